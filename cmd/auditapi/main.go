@@ -1,0 +1,47 @@
+// Command auditapi stores audit events in PostgreSQL and reads them back provably whole.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // The first signal asks for a clean stop; a second one kills.
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// run carries out one command line and returns its exit status. Only results go to stdout.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "auditapi",
+		Short:         "An audit-event store on which a read is provably whole or fails loudly",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(commands()...)
+	root.SetArgs(append([]string{}, args...)) // Cobra takes nil to mean os.Args.
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return errors.Join(err, fmt.Errorf("see %s --help", cmd.CommandPath()))
+	})
+	if err := root.ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(stderr, "auditapi:", err)
+		return 1
+	}
+	return 0
+}
+
+func commands() []*cobra.Command {
+	return []*cobra.Command{}
+}

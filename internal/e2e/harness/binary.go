@@ -1,0 +1,87 @@
+// Package harness runs the real auditapi binary for tests, and talks to it over HTTP.
+//
+// A test that goes through the harness proves more than it asserts: every response that a [Client]
+// receives is checked against api/openapi.yaml, and a 500 fails the test unless the request said that it
+// expects one. The harness imports nothing of the product, so it cannot share the product's mistakes.
+//
+// A package that uses it calls [Main] from its TestMain.
+package harness
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// buildDir holds the binary while the tests run.
+var buildDir string
+
+// Main calls run, which is usually the Run method of a [testing.M], and returns its exit code. It removes
+// the binary afterwards.
+func Main(run func() int) int {
+	var err error
+	if buildDir, err = os.MkdirTemp("", "auditapi-binary-"); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	defer func() { _ = os.RemoveAll(buildDir) }()
+	return run()
+}
+
+// Binary returns the path of cmd/auditapi, which the first call builds.
+func Binary(t testing.TB) string {
+	t.Helper()
+	if buildDir == "" {
+		t.Fatal("call harness.Main from TestMain")
+	}
+	path, err := build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+var build = sync.OnceValues(func() (string, error) {
+	root, err := moduleRoot()
+	if err != nil {
+		return "", err
+	}
+	if err := dependOnSources(root); err != nil {
+		return "", err
+	}
+	path := filepath.Join(buildDir, "auditapi")
+	if runtime.GOOS == "windows" {
+		path += ".exe"
+	}
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/auditapi")
+	cmd.Dir = root
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build auditapi: %w\n%s", err, out)
+	}
+	return path, nil
+})
+
+var moduleRoot = sync.OnceValues(func() (string, error) {
+	out, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return "", fmt.Errorf("find the module: %w", err)
+	}
+	return filepath.Dir(strings.TrimSpace(string(out))), nil
+})
+
+// dependOnSources lists every folder of the module. The go command reuses a test's result until something
+// that the test itself opened has changed, and it does not see what a child process compiles.
+func dependOnSources(root string) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		return err
+	})
+}

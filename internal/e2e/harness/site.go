@@ -1,0 +1,93 @@
+package harness
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// Secret is the AUDITAPI_SECRET of every site that [On] makes.
+const Secret = "a secret for tests that is long enough"
+
+// A Site is one installation of auditapi: the settings that its commands and servers run with.
+type Site struct {
+	// DatabaseURL is empty for a site that runs its own private PostgreSQL.
+	DatabaseURL string
+
+	t   testing.TB
+	env []string
+}
+
+// Private returns a site with an empty data folder and no other setting.
+func Private(t testing.TB) *Site {
+	t.Helper()
+	inherited := slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		return strings.HasPrefix(setting, "AUDITAPI_") || strings.HasPrefix(setting, "DATABASE_URL=")
+	})
+	return &Site{t: t, env: append(inherited, "AUDITAPI_DATA_DIR="+t.TempDir())}
+}
+
+// On returns a site on the given database, which it does not migrate.
+func On(t testing.TB, databaseURL string) *Site {
+	t.Helper()
+	site := Private(t).With("DATABASE_URL="+databaseURL, "AUDITAPI_SECRET="+Secret)
+	site.DatabaseURL = databaseURL
+	return site
+}
+
+// With returns a copy of the site in which each NAME=VALUE overrides that environment variable.
+func (s *Site) With(settings ...string) *Site {
+	site := *s
+	site.env = slices.Concat(s.env, settings)
+	return &site
+}
+
+// Command returns auditapi with the site's settings, not yet started. The end of the test kills it.
+func (s *Site) Command(args ...string) *exec.Cmd {
+	s.t.Helper()
+	cmd := exec.CommandContext(s.t.Context(), Binary(s.t), args...)
+	cmd.Env = s.env
+	return cmd
+}
+
+// A Result is what a command printed and how it ended.
+type Result struct {
+	Stdout, Stderr string
+	ExitCode       int
+}
+
+// Try runs a command that may fail.
+func (s *Site) Try(args ...string) Result {
+	s.t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd := s.Command(args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		s.t.Errorf("auditapi %q: %v", args, err)
+	}
+	return Result{Stdout: stdout.String(), Stderr: stderr.String(), ExitCode: cmd.ProcessState.ExitCode()}
+}
+
+// Run runs a command that must succeed, and returns its standard output.
+func (s *Site) Run(args ...string) string {
+	s.t.Helper()
+	result := s.Try(args...)
+	if result.ExitCode != 0 {
+		s.t.Fatalf("auditapi %q exited with %d:\n%s%s", args, result.ExitCode, result.Stdout, result.Stderr)
+	}
+	return result.Stdout
+}
+
+// Key creates a key with comma-separated permissions and any number of FILTER=VALUE pins.
+func (s *Site) Key(tenant, can string, pins ...string) string {
+	s.t.Helper()
+	args := []string{"keys", "create", "--tenant", tenant, "--can", can}
+	for _, pin := range pins {
+		args = append(args, "--pin", pin)
+	}
+	return strings.TrimSuffix(s.Run(args...), "\n")
+}

@@ -1,0 +1,111 @@
+// Package pgtest gives tests a real PostgreSQL.
+//
+// URL gives a test an empty database on a server that its test binary shares.
+// Start gives it a server of its own, to crash. A test that cannot have what it
+// asks for fails; it never skips. A package that calls URL needs
+//
+//	func TestMain(m *testing.M) { pgtest.Main(m) }
+package pgtest
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/localpg"
+)
+
+const externalVar = "AUDITAPI_TEST_DATABASE_URL"
+
+var (
+	inMain     bool
+	stopShared = func() error { return nil }
+	sharedURL  = sync.OnceValues(startShared)
+	installed  = sync.OnceValues(func() (string, error) { return localpg.Installed(context.Background()) })
+)
+
+// Main runs the tests, removes the shared server, and exits.
+func Main(m *testing.M) { os.Exit(Run(m)) }
+
+// Run is Main for a TestMain that has more to do: it returns the exit code.
+func Run(m *testing.M) int {
+	inMain = true
+	code := m.Run()
+	if err := stopShared(); err != nil {
+		fmt.Fprintln(os.Stderr, "pgtest:", err)
+		return max(code, 1)
+	}
+	return code
+}
+
+// URL returns the URL of a new, empty database, which is dropped when the test
+// ends. It is on the server that AUDITAPI_TEST_DATABASE_URL names, if that is set.
+func URL(tb testing.TB) string {
+	tb.Helper()
+	if !inMain {
+		tb.Fatal("pgtest: this package needs func TestMain(m *testing.M) { pgtest.Main(m) }")
+	}
+	server, err := sharedURL()
+	check(tb, err)
+	u, err := url.Parse(server)
+	if err != nil || !strings.HasPrefix(u.Scheme, "postgres") || u.Query().Has("dbname") {
+		tb.Fatalf("pgtest: %s must have the form postgres://user@host/database", externalVar)
+	}
+	name := "auditapi_test_" + strings.ToLower(rand.Text())
+	check(tb, execute(server, "CREATE DATABASE "+name+" TEMPLATE template0"))
+	tb.Cleanup(func() { check(tb, execute(server, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)")) })
+	u.Path = "/" + name
+	return u.String()
+}
+
+// Tool returns the path of one of PostgreSQL's programs, such as pg_dump or psql.
+func Tool(tb testing.TB, name string) string {
+	tb.Helper()
+	bin, err := installed()
+	check(tb, err)
+	return filepath.Join(bin, name)
+}
+
+func startShared() (string, error) {
+	if external := os.Getenv(externalVar); external != "" {
+		return external, nil
+	}
+	dir, remove, err := scratchDir()
+	if err != nil {
+		return "", err
+	}
+	server, err := start(dir, nil)
+	if err != nil {
+		return "", errors.Join(err, remove())
+	}
+	stopShared = func() error { return errors.Join(server.Stop(), remove()) }
+	return server.URL(), nil
+}
+
+func execute(server, sql string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer cancel()
+	conn, err := pgx.Connect(ctx, server)
+	if err != nil {
+		return err
+	}
+	_, err = conn.Exec(ctx, sql)
+	return errors.Join(err, conn.Close(ctx))
+}
+
+func check(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal("pgtest: ", err)
+	}
+}

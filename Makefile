@@ -1,0 +1,38 @@
+GOLANGCI_VERSION := 2.15.0
+# The one on PATH if it is that version, and otherwise one that is built into bin/.
+GOLANGCI := $(or \
+	$(if $(filter $(GOLANGCI_VERSION),$(shell golangci-lint version --short 2>/dev/null)),$(shell command -v golangci-lint)), \
+	$(CURDIR)/bin/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint)
+
+MODULES := $(dir $(shell find . -name go.mod -not -path '*/testdata/*' -not -path '*/.*'))
+in-each-module = for dir in $(MODULES); do (cd "$$dir" && $(1)) || exit; done
+
+.PHONY: build test postgres lint vet generate current
+
+build:
+	go build -o bin/ ./cmd/auditapi
+
+# Flags for go test go in TESTFLAGS, as in `make test TESTFLAGS=-race`.
+test: postgres
+	$(call in-each-module,go test -count=1 $(TESTFLAGS) ./...)
+
+postgres:
+	@sh internal/pgtest/install.sh
+
+lint:
+	@test -x "$(GOLANGCI)" || GOBIN="$$(dirname "$(GOLANGCI)")" \
+		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)
+	$(call in-each-module,"$(GOLANGCI)" run --allow-serial-runners ./...)
+
+vet:
+	$(call in-each-module,go vet ./...)
+
+generate:
+	$(call in-each-module,go generate ./...)
+
+# Fails if go.mod is untidy, or if generating code changes or adds a file.
+checksums = git ls-files -z --cached --others --exclude-standard | xargs -0 cksum
+current:
+	$(call in-each-module,go mod tidy -diff)
+	@before=$$(mktemp) && trap 'rm "$$before"' EXIT && $(checksums) >"$$before" && $(MAKE) -s generate && \
+		{ $(checksums) | diff "$$before" - || { echo "generated code was stale: commit the files above" >&2; exit 1; }; }

@@ -1,0 +1,140 @@
+package client
+
+import (
+	"bytes"
+	"cmp"
+	stdjson "encoding/json"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+)
+
+// Event is an audit event. A zero field is absent, and is left out of its
+// JSON; so is an empty string, which only a [RawEvent] tells from an absent one.
+// The RawMessage fields hold any JSON, token for token.
+//
+// Entity.BeforeValue, Entity.AfterValue, Actor.Name, Actor.Context and Raw are
+// restricted: a read has them only when [WithFields] asks for them.
+type Event struct {
+	// ID is the idempotency key. Append mints one if it is zero.
+	ID uuid.UUID `json:"id,omitzero"`
+	// Timestamp is required, and is kept to the microsecond.
+	Timestamp  time.Time `json:"timestamp,omitzero"`
+	ActivityID string    `json:"activity_id,omitzero"`
+	// ActivityType is required.
+	ActivityType     string `json:"activity_type,omitzero"`
+	ActivityGroup    string `json:"activity_group,omitzero"`
+	ActivityStatus   string `json:"activity_status,omitzero"`
+	ActivitySequence *int64 `json:"activity_sequence,omitzero"`
+	// Outcome is "success", "failure", "pending" or "unknown". If it is absent,
+	// the server derives it from ActivityStatus.
+	Outcome    string             `json:"outcome,omitzero"`
+	ErrorCode  string             `json:"error_code,omitzero"`
+	ParentFlow Flow               `json:"parent_flow,omitzero"`
+	TargetFlow Flow               `json:"target_flow,omitzero"`
+	Entity     Entity             `json:"entity,omitzero"`
+	Actor      Actor              `json:"actor,omitzero"`
+	Context    stdjson.RawMessage `json:"context,omitzero"`
+	Metadata   map[string]string  `json:"metadata,omitzero"`
+	// Raw is the source record of an imported event.
+	Raw stdjson.RawMessage `json:"raw,omitzero"`
+
+	// Seq and ReceivedAt are set by the server, and never sent to it.
+	Seq        int64     `json:"seq,omitzero"`
+	ReceivedAt time.Time `json:"received_at,omitzero"`
+}
+
+// Flow is a transaction or process that an event belongs to, or starts.
+type Flow struct {
+	Type          string `json:"type,omitzero"`
+	Group         string `json:"group,omitzero"`
+	CorrelationID string `json:"correlation_id,omitzero"`
+}
+
+// Entity is the thing that an event happened to.
+type Entity struct {
+	Type        string             `json:"type,omitzero"`
+	ID          string             `json:"id,omitzero"`
+	BeforeValue stdjson.RawMessage `json:"before_value,omitzero"`
+	AfterValue  stdjson.RawMessage `json:"after_value,omitzero"`
+}
+
+// Actor is who or what caused an event.
+type Actor struct {
+	ID        string             `json:"id,omitzero"`
+	IDType    string             `json:"id_type,omitzero"`
+	ActorType string             `json:"actor_type,omitzero"`
+	Role      string             `json:"role,omitzero"`
+	Name      string             `json:"name,omitzero"`
+	Context   stdjson.RawMessage `json:"context,omitzero"`
+}
+
+// verbatim makes the JSON library leave the tokens of free JSON alone.
+var verbatim = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true))
+
+// plainEvent is an Event without its JSON methods.
+type plainEvent Event
+
+// MarshalJSONTo lets go-json-experiment write free JSON that has repeated
+// keys, which it refuses by default. Metadata comes in the order of its keys.
+func (e Event) MarshalJSONTo(enc *jsontext.Encoder) error {
+	return json.MarshalEncode(enc, (*plainEvent)(&e), verbatim, json.Deterministic(true))
+}
+
+// UnmarshalJSONFrom lets go-json-experiment read what MarshalJSONTo writes.
+func (e *Event) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	return json.UnmarshalDecode(dec, (*plainEvent)(e), verbatim)
+}
+
+// RawEvent is an event as the server wrote it, with its sort keys beside it.
+// It is quicker to read than an [Event], and keeps fields that are newer than this package.
+type RawEvent struct {
+	ID        uuid.UUID
+	Timestamp time.Time
+	Seq       int64
+	// JSON is one object, on one line. Its memory belongs to the caller.
+	JSON stdjson.RawMessage
+}
+
+// MarshalJSON returns e.JSON.
+func (e RawEvent) MarshalJSON() ([]byte, error) { return e.JSON.MarshalJSON() }
+
+// MarshalJSONTo is MarshalJSON for go-json-experiment.
+func (e RawEvent) MarshalJSONTo(enc *jsontext.Encoder) error {
+	return json.MarshalEncode(enc, e.JSON, verbatim)
+}
+
+// UnmarshalJSON keeps a copy of data, which must have an id, a timestamp and a seq.
+func (e *RawEvent) UnmarshalJSON(data []byte) error {
+	return decodeAll(data, func(d *decoder) { d.rawEvent(e) })
+}
+
+// eventKey is what orders an event, and all that a Position stores of one.
+type eventKey struct {
+	ID        uuid.UUID `json:"id"`
+	Timestamp time.Time `json:"timestamp"`
+	Seq       int64     `json:"seq"`
+}
+
+// eventForm is one of the types that events are read into.
+type eventForm[T any] struct {
+	decode func(*decoder, *T)
+	key    func(T) eventKey
+}
+
+var (
+	typedForm = eventForm[Event]{(*decoder).event, func(e Event) eventKey { return eventKey{e.ID, e.Timestamp, e.Seq} }}
+	rawForm   = eventForm[RawEvent]{(*decoder).rawEvent, func(e RawEvent) eventKey { return eventKey{e.ID, e.Timestamp, e.Seq} }}
+)
+
+var eventOrders = map[Sort]func(a, b eventKey) int{
+	Oldest: byTime,
+	Newest: func(a, b eventKey) int { return byTime(b, a) },
+	Seq:    func(a, b eventKey) int { return cmp.Compare(a.Seq, b.Seq) },
+}
+
+func byTime(a, b eventKey) int {
+	return cmp.Or(a.Timestamp.Compare(b.Timestamp), bytes.Compare(a.ID[:], b.ID[:]))
+}

@@ -1,0 +1,154 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/auditapi/auditapi/internal/completeness"
+	"github.com/auditapi/auditapi/internal/keyset"
+)
+
+const eventsPath = "/v1/events"
+
+// Events returns a read of every event in scope. It takes [WithFields],
+// [WithSort] and [WithPageSize]. A fault in its arguments comes out when the read runs.
+func (c *Client) Events(scope Scope, options ...ReadOption) CompletenessRead[Event] {
+	return typedForm.read(c, scope, options)
+}
+
+// RawEvents is [Client.Events] with each event left as JSON.
+func (c *Client) RawEvents(scope Scope, options ...ReadOption) CompletenessRead[RawEvent] {
+	return rawForm.read(c, scope, options)
+}
+
+// PageOptions chooses one page.
+type PageOptions struct {
+	// Limit is the most items to return; 0 gives the default. For a count alone
+	// use [CompletenessRead.Count].
+	Limit int
+	// Cursor is the NextCursor of the page before, which had the same scope and sort.
+	Cursor string
+	// Sort and Fields are as [WithSort] and [WithFields].
+	Sort   Sort
+	Fields []string
+	// SkipTotal spares the server the count.
+	SkipTotal bool
+}
+
+// EventPage returns one page, for a screen. Whatever must reach every event uses [Client.Events].
+func (c *Client) EventPage(ctx context.Context, scope Scope, options PageOptions) (Page[Event], error) {
+	if err := checkFields(options.Fields); err != nil {
+		return Page[Event]{}, err
+	}
+	o := readOptions{fields: options.Fields, sort: options.Sort, pageSize: cmp.Or(options.Limit, keyset.DefaultLimit)}
+	l, err := typedForm.list(c, scope, o)
+	if err != nil {
+		return Page[Event]{}, err
+	}
+	if options.SkipTotal {
+		l.query.Set("include_total", "false")
+	}
+	page, err := l.page(ctx, o.pageSize, completeness.Request{Cursor: options.Cursor})
+	return Page[Event](page), err
+}
+
+func (f eventForm[T]) read(c *Client, scope Scope, options []ReadOption) CompletenessRead[T] {
+	o, err := gather(options, "WithFields", "WithSort", "WithPageSize")
+	if err != nil {
+		return CompletenessRead[T]{err: err}
+	}
+	l, err := f.list(c, scope, o)
+	if err != nil {
+		return CompletenessRead[T]{err: err}
+	}
+	read := CompletenessRead[T]{source: l.source()}
+	if !l.query.Has("after_seq") { // which the server takes only in the order of seq
+		read.timeline = l.timeline
+	}
+	return read
+}
+
+// eventList is a list of events, with the bounds that the client can check
+// each of them against.
+type eventList[T any] struct {
+	list[T]
+	bounds
+
+	key          func(T) eventKey
+	pageSize     int
+	retainedOnly bool
+}
+
+func (f eventForm[T]) list(c *Client, scope Scope, o readOptions) (eventList[T], error) {
+	query, err := scope.query()
+	if err != nil {
+		return eventList[T]{}, err
+	}
+	if query.Has("after_seq") {
+		o.sort = cmp.Or(o.sort, Seq)
+	}
+	o.sort = cmp.Or(o.sort, Newest)
+	if eventOrders[o.sort] == nil {
+		return eventList[T]{}, invalid("the sort %q is none of %s, %s and %s", o.sort, Newest, Oldest, Seq)
+	}
+	if o.pageSize < 0 || o.pageSize > keyset.MaxLimit {
+		return eventList[T]{}, invalid("the limit of a page is from 1 to %d, not %d", keyset.MaxLimit, o.pageSize)
+	}
+	query.Set("sort", string(o.sort))
+	setText(query, "fields", strings.Join(o.fields, ","))
+	return eventList[T]{
+		list:   list[T]{c, eventsPath, query, f.decode},
+		bounds: scope.bounds(),
+		key:    f.key, pageSize: cmp.Or(o.pageSize, keyset.MaxLimit), retainedOnly: scope.RetainedOnly,
+	}, nil
+}
+
+func (l eventList[T]) source() completeness.Source[T] {
+	order := eventOrders[Sort(l.query.Get("sort"))]
+	return completeness.Source[T]{
+		Name:         l.name(),
+		Fetch:        l.fetch,
+		Compare:      func(a, b T) int { return order(l.key(a), l.key(b)) },
+		Key:          func(e T) any { return l.key(e) },
+		RetainedOnly: l.retainedOnly,
+	}
+}
+
+func (l eventList[T]) fetch(ctx context.Context, r completeness.Request) (completeness.Page[T], error) {
+	page, err := l.page(ctx, l.pageSize, r)
+	if err != nil {
+		return page, err
+	}
+	if l.asOf != nil && page.AsOf != *l.asOf {
+		return completeness.Page[T]{}, completeness.Incomplete("as_of is %d, but the scope pins %d", page.AsOf, *l.asOf)
+	}
+	for i := range page.Items {
+		if key := l.key(page.Items[i]); key.Seq > page.AsOf || !l.hold(key) {
+			return completeness.Page[T]{}, completeness.Incomplete("event %s lies outside the snapshot or the scope", key.ID)
+		}
+	}
+	return page, nil
+}
+
+// bounds is the part of a scope that shows in an event's keys.
+type bounds struct {
+	from, to time.Time // zero for none
+	afterSeq int64
+	asOf     *int64
+}
+
+func (s Scope) bounds() bounds {
+	b := bounds{from: s.From, to: s.To, afterSeq: s.AfterSeq}
+	if s.AsOf != nil {
+		b.asOf = new(*s.AsOf)
+	}
+	return b
+}
+
+// hold compares times as the server does, cut to the microsecond.
+func (b bounds) hold(key eventKey) bool {
+	at := key.Timestamp.UnixMicro()
+	return key.Seq > b.afterSeq && (b.from.IsZero() || at >= b.from.UnixMicro()) && (b.to.IsZero() || at < b.to.UnixMicro())
+}

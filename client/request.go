@@ -1,0 +1,145 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/auditapi/auditapi/internal/batchget"
+	"github.com/auditapi/auditapi/internal/completeness"
+)
+
+const (
+	// maxAnswer bounds a response body, with room above the largest that a server gives.
+	maxAnswer = batchget.MaxBytes + 1<<20
+
+	firstBackoff = 50 * time.Millisecond
+	maxBackoff   = 5 * time.Second
+)
+
+// request is a call that is safe to repeat: a GET, or a POST if it has a body.
+type request struct {
+	path  string
+	query url.Values
+	body  []byte
+	// decode reads a 200's body, which it must not keep. It runs once a try.
+	decode func(body []byte) error
+}
+
+// do tries r until it succeeds, fails for good, or runs out of retry budget.
+func (c *Client) do(ctx context.Context, r request) error {
+	var deadline time.Time
+	backoff := firstBackoff
+	for tries := 1; ; tries++ {
+		err := c.try(ctx, r)
+		if err != nil && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if !errors.Is(err, ErrUnavailable) {
+			return err
+		}
+		wait := backoff + rand.N(backoff/4)
+		backoff = min(2*backoff, maxBackoff)
+		if refused, ok := errors.AsType[*Error](err); ok {
+			wait = max(wait, refused.RetryAfter)
+		}
+		if tries == 1 {
+			deadline = time.Now().Add(c.retryBudget)
+		}
+		if wait > time.Until(deadline) {
+			if tries > 1 {
+				err = fmt.Errorf("%w; gave up after %d tries", err, tries)
+			}
+			return err
+		}
+		if stopped := sleep(ctx, wait); stopped != nil {
+			return fmt.Errorf("%w while waiting to try again: %w", stopped, err)
+		}
+	}
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// try makes one attempt. Its error matches ErrUnavailable if another might succeed.
+func (c *Client) try(ctx context.Context, r request) error {
+	method, target := http.MethodGet, c.base+r.path
+	if r.body != nil {
+		method = http.MethodPost
+	}
+	if len(r.query) > 0 {
+		target += "?" + r.query.Encode()
+	}
+	req, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(r.body))
+	if err != nil {
+		return c.transportError(err)
+	}
+	req.Header.Set("Authorization", "Bearer "+c.key)
+	if r.body != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	response, err := c.http.Do(req)
+	if err != nil {
+		return c.transportError(err)
+	}
+	defer response.Body.Close()
+
+	buffer, _ := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	_, err = buffer.ReadFrom(io.LimitReader(response.Body, maxAnswer+1))
+	switch {
+	case response.StatusCode != http.StatusOK:
+		return refusal(response, c.withoutKey(buffer.Bytes()))
+	case err != nil:
+		return c.transportError(fmt.Errorf("the answer was cut short: %w", err))
+	case buffer.Len() > maxAnswer:
+		return completeness.Incomplete("the answer from %s is above %d bytes", c.base, maxAnswer)
+	}
+	switch err := r.decode(buffer.Bytes()); {
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+		return c.transportError(errors.New("the answer was cut short"))
+	case err != nil:
+		return completeness.Incomplete("the answer from %s is not what auditapi sends: %s", c.base, c.withoutKey([]byte(err.Error())))
+	}
+	return nil
+}
+
+// transportError leaves out the request's URL, whose filters may be personal data.
+func (c *Client) transportError(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	if safe := string(c.withoutKey([]byte(err.Error()))); safe != err.Error() {
+		err = errors.New(safe)
+	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
+		return fmt.Errorf("connect to %s: %w", c.base, err)
+	}
+	return fmt.Errorf("%w at %s: %w", ErrUnavailable, c.base, err)
+}
+
+// withoutKey hides the key in text from a peer that may echo its request.
+func (c *Client) withoutKey(text []byte) []byte {
+	const shortestKey = 8 // anything shorter is a placeholder, and would match ordinary words
+	if len(c.key) < shortestKey {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte(c.key), []byte("[key]"))
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -3,6 +3,7 @@ package localpg
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -55,7 +56,7 @@ func (c *cluster) download(ctx context.Context, major int, offline bool) (string
 		return "", err
 	}
 	if c.account.isLent() {
-		if err := openToAll(cache); err != nil {
+		if err := errors.Join(os.Chmod(cache, 0o755), openToAll(filepath.Dir(release.Dir))); err != nil {
 			return "", err
 		}
 	}
@@ -75,7 +76,7 @@ func (c *cluster) cacheDir() (string, error) {
 // openToAll lets everyone read and run in dir what its owner can.
 func openToAll(dir string) error {
 	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Type() == fs.ModeSymlink || filepath.Ext(path) == ".lock" {
+		if err != nil || entry.Type() == fs.ModeSymlink {
 			return err
 		}
 		info, err := entry.Info()

@@ -15,17 +15,18 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/auditapi/auditapi/internal/datadir/claim"
 )
 
 const (
 	superuser    = "auditapi"
+	pidFile      = "postmaster.pid"
 	pollInterval = 20 * time.Millisecond
 	// stopTimeout is how long PostgreSQL gets to write its last checkpoint.
 	stopTimeout = time.Minute
@@ -132,14 +133,7 @@ func (s *Server) start(ctx context.Context, cfg Config) error {
 
 func (s *Server) awaitReady(ctx context.Context) error {
 	slow := time.After(3 * time.Second)
-	for {
-		conn, err := pgconn.Connect(ctx, s.url)
-		if err == nil {
-			return conn.Close(ctx)
-		}
-		if !stillStarting(err) {
-			return err
-		}
+	for !s.ready() {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -150,23 +144,25 @@ func (s *Server) awaitReady(ctx context.Context) error {
 		case <-time.After(pollInterval):
 		}
 	}
+	return nil
 }
 
-// stillStarting tells a connection error that time will cure from one that it will not.
-func stillStarting(err error) bool {
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return strings.HasPrefix(refusal.Code, "57P") // starting up, or shutting down
-	}
-	_, badURL := errors.AsType[*pgconn.ParseConfigError](err)
-	return !badURL
+// ready reads the postmaster's own report, as pg_ctl does. A connection would prove
+// less: it could be answered by a postmaster that somebody started by hand.
+func (s *Server) ready() bool {
+	const pidLine, statusLine = 0, 7
+	text, _ := os.ReadFile(filepath.Join(s.cluster.data(), pidFile))
+	lines := strings.Split(string(text), "\n")
+	return len(lines) > statusLine && strings.TrimSpace(lines[pidLine]) == strconv.Itoa(s.PID()) &&
+		strings.TrimSpace(lines[statusLine]) == "ready"
 }
 
 func (s *Server) shutDown() (err error) {
 	if p := s.process; p != nil && (p.exited() || p.stop() != nil) {
 		err = s.cluster.failure(p)
 	}
-	for i := len(s.releases) - 1; i >= 0; i-- {
-		err = errors.Join(err, s.releases[i]())
+	for _, release := range slices.Backward(s.releases) {
+		err = errors.Join(err, release())
 	}
 	return err
 }

@@ -21,6 +21,11 @@ import (
 // the other end, so that happens however this process ends. A group of its own
 // also keeps a terminal's Ctrl-C from PostgreSQL while requests are draining.
 func (c *cluster) startTied(cmd *exec.Cmd, data string) (untie func(), err error) {
+	folder, err := os.Open(data)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
 	guard := exec.Command("/bin/sh", "-c", "read -r line; kill -s INT 0")
 	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	guard.Env = []string{}
@@ -35,22 +40,12 @@ func (c *cluster) startTied(cmd *exec.Cmd, data string) (untie func(), err error
 		_ = lifeline.Close()
 		_ = guard.Wait() // it ends by its own signal
 	}
-	defer func(untie func()) {
-		if err != nil {
-			untie()
-		}
-	}(untie)
-
-	folder, err := os.Open(data)
-	if err != nil {
-		return nil, err
-	}
-	defer folder.Close()
 	c.account.apply(cmd)
 	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Pgid = true, guard.Process.Pid
 	cmd.ExtraFiles = []*os.File{folder, c.inUse}
 	cmd.Args = append(cmd.Args, "-D", c.account.pathTo(data))
 	if err := cmd.Start(); err != nil {
+		untie()
 		return nil, err
 	}
 	// Without this note the next start leaves postmaster.pid for PostgreSQL to judge.
@@ -95,7 +90,7 @@ func (c *cluster) awaitLock(ctx context.Context) error {
 			c.log.Info("waiting for an earlier PostgreSQL to stop", "dir", c.data())
 			// Its guard may have been killed too. Only a live postmaster listens, so
 			// the id has not passed to another process.
-			if pid, ours := c.ourPID("postmaster.pid"); ours && c.listening(ctx) {
+			if pid, ours := c.ourPID(pidFile); ours && c.listening(ctx) {
 				_ = syscall.Kill(pid, syscall.SIGINT)
 			}
 		case <-time.After(pollInterval):
@@ -107,7 +102,7 @@ func (c *cluster) awaitLock(ctx context.Context) error {
 // be dead. PostgreSQL would believe them if its id now names a zombie or, as after
 // a container's restart, another process.
 func (c *cluster) removeStalePIDs() error {
-	for _, name := range []string{"postmaster.pid", socketName + ".lock"} {
+	for _, name := range []string{pidFile, socketName + ".lock"} {
 		if _, ours := c.ourPID(name); ours {
 			if err := os.Remove(filepath.Join(c.data(), name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err

@@ -74,7 +74,7 @@ func (a account) installed(ctx context.Context, want int) (string, error) {
 		matches, _ := filepath.Glob(pattern) // fails only on a malformed pattern
 		dirs = append(dirs, matches...)
 	}
-	best, bestMajor := "", 0
+	best, bestMajor, seen := "", 0, map[string]bool{}
 	problems := []error{fmt.Errorf("PostgreSQL %s is not installed", describe(want))}
 	for i, dir := range dirs {
 		program, err := exec.LookPath(filepath.Join(dir, "postgres"))
@@ -85,6 +85,10 @@ func (a account) installed(ctx context.Context, want int) (string, error) {
 			continue
 		}
 		bin := filepath.Dir(program)
+		if seen[bin] {
+			continue
+		}
+		seen[bin] = true
 		major, err := a.probe(ctx, bin, want)
 		switch {
 		case err != nil:
@@ -111,7 +115,8 @@ func (a account) probe(ctx context.Context, bin string, want int) (int, error) {
 	out, err := cmd.CombinedOutput()
 	var major int
 	if err == nil {
-		_, err = fmt.Sscanf(string(out[max(0, strings.Index(string(out), "(PostgreSQL)")):]), "(PostgreSQL) %d", &major)
+		_, version, _ := strings.Cut(string(out), "(PostgreSQL)")
+		_, err = fmt.Sscanf(version, "%d", &major)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("the one in %s does not run without privileges: %w %s", bin, err, strings.TrimSpace(string(out)))
@@ -141,9 +146,10 @@ func installAdvice(major int) string {
 		command = "brew install postgresql@" + version
 	case runtime.GOOS == "windows":
 		command = "winget install PostgreSQL.PostgreSQL." + version
-	case has("dnf"), has("zypper"):
-		manager := map[bool]string{true: "dnf", false: "zypper"}[has("dnf")]
-		command = "sudo " + manager + " install postgresql" + suffix + "-server"
+	case has("dnf"):
+		command = "sudo dnf install postgresql" + suffix + "-server"
+	case has("zypper"):
+		command = "sudo zypper install postgresql" + suffix + "-server"
 	case has("apk"):
 		command = "sudo apk add postgresql" + suffix
 	case has("pacman"):

@@ -54,7 +54,7 @@ func writeDefaults(data string) error {
 		return err
 	}
 	defer root.Close()
-	return root.WriteFile("postgresql.conf", []byte(defaultsFor(memory)), 0o600)
+	return root.WriteFile("postgresql.conf", []byte(defaultsFor(memory)), 0o644) // root may own it
 }
 
 func defaultsFor(memory uint64) string {

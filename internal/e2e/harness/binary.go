@@ -2,9 +2,16 @@
 //
 // A test that goes through the harness proves more than it asserts: every response that a [Client]
 // receives is checked against api/openapi.yaml, and a 500 fails the test unless the request said that it
-// expects one. The harness imports nothing of the product, so it cannot share the product's mistakes.
+// expects one. The harness uses none of the server's code, so it cannot share the server's mistakes.
 //
-// A package that uses it calls [Main] from its TestMain.
+// A package that uses it needs
+//
+//	func TestMain(m *testing.M) { harness.Main(m) }
+//
+// and a test begins
+//
+//	site := harness.Migrated(t)
+//	client := site.Serve().Client(t, site.Key("acme", "read,write"))
 package harness
 
 import (
@@ -17,21 +24,24 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/auditapi/auditapi/internal/pgtest"
 )
 
 // buildDir holds the binary while the tests run.
 var buildDir string
 
-// Main calls run, which is usually the Run method of a [testing.M], and returns its exit code. It removes
-// the binary afterwards.
-func Main(run func() int) int {
+// Main runs the tests, removes the binary and the shared PostgreSQL, and exits. It includes [pgtest.Main].
+func Main(m *testing.M) { os.Exit(run(m)) }
+
+func run(m *testing.M) int {
 	var err error
 	if buildDir, err = os.MkdirTemp("", "auditapi-binary-"); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
 	defer func() { _ = os.RemoveAll(buildDir) }()
-	return run()
+	return pgtest.Run(m)
 }
 
 // Binary returns the path of cmd/auditapi, which the first call builds.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/auditapi/auditapi/internal/pgtest"
 )
 
 // Secret is the AUDITAPI_SECRET of every site that [On] makes.
@@ -36,6 +38,14 @@ func On(t testing.TB, databaseURL string) *Site {
 	t.Helper()
 	site := Private(t).With("DATABASE_URL="+databaseURL, "AUDITAPI_SECRET="+Secret)
 	site.DatabaseURL = databaseURL
+	return site
+}
+
+// Migrated returns a site on a new database of its own, ready to serve.
+func Migrated(t testing.TB) *Site {
+	t.Helper()
+	site := On(t, pgtest.URL(t))
+	site.Run("migrate")
 	return site
 }
 

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -12,12 +13,19 @@ import (
 // A Client sends requests with one key, and checks each response against the OpenAPI document.
 type Client struct {
 	t        testing.TB
+	ctx      context.Context
 	url, key string
 }
 
 // Client returns a client that reports to t. With an empty key it sends no Authorization header.
 func (s *Server) Client(t testing.TB, key string) Client {
-	return Client{t: t, url: s.URL, key: key}
+	return Client{t: t, ctx: t.Context(), url: s.URL, key: key}
+}
+
+// Within returns a client that hangs up when ctx ends.
+func (c Client) Within(ctx context.Context) Client {
+	c.ctx = ctx
+	return c
 }
 
 // A Request is sent exactly as it is written.
@@ -46,7 +54,7 @@ var transport = &http.Client{Timeout: patience, Transport: &http.Transport{MaxId
 // Try returns an error if no whole response arrived. Any goroutine may call it.
 func (c Client) Try(r Request) (Response, error) {
 	c.t.Helper()
-	req, err := http.NewRequestWithContext(c.t.Context(), r.Method, c.url+r.Target, bytes.NewReader(r.Body))
+	req, err := http.NewRequestWithContext(c.ctx, r.Method, c.url+r.Target, bytes.NewReader(r.Body))
 	if err != nil {
 		return Response{}, err
 	}

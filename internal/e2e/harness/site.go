@@ -2,12 +2,12 @@ package harness
 
 import (
 	"bytes"
-	"errors"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/auditapi/auditapi/internal/pgtest"
 )
@@ -70,15 +70,18 @@ type Result struct {
 	ExitCode       int
 }
 
-// Try runs a command that may fail.
+// Try runs a command that may fail. One that hangs is killed, and has the exit code -1.
 func (s *Site) Try(args ...string) Result {
 	s.t.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd := s.Command(args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+	if err := cmd.Start(); err != nil {
 		s.t.Errorf("auditapi %q: %v", args, err)
+		return Result{ExitCode: -1}
 	}
+	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
+	_ = cmd.Wait() // The exit code says how it went.
 	return Result{Stdout: stdout.String(), Stderr: stderr.String(), ExitCode: cmd.ProcessState.ExitCode()}
 }
 

@@ -1,0 +1,69 @@
+// Package event defines the audit event: its fields, how it is parsed, and how it is written.
+//
+// An [Event] holds each value in one canonical JSON spelling. So two events have the same values exactly
+// when they have the same bytes, a filter is a comparison of bytes, and writing an event is a series of
+// copies.
+package event
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+)
+
+// The limits on what a producer sends.
+const (
+	MaxBytes       = 1 << 20  // of one event
+	MaxBatchEvents = 10_000   // in one request
+	MaxBatchBytes  = 32 << 20 // of one request, after gunzip
+	MaxDepth       = 128      // of nesting in a free JSON value
+	MaxFilterable  = 1 << 10  // bytes of a string that a filter can match
+)
+
+// An Event is one audit event.
+type Event struct {
+	ID         uuid.UUID
+	Timestamp  Micros
+	Seq        int64
+	ReceivedAt Micros
+
+	// Values holds the String, Integer and JSON fields but for Seq, with nil for those that are absent.
+	// A string is held as [Escape] gives it, and any other value as compact JSON.
+	Values [NumFields][]byte
+	// Labels is the metadata, sorted by key.
+	Labels []Label
+
+	// Salt is set while the restricted Values are encrypted. It is random, and erased with them.
+	Salt []byte
+}
+
+// A Label is one metadata entry. Both parts are escaped.
+type Label struct{ Key, Value []byte }
+
+// Label returns the metadata value for an escaped key, or nil.
+func (e *Event) Label(key []byte) []byte {
+	i, found := slices.BinarySearchFunc(e.Labels, key, func(l Label, key []byte) int { return bytes.Compare(l.Key, key) })
+	if !found {
+		return nil
+	}
+	return e.Labels[i].Value
+}
+
+// Present returns those of fields for which e has an entry in Values.
+func (e *Event) Present(fields Set) Set {
+	for f := range fields.Fields() {
+		if e.Values[f] == nil {
+			fields &^= f.Set()
+		}
+	}
+	return fields
+}
+
+// Escape returns what stands between the quotes in the canonical JSON spelling of s (RFC 8785). The
+// result is valid UTF-8 and has no byte below 0x20. Invalid UTF-8 in s becomes U+FFFD.
+func Escape(s string) []byte {
+	quoted, _ := jsontext.AppendQuote(nil, s)
+	return quoted[1 : len(quoted)-1]
+}

@@ -1,0 +1,105 @@
+package event
+
+import (
+	"encoding/hex"
+	"strconv"
+
+	"github.com/google/uuid"
+)
+
+// spelling holds the punctuation that goes before each field's value.
+var spelling = func() (s [NumFields]struct {
+	group Field  // the first field of its object, or 0 for the event itself
+	first string // before the first value that its object has
+	next  string // before any other
+	quote bool
+},
+) {
+	for f := range All.Fields() {
+		key := `"` + f.Name() + `":`
+		if s[f].quote = f.Type() == String || f.Type() == Time; s[f].quote {
+			key += `"`
+		}
+		s[f].first, s[f].next = ","+key, ","+key
+		if group := f.Group(); group != "" {
+			s[f].first, s[f].group = `,"`+group+`":{`+key, f
+			if (f - 1).Group() == group {
+				s[f].group = s[f-1].group
+			}
+		}
+	}
+	return s
+}()
+
+// AppendJSON appends the projected fields of e as a JSON object. The id is always among them.
+func (e *Event) AppendJSON(dst []byte, p Projection) []byte {
+	dst = AppendID(append(dst, `{"id":`...), e.ID)
+	var open Field
+	for f := Timestamp; f < NumFields; f++ {
+		value := e.Values[f]
+		if !p.Fields.Has(f) || value == nil && !(Assigned|1<<Timestamp|1<<Metadata).Has(f) {
+			continue
+		}
+		s := &spelling[f]
+		before := s.next
+		if s.group != open {
+			if open != 0 {
+				dst = append(dst, '}')
+			}
+			before, open = s.first, s.group
+		}
+		switch f {
+		case Metadata:
+			dst = e.appendLabels(dst, p.labels)
+		case Timestamp:
+			dst = e.Timestamp.Append(append(dst, before...))
+		case ReceivedAt:
+			dst = e.ReceivedAt.Append(append(dst, before...))
+		case Seq:
+			dst = strconv.AppendInt(append(dst, before...), e.Seq, 10)
+		default:
+			dst = append(append(dst, before...), value...)
+		}
+		if s.quote {
+			dst = append(dst, '"')
+		}
+	}
+	if open != 0 {
+		dst = append(dst, '}')
+	}
+	return append(dst, '}')
+}
+
+// appendLabels appends the metadata member, unless it would be empty.
+func (e *Event) appendLabels(dst []byte, only map[string]bool) []byte {
+	start, before := len(dst), `,"metadata":{"`
+	for _, label := range e.Labels {
+		if only != nil && !only[string(label.Key)] {
+			continue
+		}
+		dst = append(append(dst, before...), label.Key...)
+		dst = append(append(dst, `":"`...), label.Value...)
+		before = `","`
+	}
+	if len(dst) == start {
+		return dst
+	}
+	return append(dst, `"}`...)
+}
+
+// AppendID appends id as a JSON string.
+func AppendID(dst []byte, id uuid.UUID) []byte {
+	return append(AppendUUID(append(dst, '"'), id[:]), '"')
+}
+
+// AppendUUID appends 16 bytes in the usual spelling of a UUID, without the allocation of its String method.
+func AppendUUID(dst, id []byte) []byte {
+	n := len(dst)
+	dst = append(dst, "00000000-0000-0000-0000-000000000000"...)
+	hex.Encode(dst[n:], id[:4])
+	hex.Encode(dst[n+9:], id[4:6])
+	hex.Encode(dst[n+14:], id[6:8])
+	hex.Encode(dst[n+19:], id[8:10])
+	hex.Encode(dst[n+24:], id[10:16])
+	return dst
+}

@@ -1,0 +1,29 @@
+package keyset
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+)
+
+// A Fingerprint identifies a log up to some seq. If a restore from backup hands that seq out again, the
+// fingerprint for it differs.
+type Fingerprint struct {
+	Hash   [16]byte
+	Purges uint32 // how many purges the log had been through
+}
+
+// encoding needs no escaping in a URL, and gives each value one spelling.
+var encoding = base64.RawURLEncoding.Strict()
+
+func (f Fingerprint) String() string {
+	return encoding.EncodeToString(binary.BigEndian.AppendUint32(f.Hash[:], f.Purges))
+}
+
+// ParseFingerprint is the inverse of [Fingerprint.String].
+func ParseFingerprint(text string) (f Fingerprint, ok bool) {
+	raw, err := encoding.DecodeString(text)
+	if err != nil || len(raw) != len(f.Hash)+4 {
+		return f, false
+	}
+	return Fingerprint{Hash: [16]byte(raw), Purges: binary.BigEndian.Uint32(raw[len(f.Hash):])}, true
+}

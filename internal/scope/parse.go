@@ -1,0 +1,198 @@
+package scope
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/problem"
+)
+
+// ParseList reads the query of a list. Relative times count back from now.
+func ParseList(rawQuery string, now time.Time) (*Request, error) {
+	q := newQuery(rawQuery)
+	r := &Request{
+		Scope:        Scope{Log: q.log(), From: event.MinTime, To: event.MaxTime, RetainedOnly: q.boolean("retained_only", false)},
+		Sort:         keyset.Sort(q.oneOf("sort", string(keyset.NewestFirst), string(keyset.OldestFirst), string(keyset.BySeq))),
+		Cursor:       q.take("cursor"),
+		Limit:        keyset.DefaultLimit,
+		IncludeTotal: q.boolean("include_total", true),
+		Projection:   q.projection(),
+	}
+	if limit, ok := q.integer("limit", keyset.MaxLimit); ok {
+		r.Limit = int(limit)
+	}
+	q.timeRange(r, now)
+	q.snapshot(r)
+	var err error
+	r.Filters, err = ParseFilters(q.params)
+	q.fail(err)
+	q.params = nil
+	return r, q.finish()
+}
+
+// ParseGet reads the query of a read of one event.
+func ParseGet(rawQuery string) (log string, p event.Projection, err error) {
+	q := newQuery(rawQuery)
+	return q.log(), q.projection(), q.finish()
+}
+
+// ParseLog reads a query that may only name a log.
+func ParseLog(rawQuery string) (string, error) {
+	q := newQuery(rawQuery)
+	return q.log(), q.finish()
+}
+
+// ParseNone refuses a query that has any parameter.
+func ParseNone(rawQuery string) error { return newQuery(rawQuery).finish() }
+
+// A query hands out each parameter once, and keeps the first error.
+type query struct {
+	params url.Values
+	err    error
+}
+
+func newQuery(raw string) *query {
+	params, err := url.ParseQuery(raw)
+	q := &query{params: params}
+	if err != nil {
+		q.fail(fmt.Errorf("the query is malformed (%w); percent-encode each name and value", err))
+	}
+	for name, values := range params {
+		if !utf8.ValidString(name) || slices.ContainsFunc(values, func(v string) bool { return !utf8.ValidString(v) }) {
+			q.fail(fmt.Errorf("%.80q is not valid UTF-8", name))
+		}
+	}
+	return q
+}
+
+func (q *query) fail(err error) {
+	if q.err == nil {
+		q.err = err
+	}
+}
+
+// finish refuses what nobody took, and returns the first error.
+func (q *query) finish() error {
+	for name := range q.params {
+		q.fail(fmt.Errorf("%.80q is not a parameter of this call; leave it out", name))
+	}
+	if q.err != nil {
+		return problem.New(problem.InvalidParameter, "%v", q.err)
+	}
+	return nil
+}
+
+// take returns the only value of a parameter, or "" if it is absent.
+func (q *query) take(name string) string {
+	values, ok := q.params[name]
+	if !ok {
+		return ""
+	}
+	delete(q.params, name)
+	if len(values) > 1 {
+		q.fail(fmt.Errorf("%s is given %d times; give it once", name, len(values)))
+	} else if values[0] == "" {
+		q.fail(emptyError(name))
+	}
+	return values[0]
+}
+
+func emptyError(name string) error {
+	return fmt.Errorf("%s is empty; give it a value or leave it out", name)
+}
+
+// oneOf returns a parameter that must be one of choices, the first by default.
+func (q *query) oneOf(name string, choices ...string) string {
+	text := q.take(name)
+	if slices.Contains(choices, text) {
+		return text
+	}
+	if text != "" {
+		q.fail(fmt.Errorf("%s=%.80q must be one of %s", name, text, strings.Join(choices, ", ")))
+	}
+	return choices[0]
+}
+
+func (q *query) boolean(name string, byDefault bool) bool {
+	return q.oneOf(name, strconv.FormatBool(byDefault), strconv.FormatBool(!byDefault)) == "true"
+}
+
+func (q *query) integer(name string, most int64) (n int64, given bool) {
+	text := q.take(name)
+	if text == "" {
+		return 0, false
+	}
+	u, err := strconv.ParseUint(text, 10, 63)
+	if err != nil || int64(u) > most {
+		q.fail(fmt.Errorf("%s=%.80q must be a whole number from 0 to %d", name, text, most))
+	}
+	return int64(u), true
+}
+
+func (q *query) log() string { return q.oneOf("log", EventsLog, SystemLog) }
+
+func (q *query) projection() event.Projection {
+	var names []string
+	if text := q.take("fields"); text != "" {
+		names = strings.Split(text, ",")
+	}
+	p, err := event.ParseProjection(names)
+	if err != nil {
+		q.fail(fmt.Errorf("fields: %w", err))
+	}
+	return p
+}
+
+func (q *query) timeRange(r *Request, now time.Time) {
+	now = now.UTC()
+	if name := q.take("timezone"); name != "" {
+		if zone, err := time.LoadLocation(name); err == nil && name != "Local" && name != "localtime" {
+			now = now.In(zone)
+		} else {
+			q.fail(fmt.Errorf("timezone=%.80q must be an IANA zone, such as Europe/Berlin", name))
+		}
+	}
+	var err error
+	if text := q.take("from"); text != "" {
+		r.From, r.from, err = parseBound("from", text, now)
+		q.fail(err)
+	}
+	if text := q.take("to"); text != "" {
+		r.To, r.to, err = parseBound("to", text, now)
+		q.fail(err)
+	}
+	// Later pages take their range from the cursor, so a relative from may have passed to by then.
+	if r.From > r.To && r.Cursor == "" {
+		q.fail(fmt.Errorf("from (%v) is after to (%v)", r.From, r.To))
+	}
+}
+
+func (q *query) snapshot(r *Request) {
+	if asOf, ok := q.integer("as_of", math.MaxInt64); ok {
+		r.AsOf = &asOf
+	}
+	var following bool
+	if r.AfterSeq, following = q.integer("after_seq", math.MaxInt64); following && r.Sort != keyset.BySeq {
+		q.fail(errors.New("after_seq needs sort=seq"))
+	}
+	if r.AsOf != nil && r.AfterSeq > *r.AsOf {
+		q.fail(errors.New("after_seq is above as_of"))
+	}
+	if text := q.take("fingerprint"); text != "" {
+		fingerprint, ok := keyset.ParseFingerprint(text)
+		if r.Fingerprint = &fingerprint; !ok {
+			q.fail(errors.New("fingerprint is malformed; send it exactly as it came"))
+		} else if r.AsOf == nil && !following {
+			q.fail(errors.New("fingerprint needs the as_of or after_seq that it came with"))
+		}
+	}
+}

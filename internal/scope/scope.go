@@ -1,0 +1,65 @@
+// Package scope parses the parameters that every list shares, and says which events they select.
+//
+// Parsing is strict: a parameter that is unknown, empty, malformed or out of range is an error, because
+// a read that ignored it would answer another question than the one asked.
+package scope
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyset"
+)
+
+// The logs of a tenant.
+const (
+	EventsLog = "events"
+	SystemLog = "system"
+)
+
+// A Scope is a set of events in one log.
+type Scope struct {
+	Log          string
+	From, To     event.Micros // From inclusive, To exclusive
+	AfterSeq     int64
+	Filters      Filters
+	RetainedOnly bool
+}
+
+// A Request asks for one page of a scope.
+type Request struct {
+	Scope
+	Sort         keyset.Sort
+	AsOf         *int64              // nil for the log's head
+	Fingerprint  *keyset.Fingerprint // of AsOf or, without one, of AfterSeq
+	Cursor       string
+	Limit        int
+	IncludeTotal bool
+	Projection   event.Projection
+
+	// from and to spell the bounds in a way that stays the same as time passes.
+	from, to string
+}
+
+// Hash identifies the walk that r is a page of, for the given resource. It leaves out what may change
+// from page to page, and the snapshot, which the cursor carries.
+func (r *Request) Hash(resource string) [16]byte {
+	text := binary.AppendVarint(make([]byte, 0, 256), r.AfterSeq)
+	add := func(parts ...string) {
+		text = binary.AppendUvarint(text, uint64(len(parts)))
+		for _, part := range parts {
+			text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
+		}
+	}
+	add(resource, r.Log, string(r.Sort), r.from, r.to)
+	if r.RetainedOnly {
+		add("retained_only")
+	}
+	for _, filter := range r.Filters {
+		add(filter.Name)
+		add(filter.Values...)
+	}
+	sum := sha256.Sum256(text)
+	return [16]byte(sum[:])
+}

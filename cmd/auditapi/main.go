@@ -43,5 +43,10 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 func commands() []*cobra.Command {
-	return []*cobra.Command{}
+	return []*cobra.Command{
+		importCommand(),
+		exportCommand(),
+		countCommand(),
+		tailCommand(),
+	}
 }

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/auditapi/auditapi/client"
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/scope"
+)
+
+// scopeFlags gives cmd a flag for each list parameter that chooses events, and returns the scope that they fill.
+func scopeFlags(cmd *cobra.Command) *client.Scope {
+	s, flags := &client.Scope{}, cmd.Flags()
+	flags.SortFlags = false
+	once(flags, "from", "the earliest `TIME`, inclusive: RFC 3339, a date, today, yesterday, or such as -30d", setText(&s.FromText))
+	once(flags, "to", "the `TIME` to stop before, in the forms of --from", setText(&s.ToText))
+	once(flags, "timezone", "the IANA `ZONE` of dates (default UTC)", setText(&s.Timezone))
+	for _, name := range scope.FilterNames() {
+		paths := event.Where(func(f event.Field) bool { return f.Filter() == name }).Paths()
+		values := reflect.ValueOf(s).Elem().FieldByNameFunc(func(field string) bool {
+			return strings.EqualFold(field, strings.ReplaceAll(name, "_", ""))
+		})
+		usage := "only events whose " + strings.Join(paths, " or ") + " is `VALUE`"
+		flags.Func(strings.ReplaceAll(name, "_", "-"), usage, func(value string) error {
+			values.Set(reflect.Append(values, reflect.ValueOf(value)))
+			return nil
+		})
+	}
+	s.Metadata = map[string][]string{}
+	flags.Func("metadata", "only events whose metadata has `KEY=VALUE`", func(pair string) error {
+		key, value, ok := strings.Cut(pair, "=")
+		if s.Metadata[key] = append(s.Metadata[key], value); !ok {
+			return errors.New("write it as KEY=VALUE")
+		}
+		return nil
+	})
+	once(flags, "after-seq", "only events whose seq is above `N`", setSeq(func(n int64) { s.AfterSeq = n }))
+	once(flags, "fingerprint", "fail unless the log still has the `FINGERPRINT` that came with the seq", setText(&s.Fingerprint))
+	once(flags, "log", "the `LOG`: events (the default) or system", setText(&s.Log))
+	flags.BoolVar(&s.RetainedOnly, "retained-only", false, "accept a scope from which a purge has removed events")
+	cmd.Long += "\n\nFilters match exactly. Repeat one for \"any of\"; a comma is part of the value."
+	return s
+}
+
+func asOfFlag(cmd *cobra.Command, s *client.Scope) {
+	once(cmd.Flags(), "as-of", "read the log as it was when its last seq was `N`", setSeq(func(n int64) { s.AsOf = &n }))
+}
+
+// fieldsFlag returns the names that --fields will hold.
+func fieldsFlag(cmd *cobra.Command) *[]string {
+	return cmd.Flags().StringSlice("fields", []string{"standard"},
+		"comma-separated `PATHS`, or standard and restricted; standard leaves out "+strings.Join(event.Restricted.Paths(), ", "))
+}
+
+// once defines a flag that refuses to be empty or repeated, either of which would quietly change the question.
+func once(flags *pflag.FlagSet, name, usage string, set func(string) error) {
+	flags.Func(name, usage, func(value string) error {
+		switch {
+		case flags.Changed(name):
+			return errors.New("give it only once")
+		case value == "":
+			return errors.New("give it a value or leave it out")
+		}
+		return set(value)
+	})
+}
+
+func setText[S ~string](into *S) func(string) error {
+	return func(value string) error {
+		*into = S(value)
+		return nil
+	}
+}
+
+func setSeq(set func(int64)) func(string) error {
+	return func(value string) error {
+		n, err := strconv.ParseUint(value, 10, 63)
+		if set(int64(n)); err != nil {
+			return errors.New("it must be a whole number from 0 up")
+		}
+		return nil
+	}
+}

@@ -1,0 +1,38 @@
+// Package export writes the events of a read out, in constant memory.
+//
+// What a read delivers is provisional until it has passed its tripwire. So a file is written under another
+// name, and gets its own only once the read has ended well and the bytes are on disk.
+package export
+
+import (
+	"bufio"
+	"context"
+	"io"
+
+	"github.com/auditapi/auditapi/client"
+)
+
+// NDJSON writes every event of the read to w, one a line, and tells progress how far it is after each page.
+// After an error, w holds whole lines but not all of them.
+func NDJSON(ctx context.Context, w io.Writer, read client.CompletenessRead[client.RawEvent], progress func(done, total int64)) (client.Receipt, error) {
+	lines := NewLines(w)
+	return read.Batches(ctx, client.Position{}, func(events []client.RawEvent, next client.Position) error {
+		progress(next.Delivered(), next.Total())
+		return lines.Write(events)
+	})
+}
+
+// Lines writes events as NDJSON.
+type Lines struct{ out *bufio.Writer }
+
+// NewLines returns a Lines that writes to w.
+func NewLines(w io.Writer) Lines { return Lines{bufio.NewWriterSize(w, 256<<10)} }
+
+// Write holds nothing back when it returns.
+func (l Lines) Write(events []client.RawEvent) error {
+	for _, e := range events {
+		_, _ = l.out.Write(e.JSON) // The writer keeps its first error for Flush.
+		_ = l.out.WriteByte('\n')
+	}
+	return l.out.Flush()
+}

@@ -1,0 +1,171 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A DateOrder says how to read a date such as 01/02/2026.
+type DateOrder string
+
+// The orders. With neither, a date that could be read both ways is refused.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+// A calendar reads times as people and programs write them. It never guesses a zone or the order of a date.
+type calendar struct {
+	zone  *time.Location // of times that name none; nil refuses them
+	order DateOrder
+}
+
+var (
+	epochPattern = regexp.MustCompile(`^(\d{9,19})(?:\.(\d+))?$`)
+	// A date, then perhaps a time of day and a zone. Go's and JavaScript's own spellings add the zone's name.
+	timePattern = regexp.MustCompile(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(.+?)` +
+		`(?:(?:T|,? |:| at )(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?|\d{6}(?:\.\d+)?)` +
+		` ?(?:(?:UTC|GMT)?([+-]\d\d?(?::?\d\d)?)(?: ?[\[(]?[a-z][^\])]*[\])]?)?|([a-z]{1,5}))?)?$`)
+	offsetPattern  = regexp.MustCompile(`^([+-])(\d\d?):?(\d\d)?$`)
+	numericPattern = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)$`)
+
+	dateLayouts = []string{
+		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06",
+		"2/Jan/2006", "Jan 2, 2006", "Jan 2 2006", "January 2, 2006", "January 2 2006",
+	}
+	clockLayouts = []string{"15:04:05", "15:04", "3:04:05PM", "3:04PM", "150405"}
+
+	errNotTime = errors.New("is not a time that can be read: write it as 2026-03-04T09:15:02Z")
+)
+
+func (c calendar) parse(text string) (time.Time, error) {
+	t, err := time.Parse(time.RFC3339Nano, text)
+	if err != nil {
+		if t, err = c.parseLoose(strings.Join(strings.Fields(text), " ")); err != nil {
+			return t, fmt.Errorf("%.60q %w", text, err)
+		}
+	}
+	return t, nil
+}
+
+func (c calendar) parseLoose(text string) (time.Time, error) {
+	if m := epochPattern.FindStringSubmatch(text); m != nil {
+		if len(m[1]) != len("20060102150405") {
+			return epoch(m[1], m[2])
+		}
+		text = text[:8] + "T" + text[8:] // As milliseconds, 14 digits would be past the year 2286.
+	}
+	m := timePattern.FindStringSubmatch(text)
+	if m == nil {
+		return time.Time{}, errNotTime
+	}
+	wall, err := c.date(m[1])
+	if err != nil {
+		return wall, err
+	}
+	if m[2] != "" {
+		clock, err := parseAny(clockLayouts, strings.ToUpper(strings.ReplaceAll(m[2], " ", "")))
+		if err != nil {
+			return clock, err
+		}
+		wall = wall.Add(clock.Sub(time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)))
+	}
+	if m[3] == "" {
+		return c.place(wall, strings.ToUpper(m[4]))
+	}
+	zone, err := ParseZone(m[3])
+	if err != nil {
+		return wall, errNotTime
+	}
+	return calendar{zone: zone}.place(wall, "")
+}
+
+// epoch reads seconds, milliseconds, microseconds or nanoseconds since 1970. Between 1973 and 5138 the
+// number of digits tells which.
+func epoch(whole, fraction string) (time.Time, error) {
+	split := len(whole) - (len(whole)-9)/3*3
+	seconds, err1 := strconv.ParseInt(whole[:split], 10, 64)
+	nanoseconds, err2 := strconv.ParseInt((whole[split:] + fraction + "000000000")[:9], 10, 64)
+	return time.Unix(seconds, nanoseconds), errors.Join(err1, err2)
+}
+
+func (c calendar) date(text string) (time.Time, error) {
+	m := numericPattern.FindStringSubmatch(text)
+	if m == nil {
+		return parseAny(dateLayouts, text)
+	}
+	text = m[1] + "/" + m[3] + "/" + m[4]
+	dayFirst, dayErr := parseAny([]string{"2/1/2006", "2/1/06"}, text)
+	monthFirst, monthErr := parseAny([]string{"1/2/2006", "1/2/06"}, text)
+	switch {
+	case c.order == DayFirst && dayErr == nil:
+		return dayFirst, nil
+	case c.order == MonthFirst && monthErr == nil:
+		return monthFirst, nil
+	case c.order != "":
+		return time.Time{}, fmt.Errorf("is no date under --date-order %s", c.order)
+	case len(m[4]) == 2: // The year might even come first.
+	case monthErr != nil || dayFirst.Equal(monthFirst):
+		return dayFirst, dayErr
+	case dayErr != nil:
+		return monthFirst, nil
+	}
+	return time.Time{}, errors.New("may have the day or the month first: pass --date-order dmy or --date-order mdy")
+}
+
+// place returns the one instant at which clocks in the zone, under the abbreviation if there is one, showed wall.
+func (c calendar) place(wall time.Time, abbreviation string) (time.Time, error) {
+	switch {
+	case abbreviation == "Z" || abbreviation == "UTC" || abbreviation == "GMT":
+		return wall, nil
+	case c.zone == nil && abbreviation == "":
+		return wall, errors.New("has no time zone: pass one, as in --timezone UTC or --timezone Europe/Berlin")
+	case c.zone == nil:
+		return wall, fmt.Errorf("has the zone %s, and such abbreviations mean different things in different places: "+
+			"pass the zone, as in --timezone America/Chicago", abbreviation)
+	}
+	var found []time.Time
+	for _, near := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
+		_, offset := wall.Add(near).In(c.zone).Zone()
+		t := wall.Add(-time.Duration(offset) * time.Second).In(c.zone)
+		name, actual := t.Zone()
+		if actual == offset && (abbreviation == "" || abbreviation == name) && (found == nil || !found[0].Equal(t)) {
+			found = append(found, t)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return wall, fmt.Errorf("was never the time in %s: check --timezone", c.zone)
+	case 1:
+		return found[0], nil
+	}
+	return wall, fmt.Errorf("came twice in %s, as the clocks went back: import it with --timezone %s or --timezone %s",
+		c.zone, found[0].Format("-07:00"), found[1].Format("-07:00"))
+}
+
+// ParseZone returns the zone that an IANA name or an offset such as +05:30 stands for.
+func ParseZone(name string) (*time.Location, error) {
+	if m := offsetPattern.FindStringSubmatch(name); m != nil {
+		if offset, err := time.ParseDuration(m[1] + m[2] + "h0" + m[3] + "m"); err == nil && offset.Abs() < 24*time.Hour {
+			return time.FixedZone(name, int(offset.Seconds())), nil
+		}
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, fmt.Errorf("%q is neither an IANA zone, such as Europe/Berlin, nor an offset, such as +05:30", name)
+	}
+	return zone, nil
+}
+
+func parseAny(layouts []string, text string) (time.Time, error) {
+	for _, layout := range layouts {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, errNotTime
+}

@@ -17,6 +17,7 @@ type Instance struct {
 	dir, url string
 	settings map[string]string
 	server   *localpg.Server // nil while it is down
+	killed   bool
 }
 
 // Start returns a running Instance that is removed when the test ends. settings
@@ -27,7 +28,12 @@ func Start(tb testing.TB, settings map[string]string) *Instance {
 	check(tb, err)
 	i := &Instance{tb: tb, dir: dir, settings: settings}
 	tb.Cleanup(func() { check(tb, remove()) })
-	tb.Cleanup(i.Stop)
+	tb.Cleanup(func() {
+		if i.killed {
+			i.Restart() // only a new postmaster frees the shared memory of a killed one
+		}
+		i.Stop()
+	})
 	i.Restart()
 	return i
 }
@@ -46,7 +52,7 @@ func (i *Instance) Kill() {
 	check(i.tb, postmaster.Kill())
 	<-i.server.Done()
 	_ = i.server.Stop() // it reports the kill
-	i.server = nil
+	i.server, i.killed = nil, true
 }
 
 // Stop shuts the instance down cleanly, if it is running.
@@ -65,7 +71,7 @@ func (i *Instance) Restart() {
 	i.Stop()
 	server, err := start(i.dir, i.settings)
 	check(i.tb, err)
-	i.server, i.url = server, server.URL()
+	i.server, i.url, i.killed = server, server.URL(), false
 }
 
 // start runs a server that is small enough for many test binaries to have one each.

@@ -2,8 +2,10 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"strconv"
 	"time"
@@ -42,13 +44,20 @@ func decodeAll(data []byte, read func(*decoder)) error {
 	if d.err == nil && len(bytes.TrimSpace(data[d.dec.InputOffset():])) > 0 {
 		return errors.New("text follows the JSON value")
 	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](d.err); ok {
+		// The library's message quotes the text, which may be restricted.
+		if errors.Is(syntax, io.ErrUnexpectedEOF) {
+			return fmt.Errorf("the JSON is cut short: %w", io.ErrUnexpectedEOF)
+		}
+		return fmt.Errorf("invalid JSON or UTF-8 at byte %d", syntax.ByteOffset+1)
+	}
 	return d.err
 }
 
 // fail names the place, and never the value, which may be restricted.
 func (d *decoder) fail(what string) {
 	if d.err == nil {
-		d.err = fmt.Errorf("%q %s", d.dec.StackPointer(), what)
+		d.err = fmt.Errorf("%.80s %s", cmp.Or(d.dec.StackPointer(), "the JSON"), what)
 	}
 }
 

@@ -36,6 +36,8 @@ var (
 	ErrGone = errors.New("gone")
 	// ErrTooLarge says that a size limit was passed: 413, or found before sending.
 	ErrTooLarge = batchget.ErrTooLarge
+	// ErrProtocol says that an answer is malformed, or too long to be a server's.
+	ErrProtocol = errors.New("the answer is not one that auditapi gives")
 	// ErrUnavailable says that a passing fault outlasted the retry budget. A
 	// write may or may not be stored; it is safe to resend with the same ids.
 	ErrUnavailable = errors.New("the server is unavailable")
@@ -64,10 +66,7 @@ type ItemError struct {
 }
 
 func (e ItemError) cause() string {
-	if e.Field == "" || strings.HasPrefix(e.Detail, e.Field) {
-		return e.Detail
-	}
-	return e.Field + ": " + e.Detail
+	return strings.TrimSpace(e.Field + " " + e.Detail)
 }
 
 // Error gives the detail, the first item at fault, the status and the code.

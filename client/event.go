@@ -111,6 +111,15 @@ func (e *RawEvent) UnmarshalJSON(data []byte) error {
 	return decodeAll(data, func(d *decoder) { d.rawEvent(e) })
 }
 
+// UnmarshalJSONFrom is UnmarshalJSON for go-json-experiment.
+func (e *RawEvent) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	var text jsontext.Value
+	if err := json.UnmarshalDecode(dec, &text, verbatim); err != nil {
+		return err
+	}
+	return e.UnmarshalJSON(text)
+}
+
 // eventKey is what orders an event, and all that a Position stores of one.
 type eventKey struct {
 	ID        uuid.UUID `json:"id"`

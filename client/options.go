@@ -54,7 +54,7 @@ func WithLog(log Log) ReadOption {
 	return ReadOption{"WithLog", func(o *readOptions) { o.log = log }}
 }
 
-// WithPollInterval sets how long [Client.Follow] waits when it finds nothing new. The default is a second.
+// WithPollInterval sets how long [Client.Follow] waits once it has caught up. The default is a second.
 func WithPollInterval(d time.Duration) ReadOption {
 	return ReadOption{"WithPollInterval", func(o *readOptions) { o.poll = d }}
 }

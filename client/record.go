@@ -82,7 +82,8 @@ func identify(eventJSON []byte) (uuid.UUID, error) {
 	var found bool
 	err := decodeAll(eventJSON, func(d *decoder) {
 		for name := range d.members() {
-			if found = found || string(name) == "id"; string(name) == "id" {
+			if string(name) == "id" {
+				found = true
 				d.uuid(&id)
 			} else {
 				d.value()

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/auditapi/auditapi/internal/batchget"
-	"github.com/auditapi/auditapi/internal/completeness"
 )
 
 const (
@@ -101,13 +100,13 @@ func (c *Client) try(ctx context.Context, r request) error {
 	case err != nil:
 		return c.transportError(fmt.Errorf("the answer was cut short: %w", err))
 	case buffer.Len() > maxAnswer:
-		return completeness.Incomplete("the answer from %s is above %d bytes", c.base, maxAnswer)
+		return fmt.Errorf("%s: %w: it has more than %d bytes", c.base, ErrProtocol, maxAnswer)
 	}
 	switch err := r.decode(buffer.Bytes()); {
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return c.transportError(errors.New("the answer was cut short"))
 	case err != nil:
-		return completeness.Incomplete("the answer from %s is not what auditapi sends: %s", c.base, c.withoutKey([]byte(err.Error())))
+		return fmt.Errorf("%s: %w: %s", c.base, ErrProtocol, c.withoutKey([]byte(err.Error())))
 	}
 	return nil
 }

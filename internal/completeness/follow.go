@@ -1,9 +1,6 @@
 package completeness
 
-import (
-	"context"
-	"fmt"
-)
+import "context"
 
 // Mark is a point in a log, and the fingerprint of the log up to it.
 type Mark struct {
@@ -17,7 +14,7 @@ type Log[T any] struct {
 	Start Mark
 	// After returns the items above a mark, under the same Name for every mark.
 	After func(Mark) Source[T]
-	// Idle waits before the next walk, when the last one found nothing.
+	// Idle waits between two walks.
 	Idle func(context.Context) error
 }
 
@@ -40,14 +37,15 @@ func (l Log[T]) Follow(ctx context.Context, at Position, deliver func([]T, Posit
 			return err
 		case whole.AsOf < after.Seq || whole.Count > whole.AsOf-after.Seq:
 			return Incomplete("%d items cannot lie between seq %d and as_of %d", whole.Count, after.Seq, whole.AsOf)
-		case whole.Count == 0 && at == (Position{}):
-			if whole.AsOf > after.Seq {
-				if err := deliver(nil, Position{Snapshot: whole, Read: digest(source.Name), After: after}); err != nil {
-					return err
-				}
+		case at != (Position{}): // a saved walk, so the log may be far ahead by now
+		case whole.Count == 0 && whole.AsOf > after.Seq:
+			if err := deliver(nil, Position{Snapshot: whole, Read: digest(source.Name), After: after}); err != nil {
+				return err
 			}
+			fallthrough
+		default:
 			if err := l.Idle(ctx); err != nil {
-				return fmt.Errorf("wait for the log to grow: %w", err)
+				return err
 			}
 		}
 		after = Mark{whole.AsOf, whole.Fingerprint}

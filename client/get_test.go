@@ -1,0 +1,84 @@
+package client_test
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/google/uuid"
+
+	"github.com/auditapi/auditapi/client"
+	"github.com/auditapi/auditapi/internal/batchget"
+)
+
+func TestBatchGet(t *testing.T) {
+	events := newLog(1200).events
+	known := map[uuid.UUID]client.Event{}
+	var want client.Batch
+	for i, e := range events {
+		if i%7 == 0 {
+			want.Missing = append(want.Missing, e.ID)
+		} else {
+			known[e.ID], want.Items = e, append(want.Items, e)
+		}
+	}
+	for _, room := range []int{batchget.MaxIDs, 100, 0} {
+		c := dial(t, func(w http.ResponseWriter, r *http.Request) {
+			var asked struct {
+				IDs    []uuid.UUID
+				Fields []string
+			}
+			if err := json.NewDecoder(r.Body).Decode(&asked); err != nil || len(asked.IDs) > batchget.MaxIDs ||
+				!slices.Equal(asked.Fields, []string{"raw"}) || r.URL.String() != "/v1/events:batchGet?log=system" {
+				t.Errorf("%s with %d ids and the fields %v: %v", r.URL, len(asked.IDs), asked.Fields, err)
+			}
+			found, missing := []client.Event{}, []uuid.UUID{}
+			for _, id := range asked.IDs {
+				if e, ok := known[id]; ok {
+					found = append(found, e)
+				} else {
+					missing = append(missing, id)
+				}
+			}
+			if len(found) > room {
+				refuse(w, http.StatusRequestEntityTooLarge, "too_large")
+			} else {
+				reply(w, http.StatusOK, object{"items": found, "missing": missing})
+			}
+		})
+		got, err := c.BatchGet(t.Context(), slices.Repeat(idsOf(events), 2), client.WithFields("raw"), client.WithLog(client.LogSystem))
+		if room == 0 {
+			if !errors.Is(err, client.ErrTooLarge) || got.Missing != nil {
+				t.Errorf("with no room: %v, %v", got, err)
+			}
+		} else if err != nil || !slices.Equal(idsOf(got.Items), idsOf(want.Items)) || !slices.Equal(got.Missing, want.Missing) {
+			t.Errorf("with room for %d: %d items, %d missing, %v", room, len(got.Items), len(got.Missing), err)
+		}
+	}
+}
+
+func TestGetsThatLie(t *testing.T) {
+	e := newLog(3).events
+	for name, answer := range map[string]object{
+		"an id dropped":     {"items": e[:1]},
+		"another order":     {"items": []client.Event{e[1], e[0]}},
+		"a repeated item":   {"items": []client.Event{e[0], e[1], e[1]}},
+		"a stranger":        {"items": e},
+		"found and missing": {"items": e[:2], "missing": idsOf(e[:1])},
+		"missing twice":     {"items": e[:1], "missing": []uuid.UUID{e[1].ID, e[1].ID}},
+	} {
+		c := dial(t, func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, answer) })
+		if got, err := c.BatchGet(t.Context(), idsOf(e[:2])); !errors.Is(err, client.ErrIncomplete) || got.Items != nil {
+			t.Errorf("%s: %v, %v", name, got, err)
+		}
+	}
+	c := dial(t, func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, e[0]) })
+	if got, err := c.Event(t.Context(), e[0].ID); err != nil || got.Seq != 1 {
+		t.Errorf("Event = %v, %v", got, err)
+	}
+	if _, err := c.Event(t.Context(), e[1].ID); !errors.Is(err, client.ErrIncomplete) {
+		t.Errorf("another event: %v", err)
+	}
+}

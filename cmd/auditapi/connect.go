@@ -12,10 +12,10 @@ import (
 
 // connect returns a client for AUDITAPI_URL and AUDITAPI_KEY. The data folder supplies whichever is not set,
 // but its key goes to no server other than its own.
-func connect() (*client.Client, error) {
+func connect(options ...client.Option) (*client.Client, error) {
 	url, key := os.Getenv("AUDITAPI_URL"), strings.TrimSpace(os.Getenv("AUDITAPI_KEY"))
 	if url != "" && key != "" {
-		return client.New(url, key)
+		return client.New(url, key, options...)
 	}
 	dir, err := datadir.Locate()
 	if err != nil {
@@ -35,5 +35,5 @@ func connect() (*client.Client, error) {
 			return nil, fmt.Errorf("set AUDITAPI_KEY, as the data folder has no key to give: %w", err)
 		}
 	}
-	return client.New(local, key)
+	return client.New(local, key, options...)
 }

@@ -2,9 +2,12 @@ package main
 
 import (
 	"errors"
+	"maps"
+	"net/url"
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -50,6 +53,23 @@ func scopeFlags(cmd *cobra.Command) *client.Scope {
 
 func asOfFlag(cmd *cobra.Command, s *client.Scope) {
 	once(cmd.Flags(), "as-of", "read the log as it was when its last seq was `N`", setSeq(func(n int64) { s.AsOf = &n }))
+}
+
+// fixTimes resolves such bounds as -1h and today, which would otherwise move with each read of the scope.
+func fixTimes(s *client.Scope, now time.Time) error {
+	query := url.Values{"from": {s.FromText}, "to": {s.ToText}, "timezone": {s.Timezone}}
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	r, err := scope.ParseList(query.Encode(), now)
+	if err != nil {
+		return err
+	}
+	if query.Has("from") {
+		s.FromText = r.From.String()
+	}
+	if query.Has("to") {
+		s.ToText = r.To.String()
+	}
+	return nil
 }
 
 // fieldsFlag returns the names that --fields will hold.

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,8 +25,11 @@ so it misses no event, however late its timestamp. It starts from now, unless --
 	scope, fields := scopeFlags(cmd), fieldsFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
-		c, err := connect()
+		c, err := connect(client.WithRetryBudget(time.Minute)) // Long enough for the server to restart.
 		if err != nil {
+			return err
+		}
+		if err := fixTimes(scope, time.Now()); err != nil {
 			return err
 		}
 		if !cmd.Flags().Changed("after-seq") && scope.FromText == "" && scope.Fingerprint == "" {
@@ -44,7 +49,7 @@ so it misses no event, however late its timestamp. It starts from now, unless --
 			return nil
 		}, client.WithFields(*fields...))
 		resume := fmt.Sprintf("To go on from here, pass --after-seq %d.", last)
-		if ctx.Err() != nil {
+		if errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx)) {
 			cmd.PrintErrln(resume)
 			return nil
 		}

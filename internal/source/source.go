@@ -122,13 +122,12 @@ func (m *Mapper) MayBeVerbatim(text []byte) bool {
 	return err == nil
 }
 
-// IsRecord reports whether a JSON object is a record, and not an envelope around others.
+// IsRecord reports whether a JSON object may be a record, and so must not be taken for an envelope around others.
 func (m *Mapper) IsRecord(text []byte) bool {
 	r := newRecord(string(text))
-	if f := m.recognise(r); f != &mappedFormat {
-		return f != nil
-	}
-	return slices.ContainsFunc(m.rules, func(rule rule) bool { return rule.field == event.ActivityType && present(r.find(rule.path)) })
+	return timeSynonyms[0].index(r) >= 0 ||
+		slices.ContainsFunc(formats, func(f *format) bool { return f.matches(r) }) ||
+		slices.ContainsFunc(m.rules, func(rule rule) bool { return present(r.find(rule.path)) })
 }
 
 // Unused returns the rules that have found a value in no record so far.

@@ -112,7 +112,7 @@ func (c calendar) date(text string) (time.Time, error) {
 	case monthErr != nil || dayFirst.Equal(monthFirst):
 		return dayFirst, dayErr
 	case dayErr != nil:
-		return monthFirst, nil
+		return monthFirst, monthErr
 	}
 	return time.Time{}, errors.New("may have the day or the month first: pass --date-order dmy or --date-order mdy")
 }

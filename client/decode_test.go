@@ -3,7 +3,6 @@ package client
 import (
 	"bytes"
 	stdjson "encoding/json"
-	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -12,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/auditapi/auditapi/internal/event"
-	"github.com/auditapi/auditapi/internal/keyset"
 )
 
 const keysJSON = `"id":"01943c5e-7b2a-7c11-9a3e-5d1f0b6c8e21","timestamp":"2026-03-04T09:15:02.120001Z"`
@@ -123,46 +121,4 @@ func FuzzDecodeEvent(f *testing.F) {
 			t.Fatal(cmp.Diff(want, e))
 		}
 	})
-}
-
-// typicalPage is a full page of events with the standard fields, of about 770 bytes each.
-func typicalPage() []byte {
-	page := []byte(`{"next_cursor":"c","total_in_scope":1000000,"as_of":1000000,"fingerprint":"f","items":[`)
-	for i := range keyset.MaxLimit {
-		page = fmt.Appendf(page, `{"id":"01a05a43-fc00-7eea-9416-%012x","timestamp":"2026-09-01T00:00:00.%06dZ","activity_id":"30",`+
-			`"activity_type":"ORDER_CHECKED","activity_group":"Checkout","activity_status":"SUCCESS","activity_sequence":3,"outcome":"success",`+
-			`"parent_flow":{"type":"PURCHASE","group":"Storefront","correlation_id":"5b1c9e70-11aa-4c3d-8e2f-%012x"},`+
-			`"target_flow":{"type":"PAYMENT","group":"Checkout","correlation_id":"%08x-PAYMENT"},"entity":{"type":"Order","id":"ORD-%013d"},`+
-			`"actor":{"id":"user-%d","id_type":"USER","actor_type":"CUSTOMER","role":"BUYER"},"context":{"duration_ms":%d},`+
-			`"metadata":{"environment":"production","region":"eu-west-1","shop_id":"shop-12","till_id":"till-340","trace_id":"%032x"},`+
-			`"seq":%d,"received_at":"2026-09-01T00:00:01.481000Z"},`, i, i, i, i, i, i, i, i, i+1)
-	}
-	return append(page[:len(page)-1], "]}"...)
-}
-
-func BenchmarkDecode(b *testing.B) {
-	b.Run("Event", func(b *testing.B) { benchmarkDecode(b, typedForm) })
-	b.Run("RawEvent", func(b *testing.B) { benchmarkDecode(b, rawForm) })
-	b.Run("reflection", func(b *testing.B) {
-		benchmarkPages(b, func(body []byte) error { return json.Unmarshal(body, new(Page[plainEvent]), verbatim) })
-	})
-}
-
-func benchmarkDecode[T any](b *testing.B, form eventForm[T]) {
-	l := list[T]{decode: form.decode}
-	benchmarkPages(b, func(body []byte) error {
-		return decodeAll(body, func(d *decoder) { l.envelope(d, keyset.MaxLimit, nil) })
-	})
-}
-
-func benchmarkPages(b *testing.B, decode func([]byte) error) {
-	body := typicalPage()
-	b.SetBytes(int64(len(body)))
-	b.ReportAllocs()
-	for b.Loop() {
-		if err := decode(body); err != nil {
-			b.Fatal(err)
-		}
-	}
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*keyset.MaxLimit), "ns/event")
 }

@@ -27,7 +27,8 @@ func (l eventList[T]) timeline(ctx context.Context) (completeness.Timeline[T], e
 	if err != nil {
 		return completeness.Timeline[T]{}, err
 	}
-	if counted.Count < whole.Count || (counted.Count > whole.Count && !l.to.IsZero()) {
+	mayHaveGrown := l.query.Has("to") && l.to.IsZero()
+	if counted.Count < whole.Count || (counted.Count > whole.Count && !mayHaveGrown) {
 		return completeness.Timeline[T]{}, completeness.Incomplete("total_in_scope changed from %d to %d", whole.Count, counted.Count)
 	}
 	whole.Count = counted.Count

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// differ describes the first difference between two answers to q, or returns nil.
+func differ(q query, a, b answer) error {
+	if q.Total && a.Total != b.Total {
+		return fmt.Errorf("totals of %d and %d", a.Total, b.Total)
+	}
+	if len(a.Items) != len(b.Items) {
+		return fmt.Errorf("%d and %d events", len(a.Items), len(b.Items))
+	}
+	left, right := a.Items, b.Items
+	switch {
+	case q.IDs != nil:
+		left, right = slices.SortedFunc(slices.Values(left), byID), slices.SortedFunc(slices.Values(right), byID)
+	case a.OwnTieOrder || b.OwnTieOrder:
+		left, right = untied(left, q.Limit), untied(right, q.Limit)
+	}
+	for i, x := range left {
+		if y := right[i]; x.ID != y.ID || !x.Timestamp.Equal(y.Timestamp) {
+			return fmt.Errorf("event %d is %s at %s and %s at %s", i, x.ID, stamp(x.Timestamp), y.ID, stamp(y.Timestamp))
+		}
+	}
+	return nil
+}
+
+func byID(x, y item) int { return strings.Compare(x.ID, y.ID) }
+
+// untied returns a page with each run of one timestamp sorted by id. The run that ends a full page loses its ids,
+// since the order of ties decides which of them fit.
+func untied(page []item, limit int) []item {
+	page = slices.Clone(page)
+	for rest := page; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].Timestamp.Equal(rest[0].Timestamp) {
+			n++
+		}
+		slices.SortFunc(rest[:n], byID)
+		if n == len(rest) && len(page) == limit {
+			for i := range rest {
+				rest[i].ID = ""
+			}
+		}
+		rest = rest[n:]
+	}
+	return page
+}
+
+func verifySnapshot(q query, got answer) error {
+	if got.Total > q.AsOf || q.To.IsZero() && got.Total != q.AsOf {
+		return fmt.Errorf("a total of %d as of %d", got.Total, q.AsOf)
+	}
+	if int64(len(got.Items)) != min(got.Total, pageSize) {
+		return fmt.Errorf("%d events of a total of %d", len(got.Items), got.Total)
+	}
+	if slices.ContainsFunc(got.Items, func(it item) bool { return it.Seq > q.AsOf }) {
+		return fmt.Errorf("an event above as_of %d", q.AsOf)
+	}
+	return nil
+}
+
+func verifySeq(q query, got answer) error {
+	if got.Total == 0 || int64(len(got.Items)) != min(got.Total, pageSize) {
+		return fmt.Errorf("%d events of a total of %d after seq %d", len(got.Items), got.Total, q.AfterSeq)
+	}
+	for i, it := range got.Items {
+		if want := q.AfterSeq + 1 + int64(i); it.Seq != want {
+			return fmt.Errorf("seq %d in place of %d", it.Seq, want)
+		}
+	}
+	return nil
+}
+
+// String gives enough of a query to send it again by hand.
+func (q query) String() string {
+	if q.IDs != nil {
+		return fmt.Sprintf("%d ids from %s", len(q.IDs), q.IDs[0])
+	}
+	text := fmt.Sprintf("limit=%d", q.Limit)
+	if !q.From.IsZero() {
+		text += "&from=" + stamp(q.From)
+	}
+	if !q.To.IsZero() {
+		text += "&to=" + stamp(q.To)
+	}
+	for _, f := range q.Filters {
+		text += "&" + f.Field + "=" + strings.Join(f.Values, "&"+f.Field+"=")
+	}
+	if q.After != nil {
+		text += " after " + q.After.Last.ID
+	}
+	return text
+}

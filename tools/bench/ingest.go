@@ -1,0 +1,162 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+)
+
+// The ways to write, as operations name them.
+const (
+	inBatches = "batch"
+	byImport  = "import"
+	singly    = "single"
+)
+
+// An ingest is a write operation.
+type ingest struct {
+	way   string
+	empty bool // into an empty log or table, not the loaded one
+}
+
+var ingests = []ingest{{inBatches, true}, {byImport, true}, {singly, true}, {inBatches, false}, {byImport, false}, {singly, false}}
+
+func (op ingest) name() string {
+	if op.empty {
+		return "ingest/" + op.way + "/empty"
+	}
+	return "ingest/" + op.way + "/full"
+}
+
+// A writer prepares to store events, and returns the step to time, which says how many it stored.
+type writer func(ctx context.Context, c contender, events [][]byte) (func() (int, error), error)
+
+func (b *bench) runIngest(ctx context.Context, op ingest) {
+	fig := b.report.figure(op.name(), unitEvents)
+	for _, c := range b.contenders {
+		b.attempt(ctx, fig, c, func(ctx context.Context) error { return b.ingestInto(ctx, c, op, fig) })
+	}
+}
+
+func (b *bench) ingestInto(ctx context.Context, c contender, op ingest, fig *figure) error {
+	name := c.name()
+	switch {
+	case op.way == singly && name == nameSQL:
+		return errNotOffered // COPY is for batches.
+	case op.way == singly:
+		return b.timeWriter(ctx, c, op, b.posting(1, singleClients), fig, "")
+	case op.way == byImport && name == nameOurs:
+		return b.timeWriter(ctx, c, op, b.importing, fig, "")
+	case op.way == byImport: // A peer's import is its batches.
+		if done := b.report.find(ingest{inBatches, op.empty}.name(), unitEvents); done != nil && done.Values[name] > 0 {
+			fig.Values[name], fig.Notes[name] = done.Values[name], done.Notes[name]
+			return nil
+		}
+	}
+	sizes := c.batchSizes()
+	if !op.empty { // Each try would add to the data that is kept.
+		sizes = sizes[:1]
+		if best, ok := b.bestBatch[name]; ok {
+			sizes = []int{best}
+		}
+	}
+	for _, size := range sizes {
+		before := fig.Values[name]
+		if err := b.timeWriter(ctx, c, op, b.posting(size, batchClients), fig, fmt.Sprintf("by %d", size)); err != nil {
+			return err
+		}
+		if fig.Values[name] > before {
+			b.bestBatch[name] = size
+		}
+	}
+	return nil
+}
+
+// timeWriter records the rate of write in fig, if it is c's best so far. The first few events are the
+// warm-up. The time includes the work that the writes leave behind, and the count is checked afterwards.
+func (b *bench) timeWriter(ctx context.Context, c contender, op ingest, write writer, fig *figure, note string) error {
+	count, warmUp := b.ingestCount, 5000
+	if op.way == singly {
+		count, warmUp = count/4, 20*singleClients
+	}
+	events, err := freshEvents(b.file, b.profile, count)
+	if err != nil {
+		return err
+	}
+	warmUp = min(warmUp, len(events)/20)
+	if op.empty {
+		blank, dispose, err := c.empty(ctx)
+		defer dispose()
+		if err != nil {
+			return err
+		}
+		c = blank
+	}
+	want, err := countFrom(ctx, c, b.profile.end)
+	if err != nil {
+		return err
+	}
+	var rate float64
+	for _, part := range [][][]byte{events[:warmUp], events[warmUp:]} {
+		step, err := write(ctx, c, part)
+		if err != nil {
+			return err
+		}
+		runtime.GC()
+		start := time.Now()
+		stored, err := step()
+		if err == nil {
+			err = c.settle(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		rate, want = float64(stored)/time.Since(start).Seconds(), want+int64(stored)
+	}
+	if have, err := countFrom(ctx, c, b.profile.end); err != nil {
+		return err
+	} else if have != want {
+		return fmt.Errorf("it counts %d events where it has acknowledged %d", have, want)
+	}
+	if rate > fig.Values[c.name()] {
+		fig.Values[c.name()], fig.Notes[c.name()] = rate, note
+	}
+	return nil
+}
+
+// posting returns a writer that sends requests until the events or the time run out.
+func (b *bench) posting(size, clients int) writer {
+	return func(ctx context.Context, c contender, events [][]byte) (func() (int, error), error) {
+		var calls []call
+		sent := []int{0} // how many events the first i calls hold
+		for batch := range batches(slices.Values(events), size) {
+			do, err := c.write(batch)
+			if err != nil {
+				return nil, err
+			}
+			calls, sent = append(calls, do), append(sent, sent[len(calls)]+len(batch))
+		}
+		return func() (int, error) {
+			got, err := drive(ctx, calls, clients, b.ingestDuration, 1)
+			return sent[len(got.latencies)], err
+		}, nil
+	}
+}
+
+// importing is a writer for auditapi alone. Its time includes the start of the command.
+func (b *bench) importing(ctx context.Context, c contender, events [][]byte) (func() (int, error), error) {
+	ours, ok := c.(*auditapi)
+	if !ok {
+		return nil, errNotOffered
+	}
+	path := filepath.Join(b.dir, "import.ndjson")
+	return func() (int, error) {
+		_, err := ours.run(ctx, "import", path)
+		return len(events), err
+	}, os.WriteFile(path, append(bytes.Join(events, []byte("\n")), '\n'), 0o600)
+}

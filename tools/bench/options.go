@@ -1,0 +1,107 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+type options struct {
+	eventsPath  string
+	count, days int
+	seed        uint64
+
+	binary, postgresURL, postgrestURL, clickhouseURL string
+	dataset                                          string
+	names, reload                                    []string // of contenders
+
+	only, skip               *regexp.Regexp
+	duration, ingestDuration time.Duration
+	ingestCount, walkCount   int
+
+	savePath, smallerPath string
+}
+
+var allNames = []string{nameOurs, namePostgREST, nameClickHouse, nameSQL}
+
+func parseOptions(args []string) (options, error) {
+	o := options{only: regexp.MustCompile("")}
+	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	flags.StringVar(&o.eventsPath, "events", "", "NDJSON `file` of events, each with an id (default: generated)")
+	flags.IntVar(&o.count, "n", 100_000, "events to generate")
+	flags.IntVar(&o.days, "days", 30, "days that generated events span")
+	flags.Uint64Var(&o.seed, "seed", 1, "seed of the generated events and of the queries")
+	flags.StringVar(&o.binary, "binary", "", "`path` of auditapi (default: built from this module)")
+	flags.StringVar(&o.postgresURL, "postgres", "", "superuser's `URL` of a PostgreSQL in which to keep the data (default: a private one, removed at the end)")
+	flags.StringVar(&o.postgrestURL, "postgrest", "", "`URL` under which a PostgREST-style server offers the tables of the database DATASET_plain")
+	flags.StringVar(&o.clickhouseURL, "clickhouse", "", "`URL` to which to POST ClickHouse statements")
+	flags.StringVar(&o.dataset, "dataset", "bench", "`name` of the kept data: the benchmark owns and may drop the databases NAME_auditapi,\nNAME_auditapi_empty and NAME_plain, and the tables events and events_empty of NAME in ClickHouse")
+	flags.Func("contenders", "comma-separated `names` among "+strings.Join(allNames, ", ")+" (default: all that are at hand)", nameList(&o.names))
+	flags.Func("reload", "comma-separated `names` of contenders to load again though they hold these events", nameList(&o.reload))
+	flags.Func("run", "run only the operations that match this `regexp`", pattern(&o.only))
+	flags.Func("skip", "leave out the operations that match this `regexp`", pattern(&o.skip))
+	flags.DurationVar(&o.duration, "time", 500*time.Millisecond, "time for each measurement of a read")
+	flags.DurationVar(&o.ingestDuration, "ingest-time", 5*time.Second, "most time for each measurement of ingest, but for import")
+	flags.IntVar(&o.ingestCount, "ingest", 200_000, "most events for each measurement of ingest; a quarter of this one at a time")
+	flags.IntVar(&o.walkCount, "walk", 1_000_000, "about how many events a walk covers")
+	flags.StringVar(&o.savePath, "save", "", "also write the figures to this JSON `file`")
+	flags.StringVar(&o.smallerPath, "smaller", "", "JSON `file` saved by a run on fewer events, against which to judge growth")
+	if err := flags.Parse(args); err != nil {
+		return o, err
+	}
+	switch {
+	case flags.NArg() > 0:
+		return o, fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	case !regexp.MustCompile(`^[a-z][a-z0-9_]{0,40}$`).MatchString(o.dataset):
+		return o, errors.New("-dataset takes a lower-case letter, then up to 40 of those, digits and underscores")
+	case min(o.count, o.ingestCount, o.walkCount) < 1000:
+		return o, errors.New("-n, -ingest and -walk must be at least 1000")
+	case o.days <= 0 || o.duration <= 0 || o.ingestDuration <= 0:
+		return o, errors.New("-days, -time and -ingest-time must be positive")
+	case o.postgrestURL != "" && o.postgresURL == "":
+		return o, errors.New("-postgrest needs -postgres, the server that it reads")
+	}
+	err := o.chooseContenders()
+	return o, err
+}
+
+func (o *options) chooseContenders() error {
+	lacking := map[string]bool{namePostgREST: o.postgrestURL == "", nameClickHouse: o.clickhouseURL == ""}
+	for _, name := range o.names {
+		if lacking[name] {
+			return fmt.Errorf("the contender %s needs -%[1]s", name)
+		}
+	}
+	o.names = slices.DeleteFunc(slices.Clone(allNames), func(name string) bool {
+		return lacking[name] || o.names != nil && !slices.Contains(o.names, name)
+	})
+	for _, name := range o.reload {
+		if !slices.Contains(o.names, name) {
+			return fmt.Errorf("-reload names %s, which is not taking part", name)
+		}
+	}
+	return nil
+}
+
+func nameList(into *[]string) func(string) error {
+	return func(list string) error {
+		*into = strings.Split(list, ",")
+		for _, name := range *into {
+			if !slices.Contains(allNames, name) {
+				return fmt.Errorf("%q is not among %s", name, strings.Join(allNames, ", "))
+			}
+		}
+		return nil
+	}
+}
+
+func pattern(into **regexp.Regexp) func(string) error {
+	return func(text string) (err error) {
+		*into, err = regexp.Compile(text)
+		return err
+	}
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/auditapi/auditapi/client"
+	"github.com/auditapi/auditapi/internal/event"
+)
+
+// lenient allows the repeated keys that an event's free-form values may have.
+var lenient = jsontext.AllowDuplicateNames(true)
+
+// parseEvent returns an event with its time cut to the microsecond, as every contender is to store it.
+func parseEvent(line []byte) (*client.Event, error) {
+	r := new(client.Event)
+	if err := json.Unmarshal(line, r, lenient); err != nil {
+		return nil, fmt.Errorf("parse an event: %w", err)
+	}
+	if r.ID == uuid.Nil || r.Timestamp.IsZero() {
+		return nil, errors.New("every event needs an id and a timestamp, by which answers are compared")
+	}
+	r.Timestamp = r.Timestamp.Truncate(time.Microsecond)
+	return r, nil
+}
+
+// parseSampled returns what a query might ask of an event, with the outcome that auditapi gives it.
+func parseSampled(line []byte) (*client.Event, error) {
+	r, err := parseEvent(line)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := event.ParseBatch(line)
+	if err != nil {
+		return nil, err
+	}
+	r.Outcome = string(parsed[0].Values[event.Outcome])
+	r.Raw, r.Context, r.Entity.BeforeValue, r.Entity.AfterValue, r.Actor.Context = nil, nil, nil, nil, nil
+	return r, nil
+}

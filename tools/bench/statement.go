@@ -1,0 +1,72 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// A dialect spells the parts of a SELECT in which PostgreSQL and ClickHouse differ.
+type dialect interface {
+	text(value string) string
+	instant(t time.Time) string
+	metadata(key string) string
+	hasID(ids []string) string
+	before(last item) string
+}
+
+// statement returns one SELECT for q. If q asks for its total, each row has it in the column total.
+func statement(d dialect, table string, q query) (string, error) {
+	where, err := predicate(d, q)
+	if err != nil {
+		return "", err
+	}
+	scope := " FROM " + table + " WHERE " + where
+	list := selected(q)
+	switch {
+	case q.IDs != nil:
+		return "SELECT " + list + scope, nil
+	case q.Limit == 0:
+		return "SELECT count(*) AS total" + scope, nil
+	case q.Total && q.Few:
+		list += ", count(*) OVER () AS total"
+	case q.Total:
+		list += ", (SELECT count(*)" + scope + ") AS total"
+	}
+	return fmt.Sprintf("SELECT %s%s ORDER BY timestamp DESC, id DESC LIMIT %d", list, scope, q.Limit), nil
+}
+
+func predicate(d dialect, q query) (string, error) {
+	if q.IDs != nil {
+		return d.hasID(q.IDs), nil
+	}
+	filters, err := matches(q)
+	if err != nil {
+		return "", err
+	}
+	var terms []string
+	if !q.From.IsZero() {
+		terms = append(terms, "timestamp >= "+d.instant(q.From))
+	}
+	if q.After != nil {
+		terms = append(terms, d.before(q.After.Last))
+	} else if !q.To.IsZero() {
+		terms = append(terms, "timestamp < "+d.instant(q.To))
+	}
+	for _, m := range filters {
+		operands := m.columns
+		if operands == nil {
+			operands = []string{d.metadata(m.key)}
+		}
+		values := each(m.values, d.text)
+		test := " IN (" + strings.Join(values, ",") + ")"
+		if len(values) == 1 {
+			test = " = " + values[0]
+		}
+		terms = append(terms, "("+strings.Join(operands, test+" OR ")+test+")")
+	}
+	if terms == nil {
+		return "true", nil
+	}
+	return strings.Join(terms, " AND "), nil
+}

@@ -1,0 +1,4 @@
+// Package wholepkg is required as a whole.
+//
+//completeness:required
+package wholepkg

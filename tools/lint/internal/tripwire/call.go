@@ -1,0 +1,146 @@
+package tripwire
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/auditapi/auditapi/tools/lint/internal/clientapi"
+	"github.com/auditapi/auditapi/tools/lint/internal/flow"
+)
+
+// call returns the results of a call, and records in s what it does.
+func (w *walk) call(s *state, call *ast.CallExpr) []value {
+	sig := w.SignatureOf(call)
+	if sig == nil {
+		return w.builtin(s, call)
+	}
+	results := make([]value, sig.Results().Len())
+	recv := unknown
+	if x := w.Receiver(call); x != nil {
+		recv = w.eval(s, x).taint()
+		if recv == void && clientapi.IsComplete(w.TypeOf(x)) {
+			w.use(s, recv, call) // it panics, whatever is done with the answer
+		}
+	} else if w.Object(call.Fun) == nil {
+		recv = w.taintOf(s, call.Fun)
+	}
+	args := w.evalList(s, call.Args, w.countArgs(call))
+	if w.read != nil && call == w.read.call {
+		return w.start(s, sig)
+	}
+
+	taint := slices.Max(append(args, recv)).taint()
+	handling := w.handling(s)
+	switch {
+	case handling && w.read != nil && w.checker.read(call) != nil:
+		s.ended = true // another read takes this one's place, and is judged on its own
+	case (handling || taint == failure) && w.isFatal(call):
+		s.ended = true
+	case (handling || taint == failure) && slices.ContainsFunc(w.Operands(call), w.isResponse):
+		s.handed = true
+	}
+	if taint == failure {
+		w.give(s, call, sig, args, results)
+		return results
+	}
+	if len(results) == 0 || flow.Fails(sig) {
+		w.use(s, taint, call) // a call for its effect
+		taint = unknown
+	}
+	for i := range results {
+		results[i] = taint
+	}
+	if obj := w.Object(call.Fun); flow.IsFunc(obj, "errors", "New") || flow.IsFunc(obj, "fmt", "Errorf") {
+		results[0] = nonzero
+	} else if flow.IsFunc(obj, "errors", "Join") && len(args) > 0 && !slices.Contains(args, unknown) {
+		results[0] = min(slices.Max(args), nonzero)
+	}
+	return results
+}
+
+func (w *walk) countArgs(call *ast.CallExpr) int {
+	if len(call.Args) == 1 {
+		if tuple, ok := w.TypeOf(call.Args[0]).(*types.Tuple); ok {
+			return tuple.Len()
+		}
+	}
+	return len(call.Args)
+}
+
+// builtin is call for a conversion or a built-in function.
+func (w *walk) builtin(s *state, call *ast.CallExpr) []value {
+	name := ""
+	if id, ok := ast.Unparen(call.Fun).(*ast.Ident); ok && w.Types[call.Fun].IsBuiltin() {
+		name = id.Name
+	}
+	if name == "len" || w.Types[call.Fun].IsType() {
+		return []value{w.eval(s, call.Args[0])}
+	}
+	taint := w.taintOf(s, call.Args...)
+	s.examined = s.examined || taint == failure && name != "append"
+	if name == "append" && !call.Ellipsis.IsValid() {
+		taint = max(taint, nonzero)
+	}
+	return []value{taint}
+}
+
+// give executes a call that is given the failure, and fills in its results.
+func (w *walk) give(s *state, call *ast.CallExpr, sig *types.Signature, args, results []value) {
+	s.examined = true
+	h := w.handlingOf(call, sig, args)
+	s.ended = s.ended || h.Stops
+	s.handed = s.handed || !h.Drops
+	for i := range results {
+		switch t := sig.Results().At(i).Type(); {
+		case i == len(results)-1 && h.Returns != unknown:
+			results[i] = h.Returns
+		case flow.IsError(t), len(results) == 1 && !flow.IsBasic(t, types.IsBoolean):
+			results[i] = failure
+		}
+	}
+}
+
+// isFatal reports whether call follows the convention of loggers and tests for
+// a call that does not return, as in l.Fatal(err) or l.Fatal().Send(). They
+// are reached through interfaces and hooks, where no analysis can see it.
+func (w *walk) isFatal(call *ast.CallExpr) bool {
+	if obj := w.Object(call.Fun); obj != nil {
+		if name := strings.ToLower(obj.Name()); strings.HasPrefix(name, "fatal") || strings.HasPrefix(name, "panic") || name == "failnow" {
+			return w.Body(call.Fun) == nil
+		}
+	}
+	return false
+}
+
+// isResponse reports whether e is an http.ResponseWriter, through which a
+// failure reaches the caller's caller.
+func (w *walk) isResponse(e ast.Expr) bool {
+	return flow.IsNamed(w.TypeOf(e), "net/http", "ResponseWriter")
+}
+
+// makesError reports whether the error e, whose value is v, can be relied on
+// to stand for the failure. In code that handles the failure any error can,
+// but for that of a cleanup such as tx.Rollback(ctx), which is usually nil.
+func (w *walk) makesError(s *state, e ast.Expr, v value) bool {
+	if v != unknown {
+		return v.isNonzero()
+	}
+	if t := w.TypeOf(e); flow.ImplementsError(t) && !types.IsInterface(t) {
+		return true // an interface that holds even a nil pointer is not nil
+	}
+	call, ok := ast.Unparen(e).(*ast.CallExpr)
+	if !ok {
+		return w.handling(s)
+	}
+	obj := w.Object(call.Fun)
+	if flow.IsFunc(obj, "context", "Err", "Cause") {
+		return true
+	}
+	_, onVariable := w.Place(w.Receiver(call))
+	cleanup := onVariable && obj != nil && obj.Name() != "Err" && !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
+		return !flow.IsNamed(w.TypeOf(arg), "context", "Context")
+	})
+	return w.handling(s) && !cleanup
+}

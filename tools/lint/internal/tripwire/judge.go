@@ -1,0 +1,168 @@
+package tripwire
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/auditapi/auditapi/tools/lint/internal/flow"
+)
+
+const harm = "so a partial read can pass for a whole one"
+
+func finding(at ast.Node, format string, args ...any) analysis.Diagnostic {
+	return analysis.Diagnostic{Pos: at.Pos(), End: at.End(), Category: "tripwire", Message: fmt.Sprintf(format, args...)}
+}
+
+// subject names the error of r for a message.
+func (c *checker) subject(r *read) string {
+	name := c.CalleeName(r.call)
+	if name == r.Read || r.Read == anyRead {
+		return "the error of " + name
+	}
+	return fmt.Sprintf("the error of %s (from %s)", name, r.Read)
+}
+
+// judge returns the fault that a walk found, if any.
+func (c *checker) judge(w *walk) (analysis.Diagnostic, bool) {
+	fault := func(pos token.Pos, what, remedy string) (analysis.Diagnostic, bool) {
+		what = fmt.Sprintf(what, c.pass.Fset.Position(pos).Line)
+		return finding(w.read.call, "%s %s, %s: %s", c.subject(w.read), what, harm, remedy), true
+	}
+	const returnIt = "return the error, or stop, when it is not nil"
+
+	if w.clobber.IsValid() {
+		return fault(w.clobber, "is overwritten on line %d before it is checked", "check it first, or keep both with errors.Join")
+	}
+	if w.examined && w.fn.IsTest(c.pass.Fset) {
+		return analysis.Diagnostic{}, false // a test may well expect the read to fail
+	}
+	if w.misuse.IsValid() {
+		return fault(w.misuse, "may be non-nil where line %d uses the result", returnIt)
+	}
+	if pos := w.deferredOverwrite(); pos.IsValid() {
+		return fault(pos, "is overwritten by the deferred function on line %d", "keep both with errors.Join")
+	}
+	trusted := w.seenByClosure()
+	for _, e := range w.exits {
+		switch {
+		case w.reports(e):
+		case slices.Contains(e.results, void):
+			return fault(e.stmt.Pos(), "may be non-nil where line %d returns the result without it", returnIt)
+		case e.handed || trusted || !e.handling && e.examined && w.inService():
+		case flow.Fails(w.fn.Signature) && e.overwritten.IsValid() && e.results[len(e.results)-1] == unknown:
+			return fault(e.overwritten, "is overwritten on line %d", "return it first, or keep both with errors.Join")
+		case flow.Fails(w.fn.Signature):
+			return fault(e.stmt.Pos(), "may be non-nil where line %d can return nil", returnIt)
+		case !w.examined && !w.handed:
+			return fault(e.stmt.Pos(), "has not been checked when line %d returns", returnIt)
+		case len(e.results) > 0 && !slices.ContainsFunc(e.results, func(v value) bool { return v != zero }):
+			return fault(e.stmt.Pos(), "may be non-nil where line %d returns an empty result", "return the error too")
+		case !e.handling && e.spread.IsValid():
+			return fault(e.spread, "may be non-nil where line %d uses what was read", returnIt)
+		case !e.handling && slices.Contains(e.results, partial):
+			return fault(e.stmt.Pos(), "may be non-nil where line %d returns what was read", "return the error too")
+		}
+	}
+	return analysis.Diagnostic{}, false
+}
+
+// reports reports whether the results of e tell the caller of the failure: as
+// an error, within another result, or as a bool that success would not give.
+func (w *walk) reports(e exit) bool {
+	if slices.Contains(e.results, failure) {
+		return true
+	}
+	for i, v := range e.results {
+		t := w.fn.Signature.Results().At(i).Type()
+		switch {
+		case flow.ImplementsError(t) && (v == nonzero || v == unknown && e.handling && !flow.IsError(t)):
+			return true
+		case flow.IsBasic(t, types.IsBoolean) && !flow.Fails(w.fn.Signature) && (v == zero || v == nonzero):
+			if !slices.ContainsFunc(w.success.exits, func(ok exit) bool { return ok.stmt == e.stmt && ok.results[i] == v }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// passesOn reports whether the function's own error can stand for the failure,
+// and which of its results then mean nothing.
+func (w *walk) passesOn() (meaningless uint64, ok bool) {
+	if !flow.Fails(w.fn.Signature) {
+		return 0, false
+	}
+	meaningless = allResults
+	for _, e := range w.exits {
+		if err := e.results[len(e.results)-1]; err == failure || err == nonzero && e.handling {
+			ok = true
+			for i, v := range e.results {
+				if v != zero && v != void {
+					meaningless &^= 1 << i
+				}
+			}
+		}
+	}
+	return meaningless, ok
+}
+
+// errorVar returns the variable that the read's error is assigned to, or nil.
+func (w *walk) errorVar() *types.Var {
+	if w.read == nil {
+		return nil
+	}
+	left, right := flow.Assignment(w.read.UnparenEnclosing().Parent().Node())
+	if len(right) != 1 {
+		return nil
+	}
+	p, _ := w.Place(left[len(left)-1])
+	return p.Root
+}
+
+// deferred returns the bodies of the function literals that the function defers.
+func (w *walk) deferred() (bodies []*ast.BlockStmt) {
+	for cur, call := range w.fn.Calls() {
+		if lit, ok := call.Fun.(*ast.FuncLit); ok && dropping(cur) == lostInDefer {
+			bodies = append(bodies, lit.Body)
+		}
+	}
+	return bodies
+}
+
+// seenByClosure reports whether a deferred function gets to see the error. A
+// named result does not count, since a return statement sets it first.
+func (w *walk) seenByClosure() bool {
+	v := w.errorVar()
+	if v == nil || v.Kind() == types.ResultVar {
+		return false
+	}
+	return slices.ContainsFunc(w.deferred(), func(body *ast.BlockStmt) bool { return w.Mentioned(v, body) })
+}
+
+// deferredOverwrite returns the position of an assignment like the one in
+//
+//	defer func() { err = f.Close() }()
+//
+// which replaces the function's error without a look at it.
+func (w *walk) deferredOverwrite() token.Pos {
+	if _, ok := w.passesOn(); !ok {
+		return token.NoPos
+	}
+	results := w.fn.Signature.Results()
+	err := results.At(results.Len() - 1)
+	mentions := func(n ast.Node) bool { return w.Mentioned(err, n) }
+	for _, body := range w.deferred() {
+		if i := slices.IndexFunc(body.List, func(stmt ast.Stmt) bool { return mentions(stmt) }); i >= 0 {
+			left, right := flow.Assignment(body.List[i])
+			if len(right) == 1 && w.Object(left[len(left)-1]) == err && !mentions(right[0]) {
+				return body.List[i].Pos()
+			}
+		}
+	}
+	return token.NoPos
+}

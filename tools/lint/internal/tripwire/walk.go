@@ -1,0 +1,180 @@
+package tripwire
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/cfg"
+
+	"github.com/auditapi/auditapi/tools/lint/internal/clientapi"
+	"github.com/auditapi/auditapi/tools/lint/internal/flow"
+)
+
+// maxSteps bounds a walk, since the number of paths is exponential in the
+// number of flags. The paths that are beyond it are not checked.
+const maxSteps = 20_000
+
+// A walk follows the paths through a function under one supposition: that a
+// read succeeded, or that it failed.
+type walk struct {
+	*checker
+	fn      *flow.Func
+	read    *read    // nil when the error is a parameter
+	loop    ast.Stmt // the innermost loop around the read, or nil
+	success *walk    // the walk that supposed success, or nil if this is it
+
+	places   []flow.Place
+	unstable map[*types.Var]bool
+	node     ast.Node // the node being executed
+
+	reached  map[ast.Node]bool // the nodes that ran after the read
+	repeats  bool              // the read ran again within its loop
+	examined bool              // on some path
+	handed   bool              // on some path
+	exits    []exit
+	misuse   token.Pos // the first use of a void result
+	clobber  token.Pos // the first assignment that replaced the failure unseen
+}
+
+// An exit is the end of a path that returns.
+type exit struct {
+	state
+	stmt     *ast.ReturnStmt
+	results  []value
+	handling bool // only a failure leads here
+}
+
+// walkFailure walks fn supposing that r failed or, if r is nil, that param is
+// not nil.
+func (c *checker) walkFailure(fn *flow.Func, r *read, param *types.Var) *walk {
+	var w *walk
+	for _, outcome := range []value{zero, failure} {
+		w = &walk{checker: c, fn: fn, read: r, success: w, reached: map[ast.Node]bool{}}
+		s := state{started: r == nil}
+		for v := range fn.Signature.Results().Variables() {
+			w.set(&s, flow.Place{Root: v}, zero)
+		}
+		if r == nil {
+			w.set(&s, flow.Place{Root: param}, outcome)
+		} else {
+			w.loop = fn.Loop(r.Cursor)
+		}
+		w.run(s)
+	}
+	return w
+}
+
+type step struct {
+	block *cfg.Block
+	state state
+}
+
+func (w *walk) run(entry state) {
+	seen := map[step]bool{}
+	for stack := []step{{w.fn.CFG.Blocks[0], entry}}; len(stack) > 0 && len(seen) < maxSteps; {
+		at := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		if len(at.block.Nodes) > 0 {
+			w.forget(&at.state, at.block.Nodes[0].Pos())
+		}
+		if !seen[at] {
+			seen[at] = true
+			stack = append(stack, w.cross(at.block, at.state)...)
+		}
+	}
+}
+
+// cross executes a block and returns the steps that can follow it.
+func (w *walk) cross(b *cfg.Block, s state) (next []step) {
+	if s.started && w.loop != nil && flow.Leaves(b, w.loop) {
+		s.left = true
+	}
+	nodes, cond := w.fn.Condition(b)
+	for _, n := range nodes {
+		w.enter(&s, n)
+		w.exec(&s, n)
+		if !w.leave(&s, n) {
+			return nil
+		}
+	}
+	outcomes := [][]state{{s}, {s}}
+	if cond != nil {
+		if len(nodes) < len(b.Nodes) {
+			w.enter(&s, b.Nodes[len(nodes)])
+		}
+		outcomes[0], outcomes[1] = w.branch(s, cond)
+	}
+	for i, succ := range b.Succs {
+		if i == 1 && succ.Stmt == w.loop && s.started && !s.left && w.success != nil && w.retries() && w.handlesLastTry() {
+			continue // the loop never runs out
+		}
+		for _, s := range outcomes[i] {
+			if w.leave(&s, w.node) {
+				next = append(next, step{succ, s})
+			}
+		}
+	}
+	return next
+}
+
+func (w *walk) enter(s *state, n ast.Node) {
+	w.node = n
+	if s.started {
+		w.reached[n] = true
+	}
+}
+
+// leave notes what the path did in n, and reports whether it goes on.
+func (w *walk) leave(s *state, n ast.Node) bool {
+	if s.started {
+		w.reached[n] = true
+	}
+	w.examined = w.examined || s.examined
+	w.handed = w.handed || s.handed
+	return !s.ended
+}
+
+// handling reports whether only a failure leads to the node being executed.
+func (w *walk) handling(s *state) bool {
+	return s.started && w.success != nil && !w.success.reached[w.node]
+}
+
+// start executes the read, and returns its results.
+func (w *walk) start(s *state, sig *types.Signature) []value {
+	results := make([]value, sig.Results().Len())
+	last := len(results) - 1
+	if s.started {
+		w.repeats = w.repeats || w.loop != nil && !s.left
+		if w.success != nil {
+			// A retry is judged as a read of its own. A read of the next item
+			// does not make up for this one.
+			s.ended = s.examined && !s.left && w.retries()
+			return results
+		}
+	}
+	s.started, s.left = true, false
+	if w.success == nil {
+		results[last] = zero
+		return results
+	}
+	results[last] = failure
+	for i := range last {
+		switch t := sig.Results().At(i).Type(); {
+		case clientapi.IsPosition(t): // is for use after a failure
+		case clientapi.IsComplete(t), w.read.Void&(1<<i) != 0:
+			results[i] = void
+		default:
+			results[i] = partial
+		}
+	}
+	for _, callback := range w.read.callbacks {
+		for target := range flow.Targets(callback.Node()) {
+			t := w.TypeOf(target)
+			if p, ok := w.Place(target); ok && !callback.Declares(p.Root) && !clientapi.IsPosition(t) && !flow.IsError(t) {
+				w.set(s, p, partial)
+			}
+		}
+	}
+	return results
+}

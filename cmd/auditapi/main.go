@@ -44,6 +44,10 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		serveCommand(),
+		migrateCommand(),
+		statusCommand(),
+		keysCommand(),
 		importCommand(),
 		exportCommand(),
 		countCommand(),

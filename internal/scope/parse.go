@@ -3,7 +3,6 @@ package scope
 import (
 	"errors"
 	"fmt"
-	"math"
 	"net/url"
 	"slices"
 	"strconv"
@@ -15,6 +14,9 @@ import (
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/problem"
 )
+
+// maxSeq is the largest integer that every JSON reader keeps exact.
+const maxSeq = 1<<53 - 1
 
 // ParseList reads the query of a list. Relative times count back from now.
 func ParseList(rawQuery string, now time.Time) (*Request, error) {
@@ -177,11 +179,11 @@ func (q *query) timeRange(r *Request, now time.Time) {
 }
 
 func (q *query) snapshot(r *Request) {
-	if asOf, ok := q.integer("as_of", math.MaxInt64); ok {
+	if asOf, ok := q.integer("as_of", maxSeq); ok {
 		r.AsOf = &asOf
 	}
 	var following bool
-	if r.AfterSeq, following = q.integer("after_seq", math.MaxInt64); following && r.Sort != keyset.BySeq {
+	if r.AfterSeq, following = q.integer("after_seq", maxSeq); following && r.Sort != keyset.BySeq {
 		q.fail(errors.New("after_seq needs sort=seq"))
 	}
 	if r.AsOf != nil && r.AfterSeq > *r.AsOf {

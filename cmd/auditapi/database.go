@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/datadir"
+	"github.com/auditapi/auditapi/internal/keyring"
+	"github.com/auditapi/auditapi/internal/localpg"
+	"github.com/auditapi/auditapi/internal/store"
+	"github.com/auditapi/auditapi/migrations"
+)
+
+// A database is the one at DATABASE_URL, or else the private one in the data folder.
+type database struct {
+	store  *store.Store
+	secret string
+	log    *slog.Logger
+
+	dir      datadir.Dir     // empty with DATABASE_URL
+	postgres *localpg.Server // if this process started it
+}
+
+// withDatabase connects, starting the private PostgreSQL if need be, and undoes that when use returns.
+func withDatabase(cmd *cobra.Command, use func(context.Context, *database) error) (err error) {
+	ctx := cmd.Context()
+	db := &database{log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+	url := os.Getenv("DATABASE_URL")
+	if url != "" {
+		db.secret, err = datadir.EnvSecret()
+	} else {
+		url, err = db.findPrivate(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if db.postgres != nil {
+		defer func() { err = errors.Join(err, db.postgres.Stop()) }()
+	}
+	if db.store, err = store.Open(ctx, url); err != nil {
+		return fmt.Errorf("cannot reach the database: %w", err)
+	}
+	defer db.store.Close()
+	return use(ctx, db)
+}
+
+func (db *database) findPrivate(ctx context.Context) (url string, err error) {
+	if db.dir, err = datadir.Open(); err != nil {
+		return "", err
+	}
+	if db.secret, err = db.dir.Secret(); err != nil {
+		return "", err
+	}
+	if url, err = localpg.Find(db.dir.Postgres()); !errors.Is(err, localpg.ErrNotRunning) {
+		return url, err
+	}
+	if db.postgres, err = localpg.Start(ctx, localpg.Config{Dir: db.dir.Postgres(), Log: db.log}); err != nil {
+		return "", err
+	}
+	return db.postgres.URL(), nil
+}
+
+// unlock checks the schema and the secret. It migrates the private database, which has no operator to do so.
+func (db *database) unlock(ctx context.Context) (*auth.Service, error) {
+	var err error
+	if db.dir != "" {
+		_, err = migrations.Apply(ctx, db.store.Pool())
+	} else {
+		err = migrations.Check(ctx, db.store.Pool())
+	}
+	if err != nil {
+		return nil, err
+	}
+	ring, err := keyring.Open(ctx, db.store.Pool(), db.secret)
+	if err != nil {
+		return nil, err
+	}
+	return auth.New(db.store, ring), nil
+}
+
+// withKeys is withDatabase followed by unlock.
+func withKeys(cmd *cobra.Command, use func(context.Context, *database, *auth.Service) error) error {
+	return withDatabase(cmd, func(ctx context.Context, db *database) error {
+		keys, err := db.unlock(ctx)
+		if err != nil {
+			return err
+		}
+		return use(ctx, db, keys)
+	})
+}

@@ -1,0 +1,92 @@
+// Package auth holds tenants and their keys, and decides what a key may do.
+package auth
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"net/url"
+	"regexp"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/maypok86/otter/v2"
+
+	"github.com/auditapi/auditapi/internal/keyring"
+	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// cacheTime is how long a revoked key may still work on a server that has just seen it.
+const cacheTime = 2 * time.Second
+
+// A Service manages and checks keys.
+type Service struct {
+	store   *store.Store
+	keyring *keyring.Keyring
+	known   *otter.Cache[[sha256.Size]byte, *Principal] // by the hash of the token
+}
+
+// New returns a Service.
+func New(st *store.Store, ring *keyring.Keyring) *Service {
+	return &Service{store: st, keyring: ring, known: otter.Must(&otter.Options[[sha256.Size]byte, *Principal]{
+		MaximumSize:      10_000,
+		ExpiryCalculator: otter.ExpiryWriting[[sha256.Size]byte, *Principal](cacheTime),
+	})}
+}
+
+// A Principal is a caller whose key is valid. Its logs are reached only through the gate.
+type Principal struct {
+	KeyID     string
+	TenantKey *keyring.TenantKey
+
+	tenant int32
+	can    []Permission
+	pin    scope.Filters
+}
+
+// A token is this prefix, the key's id, and 130 random bits. Only its hash is stored.
+const tokenPrefix = "auditapi_"
+
+var (
+	tokenPattern = regexp.MustCompile(`^` + tokenPrefix + `([0-9a-f]+)_\w+$`)
+	errNoKey     = problem.New(problem.Unauthorized, "the key is unknown or revoked; make one with `auditapi keys create`")
+)
+
+// Authenticate returns who holds a token.
+func (s *Service) Authenticate(ctx context.Context, token string) (*Principal, error) {
+	hash := sha256.Sum256([]byte(token))
+	if p, ok := s.known.GetIfPresent(hash); ok {
+		return p, nil
+	}
+	match := tokenPattern.FindStringSubmatch(token)
+	if match == nil {
+		return nil, errNoKey
+	}
+	p := &Principal{KeyID: match[1]}
+	var tenant, pin string
+	var stored, wrapped []byte
+	err := s.store.Pool().QueryRow(ctx, `
+		SELECT t.id, t.name, t.wrapped_key, k.hash, k.can, k.pin FROM keys k JOIN tenants t ON t.id = k.tenant
+		WHERE k.id = $1 AND k.revoked_at IS NULL`, p.KeyID).Scan(&p.tenant, &tenant, &wrapped, &stored, &p.can, &pin)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return nil, store.Unavailable(err)
+	}
+	if subtle.ConstantTimeCompare(stored, hash[:]) != 1 {
+		return nil, errNoKey
+	}
+	params, err := url.ParseQuery(pin)
+	if err != nil {
+		return nil, err
+	}
+	if p.pin, err = scope.ParseFilters(params); err != nil {
+		return nil, err
+	}
+	if p.TenantKey, err = s.keyring.Unwrap(tenant, wrapped); err != nil {
+		return nil, err
+	}
+	s.known.Set(hash, p)
+	return p, nil
+}

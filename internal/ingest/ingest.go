@@ -1,0 +1,60 @@
+// Package ingest makes events ready for the store: it hashes them and encrypts their restricted values.
+// This is the part of a write that needs no lock, and so runs in parallel.
+package ingest
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyring"
+	"github.com/auditapi/auditapi/internal/proof"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// Seal takes over events, and returns them as a batch.
+func Seal(key *keyring.TenantKey, events []event.Event) store.Batch {
+	batch := store.Batch{Events: events, Digests: make([]proof.Hash, len(events)), Same: key.Same}
+	keyring.Salt(events)
+	var digester proof.Digester
+	for i := range events {
+		batch.Digests[i] = digester.Digest(&events[i])
+		key.Seal(&events[i])
+	}
+	return batch
+}
+
+// A Record is an entry in a tenant's system log. It must hold no restricted value.
+type Record struct {
+	Activity string `json:"activity_type"`
+	Actor    Party  `json:"actor"`
+	Entity   *Thing `json:"entity,omitzero"`
+	Context  any    `json:"context,omitzero"`
+}
+
+// A Party is who did something.
+type Party struct {
+	Type string `json:"actor_type"`
+	ID   string `json:"id,omitzero"`
+}
+
+// A Thing is what it was done to.
+type Thing struct {
+	Type string `json:"type"`
+	ID   string `json:"id"`
+}
+
+// System returns a batch with one event, which says that r happened just now.
+func System(key *keyring.TenantKey, r Record) (store.Batch, error) {
+	text, err := json.Marshal(struct {
+		Record
+		Timestamp time.Time `json:"timestamp"`
+		Outcome   string    `json:"outcome"`
+	}{r, time.Now(), "success"})
+	if err != nil {
+		return store.Batch{}, err
+	}
+	events, err := event.ParseBatch(text)
+	return Seal(key, events), err
+}

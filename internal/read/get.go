@@ -1,0 +1,49 @@
+package read
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/batchget"
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/problem"
+)
+
+// A Batch accounts for each id that was asked for.
+type Batch struct {
+	Items   []byte // JSON objects, with commas between them, in the order of the ids
+	Missing []uuid.UUID
+}
+
+// EventsByID returns the events with the given ids, each once. It may use buf for the items.
+func (r Reader) EventsByID(ctx context.Context, p *auth.Principal, log string, ids []uuid.UUID, projection event.Projection, buf []byte) (Batch, error) {
+	grant, err := p.Gate(auth.Access{Log: log, Fields: projection.Fields})
+	if err != nil {
+		return Batch{}, err
+	}
+	ids = batchget.Distinct(ids)
+	d := &delivery{
+		to: p, projection: projection, maxBytes: batchget.MaxBytes - envelopeBytes - len(ids)*len(`"`+uuid.Nil.String()+`",`),
+		json: buf[:0], ids: make([]uuid.UUID, 0, len(ids)),
+	}
+	if err := cmp.Or(r.Store.Get(ctx, grant.Log, ids, grant.Pin, projection.Fields, d.add), d.err); err != nil {
+		return Batch{}, err
+	}
+	if d.full {
+		return Batch{}, problem.New(problem.TooLarge, "the answer would be larger than 32 MiB; ask for fewer ids or fields")
+	}
+	var batch Batch
+	found := d.ids
+	for _, id := range ids {
+		if len(found) > 0 && found[0] == id {
+			found = found[1:]
+		} else {
+			batch.Missing = append(batch.Missing, id)
+		}
+	}
+	batch.Items, err = r.release(ctx, d)
+	return batch, err
+}

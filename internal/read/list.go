@@ -1,0 +1,106 @@
+package read
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// A Page is one step of a walk.
+type Page struct {
+	Items       []byte // JSON objects, with commas between them
+	NextCursor  string // empty when nothing is left
+	Total       int64  // or keyset.Uncounted
+	AsOf        int64
+	Fingerprint keyset.Fingerprint
+}
+
+// envelopeBytes is more than a page takes besides its items.
+const envelopeBytes = 1 << 10
+
+// Events returns a page of events. It may use buf for the items.
+func (r Reader) Events(ctx context.Context, p *auth.Principal, req *scope.Request, buf []byte) (Page, error) {
+	grant, err := p.Gate(auth.Access{Log: req.Log, Fields: req.Projection.Fields})
+	if err == nil {
+		err = grant.Covers(req.Filters)
+	}
+	if err != nil {
+		return Page{}, err
+	}
+	cursor, q, err := resume(req, p.TenantKey)
+	if err != nil {
+		return Page{}, err
+	}
+	if q.Count && q.After != nil { // the walk began without a total
+		tile := *q
+		tile.After, tile.Limit = nil, 0
+		counted, err := r.Store.Page(ctx, grant.Log, &tile, func(*event.Event) bool { return false })
+		if err != nil {
+			return Page{}, err
+		}
+		q.Count, q.Total = false, counted.Total
+	}
+
+	d := &delivery{
+		to: p, projection: req.Projection, maxBytes: keyset.MaxPageBytes - envelopeBytes,
+		json: buf[:0], ids: make([]uuid.UUID, 0, req.Limit),
+	}
+	found, err := r.Store.Page(ctx, grant.Log, q, d.add)
+	if err = cmp.Or(err, d.err); err != nil {
+		return Page{}, err
+	}
+	cursor.AsOf, cursor.Fingerprint, cursor.Total = found.AsOf, found.Fingerprint, found.Total
+	if err := cursor.Advance(len(d.ids), d.last, found.More); err != nil {
+		return Page{}, err
+	}
+
+	page := Page{Total: keyset.Uncounted, AsOf: found.AsOf, Fingerprint: found.Fingerprint}
+	if req.IncludeTotal {
+		page.Total = found.Total
+	}
+	if found.More {
+		page.NextCursor = cursor.Encode(p.TenantKey)
+	}
+	page.Items, err = r.release(ctx, d)
+	return page, err
+}
+
+// resume returns the state of the walk that a request starts or continues, and the query for its next page.
+func resume(req *scope.Request, signer keyset.Signer) (keyset.Cursor, *store.PageQuery, error) {
+	cursor := keyset.Cursor{Scope: req.Hash("events"), AsOf: store.AtHead, From: req.From, To: req.To, Total: keyset.Uncounted}
+	q := &store.PageQuery{Scope: req.Scope, Sort: req.Sort, Limit: req.Limit, Fields: req.Projection.Fields}
+
+	claimed := req.AfterSeq // the seq that the request's fingerprint is of
+	if req.AsOf != nil {
+		cursor.AsOf, claimed = *req.AsOf, *req.AsOf
+	}
+	if req.Fingerprint != nil {
+		q.Expect = append(q.Expect, store.Mark{Seq: claimed, Fingerprint: *req.Fingerprint})
+	}
+	if req.Cursor != "" {
+		var err error
+		if cursor, err = keyset.Decode(req.Cursor, signer, cursor.Scope); err != nil {
+			return cursor, nil, err
+		}
+		if req.AsOf != nil && *req.AsOf != cursor.AsOf {
+			return cursor, nil, problem.New(problem.InvalidCursor,
+				"cursor belongs to the snapshot as_of=%d; send that as_of, or none", cursor.AsOf)
+		}
+		q.Expect = append(q.Expect, store.Mark{Seq: cursor.AsOf, Fingerprint: cursor.Fingerprint})
+	}
+
+	q.AsOf, q.From, q.To, q.Total = cursor.AsOf, cursor.From, cursor.To, cursor.Total
+	q.Count = req.IncludeTotal && cursor.Total == keyset.Uncounted
+	if last := cursor.Last; cursor.Delivered > 0 {
+		q.After = &last
+	}
+	return cursor, q, nil
+}

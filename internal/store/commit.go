@@ -1,0 +1,113 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/proof"
+)
+
+const commitTimeout = 2 * time.Minute
+
+// writeSettings keeps a stalled writer from holding its log, and a commit from being acknowledged before
+// it is on disk, whatever the database's defaults.
+const writeSettings = `set_config('lock_timeout', '10s', true) || set_config('idle_in_transaction_session_timeout', '20s', true)
+	|| set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)`
+
+// A newEvent is an event that the log does not have yet.
+type newEvent struct {
+	*event.Event
+	digest proof.Hash
+}
+
+// commit stores a group in one transaction. It sets the outcome of each request, which holds only if it
+// returns nil.
+func (s *Store) commit(ctx context.Context, log LogID, group []*request) error {
+	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+	defer cancel()
+	err := s.transact(ctx, s.writes, log, func(v *view) error {
+		// Under read committed, each statement after the lock sees all that earlier writers stored.
+		v.batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+		v.batch.Queue(`SELECT ` + writeSettings + ` || ` + plannerSettings)
+		v.batch.Queue(`SELECT `+stateColumns+` FROM logs WHERE id = $1 FOR NO KEY UPDATE`, int32(log)).
+			QueryRow(func(row pgx.Row) error { return v.scan(row, 0) })
+		fresh, err := v.sift(ctx, group)
+		if err == nil && len(fresh) > 0 {
+			err = v.write(ctx, fresh)
+		}
+		if err != nil {
+			return err
+		}
+		for _, r := range group {
+			r.receipt.AsOf, r.receipt.Fingerprint = v.head, v.fingerprint(v.chain, v.head)
+			if r.err == nil && r.Also != nil {
+				r.Also(v.batch)
+			}
+		}
+		// The row lock makes even a commit of duplicates alone wait for the disk, and for a standby.
+		v.batch.Queue(`COMMIT`)
+		if err := v.flush(ctx); err != nil {
+			return err
+		}
+		if cached, _ := s.dictionaries.GetIfPresent(log); cached != v.dict {
+			s.dictionaries.Set(log, v.dict)
+		}
+		return nil
+	})
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == lockNotAvailable {
+		err = errors.Join(err, s.evictStalledWriter(ctx, log))
+	}
+	return err
+}
+
+const lockNotAvailable = "55P03"
+
+// evictStalledWriter ends the session that holds a log, if it has long been waiting for its client. No
+// timeout of PostgreSQL 15 does that for a client that froze in the middle of a statement.
+func (s *Store) evictStalledWriter(ctx context.Context, log LogID) error {
+	_, err := s.writes.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+		WHERE backend_xid = (SELECT xmax FROM logs WHERE id = $1) AND usename = current_user
+			AND wait_event_type = 'Client' AND query_start < now() - interval '20s'`, int32(log))
+	return err
+}
+
+// write numbers events and copies them into the table. It moves the view's state past them, and queues
+// the statements that record it.
+func (v *view) write(ctx context.Context, events []newEvent) error {
+	if v.dict.version() != v.words { // the cache is from before a restore
+		if err := v.completeDictionary(ctx, newDictionary()); err != nil {
+			return err
+		}
+	}
+	v.receivedAt = max(v.receivedAt, time.Now().UnixMicro())
+	leaves := make([]proof.Hash, len(events))
+	for i, e := range events {
+		v.head++
+		e.Seq, e.ReceivedAt = v.head, event.Micros(v.receivedAt)
+		leaves[i] = proof.Leaf(e.digest, e.Seq, e.ReceivedAt)
+	}
+	v.chain = proof.Chain(v.chain, leaves)
+
+	enc := &encoder{log: v.log, months: *v.store.months.Load(), dict: v.dict}
+	if _, err := v.conn.PgConn().CopyFrom(ctx, &copyStream{enc: enc, events: events}, copySQL); err != nil {
+		return Unavailable(err)
+	}
+	if added := enc.dict.words[len(v.dict.words):]; len(added) > 0 {
+		texts := make([][]byte, len(added))
+		for i, w := range added {
+			texts[i] = w.text
+		}
+		v.batch.Queue(`INSERT INTO words (log, number, text) SELECT $1, $2 + n - 1, text FROM unnest($3::bytea[]) WITH ORDINALITY w (text, n)`,
+			int32(v.log), len(v.dict.words), texts)
+		v.dict, v.words = enc.dict, enc.dict.version()
+	}
+	v.batch.Queue(`WITH moved AS (UPDATE logs SET head = $2, chain = $3, received_at = $4, words = $5, words_hash = $6 WHERE id = $1)
+		INSERT INTO commits (log, last_seq, chain) VALUES ($1, $2, $3)`,
+		int32(v.log), v.head, v.chain, v.receivedAt, v.words.words, v.words.hash)
+	return nil
+}

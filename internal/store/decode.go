@@ -1,0 +1,115 @@
+package store
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyset"
+)
+
+// A row is an event as a query returned it.
+type row struct {
+	keyset.Key
+	kind   term
+	wide   bool   // a value was left out for its size
+	values []byte // of the shape's columns, each behind its length
+}
+
+// A rowBuffer collects rows, in memory that the next read can use again.
+type rowBuffer struct {
+	rows  []row
+	arena []byte
+}
+
+func (b *rowBuffer) reset() { b.rows, b.arena = b.rows[:0], b.arena[:0] }
+
+// collect adds the rows of a query that selects a shape.
+func (b *rowBuffer) collect(rows pgx.Rows) error {
+	for rows.Next() {
+		raw, start := rows.RawValues(), len(b.arena)
+		r := row{
+			Key:  keyset.Key{Timestamp: event.Micros(readInt64(raw[0])), ID: uuid.UUID(raw[1]), Seq: readInt64(raw[2])},
+			kind: readInt32(raw[3]),
+		}
+		for _, value := range raw[4:] {
+			r.wide = r.wide || value == nil
+			b.arena = append(binary.BigEndian.AppendUint32(b.arena, uint32(len(value))), value...)
+		}
+		r.values = b.arena[start:]
+		b.rows = append(b.rows, r)
+	}
+	return rows.Err()
+}
+
+// A decoder turns rows into events. Each event is valid until the next.
+type decoder struct {
+	shape   *shape
+	dict    *dictionary
+	event   event.Event
+	scratch []byte
+}
+
+func (dec *decoder) decode(r *row) (*event.Event, error) {
+	e := &dec.event
+	e.ID, e.Timestamp, e.Seq, e.Labels, dec.scratch = r.ID, r.Timestamp, r.Seq, e.Labels[:0], dec.scratch[:0]
+
+	number := r.kind >> outcomeBits
+	parts := dec.dict.word(number, classKind)
+	ok := len(parts) == len(kindFields) || number == noWord
+	for i, f := range kindFields {
+		if e.Values[f] = nil; i < len(parts) {
+			e.Values[f] = parts[i]
+		}
+	}
+	rest := r.values
+	for _, c := range dec.shape.columns {
+		end := 4 + binary.BigEndian.Uint32(rest)
+		value := rest[4:end:end]
+		if rest = rest[end:]; len(value) == 0 {
+			value = nil
+		}
+		switch c.role {
+		case roleLookup:
+			e.Values[c.field] = unpack(&dec.scratch, value)
+		case roleLabels:
+			ok = ok && dec.dict.readLabels(e, value, &dec.scratch)
+		case roleBody:
+			ok = ok && readBody(e, value)
+		case roleSalt:
+			e.Salt = value
+		case roleSealed:
+			e.Values[c.field] = value
+		}
+	}
+	if !ok {
+		return nil, fmt.Errorf("the row of event %v (seq %d) is damaged", r.ID, r.Seq)
+	}
+	return e, nil
+}
+
+// readBody is the inverse of appendBody, and reports whether body was well formed.
+func readBody(e *event.Event, body []byte) bool {
+	delay, n := binary.Varint(body)
+	if n <= 0 {
+		return false
+	}
+	e.ReceivedAt, body = e.Timestamp+event.Micros(delay), body[n:]
+	for _, f := range bodyFields {
+		size, n := binary.Uvarint(body)
+		if n <= 0 || size > uint64(len(body)-n+1) {
+			return false
+		}
+		if e.Values[f], body = nil, body[n:]; size > 0 {
+			e.Values[f], body = body[:size-1], body[size-1:]
+		}
+	}
+	return len(body) == 0
+}
+
+func readInt32(raw []byte) int32 { return int32(binary.BigEndian.Uint32(raw)) }
+
+func readInt64(raw []byte) int64 { return int64(binary.BigEndian.Uint64(raw)) }

@@ -1,0 +1,152 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/scope"
+)
+
+// A PageQuery asks for the next events of a scope.
+type PageQuery struct {
+	scope.Scope
+	Snapshot
+	Sort   keyset.Sort
+	After  *keyset.Key // nil at the start of a walk
+	Limit  int
+	Fields event.Set // others may be left out
+	Count  bool      // only at the start of a walk
+	Total  int64     // what an earlier page counted, or keyset.Uncounted; it only guides the plan
+}
+
+// A Page is what a read learns besides its events.
+type Page struct {
+	AsOf        int64
+	Fingerprint keyset.Fingerprint
+	Total       int64 // the query's, unless it asked for a count
+	More        bool  // events remain after those that were taken
+}
+
+const (
+	few   = 512 // events that are cheaper to fetch whole and sort here than to count and page in SQL
+	dense = 8   // a scope with one in so many of the log's events is scanned for, and not located
+)
+
+// Page calls yield with each event in order, until the limit or until it returns false, which leaves that
+// event for the next page. An event is valid only during the call, and its restricted values are sealed.
+func (s *Store) Page(ctx context.Context, log LogID, q *PageQuery, yield func(*event.Event) bool) (Page, error) {
+	r := pageRead{PageQuery: q, shape: shapeFor(q.Fields), mayBeFew: q.After == nil || q.Total != keyset.Uncounted && q.Total <= few}
+	if q.Limit == 0 {
+		r.shape = shapeOf(event.Keys)
+	}
+	hasty := len(q.Filters) == 0 && !q.Count || len(q.Filters) > 0 && onlyLookups(q.Filters) && r.mayBeFew
+	err := s.read(ctx, log, hasty, func(v *view) error {
+		r.view, r.page = v, Page{Total: q.Total}
+		if err := r.pick(ctx); err != nil {
+			return err
+		}
+		rows := slices.DeleteFunc(v.rows, func(row row) bool { return q.After != nil && q.Sort.Compare(row.Key, *q.After) <= 0 })
+		slices.SortFunc(rows, func(a, b row) int { return q.Sort.Compare(a.Key, b.Key) })
+		taken, err := v.each(ctx, rows[:min(len(rows), q.Limit)], r.shape, yield)
+		r.page.More = r.page.More || taken < len(rows)
+		return err
+	})
+	return r.page, err
+}
+
+// A pageRead chooses how to find a page's rows.
+type pageRead struct {
+	*PageQuery
+	*view
+	shape    *shape
+	mayBeFew bool
+	page     Page
+}
+
+// pick fills in the page, and collects rows in any order, among them the first Limit+1 after the key.
+func (r *pageRead) pick(ctx context.Context) error {
+	settle := r.pin(r.Snapshot, r.AfterSeq, &r.page)
+	sel := selection{period: period{r.From, r.To}, afterSeq: r.AfterSeq, asOf: r.AsOf}
+	dict := emptyDictionary
+	if !r.hasty {
+		if err := settle(ctx); err != nil {
+			return err
+		}
+		sel.asOf, dict = r.page.AsOf, r.dict
+	}
+	p := newPlan(r.remaining(sel), r.Filters, dict)
+
+	if r.mayBeFew && p.untallied {
+		q := r.newQuery()
+		r.queue(q, q.byLookup(r.shape.narrow, p.selection)+" LIMIT "+q.bind(few+1)).Query(r.collect)
+		if err := settle(ctx); err != nil {
+			return err
+		}
+		if r.mayBeFew = len(r.rows) <= few; r.mayBeFew {
+			if r.Count {
+				r.page.Total = int64(len(r.rows))
+			}
+			return nil
+		}
+		if r.reset(); r.hasty {
+			return errHasty
+		}
+	}
+	if r.Count {
+		var err error
+		if r.page.Total, err = r.count(ctx, p); err != nil || r.Limit == 0 || r.page.Total == 0 {
+			r.page.More = r.page.Total > 0
+			return err
+		}
+	}
+	if err := r.fetch(ctx, p); err != nil {
+		return err
+	}
+	return settle(ctx)
+}
+
+// remaining narrows a selection to what the walk has left, and the events that tie with its last one.
+func (r *pageRead) remaining(sel selection) selection {
+	switch {
+	case r.After == nil:
+		return sel
+	case r.Sort == keyset.BySeq:
+		return sel.between(r.After.Seq, AtHead)
+	case r.Sort == keyset.NewestFirst:
+		return sel.within(period{sel.from, r.After.Timestamp + 1})
+	default:
+		return sel.within(period{r.After.Timestamp, sel.to})
+	}
+}
+
+// fetch collects the rows of a selection that may be large. It may leave statements queued.
+func (r *pageRead) fetch(ctx context.Context, p *plan) error {
+	s := scan{view: r.view, shape: r.shape, after: r.After, want: r.Limit + 1, direction: r.Sort == keyset.NewestFirst}
+	total := r.page.Total
+	if r.Sort == keyset.BySeq {
+		if p.unfiltered || total == keyset.Uncounted || total > few || p.asOf-p.afterSeq < few*locatedCost {
+			s.inSeqOrder(p.selection)
+			return nil
+		}
+		s.after, s.want = nil, few+1 // they lie far apart, so find them all by time
+	}
+	switch {
+	case p.unfiltered || total*dense >= p.asOf:
+		s.inPeriods(p.selection, []period{p.period})
+		return nil
+	case p.untallied:
+		return s.located(ctx, p.selection, r.locateByLookup(p.lookup, s.direction))
+	}
+	if len(p.sources) > 1 && !r.Count {
+		if err := r.weigh(ctx, p); err != nil {
+			return err
+		}
+	}
+	if err := s.located(ctx, p.between(0, r.tallied), r.locateByTallies(p.sources[0].terms(), s.direction)); err != nil {
+		return err
+	}
+	s.untallied(p.selection)
+	return nil
+}

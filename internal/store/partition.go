@@ -1,0 +1,68 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/event"
+)
+
+// stray is the month of the events that are in no monthly partition.
+const stray = 0
+
+// monthOf numbers the month of t from 1970, as far as a smallint reaches.
+func monthOf(t event.Micros) int16 {
+	year, month, _ := t.Time().Date()
+	return int16(min(max((year-1970)*12+int(month), stray), math.MaxInt16))
+}
+
+// partitionOf returns the month under which to store an event: that of its timestamp, or stray. Reads look
+// in both, so the choice may depend on the partitions that the writer knows of. A UUIDv7 of another month
+// makes it a stray, so that the id alone also tells where to look.
+func partitionOf(e *event.Event, months map[int16]bool) int16 {
+	month := monthOf(e.Timestamp)
+	if at, ok := event.IDTime(e.ID); !months[month] || ok && at != e.Timestamp && monthOf(at) != month {
+		return stray
+	}
+	return month
+}
+
+// PreparePartitions makes sure that the month of now has a partition and, when it is near, the next one.
+// Only the clock makes partitions, never an event. Attaching one blocks neither reads nor writes.
+func (s *Store) PreparePartitions(ctx context.Context, now time.Time) error {
+	months := map[int16]bool{}
+	err := pgx.BeginTxFunc(ctx, s.writes, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '5s'; SET LOCAL idle_in_transaction_session_timeout = '5s';
+			SELECT pg_advisory_xact_lock('events'::regclass::bigint)`)
+		if err != nil {
+			return err
+		}
+		rows, _ := tx.Query(ctx, `SELECT relname FROM pg_inherits JOIN pg_class ON oid = inhrelid WHERE inhparent = 'events'::regclass`)
+		var name string
+		_, err = pgx.ForEachRow(rows, []any{&name}, func() error {
+			if start, err := time.Parse(partitionLayout, name); err == nil {
+				months[monthOf(event.MicrosOf(start))] = true
+			}
+			return nil
+		})
+		for _, t := range [...]time.Time{now, now.AddDate(0, 0, 7)} {
+			if month := monthOf(event.MicrosOf(t)); err == nil && !months[month] {
+				months[month] = true
+				_, err = tx.Exec(ctx, fmt.Sprintf(`CREATE TABLE %[1]s (LIKE events INCLUDING STORAGE);
+					ALTER TABLE events ATTACH PARTITION %[1]s FOR VALUES FROM (%d) TO (%d)`, t.UTC().Format(partitionLayout), month, month+1))
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("preparing partitions: %w", err)
+	}
+	s.months.Store(&months)
+	return nil
+}
+
+const partitionLayout = "events_y2006m01"

@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/problem"
+)
+
+// sift sorts the events of a group into new ones, which it returns, duplicates and conflicts. A request
+// with a conflict gets its error, and has no effect on the others.
+func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
+	// The events with one id are linked, from the last to the first.
+	type entry struct {
+		*event.Event
+		request  *request
+		previous int
+		stored   bool // the log has its id
+		same     bool // and its values
+	}
+	size := 0
+	for _, r := range group {
+		size += len(r.Events)
+	}
+	entries, ids, last := make([]entry, 1, size+1), make([]uuid.UUID, 0, size), make(map[uuid.UUID]int, size)
+	for _, r := range group {
+		for i := range r.Events {
+			e := &r.Events[i]
+			previous := last[e.ID]
+			if previous == 0 {
+				ids = append(ids, e.ID)
+			}
+			entries, last[e.ID] = append(entries, entry{Event: e, request: r, previous: previous}), len(entries)
+		}
+	}
+
+	v.queueByID(ids, wholeShape, everything)
+	if err := v.flush(ctx); err != nil {
+		return nil, err
+	}
+	_, err := v.each(ctx, v.rows, wholeShape, func(stored *event.Event) bool {
+		for i := last[stored.ID]; i != 0; i = entries[i].previous {
+			entries[i].stored, entries[i].same = true, entries[i].request.Same(*entries[i].Event, *stored)
+		}
+		return true
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	fresh, next := make([]newEvent, 0, size), entries[1:]
+	for _, r := range group {
+		var conflicts []problem.Item
+		start := len(fresh)
+		for i, e := range next[:len(r.Events)] {
+			// An earlier copy counts unless its request has been refused.
+			for e.previous != 0 && entries[e.previous].request != r && entries[e.previous].request.err != nil {
+				e.previous = entries[e.previous].previous
+			}
+			switch {
+			case !e.stored && e.previous == 0:
+				fresh = append(fresh, newEvent{e.Event, r.Digests[i]})
+			case e.stored && !e.same, !e.stored && !r.Same(*e.Event, *entries[e.previous].Event):
+				conflicts = append(conflicts, problem.Item{Index: i, Field: event.ID.String(), Detail: fmt.Sprintf(
+					"%v is already in use by an event with other values; give this one a new id", e.ID)})
+			}
+		}
+		if r.err = problem.OfItems(problem.IDConflict, conflicts); r.err != nil {
+			fresh = fresh[:start]
+		}
+		r.receipt = Receipt{Accepted: len(fresh) - start, Duplicates: len(r.Events) - (len(fresh) - start)}
+		next = next[len(r.Events):]
+	}
+	return fresh, nil
+}

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/problem"
+)
+
+// A Snapshot names the events that a read may see.
+type Snapshot struct {
+	AsOf   int64  // or AtHead
+	Expect []Mark // the read fails unless the log still has each of them
+}
+
+// A Mark is what a log once was up to some seq.
+type Mark struct {
+	Seq         int64
+	Fingerprint keyset.Fingerprint
+}
+
+// pin queues the reads that a snapshot needs. It returns a function that flushes, checks the snapshot
+// against the log, and sets the page's AsOf and Fingerprint.
+func (v *view) pin(s Snapshot, afterSeq int64, page *Page) func(context.Context) error {
+	chains := map[int64][]byte{0: nil}
+	fetch := func(seq int64) {
+		if _, ok := chains[seq]; ok || seq == AtHead {
+			return
+		}
+		chains[seq] = nil
+		v.batch.Queue(`SELECT chain FROM commits WHERE log = $1 AND last_seq >= $2 ORDER BY last_seq LIMIT 1`, int32(v.log), seq).
+			QueryRow(func(row pgx.Row) error {
+				var chain []byte
+				if err := row.Scan(&chain); !errors.Is(err, pgx.ErrNoRows) {
+					chains[seq] = chain
+					return err
+				}
+				return nil
+			})
+	}
+	fetch(s.AsOf)
+	for _, mark := range s.Expect {
+		fetch(mark.Seq)
+	}
+
+	return func(ctx context.Context) error {
+		if err := v.flush(ctx); err != nil {
+			return err
+		}
+		for _, mark := range s.Expect {
+			if mark.Seq > v.head || v.fingerprint(chains[mark.Seq], mark.Seq).Hash != mark.Fingerprint.Hash {
+				return problem.New(problem.LogRewound, "the log up to seq %d is not the one that the cursor or fingerprint "+
+					"came from: it has been rewound, as by a restore from backup; start a new read", mark.Seq)
+			}
+		}
+		switch {
+		case s.AsOf != AtHead && s.AsOf > v.head:
+			return problem.New(problem.InvalidParameter, "as_of=%d is beyond the log's head, which is %d", s.AsOf, v.head)
+		case afterSeq > v.head:
+			return problem.New(problem.InvalidParameter, "after_seq=%d is beyond the log's head, which is %d", afterSeq, v.head)
+		case s.AsOf == AtHead:
+			page.AsOf, page.Fingerprint = v.head, v.fingerprint(v.chain, v.head)
+		default:
+			page.AsOf, page.Fingerprint = s.AsOf, v.fingerprint(chains[s.AsOf], s.AsOf)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,27 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// A LogStatus is how far a log has come.
+type LogStatus struct {
+	Tenant  string `json:"tenant"`
+	Log     string `json:"log"`
+	Head    int64  `json:"head"`
+	Tallied int64  `json:"tallied"`
+}
+
+// Logs returns the status of every log.
+func (s *Store) Logs(ctx context.Context) ([]LogStatus, error) {
+	rows, _ := s.writes.Query(ctx, `SELECT t.name, l.name, head, tallied FROM logs l JOIN tenants t ON t.id = l.tenant ORDER BY 1, 2`)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[LogStatus])
+}
+
+// Size returns the bytes that the database takes on disk.
+func (s *Store) Size(ctx context.Context) (bytes int64, err error) {
+	err = s.writes.QueryRow(ctx, `SELECT pg_database_size(current_database())`).Scan(&bytes)
+	return bytes, err
+}

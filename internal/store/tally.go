@@ -1,0 +1,142 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/event"
+)
+
+// One transaction tallies at most so many events, and stops early at so many rows of tallies.
+const (
+	tallyPass     = 1 << 17
+	tallyPassRows = 100_000
+	tallyChunk    = 4096 // events that it reads at a time
+)
+
+var tallyShape = shapeOf(kindSet | setOf(event.ActorID, event.Metadata))
+
+// Tally makes one pass over each log in which at least backlog events wait for their tallies. It reports
+// whether it left any such log unfinished.
+func (s *Store) Tally(ctx context.Context, backlog int64) (unfinished bool, err error) {
+	rows, _ := s.writes.Query(ctx, `SELECT id FROM logs WHERE head - tallied >= $1`, backlog)
+	logs, err := pgx.CollectRows(rows, pgx.RowTo[LogID])
+	for _, log := range logs {
+		err = errors.Join(err, s.transact(ctx, s.writes, log, func(v *view) error {
+			more, err := v.tally(ctx)
+			unfinished = unfinished || more
+			return err
+		}))
+	}
+	return unfinished, err
+}
+
+// tally moves the tallied mark towards the head, unless another server is doing so. Writers wait for it
+// only during its last two statements.
+func (v *view) tally(ctx context.Context) (unfinished bool, err error) {
+	var mine bool
+	v.batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	// A crash that loses this commit loses the mark with the tallies, and the next pass makes them again.
+	v.batch.Queue(`SELECT pg_try_advisory_xact_lock('logs'::regclass::integer, $1),
+		`+writeSettings+` || set_config('synchronous_commit', 'off', true) || `+plannerSettings, int32(v.log)).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&mine, nil) })
+	v.batch.Queue(`SELECT `+stateColumns+` FROM logs WHERE id = $1`, int32(v.log)).
+		QueryRow(func(row pgx.Row) error { return v.scan(row, 0) })
+	if err := v.flush(ctx); err != nil || !mine {
+		return false, err
+	}
+
+	sheet, mark, end := tallySheet{}, v.tallied, min(v.head, v.tallied+tallyPass)
+	for mark < end && len(sheet) < tallyPassRows {
+		chunk := everything.between(mark, min(mark+tallyChunk, end))
+		v.reset()
+		q := v.newQuery()
+		v.queue(q, "SELECT "+tallyShape.narrow+q.bySeq(chunk)).Query(v.collect)
+		if err := v.flush(ctx); err != nil {
+			return false, err
+		}
+		slices.SortFunc(v.rows, func(a, b row) int { return cmp.Compare(a.Seq, b.Seq) })
+		mark = chunk.asOf
+		i := 0
+		_, err := v.each(ctx, v.rows, tallyShape, func(e *event.Event) bool {
+			if len(sheet) >= tallyPassRows {
+				mark = e.Seq - 1
+				return false
+			}
+			sheet.add(e, v.rows[i].kind, v.dict)
+			i++
+			return true
+		})
+		if err != nil {
+			return false, fmt.Errorf("tallying log %d: %w", v.log, err)
+		}
+	}
+	sheet.queue(v)
+	v.batch.Queue(`UPDATE logs SET tallied = $2 WHERE id = $1`, int32(v.log), mark)
+	v.batch.Queue(`COMMIT`)
+	err = v.flush(ctx)
+	return err == nil && mark < v.head, err
+}
+
+// A tallySheet holds, for each term and hour, the second of each event.
+type tallySheet map[tallyKey]*[]uint16
+
+type tallyKey struct {
+	term term
+	hour int32
+}
+
+func (sheet tallySheet) add(e *event.Event, kind term, d *dictionary) {
+	at := floor(e.Timestamp, hour)
+	inHour := uint16(floor(e.Timestamp, second) - at*secondsPerHour)
+	mark := func(t term) {
+		key := tallyKey{t, int32(at)}
+		if seconds := sheet[key]; seconds != nil {
+			*seconds = append(*seconds, inHour)
+		} else {
+			sheet[key] = &[]uint16{inHour}
+		}
+	}
+	outcome := int(kind & (1<<outcomeBits - 1))
+	mark(kind)
+	mark(wordTerm(everyKind, outcome))
+	if number := d.find(classLabel, fieldKey(event.ActorID), e.Values[event.ActorID]); number != noWord {
+		mark(wordTerm(number, outcome))
+	}
+	for _, label := range e.Labels {
+		if number := d.find(classLabel, label.Key, label.Value); number != noWord {
+			mark(wordTerm(number, outcome))
+		} else {
+			mark(hashedTerm(label.Key, label.Value))
+		}
+	}
+}
+
+// queue adds the sheet to the tables.
+func (sheet tallySheet) queue(v *view) {
+	keys := slices.SortedFunc(maps.Keys(sheet), func(a, b tallyKey) int {
+		return cmp.Or(cmp.Compare(a.term, b.term), cmp.Compare(a.hour, b.hour))
+	})
+	n := len(keys)
+	terms, hours, counts, seconds := make([]term, n), make([]int32, n), make([]int32, n), make([][]byte, n)
+	for i, key := range keys {
+		terms[i], hours[i], counts[i], seconds[i] = key.term, key.hour, int32(len(*sheet[key])), encodeSeconds(*sheet[key])
+	}
+	v.batch.Queue(`
+		WITH sheet AS (
+			SELECT * FROM unnest($2::integer[], $3::integer[], $4::integer[], $5::bytea[]) s (term, hour, n, seconds)
+		), hours AS (
+			INSERT INTO hour_tallies AS t (log, term, hour, n, seconds) SELECT $1, * FROM sheet
+			ON CONFLICT (log, term, hour) DO UPDATE SET n = t.n + excluded.n, seconds = t.seconds || '\x00'::bytea || excluded.seconds
+		)
+		INSERT INTO day_tallies AS t (log, term, day, n)
+		SELECT $1, term, floor(hour / 24.0::float8), sum(n) FROM sheet WHERE term >= 0 GROUP BY 2, 3
+		ON CONFLICT (log, term, day) DO UPDATE SET n = t.n + excluded.n`,
+		int32(v.log), terms, hours, counts, seconds)
+}

@@ -109,10 +109,12 @@ func (c calendar) date(text string) (time.Time, error) {
 	case c.order != "":
 		return time.Time{}, fmt.Errorf("is no date under --date-order %s", c.order)
 	case len(m[4]) == 2: // The year might even come first.
-	case monthErr != nil || dayFirst.Equal(monthFirst):
-		return dayFirst, dayErr
-	case dayErr != nil:
+	case dayErr != nil && monthErr != nil:
+		return time.Time{}, errNotTime
+	case dayFirst.IsZero():
 		return monthFirst, monthErr
+	case monthFirst.IsZero() || dayFirst.Equal(monthFirst):
+		return dayFirst, dayErr
 	}
 	return time.Time{}, errors.New("may have the day or the month first: pass --date-order dmy or --date-order mdy")
 }

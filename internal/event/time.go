@@ -1,7 +1,9 @@
 package event
 
 import (
+	"bytes"
 	"errors"
+	"regexp"
 	"time"
 )
 
@@ -19,6 +21,8 @@ var (
 	errTimeRange  = errors.New("must lie in the years 0000 to 9999, in UTC")
 )
 
+var leapSecond = regexp.MustCompile(`(T\d\d:\d\d:)60(\.\d+)?`)
+
 // MicrosOf truncates t to the microsecond.
 func MicrosOf(t time.Time) Micros { return Micros(t.UnixMicro()) }
 
@@ -28,8 +32,12 @@ func (m Micros) Time() time.Time { return time.UnixMicro(int64(m)).UTC() }
 // ParseTime reads an RFC 3339 time, and truncates it to the microsecond.
 func ParseTime(text []byte) (Micros, error) {
 	var t time.Time
-	if err := t.UnmarshalText(text); err != nil {
-		return 0, errTimeSyntax
+	if t.UnmarshalText(text) != nil {
+		// RFC 3339 also allows lower case and a leap second, which package time does not.
+		text = leapSecond.ReplaceAll(bytes.ToUpper(text), []byte("${1}59.999999"))
+		if t.UnmarshalText(text) != nil {
+			return 0, errTimeSyntax
+		}
 	}
 	if m := MicrosOf(t); MinTime <= m && m < MaxTime {
 		return m, nil

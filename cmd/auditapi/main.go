@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -36,7 +37,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return errors.Join(err, fmt.Errorf("see %s --help", cmd.CommandPath()))
 	})
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(stderr, "auditapi:", err)
+		fmt.Fprintln(stderr, "auditapi:", strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted"))
 		return 1
 	}
 	return 0

@@ -11,6 +11,27 @@ import (
 	openapi_types "github.com/oapi-codegen/runtime/types"
 )
 
+// Defines values for FlowStatus.
+const (
+	Completed  FlowStatus = "completed"
+	Failed     FlowStatus = "failed"
+	Unfinished FlowStatus = "unfinished"
+)
+
+// Valid indicates whether the value is a known member of the FlowStatus enum.
+func (e FlowStatus) Valid() bool {
+	switch e {
+	case Completed:
+		return true
+	case Failed:
+		return true
+	case Unfinished:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Outcome.
 const (
 	Failure Outcome = "failure"
@@ -73,6 +94,32 @@ type BatchGetRequest struct {
 	Ids    []openapi_types.UUID `json:"ids"`
 }
 
+// Bucket defines model for Bucket.
+type Bucket struct {
+	Count int64 `json:"count"`
+
+	// End With `interval`, exclusive. It may lie after `to`.
+	End time.Time `json:"end,omitempty"`
+
+	// Group With `group_by`. Empty for events that have no value, and for the rest.
+	Group    string        `json:"group,omitempty"`
+	Outcomes OutcomeCounts `json:"outcomes"`
+
+	// Rest True for the groups that are not among the `top`.
+	Rest bool `json:"rest,omitempty"`
+
+	// Start With `interval`. It may lie before `from`.
+	Start time.Time `json:"start,omitempty"`
+}
+
+// Durations Microseconds. Percentiles are by nearest rank, rounded down to three significant digits.
+type Durations struct {
+	Max int64 `json:"max"`
+	P50 int64 `json:"p50"`
+	P90 int64 `json:"p90"`
+	P99 int64 `json:"p99"`
+}
+
 // Entity `before_value` and `after_value` are restricted.
 type Entity struct {
 	// AfterValue Any JSON value. It comes back with the tokens that were sent.
@@ -82,6 +129,87 @@ type Entity struct {
 	BeforeValue AnyJSON `json:"before_value,omitempty"`
 	ID          string  `json:"id,omitempty"`
 	Type        string  `json:"type,omitempty"`
+}
+
+// EntityBatch defines model for EntityBatch.
+type EntityBatch struct {
+	AsOf        int64         `json:"as_of"`
+	Fingerprint string        `json:"fingerprint"`
+	Items       []EntityState `json:"items"`
+	Missing     []EntityKey   `json:"missing"`
+}
+
+// EntityBatchRequest defines model for EntityBatchRequest.
+type EntityBatchRequest struct {
+	AsOf int64 `json:"as_of,omitempty"`
+
+	// Fields As the `fields` of `/v1/events`, where `state` is another name for `entity.after_value`.
+	Fields []string `json:"fields,omitempty"`
+
+	// Fingerprint The one that came with `as_of`.
+	Fingerprint string      `json:"fingerprint,omitempty"`
+	Ids         []EntityKey `json:"ids"`
+
+	// To Only events before this time count. It takes the forms of the list's `to`, in UTC.
+	To string `json:"to,omitempty"`
+}
+
+// EntityKey defines model for EntityKey.
+type EntityKey struct {
+	ID string `json:"id"`
+
+	// Type Empty for an entity that has none.
+	Type string `json:"type"`
+}
+
+// EntityPage defines model for EntityPage.
+type EntityPage struct {
+	AsOf int64 `json:"as_of"`
+
+	// Fingerprint Identifies the log up to `as_of`.
+	Fingerprint string          `json:"fingerprint"`
+	Items       []EntitySummary `json:"items"`
+
+	// NextCursor Null exactly when nothing is left.
+	NextCursor string `json:"next_cursor"`
+
+	// Purged True when a purge has removed events from the scope.
+	Purged bool `json:"purged,omitempty"`
+
+	// TotalInScope The exact number of items in the whole walk, the same on every page.
+	TotalInScope int64 `json:"total_in_scope,omitempty"`
+}
+
+// EntityState `event` is the entity's latest, by `timestamp` and then `seq`. If `fields` has `entity.after_value`,
+// which is restricted, `state_event_id` is the latest event with a before or an after value, and `state`
+// is its after value. So a deleted entity has no `state`.
+type EntityState struct {
+	// Event A stored event, with the fields that were asked for.
+	Event Event  `json:"event"`
+	ID    string `json:"id"`
+
+	// State Any JSON value. It comes back with the tokens that were sent.
+	State        AnyJSON            `json:"state,omitempty"`
+	StateEventID openapi_types.UUID `json:"state_event_id,omitempty"`
+	Type         string             `json:"type"`
+}
+
+// EntitySummary An entity, with figures that cover its events in scope.
+type EntitySummary struct {
+	EventCount     int64     `json:"event_count,omitempty"`
+	FailureCount   int64     `json:"failure_count,omitempty"`
+	FirstTimestamp time.Time `json:"first_timestamp,omitempty"`
+	ID             string    `json:"id"`
+
+	// LastEventID By `timestamp`, then `seq`.
+	LastEventID   openapi_types.UUID `json:"last_event_id,omitempty"`
+	LastTimestamp time.Time          `json:"last_timestamp,omitempty"`
+
+	// SortKey The event that gives an item its place in a list.
+	SortKey SortKey `json:"sort_key"`
+
+	// Type Empty for an entity that has none.
+	Type string `json:"type"`
 }
 
 // Event A stored event, with the fields that were asked for.
@@ -140,11 +268,161 @@ type EventPage struct {
 	TotalInScope int64 `json:"total_in_scope,omitempty"`
 }
 
+// EventStats defines model for EventStats.
+type EventStats struct {
+	AsOf int64 `json:"as_of"`
+
+	// Buckets Oldest first, then largest first, then by group, with the rest last.
+	Buckets     []Bucket `json:"buckets"`
+	Fingerprint string   `json:"fingerprint"`
+
+	// TotalInScope The sum of the buckets.
+	TotalInScope int64 `json:"total_in_scope"`
+}
+
+// Filter defines model for Filter.
+type Filter = []string
+
 // Flow defines model for Flow.
 type Flow struct {
 	CorrelationID string `json:"correlation_id,omitempty"`
 	Group         string `json:"group,omitempty"`
 	Type          string `json:"type,omitempty"`
+}
+
+// FlowNode A flow of a tree. One that is only a target has no events, the `type` that its link gives, and no other figure.
+type FlowNode struct {
+	CorrelationID string `json:"correlation_id"`
+
+	// Depth Links from the root, by the shortest way.
+	Depth int `json:"depth"`
+
+	// DurationUs Microseconds from `start` to `last_timestamp`.
+	DurationUs int64 `json:"duration_us,omitempty"`
+	EventCount int64 `json:"event_count"`
+
+	// Events In the order of the steps, with `activity_type`, `activity_status`, `activity_sequence`, `outcome`,
+	// `error_code`, `actor.id`, and the type and id of the entity and the target flow.
+	Events []Event `json:"events"`
+
+	// FailedSteps Each `activity_type` that has failed, even if it succeeded later, in the order of the steps.
+	FailedSteps []string `json:"failed_steps,omitempty"`
+
+	// LastStep Its `activity_type`.
+	LastStep      string    `json:"last_step,omitempty"`
+	LastTimestamp time.Time `json:"last_timestamp,omitempty"`
+	Outcome       Outcome   `json:"outcome,omitempty"`
+
+	// Parent The flow through which it was first reached. The root has none.
+	Parent string `json:"parent,omitempty"`
+
+	// Start The earliest timestamp.
+	Start time.Time `json:"start,omitempty"`
+
+	// Status `completed`: a `final_step` has succeeded or, where none is given, the flow's outcome is `success`.
+	// `failed`: it is not completed, and its outcome is `failure`. `unfinished`: any other.
+	Status FlowStatus `json:"status,omitempty"`
+
+	// Type The `parent_flow.type` of its earliest event that has one.
+	Type string `json:"type,omitempty"`
+}
+
+// FlowPage defines model for FlowPage.
+type FlowPage struct {
+	AsOf int64 `json:"as_of"`
+
+	// Fingerprint Identifies the log up to `as_of`.
+	Fingerprint string        `json:"fingerprint"`
+	Items       []FlowSummary `json:"items"`
+
+	// NextCursor Null exactly when nothing is left.
+	NextCursor string `json:"next_cursor"`
+
+	// Purged True when a purge has removed events from the scope.
+	Purged bool `json:"purged,omitempty"`
+
+	// TotalInScope The exact number of items in the whole walk, the same on every page.
+	TotalInScope int64 `json:"total_in_scope,omitempty"`
+}
+
+// FlowStats defines model for FlowStats.
+type FlowStats struct {
+	AsOf        int64  `json:"as_of"`
+	Fingerprint string `json:"fingerprint"`
+
+	// FlowTypes By name.
+	FlowTypes []FlowTypeStats `json:"flow_types"`
+
+	// TotalInScope The number of flows.
+	TotalInScope int64 `json:"total_in_scope"`
+}
+
+// FlowStatus `completed`: a `final_step` has succeeded or, where none is given, the flow's outcome is `success`.
+// `failed`: it is not completed, and its outcome is `failure`. `unfinished`: any other.
+type FlowStatus string
+
+// FlowSummary A flow, with figures that cover all of its events. Those are ordered by `activity_sequence` (absent
+// first), then `timestamp`, then `seq`, and a step is the events with one `activity_sequence` and
+// `activity_type`. `outcome` is the last event's, except that `pending` gives way to the latest success
+// or failure of the same step.
+type FlowSummary struct {
+	CorrelationID string `json:"correlation_id"`
+
+	// DurationUs Microseconds from `start` to `last_timestamp`.
+	DurationUs int64 `json:"duration_us,omitempty"`
+	EventCount int64 `json:"event_count,omitempty"`
+
+	// FailedSteps Each `activity_type` that has failed, even if it succeeded later, in the order of the steps.
+	FailedSteps []string `json:"failed_steps,omitempty"`
+
+	// LastStep Its `activity_type`.
+	LastStep      string    `json:"last_step,omitempty"`
+	LastTimestamp time.Time `json:"last_timestamp,omitempty"`
+	Outcome       Outcome   `json:"outcome,omitempty"`
+
+	// SortKey The event that gives an item its place in a list.
+	SortKey SortKey `json:"sort_key"`
+
+	// Start The earliest timestamp.
+	Start time.Time `json:"start,omitempty"`
+
+	// Status `completed`: a `final_step` has succeeded or, where none is given, the flow's outcome is `success`.
+	// `failed`: it is not completed, and its outcome is `failure`. `unfinished`: any other.
+	Status FlowStatus `json:"status,omitempty"`
+
+	// Type The `parent_flow.type` of its earliest event that has one.
+	Type string `json:"type,omitempty"`
+}
+
+// FlowTree defines model for FlowTree.
+type FlowTree struct {
+	AsOf        int64  `json:"as_of"`
+	Fingerprint string `json:"fingerprint"`
+
+	// Flows Breadth first from the root.
+	Flows []FlowNode `json:"flows"`
+}
+
+// FlowTypeStats `duration_us` covers the completed flows, and is absent if there is none.
+type FlowTypeStats struct {
+	Completed int64 `json:"completed"`
+
+	// CompletionRate `completed` over `count`, from 0 to 1.
+	CompletionRate float64 `json:"completion_rate"`
+
+	// Count Its flows.
+	Count int64 `json:"count"`
+
+	// DurationUs Microseconds. Percentiles are by nearest rank, rounded down to three significant digits.
+	DurationUs Durations `json:"duration_us,omitempty"`
+	Failed     int64     `json:"failed"`
+
+	// Steps By their lowest `activity_sequence`, then by name.
+	Steps []StepStats `json:"steps"`
+
+	// Type Empty for flows that have none.
+	Type       string `json:"type"`
+	Unfinished int64  `json:"unfinished"`
 }
 
 // ItemError defines model for ItemError.
@@ -187,6 +465,17 @@ type NewEvent struct {
 // Outcome defines model for Outcome.
 type Outcome string
 
+// OutcomeCounts defines model for OutcomeCounts.
+type OutcomeCounts struct {
+	Failure int64 `json:"failure"`
+	Pending int64 `json:"pending"`
+	Success int64 `json:"success"`
+	Unknown int64 `json:"unknown"`
+}
+
+// Pin Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
+type Pin map[string]Filter
+
 // Problem defines model for Problem.
 type Problem struct {
 	// Code Stable; programs may depend on it.
@@ -199,6 +488,49 @@ type Problem struct {
 	Errors []ItemError `json:"errors,omitempty"`
 	Status int         `json:"status"`
 	Title  string      `json:"title"`
+}
+
+// SortKey The event that gives an item its place in a list.
+type SortKey struct {
+	ID        openapi_types.UUID `json:"id"`
+	Seq       int64              `json:"seq"`
+	Timestamp time.Time          `json:"timestamp"`
+}
+
+// StepStats `duration_us` is the time to each of its events from the one before it in time, so a flow's first has none.
+type StepStats struct {
+	ActivityType string `json:"activity_type"`
+
+	// Count Its events.
+	Count int64 `json:"count"`
+
+	// DurationUs Microseconds. Percentiles are by nearest rank, rounded down to three significant digits.
+	DurationUs Durations `json:"duration_us,omitempty"`
+
+	// FailureRate Failures over `count`, from 0 to 1.
+	FailureRate float64       `json:"failure_rate"`
+	Outcomes    OutcomeCounts `json:"outcomes"`
+
+	// Stalled Unfinished flows whose last step it is.
+	Stalled int64 `json:"stalled"`
+}
+
+// Token defines model for Token.
+type Token struct {
+	ExpiresAt time.Time `json:"expires_at"`
+
+	// Pin Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
+	Pin   Pin    `json:"pin"`
+	Token string `json:"token"`
+}
+
+// TokenRequest An empty `pin` asks for all that the key may read.
+type TokenRequest struct {
+	// ExpiresIn Seconds.
+	ExpiresIn int `json:"expires_in,omitempty"`
+
+	// Pin Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
+	Pin Pin `json:"pin"`
 }
 
 // BadRequest defines model for BadRequest.
@@ -242,6 +574,9 @@ type AppendEventsJSONBody struct {
 // AppendEventsJSONBody1 defines model for AppendEventsJSONBody.1.
 type AppendEventsJSONBody1 = []NewEvent
 
+// BatchGetEntitiesJSONRequestBody defines body for BatchGetEntities for application/json ContentType.
+type BatchGetEntitiesJSONRequestBody = EntityBatchRequest
+
 // AppendEventsJSONRequestBody defines body for AppendEvents for application/json ContentType.
 type AppendEventsJSONRequestBody AppendEventsJSONBody
 
@@ -255,6 +590,9 @@ func (t *AppendEventsJSONRequestBody) UnmarshalJSON(b []byte) error {
 
 // BatchGetEventsJSONRequestBody defines body for BatchGetEvents for application/json ContentType.
 type BatchGetEventsJSONRequestBody = BatchGetRequest
+
+// CreateTokenJSONRequestBody defines body for CreateToken for application/json ContentType.
+type CreateTokenJSONRequestBody = TokenRequest
 
 // AsNewEvent returns the union data inside the AppendEventsJSONBody as a NewEvent
 func (t AppendEventsJSONBody) AsNewEvent() (NewEvent, error) {

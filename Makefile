@@ -4,7 +4,7 @@ GOLANGCI := $(or \
 	$(if $(filter $(GOLANGCI_VERSION),$(shell golangci-lint version --short 2>/dev/null)),$(shell command -v golangci-lint)), \
 	$(CURDIR)/bin/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint)
 
-MODULES := $(dir $(shell find . -name go.mod -not -path '*/testdata/*' -not -path '*/.*'))
+MODULES := $(dir $(shell find . -name node_modules -prune -o -name go.mod -not -path '*/testdata/*' -not -path '*/.*' -print))
 in-each-module = for dir in $(MODULES); do (cd "$$dir" && $(1)) || exit; done
 
 .PHONY: build test postgres lint vet generate current
@@ -13,13 +13,13 @@ build:
 	go build -o bin/ ./cmd/auditapi
 
 # Flags for go test go in TESTFLAGS, as in `make test TESTFLAGS=-race`.
-test: postgres
+test: postgres test-web
 	$(call in-each-module,go test -count=1 $(TESTFLAGS) ./...)
 
 postgres:
 	@sh internal/pgtest/install.sh
 
-lint:
+lint: lint-web
 	@test -x "$(GOLANGCI)" || GOBIN="$$(dirname "$(GOLANGCI)")" \
 		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)
 	$(call in-each-module,"$(GOLANGCI)" run --allow-serial-runners ./...)
@@ -27,7 +27,7 @@ lint:
 vet:
 	$(call in-each-module,go vet ./...)
 
-generate:
+generate: web
 	$(call in-each-module,go generate ./...)
 
 # Fails if go.mod is untidy, or if generating code changes or adds a file.
@@ -36,3 +36,21 @@ current:
 	$(call in-each-module,go mod tidy -diff)
 	@before=$$(mktemp) && trap 'rm "$$before"' EXIT && $(checksums) >"$$before" && $(MAKE) -s generate && \
 		{ $(checksums) | diff "$$before" - || { echo "generated code was stale: commit the files above" >&2; exit 1; }; }
+
+# The web page. Its bundle is committed, so only these targets need Node.
+.PHONY: web test-web lint-web
+
+web: web/node_modules/go.mod
+	cd web && npm run --silent build
+
+test-web: postgres web/node_modules/go.mod
+	cd web && CHROMIUM=$$(sh tests/chromium.sh) && export CHROMIUM && npm test --silent
+
+lint-web: web/node_modules/go.mod
+	cd web && npm run --silent lint
+
+# This go.mod marks a finished install, and keeps ./... out of any Go code that a package ships.
+web/node_modules/go.mod: web/package.json web/package-lock.json
+	@command -v npm >/dev/null || { echo "the web page's tools need Node.js 20 or newer, with npm" >&2; exit 1; }
+	cd web && npm ci
+	echo 'module node_modules' >$@

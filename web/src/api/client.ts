@@ -1,0 +1,49 @@
+import { findNodeAtLocation, parseTree } from "jsonc-parser";
+import { currentKey, signOut } from "../state/session";
+import { RequestError, request } from "./request";
+import type { paths } from "./schema";
+import type { AuditEvent, Page } from "./types";
+
+/** What each route answers to a GET. */
+export type Answers = {
+  [P in keyof paths as paths[P]["get"] extends JSONAnswer<unknown> ? P : never]: paths[P]["get"] extends JSONAnswer<
+    infer Body
+  >
+    ? Body
+    : never;
+};
+type JSONAnswer<Body> = { responses: { 200: { content: { "application/json": Body } } } };
+
+/** Reads a route of the API with the session's key. A key that the server refuses ends the session. */
+export async function get<P extends keyof Answers>(path: P, query: URLSearchParams, signal: AbortSignal) {
+  return JSON.parse(await getText(path, query, signal)) as Answers[P];
+}
+
+/** Reads a page of events, each with its exact text. */
+export async function getEvents(query: URLSearchParams, signal: AbortSignal): Promise<Page<AuditEvent>> {
+  const text = await getText("/v1/events", query, signal);
+  const page: Page<AuditEvent> = JSON.parse(text);
+  const tree = parseTree(text);
+  const nodes = (tree && findNodeAtLocation(tree, ["items"])?.children) ?? [];
+  const sources = nodes.map(({ offset, length }) => text.slice(offset, offset + length));
+  return { ...page, items: sources.map(parseEvent) };
+}
+
+/** Reads one event, with its exact text. */
+export async function getEvent(id: string, query: URLSearchParams, signal: AbortSignal): Promise<AuditEvent> {
+  return parseEvent(await getText(`/v1/events/${encodeURIComponent(id)}`, query, signal));
+}
+
+function parseEvent(source: string): AuditEvent {
+  return { ...JSON.parse(source), source };
+}
+
+async function getText(path: string, query: URLSearchParams, signal: AbortSignal): Promise<string> {
+  try {
+    // Relative, so that the page works behind a proxy that serves it under a prefix.
+    return await request(`.${path}?${query}`, currentKey() ?? "", signal);
+  } catch (error) {
+    if (error instanceof RequestError && error.code === "unauthorized" && !signal.aborted) signOut(error.message);
+    throw error;
+  }
+}

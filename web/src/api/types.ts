@@ -1,0 +1,24 @@
+import type { components } from "./schema";
+
+type Schemas = components["schemas"];
+
+export type Bucket = Schemas["Bucket"];
+export type EntitySummary = Schemas["EntitySummary"];
+export type FlowNode = Schemas["FlowNode"];
+export type FlowStatus = Schemas["FlowStatus"];
+export type FlowSummary = Schemas["FlowSummary"];
+export type FlowTypeStats = Schemas["FlowTypeStats"];
+export type Outcome = Schemas["Outcome"];
+export type OutcomeCounts = Schemas["OutcomeCounts"];
+export type Problem = Schemas["Problem"];
+export type StepStats = Schemas["StepStats"];
+export type StoredEvent = Schemas["Event"];
+
+/** An event, with the text that the server sent for it. */
+export type AuditEvent = StoredEvent & { source: string };
+
+/** The envelope of every list. */
+export type Page<T> = Omit<Schemas["EventPage"], "items"> & { items: T[] };
+
+/** A list of the API, which is also the path of its screen. */
+export type List = "events" | "entities" | "flows";

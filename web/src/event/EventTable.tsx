@@ -1,0 +1,43 @@
+import type { StoredEvent } from "../api/types";
+import { currentRoute } from "../state/route";
+import { type Column, Table } from "../ui/Table";
+import { Status, Time } from "../ui/values";
+import { ActorLink, EntityLink, EventLink, FlowLink } from "./links";
+
+export const eventColumns = {
+  time: {
+    title: "Time",
+    cell: (event) => (
+      <EventLink id={event.id}>
+        <Time at={event.timestamp} />
+      </EventLink>
+    ),
+  },
+  outcome: { title: "Outcome", cell: (event) => <Status of={event.outcome} /> },
+  activity: { title: "Activity", cell: (event) => <Activity event={event} /> },
+  entity: { title: "Entity", cell: (event) => <EntityLink entity={event.entity} /> },
+  actor: { title: "Actor", cell: (event) => <ActorLink id={event.actor?.id} />, kind: "minor" },
+  flow: { title: "Flow", cell: (event) => <FlowLink id={event.parent_flow?.correlation_id} />, kind: "minor" },
+} satisfies Record<string, Column<StoredEvent>>;
+
+export function Activity({ event }: { event: StoredEvent }) {
+  return (
+    <>
+      <bdi class="activity">{event.activity_type}</bdi>{" "}
+      {event.error_code && <bdi class="error-code">{event.error_code}</bdi>}
+    </>
+  );
+}
+
+interface Props<E> {
+  events: E[];
+  columns: Column<E>[];
+  /** Events above this `seq` are marked as new. */
+  newAfter?: number;
+}
+
+export function EventTable<E extends StoredEvent>({ events, columns, newAfter = Infinity }: Props<E>) {
+  const selected = currentRoute().query.get("event");
+  const rowClass = ({ id, seq }: E) => (id === selected ? "selected" : seq > newAfter ? "new" : "");
+  return <Table label="Events" columns={columns} rows={events} rowKey={(event) => event.id} rowClass={rowClass} />;
+}

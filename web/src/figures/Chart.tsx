@@ -1,0 +1,127 @@
+import { useEffect, useRef } from "preact/hooks";
+import uPlot from "uplot";
+import { inZone, minute } from "../scope/calendar";
+import { outcomes } from "../ui/values";
+import type { Series, Slot, Span } from "./series";
+
+interface Props {
+  series: Series;
+  zone: string;
+  /** Its height, in rows of a table. */
+  lines: number;
+  onHover(slot?: Slot): void;
+  onOpen(slot: Slot): void;
+  onZoom(span: Span): void;
+}
+
+const leastDrag = 5;
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 2 });
+
+// uPlot's table of time labels: the step, its label, and what is added at a new year, month, day and so on.
+const _ = null;
+const timeLabels = [
+  [365 * 24 * 60 * minute, "{YYYY}", _, _, _, _, _, _, 1],
+  [28 * 24 * 60 * minute, "{MMM} {YYYY}", _, _, _, _, _, _, 1],
+  [24 * 60 * minute, "{MMM} {D}", _, _, _, _, _, _, 1],
+  [minute, "{HH}:{mm}", _, _, "{MMM} {D} {HH}:{mm}", _, _, _, 0],
+  [1, "{HH}:{mm}:{ss}", _, _, _, _, _, _, 1],
+];
+
+/** Bars of events, stacked by outcome. */
+export function Chart(props: Props) {
+  const host = useRef<HTMLDivElement>(null);
+  const latest = useRef(props);
+  latest.current = props;
+
+  useEffect(() => {
+    const element = host.current;
+    if (!element) return;
+    const plot = mount(element, props.series, () => latest.current);
+    const size = new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height: element.clientHeight }));
+    const theme = matchMedia("(prefers-color-scheme: dark)");
+    size.observe(element);
+    theme.onchange = () => plot.redraw(false, true);
+    return () => {
+      theme.onchange = null;
+      size.disconnect();
+      plot.destroy();
+    };
+  }, [props.series]);
+
+  const label = `Events by ${props.series.interval} and outcome`;
+  return <div ref={host} class="chart" role="img" aria-label={label} style={{ "--lines": props.lines }} />;
+}
+
+function mount(element: HTMLElement, { slots, start, end }: Series, props: () => Props): uPlot {
+  const style = getComputedStyle(element);
+  const colour = (name: string) => style.getPropertyValue(`--${name}`);
+  const axis = { stroke: () => colour("muted"), font: `11px ${style.fontFamily}`, ticks: { show: false }, gap: 6 };
+  const slotAt = (left = -1) => {
+    const time = plot.posToVal(left, "x");
+    return left < 0 ? undefined : slots.find((slot) => slot.start <= time && time < slot.end);
+  };
+
+  const plot: uPlot = new uPlot(
+    {
+      width: element.clientWidth,
+      height: element.clientHeight,
+      padding: [12, 24, 0, 0],
+      ms: 1,
+      tzDate: (time) => inZone(time, props().zone),
+      legend: { show: false },
+      cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: leastDrag } },
+      scales: { x: { range: [start, end] }, y: { range: [0, Math.max(1, ...slots.map((slot) => slot.count))] } },
+      series: [{}, { paths: () => null, points: { show: false } }],
+      axes: [
+        { ...axis, size: 26, space: 100, grid: { show: false }, values: timeLabels },
+        {
+          ...axis,
+          size: 48,
+          incrs: Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat(),
+          grid: { stroke: () => colour("line"), width: 1 },
+          values: (_, ticks) => ticks.map((tick) => compact.format(tick)),
+        },
+      ],
+      hooks: {
+        draw: [(u) => drawBars(u, slots, colour)],
+        setCursor: [(u) => props().onHover(slotAt(u.cursor.left))],
+        setSelect: [(u) => u.select.width >= leastDrag && props().onZoom(selection(u))],
+      },
+    },
+    [slots.map((slot) => slot.start), slots.map((slot) => slot.count)],
+    element,
+  );
+  plot.over.onclick = (event) => {
+    const slot = slotAt(event.offsetX);
+    if (slot && plot.select.width < leastDrag) props().onOpen(slot);
+  };
+  return plot;
+}
+
+/** The dragged span, widened to whole minutes. */
+function selection(plot: uPlot): Span {
+  const { left, width } = plot.select;
+  return {
+    start: Math.floor(plot.posToVal(left, "x") / minute) * minute,
+    end: Math.ceil(plot.posToVal(left + width, "x") / minute) * minute,
+  };
+}
+
+/** Any outcome that occurred gets at least a pixel, so that one failure among millions shows. */
+function drawBars(plot: uPlot, slots: Slot[], colour: (name: string) => string) {
+  const pixel = (value: number, scale: string) => Math.round(plot.valToPos(value, scale, true));
+  const fills = outcomes.map((outcome) => [outcome, colour(`${outcome}-fill`)] as const);
+  for (const slot of slots) {
+    const left = pixel(slot.start, "x");
+    const room = pixel(slot.end, "x") - left;
+    const width = room < 4 ? Math.max(1, room) : room - Math.ceil(room / 10);
+    let [below, bottom] = [0, pixel(0, "y")];
+    for (const [outcome, fill] of fills.filter(([outcome]) => slot.outcomes[outcome])) {
+      below += slot.outcomes[outcome];
+      const top = Math.min(pixel(below, "y"), bottom - 1);
+      plot.ctx.fillStyle = fill;
+      plot.ctx.fillRect(left, top, width, bottom - top);
+      bottom = top;
+    }
+  }
+}

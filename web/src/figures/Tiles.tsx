@@ -1,0 +1,56 @@
+import { get } from "../api/client";
+import { countQuery } from "../api/count";
+import type { List } from "../api/types";
+import { change, href } from "../state/route";
+import { useSnapshot } from "../state/snapshot";
+import { useLoad } from "../state/useLoad";
+import { count } from "../ui/format";
+import { Loaded, Purged } from "../ui/states";
+
+interface Definition {
+  label: string;
+  list: List;
+  /** Set for a count of failures. It holds the parameters that narrow the list to them. */
+  failures?: Record<string, string>;
+}
+
+const definitions: Definition[] = [
+  { label: "Events", list: "events" },
+  { label: "Failed events", list: "events", failures: { outcome: "failure" } },
+  { label: "Entities", list: "entities" },
+  { label: "Entities that failed", list: "entities", failures: { outcome: "failure" } },
+  { label: "Never recovered", list: "entities", failures: { unrecovered: "true" } },
+  { label: "Flows", list: "flows" },
+];
+
+export function Tiles() {
+  const asked = useSnapshot().scope.getAll("outcome");
+  // Asking for failures would widen a scope that leaves them out.
+  const hasFailures = asked.length === 0 || asked.includes("failure");
+  return (
+    <div class="tiles">
+      {definitions.map((tile) => (hasFailures || !tile.failures) && <Tile key={tile.label} {...tile} />)}
+    </div>
+  );
+}
+
+/** One query gives both the number and the link, so the list behind a tile is the one that it counted. */
+function Tile({ label, list, failures }: Definition) {
+  const query = change(useSnapshot().scope, failures ?? {});
+  const page = useLoad(`${list}?${query}`, (signal) => get(`/v1/${list}`, countQuery(list, query), signal));
+  return (
+    <section class="tile panel" aria-label={label}>
+      <h2>{label}</h2>
+      <Loaded from={page} lines={1}>
+        {({ total_in_scope: total = Number.NaN, purged }) => (
+          <>
+            <a class={`plain ${failures && total ? "failure" : ""}`} href={href(`/${list}`, query)}>
+              {count(total)}
+            </a>
+            <Purged when={purged} />
+          </>
+        )}
+      </Loaded>
+    </section>
+  );
+}

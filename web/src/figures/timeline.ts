@@ -1,0 +1,33 @@
+import type { FlowNode, StoredEvent } from "../api/types";
+import type { Span } from "./series";
+
+/** A flow's heading or, with `event`, one of its steps. A step's span is the wait since the event before it in time. */
+export interface Line extends Partial<Span> {
+  flow: FlowNode;
+  event?: StoredEvent;
+}
+
+/** Lays out a tree from its root, with each flow once, directly under the step that started it. */
+export function layOut(flows: FlowNode[]): Line[] {
+  const unplaced = new Map(flows.map((flow) => [flow.correlation_id, flow]));
+  const lines: Line[] = [];
+
+  function place(flow: FlowNode) {
+    unplaced.delete(flow.correlation_id);
+    const inTime = flow.events.toSorted((a, b) => timeOf(a) - timeOf(b));
+    const previous = new Map(inTime.map((event, index) => [event, inTime[index - 1] ?? event]));
+    const [first, last] = [inTime[0], inTime.at(-1)];
+    lines.push({ flow, start: first && timeOf(first), end: last && timeOf(last) });
+
+    for (const event of flow.events) {
+      lines.push({ flow, event, start: timeOf(previous.get(event) ?? event), end: timeOf(event) });
+      const child = unplaced.get(event.target_flow?.correlation_id ?? "");
+      if (child?.parent === flow.correlation_id) place(child);
+    }
+  }
+
+  for (const flow of unplaced.values()) place(flow);
+  return lines;
+}
+
+const timeOf = (event: StoredEvent) => Date.parse(event.timestamp);

@@ -1,0 +1,27 @@
+import { useState } from "preact/hooks";
+import { get } from "../api/client";
+import { change } from "../state/route";
+import { useLoad } from "../state/useLoad";
+import { pageSize } from "../state/useWalk";
+import { matching, Picker } from "../ui/Picker";
+
+interface Props {
+  fields: string[];
+  scope: URLSearchParams;
+  onPick(field: string): void;
+}
+
+/** Offers some fields and the metadata keys of the latest events in scope. Any other key can be typed. */
+export function FieldPicker({ fields, scope, onPick }: Props) {
+  const [text, setText] = useState("");
+  const query = change(scope, { fields: "metadata", limit: pageSize, include_total: "false" });
+  const latest = useLoad(query.toString(), (signal) => get("/v1/events", query, signal));
+
+  const keys = new Set(latest.value?.items.flatMap((event) => Object.keys(event.metadata ?? {})));
+  const names = [...fields, ...[...keys].sort().map((key) => `metadata.${key}`)];
+  const typed = `metadata.${text.replace(/^metadata\./, "")}`;
+  const choice = (name: string) => ({ value: name, label: name });
+  return (
+    <Picker label="Field" choices={matching(names.map(choice), text, choice(typed))} onText={setText} onPick={onPick} />
+  );
+}

@@ -1,0 +1,30 @@
+import { TZDateMini } from "@date-fns/tz/date/mini";
+
+export const second = 1000;
+export const minute = 60 * second;
+export const hour = 60 * minute;
+export const day = 24 * hour;
+
+const units: Record<string, number> = { s: second, m: minute, h: hour, d: day, w: 7 * day };
+
+/** RFC 3339, with no fraction unless there is one. */
+export const instant = (time: number) => new Date(time).toISOString().replace(".000Z", "Z");
+
+/** Turns a value of `from` or `to` that the server has accepted into RFC 3339. */
+export function resolveBound(text: string | null, zone: string, now: number): string | null {
+  if (text === null) return null;
+  if (text === "today" || text === "yesterday") return instant(midnight(now, zone, text === "today" ? 0 : -1));
+  const unit = units[text.slice(-1)];
+  if (text.startsWith("-") && unit) return instant(now - (now % second) + Number(text.slice(0, -1)) * unit);
+  const [, year, month, date] = /^(\d{4})-(\d\d)-(\d\d)$/.exec(text) ?? [];
+  return year ? instant(+new TZDateMini(Number(year), Number(month) - 1, Number(date), zone)) : text;
+}
+
+/** The start of the day that is some days after the one that holds `time`. */
+function midnight(time: number, zone: string, days: number): number {
+  const local = new TZDateMini(time, zone);
+  return +new TZDateMini(local.getFullYear(), local.getMonth(), local.getDate() + days, zone);
+}
+
+/** A date whose local fields are those of a clock in the zone. */
+export const inZone = (time: number, zone: string): Date => new TZDateMini(time, zone);

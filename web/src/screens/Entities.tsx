@@ -1,0 +1,47 @@
+import { get } from "../api/client";
+import type { EntitySummary } from "../api/types";
+import { EntityLink } from "../event/links";
+import { type Changes, change } from "../state/route";
+import { useSnapshot } from "../state/snapshot";
+import { useWalk } from "../state/useWalk";
+import { SortSelect, Toggle } from "../ui/controls";
+import { nouns } from "../ui/format";
+import { Listing } from "../ui/Listing";
+import { type Column, Table } from "../ui/Table";
+import { Count, Time } from "../ui/values";
+import type { BodyProps } from "./screen";
+
+export function Entities({ own }: BodyProps) {
+  const { scope, link } = useSnapshot();
+  const walk = useWalk(change(scope, { ...own, fields: "all" }), (page, signal) => get("/v1/entities", page, signal));
+
+  // No filter selects the events that have no entity type.
+  const events = ({ type, id }: EntitySummary, changes?: Changes) =>
+    type ? link("/events", { entity_type: type, entity_id: id, ...changes }) : undefined;
+  const columns: Column<EntitySummary>[] = [
+    { title: "Entity", cell: (entity) => <EntityLink entity={entity} opens /> },
+    { title: "Type", cell: (entity) => entity.type },
+    { title: "First in scope", cell: (entity) => <Time at={entity.first_timestamp} />, kind: "minor" },
+    { title: "Last in scope", cell: (entity) => <Time at={entity.last_timestamp} /> },
+    { title: "Events", cell: (entity) => <Count n={entity.event_count ?? 0} href={events(entity)} />, kind: "number" },
+    {
+      title: "Failures",
+      cell: (entity) => (
+        <Count n={entity.failure_count ?? 0} href={events(entity, { outcome: "failure" })} tone="failure" />
+      ),
+      kind: "number",
+    },
+  ];
+
+  const controls = (
+    <>
+      <Toggle name="unrecovered" label="Failed and never recovered" />
+      <SortSelect />
+    </>
+  );
+  return (
+    <Listing walk={walk} noun={nouns.entities} controls={controls}>
+      <Table label="Entities" columns={columns} rows={walk.items} rowKey={({ sort_key }) => sort_key.id} />
+    </Listing>
+  );
+}

@@ -1,0 +1,56 @@
+import { get } from "../api/client";
+import type { FlowSummary } from "../api/types";
+import { FlowLink } from "../event/links";
+import { FinalSteps } from "../scope/FinalSteps";
+import { change } from "../state/route";
+import { useSnapshot } from "../state/snapshot";
+import { useWalk } from "../state/useWalk";
+import { Chips, Select, SortSelect } from "../ui/controls";
+import { count, nouns } from "../ui/format";
+import { Listing } from "../ui/Listing";
+import { type Column, Table } from "../ui/Table";
+import { microseconds, Status, Time } from "../ui/values";
+import type { BodyProps } from "./screen";
+
+const statuses = { "": "Any status", failed: "Failed", unfinished: "Unfinished", completed: "Completed" };
+const idleness = {
+  "": "Idle or not",
+  "-15m": "Idle for 15 minutes",
+  "-1h": "Idle for an hour",
+  "-24h": "Idle for a day",
+  "-7d": "Idle for a week",
+};
+
+const columns: Column<FlowSummary>[] = [
+  { title: "Flow", cell: (flow) => <FlowLink id={flow.correlation_id} opens /> },
+  { title: "Status", cell: (flow) => <Status of={flow.status} /> },
+  { title: "Type", cell: (flow) => flow.type, kind: "minor" },
+  { title: "Last step", cell: (flow) => <span class="activity">{flow.last_step}</span> },
+  {
+    title: "Failed steps",
+    cell: (flow) => <span class="failure">{flow.failed_steps?.join(", ")}</span>,
+    kind: "minor",
+  },
+  { title: "Started", cell: (flow) => <Time at={flow.start} /> },
+  { title: "Duration", cell: (flow) => microseconds(flow.duration_us), kind: "number" },
+  { title: "Events", cell: (flow) => count(flow.event_count ?? 0), kind: "number minor" },
+];
+
+export function Flows({ own }: BodyProps) {
+  const walk = useWalk(change(useSnapshot().scope, own), (page, signal) => get("/v1/flows", page, signal));
+  const controls = (
+    <>
+      <Chips name="type" />
+      <Chips name="last_step" />
+      <FinalSteps />
+      <Select name="flow_status" label="Status" options={statuses} />
+      <Select name="idle_since" label="Idle since" options={idleness} />
+      <SortSelect />
+    </>
+  );
+  return (
+    <Listing walk={walk} noun={nouns.flows} controls={controls}>
+      <Table label="Flows" columns={columns} rows={walk.items} rowKey={(flow) => flow.correlation_id} />
+    </Listing>
+  );
+}

@@ -1,0 +1,29 @@
+import { ActorTrail } from "./ActorTrail";
+import { Breakdown } from "./Breakdown";
+import { Entities } from "./Entities";
+import { EntityHistory } from "./EntityHistory";
+import { Events } from "./Events";
+import { Flows } from "./Flows";
+import { FlowTimeline } from "./FlowTimeline";
+import { Overview } from "./Overview";
+import { Steps } from "./Steps";
+import type { Screen } from "./screen";
+
+export const screens: Screen[] = [
+  { path: "/", title: "Overview", Body: Overview },
+  { path: "/events", title: "Events", Body: Events, own: ["sort", "live"] },
+  { path: "/entities", title: "Entities", Body: Entities, own: ["sort", "unrecovered"] },
+  {
+    path: "/flows",
+    title: "Flows",
+    Body: Flows,
+    own: ["sort", "flow_status", "idle_since", "final_step", "type", "last_step"],
+  },
+  { path: "/steps", title: "Steps", Body: Steps, own: ["final_step"] },
+  { path: "/breakdown", title: "Breakdown", Body: Breakdown, own: ["group_by", "rank"] },
+  { path: "/entity", title: "Entity", Body: EntityHistory, own: ["sort"], subject: "entity_id" },
+  { path: "/actor", title: "Actor", Body: ActorTrail, own: ["sort"], subject: "actor_id" },
+  { path: "/flow", title: "Flow", Body: FlowTimeline, own: ["final_step"], subject: "correlation_id", unscoped: true },
+];
+
+export const tabs = screens.filter((screen) => !screen.subject);

@@ -1,0 +1,29 @@
+import { tabs } from "../screens/screens";
+import { Dialog } from "../ui/Dialog";
+
+export function Shortcuts({ onClose }: { onClose(): void }) {
+  const shortcuts = [
+    ["/", "Find an entity, flow, actor or event by id"],
+    [`1–${tabs.length}`, tabs.map((tab) => tab.title).join(", ")],
+    ["f", "Add a filter"],
+    ["t", "Set the time range"],
+    ["r", "Refresh"],
+    ["j k", "Next and previous row"],
+    ["Enter", "Open the row"],
+    ["Esc", "Close"],
+  ];
+  return (
+    <Dialog title="Shortcuts" onClose={onClose}>
+      <dl class="shortcuts">
+        {shortcuts.map(([keys, meaning]) => (
+          <div key={keys}>
+            <dt>
+              <kbd>{keys}</kbd>
+            </dt>
+            <dd>{meaning}</dd>
+          </div>
+        ))}
+      </dl>
+    </Dialog>
+  );
+}

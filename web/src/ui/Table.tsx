@@ -1,0 +1,44 @@
+import type { ComponentChildren } from "preact";
+import { openRow } from "./rows";
+
+export interface Column<T> {
+  title: string;
+  cell(row: T): ComponentChildren;
+  /** `number` aligns right, `bar` takes the spare width, `long` wraps, and `minor` gives way when space is short. */
+  kind?: "number" | "bar" | "long" | "minor" | "number minor";
+}
+
+interface Props<T> {
+  label: string;
+  columns: Column<T>[];
+  rows: T[];
+  rowKey(row: T): string;
+  rowClass?(row: T): string;
+}
+
+export function Table<T>({ label, columns, rows, rowKey, rowClass }: Props<T>) {
+  return (
+    <table aria-label={label}>
+      <thead>
+        <tr>
+          {columns.map(({ title, kind }) => (
+            <th key={title} class={kind} scope="col">
+              <span class={kind === "bar" ? "unseen" : undefined}>{title}</span>
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row) => (
+          <tr key={rowKey(row)} class={`row ${rowClass?.(row) ?? ""}`} onClick={openRow}>
+            {columns.map(({ title, kind, cell }) => (
+              <td key={title} class={kind} data-title={title}>
+                {cell(row)}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,80 @@
+import { button, expect, expectWholeList, extent, rows, test } from "./page";
+import { failures, range, shop } from "./shop";
+import { Tenant } from "./tenant";
+
+test("a list says how much of it is shown, and grows on scroll", async ({ page }) => {
+  await page.goto(Tenant.shop().link(`/events?${range}`));
+  await expect(extent(page)).toHaveText(`Showing 200 of ${shop.length} events`);
+  await expect(rows(page)).toHaveCount(200);
+  await expectWholeList(page, shop.length);
+});
+
+test("a list whose next page fails is not shown as whole, and resumes", async ({ page }) => {
+  await page.route(/cursor=/, (route) => route.abort(), { times: 1 });
+  await page.goto(Tenant.shop().link(`/events?${range}`));
+  await page.getByText("Show more").scrollIntoViewIfNeeded();
+  await expect(page.getByRole("alert")).toContainText("the server cannot be reached");
+  await expect(extent(page)).toHaveText(`Showing 200 of ${shop.length} events`);
+  await button(page, "Try again").click();
+  await expectWholeList(page, shop.length);
+});
+
+test("a list that ends short of its total is an error", async ({ page }) => {
+  await page.route(/limit=200/, async (route) => {
+    await route.fulfill({ json: { ...(await (await route.fetch()).json()), next_cursor: null } });
+  });
+  await page.goto(Tenant.shop().link(`/events?${range}`));
+  await expect(page.getByRole("alert")).toContainText(`200 items for a total of ${shop.length}`);
+  await expect(rows(page)).toHaveCount(0);
+});
+
+test("filters suggest values, and the address opens the same list in another tab", async ({ page, context }) => {
+  const ofPartner = failures.filter((event) => event.metadata?.partner === "p-1");
+  await page.goto(Tenant.shop().link(`/events?${range}&outcome=failure`));
+  await button(page, "+ Filter").click();
+  await page.getByRole("option", { name: "metadata.partner" }).click();
+  await page.getByRole("option", { name: `p-1 ${ofPartner.length}` }).click();
+  await expectWholeList(page, ofPartner.length);
+  await expect(page).toHaveURL(new RegExp(`#/events\\?${range}&outcome=failure&metadata.partner=p-1$`));
+
+  const other = await context.newPage();
+  await other.goto(page.url());
+  await expectWholeList(other, ofPartner.length);
+  await other.getByRole("link", { name: "Remove metadata.partner p-1" }).click();
+  await expectWholeList(other, failures.length);
+});
+
+test("days and clocks follow the chosen zone", async ({ page }) => {
+  await page.clock.setFixedTime("2026-03-03T20:00:00Z"); // In Kolkata it is already the 4th.
+  await page.goto(Tenant.shop().link("/events?sort=timestamp"));
+  await page.getByLabel("Time zone").selectOption({ index: 1 });
+  await expect(page).toHaveURL(/timezone=Asia/);
+  await button(page, /^All time/).click();
+  await button(page, "Yesterday").click();
+  const day = shop.filter(({ timestamp }) => timestamp >= "2026-03-02T18:30" && timestamp < "2026-03-03T18:30");
+  await expectWholeList(page, day.length);
+  await expect(rows(page).first()).toContainText("2026-03-03 00:05:00.000");
+});
+
+test("the live tail shows late events, keeps the total exact, and outlasts a fault and a burst", async ({ page }) => {
+  const tenant = Tenant.create();
+  const event = (activity_type: string, timestamp = "2026-03-02T12:00:00Z") => ({
+    timestamp,
+    activity_type,
+    outcome: "failure",
+  });
+  await tenant.append([event("FIRST")]);
+  await page.goto(tenant.link("/events?outcome=failure"));
+  await expectWholeList(page, 1);
+
+  await page.route(/after_seq=/, (route) => route.abort(), { times: 1 });
+  await page.getByLabel("Live").click();
+  await expect(page.getByRole("alert")).toContainText("Not live");
+  await tenant.append([event("LATE", "2020-01-01T00:00:00Z"), { ...event("OUT_OF_SCOPE"), outcome: "success" }]);
+  await expect(rows(page)).toHaveText([/LATE/, /FIRST/]);
+  await expect(extent(page)).toHaveText("Showing all 2 events");
+  await expect(page.getByRole("alert")).toHaveCount(0);
+
+  await tenant.append(Array.from({ length: 250 }, () => event("BURST")));
+  await expect(extent(page)).toHaveText("Showing 200 of 252 events");
+});

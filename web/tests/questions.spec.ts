@@ -1,0 +1,70 @@
+import { button, expect, expectOpens, expectWholeList, region, rows, test } from "./page";
+import { failures, orders, range, shop } from "./shop";
+import { Tenant } from "./tenant";
+
+test("which entities failed at this step on that day, and never recovered", async ({ page }) => {
+  await page.goto(Tenant.shop().link("/entities?from=2026-03-02&to=2026-03-03&activity_type=CHARGED"));
+  await page.getByLabel("Failed and never recovered").click();
+  await expect(page.locator("a.open")).toHaveText(["O-40", "O-30", "O-20", "O-10", "O-0"]);
+  await expectOpens(rows(page).first().locator("a.failure"), 1);
+});
+
+test("which flows failed, and what happened in one", async ({ page }) => {
+  await page.goto(Tenant.shop().link(`/flows?${range}`));
+  await page.getByLabel("Status").selectOption("Failed");
+  await expectWholeList(page, orders / 10);
+  await rows(page).first().getByText("failed").click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Flow order-110");
+
+  await page.goto(Tenant.shop().link("/flow?correlation_id=shipment-5"));
+  await page.getByText("Started by").getByRole("link").click();
+  await expect(rows(page)).toHaveText([/ORDER/, /PLACED/, /CHARGED/, /CHARGED/, /PACKED/, /SHIPMENT/, /DELIVERED/]);
+  await expect(page.locator("tr.failed")).toHaveText([/CHARGED DECLINED.*failure/]);
+  // The order took 9 of the tree's 25 minutes.
+  await expect(rows(page).first().locator(".span-track i")).toHaveAttribute("style", /left: 0%; width: 36%/);
+});
+
+test("flows that start each other appear once each", async ({ page }) => {
+  const tenant = Tenant.create();
+  const starts = (from: string, to: string) => ({
+    timestamp: "2026-03-02T12:00:00Z",
+    activity_type: `START_${to}`,
+    parent_flow: { correlation_id: from },
+    target_flow: { correlation_id: to },
+  });
+  await tenant.append([starts("a", "b"), starts("b", "a"), starts("b", "c")]);
+  await page.goto(tenant.link("/flow?correlation_id=a"));
+  await expect(page.locator("tr.heading td:first-child")).toHaveText(["a", "b", "c has no events"]);
+  await expect(page.locator("a.open")).toHaveText(["START_b", "START_a", "START_c"]);
+});
+
+test("where flows stall", async ({ page }) => {
+  await page.goto(Tenant.shop().link(`/steps?${range}`));
+  const stalled = shop.filter((event) => event.outcome === "pending").length;
+  await expectOpens(rows(region(page, "ORDER")).filter({ hasText: "PACKED" }).getByRole("link"), stalled);
+  const shipped = shop.filter((event) => event.activity_type === "DELIVERED").length;
+  await expectOpens(region(page, "SHIPMENT").locator(".is-success a"), shipped);
+
+  await button(page, "+ Final step").click();
+  await page.getByRole("option", { name: "PACKED" }).click();
+  await expectOpens(region(page, "SHIPMENT").locator(".is-pending a"), shipped);
+});
+
+test("which partner is worst", async ({ page }) => {
+  await page.goto(Tenant.shop().link(`/breakdown?${range}&rank=rate`));
+  await button(page, "Group by…").click();
+  await page.getByRole("option", { name: "metadata.partner" }).click();
+  await expect(page.locator("a.open")).toHaveText(["p-0", "p-2", "p-1", "p-3"]);
+  const ofWorst = failures.filter((event) => event.metadata?.partner === "p-0");
+  await expectOpens(rows(page).first().locator("a.failure"), ofWorst.length);
+});
+
+test("what this user did, and in which session", async ({ page }) => {
+  await page.goto(Tenant.shop().link("/actor?actor_id=user-3"));
+  await expectWholeList(page, shop.filter((event) => event.actor?.id === "user-3").length);
+  await expect(page.locator("body")).not.toContainText("Name 3");
+  await button(page, "Reveal").click();
+  await expect(rows(page).first()).toContainText("Name 3");
+  await page.getByRole("link", { name: "session-115" }).first().click();
+  await expectWholeList(page, shop.filter((event) => event.parent_flow?.correlation_id?.endsWith("-115")).length);
+});

@@ -1,0 +1,49 @@
+import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { button, expect, expectWholeList, region, test } from "./page";
+import { range, shop } from "./shop";
+import { serverURL, Tenant } from "./tenant";
+
+test("the link that serve prints signs in, and leaves no key in the address", async ({ page }) => {
+  await page.goto(process.env.TEST_LINK ?? "");
+  await expect(region(page, "Events").getByRole("link")).toHaveText("0");
+  await expect(page).toHaveURL(`${serverURL()}/#/?from=-7d`);
+  await page.goBack();
+  await expect(page).toHaveURL("about:blank");
+});
+
+test("the link that import prints opens the range that it loaded", async ({ page }, info) => {
+  const file = info.outputPath("events.ndjson");
+  const times = ["2019-05-01T10:00:00.25Z", "2019-05-03T10:00:00.75Z"];
+  writeFileSync(file, times.map((timestamp) => JSON.stringify({ timestamp, activity_type: "A" })).join("\n"));
+  const { stdout, stderr } = spawnSync(process.env.TEST_BINARY ?? "", ["import", file], { encoding: "utf8" });
+  await page.goto(/http:\S+#\S+/.exec(stdout + stderr)?.[0] ?? `no link in ${stdout}${stderr}`);
+  await expect(region(page, "Events").getByRole("link")).toHaveText("2");
+  await expect(page).toHaveURL(/#\/\?from=2019-05-01T10:00:00Z&to=2019-05-03T10:00:01Z$/);
+});
+
+test("a shared address asks for a key, refuses a wrong one, and signs out in every tab", async ({ page, context }) => {
+  const address = `${serverURL()}/#/events?${range}&entity_id=O-0`;
+  await page.goto(address);
+  await page.getByLabel("API key").fill("not-a-key");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("alert")).toContainText("Not signed in");
+  await page.getByLabel("API key").fill(Tenant.shop().key);
+  await page.keyboard.press("Enter");
+  await expectWholeList(page, 2);
+  await expect(page).toHaveURL(address);
+
+  const other = await context.newPage();
+  await other.goto(address);
+  await button(other, "Sign out").click();
+  await expect(page.getByLabel("API key")).toBeVisible();
+  expect(await page.evaluate(() => sessionStorage.length + localStorage.length)).toBe(0);
+});
+
+test("a pinned key is refused outside its pin, and has its figures inside", async ({ page }) => {
+  await page.goto(Tenant.shop().narrowed("read", "metadata.partner=p-1").link(`/?${range}`));
+  await expect(page.getByRole("alert")).toContainText("outside_pin");
+  await page.goto(`${page.url()}&metadata.partner=p-1`);
+  const inside = shop.filter((event) => event.metadata?.partner === "p-1");
+  await expect(region(page, "Events").getByRole("link")).toHaveText(String(inside.length));
+});

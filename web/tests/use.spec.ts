@@ -1,0 +1,87 @@
+import { expect, expectWholeList, extent, region, test } from "./page";
+import { failures, range } from "./shop";
+import { serverURL, Tenant } from "./tenant";
+
+test("loading, empty and error states", async ({ page }) => {
+  let release = () => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  await page.route(/limit=200/, (route) => released.then(() => route.continue()), { times: 1 });
+  await page.goto(Tenant.shop().link("/entities?from=2030-01-01&entity_id=O-1"));
+  await expect(region(page, "entities").getByLabel("Loading")).toBeVisible();
+  await expect(extent(page)).toBeEmpty();
+  release();
+  await expect(page.getByText("No entities in this scope")).toBeVisible();
+  await page.getByRole("link", { name: "Search all time" }).click();
+  await expectWholeList(page, 1);
+
+  await page.goto(`${serverURL()}/#/events?outcom=failure`);
+  await expect(page.getByRole("alert")).toContainText(/outcom.*invalid_parameter/);
+  await page.getByRole("link", { name: "Remove outcom failure" }).click();
+  await expect(extent(page)).toContainText("Showing 200 of");
+});
+
+test("the keyboard alone filters, reads events and finds an id", async ({ page }) => {
+  const { keyboard } = page;
+  await page.goto(Tenant.shop().link(`/?${range}`));
+  await expect(region(page, "Events")).toBeVisible();
+  await keyboard.press("2");
+  await expect(extent(page)).toContainText("Showing");
+  await keyboard.press("f");
+  await keyboard.type("outc\n");
+  await expect(page.getByRole("option", { name: "failure" })).toBeVisible();
+  await keyboard.press("ArrowDown");
+  await keyboard.press("Enter");
+  await expectWholeList(page, failures.length);
+
+  const panel = page.getByRole("complementary");
+  await keyboard.type("j\n");
+  await expect(panel).toContainText("O-115");
+  await keyboard.press("j");
+  await expect(panel).toContainText("O-110");
+  await keyboard.press("Escape");
+  await expect(panel).toBeHidden();
+  await expect(page.locator("a.open").nth(1)).toBeFocused();
+
+  await keyboard.press("?");
+  await expect(page.getByRole("dialog")).toContainText("Add a filter");
+  await keyboard.press("Escape");
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await keyboard.type("/P-7");
+  await expect(page.getByRole("option", { name: "P-7 Parcel entity" })).toBeVisible();
+  await keyboard.press("Enter");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Entity P-7");
+});
+
+test("dark mode follows the system, in the chart too", async ({ page }) => {
+  await page.goto(Tenant.shop().link(`/?${range}`));
+  const chartHas = (rgb: string) =>
+    page.locator("canvas").evaluate((canvas: HTMLCanvasElement, rgb) => {
+      return canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data.join().includes(rgb);
+    }, rgb);
+  await expect.poll(() => chartHas("134,191,174")).toBe(true);
+  await page.emulateMedia({ colorScheme: "dark" });
+  await expect(page.locator("body")).toHaveCSS("background-color", "rgb(15, 18, 22)");
+  await expect.poll(() => chartHas("63,128,110")).toBe(true);
+});
+
+test("no screen is wider than a phone", async ({ page }) => {
+  await page.setViewportSize({ width: 360, height: 740 });
+  const lists = ["/", "/events", "/entities", "/flows", "/steps", "/breakdown"].map(
+    (path) => `${path}?outcome=failure`,
+  );
+  const subjects = ["/entity?entity_id=O-5", "/actor?actor_id=user-1", "/flow?correlation_id=order-5"];
+  const overflow = () =>
+    page
+      .locator("html, .panel, .top nav")
+      .evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).length);
+
+  for (const screen of [...lists, ...subjects]) {
+    await page.goto(Tenant.shop().link(screen));
+    await expect(page.locator("tbody").first()).toBeVisible();
+    await expect(page.getByLabel("Loading")).toHaveCount(0);
+    expect(await overflow(), screen).toBe(0);
+  }
+  await page.goto(`${serverURL()}/docs`);
+  await expect(page.locator("#listEvents")).toBeVisible();
+  expect(await overflow()).toBe(0);
+});

@@ -18,27 +18,29 @@ interface Props<T> {
 
 export function Table<T>({ label, columns, rows, rowKey, rowClass }: Props<T>) {
   return (
-    <table aria-label={label}>
-      <thead>
-        <tr>
-          {columns.map(({ title, kind }) => (
-            <th key={title} class={kind} scope="col">
-              <span class={kind === "bar" ? "unseen" : undefined}>{title}</span>
-            </th>
-          ))}
-        </tr>
-      </thead>
-      <tbody>
-        {rows.map((row) => (
-          <tr key={rowKey(row)} class={`row ${rowClass?.(row) ?? ""}`} onClick={openRow}>
-            {columns.map(({ title, kind, cell }) => (
-              <td key={title} class={kind} data-title={title}>
-                {cell(row)}
-              </td>
+    <div class="scroll">
+      <table aria-label={label}>
+        <thead>
+          <tr>
+            {columns.map(({ title, kind }) => (
+              <th key={title} class={kind} scope="col">
+                <span class={kind === "bar" ? "unseen" : undefined}>{title}</span>
+              </th>
             ))}
           </tr>
-        ))}
-      </tbody>
-    </table>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={rowKey(row)} class={`row ${rowClass?.(row) ?? ""}`} onClick={openRow}>
+              {columns.map(({ title, kind, cell }) => (
+                <td key={title} class={kind} data-title={title}>
+                  {cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
   );
 }

@@ -20,7 +20,12 @@ type clickhouse struct {
 func (clickhouse) name() string                 { return nameClickHouse }
 func (clickhouse) batchSizes() []int            { return []int{10_000, 1000} }
 func (clickhouse) settle(context.Context) error { return nil }
-func (clickhouse) warm(context.Context) error   { return nil } // small enough for the warm-up to read
+
+// warm makes ClickHouse forget which rows matched the queries of an earlier run with the same seed. Its files are
+// small enough for each measurement's warm-up to read.
+func (c clickhouse) warm(ctx context.Context) error {
+	return c.run(ctx, nil, "SYSTEM DROP QUERY CONDITION CACHE")
+}
 
 func (c clickhouse) qualified() string { return c.dbname + "." + c.table }
 

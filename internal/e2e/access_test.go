@@ -98,8 +98,11 @@ func TestEveryRouteAgainstEveryKey(t *testing.T) {
 func TestAKeyGoesOnlyInTheBearerHeader(t *testing.T) {
 	f := start(t)
 	nobody := as(t, f.server, "")
-	for _, header := range []string{f.key, "Basic " + f.key, "Bearer", "Bearer " + f.key + " " + f.key} {
+	for _, header := range []string{f.key, "Basic " + f.key} {
 		nobody.refused(withHeader(get("/v1/events"), "Authorization", header), "unauthorized", "Bearer")
+	}
+	for _, header := range []string{"Bearer", "Bearer " + f.key + " " + f.key} {
+		nobody.refused(withHeader(get("/v1/events"), "Authorization", header), "unauthorized", "key")
 	}
 	nobody.refused(get("/v1/events?key="+f.key), "unauthorized", "Bearer")
 	nobody.refused(get("/v1/events/not-an-id"), "unauthorized", "Bearer")

@@ -14,7 +14,7 @@ import (
 )
 
 // acmeLog is the SQL for the id of the fixture's log.
-const acmeLog = `(SELECT id FROM logs WHERE tenant = 'acme' AND name = 'events')`
+const acmeLog = `(SELECT id FROM logs WHERE name = 'events' AND tenant = (SELECT id FROM tenants WHERE name = 'acme'))`
 
 func connect(t *testing.T, databaseURL string) *pgx.Conn {
 	t.Helper()

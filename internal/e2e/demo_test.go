@@ -29,7 +29,7 @@ func TestTheDemoNeedsNoSetup(t *testing.T) {
 	if info, err := os.Stat(folder); err != nil || info.Mode().Perm()&0o066 != 0 {
 		t.Errorf("the data folder is open to other users: %v, %v", info, err)
 	}
-	fails(t, site, "already", serve...)
+	fails(t, site, "another auditapi is running", serve...)
 
 	// Other commands find the private PostgreSQL, and the demo keeps to a tenant of its own.
 	f := &fixture{generator: seeded(t.Name()), site: site, key: site.Key("default", everyPermission)}

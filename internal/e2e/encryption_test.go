@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/auditapi/auditapi/internal/e2e/harness"
@@ -62,6 +63,14 @@ func holds(text []byte, value string) bool {
 		}
 	}
 	return slices.ContainsFunc(forms, func(form string) bool { return bytes.Contains(text, []byte(form)) })
+}
+
+func TestRestrictedValuesOfEveryLengthComeBack(t *testing.T) {
+	f := start(t)
+	for range 3 {
+		f.add(times(400, func(length int) event { return f.plain(event{"actor.name": strings.Repeat("x", length)}) })...)
+	}
+	f.agreeOnAll()
 }
 
 func TestChangingTheSecretRewritesKeysAndNotEvents(t *testing.T) {

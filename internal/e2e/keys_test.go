@@ -77,14 +77,14 @@ func TestABadKeyCommandChangesNothing(t *testing.T) {
 		"create --tenant new --can read --pin actor_id=":       "actor_id",
 		"create --tenant new --can read --pin from=2026-01-01": "from",
 		"create --tenant new --can read --pin outcome=great":   "outcome",
-		"revoke no-such-key":                                   "no-such-key",
+		"revoke no-such-key":                                   "no key",
 	} {
 		fails(t, f.site, cause, strings.Fields("keys "+args)...)
 	}
 	if keys := decode[[]keyInfo](t, []byte(f.site.Run("keys", "list", "--json"))); len(keys) != 1 || keys[0].RevokedAt != "" {
 		t.Errorf("the keys are now %+v", keys)
 	}
-	if n := scalar[int](t, f.site, `SELECT count(*) FROM logs WHERE tenant <> 'acme'`); n != 0 {
-		t.Errorf("a tenant was made, with %d logs", n)
+	if n := scalar[int](t, f.site, `SELECT count(*) FROM tenants`); n != 1 {
+		t.Errorf("there are now %d tenants", n)
 	}
 }

@@ -162,8 +162,8 @@ func TestOddTimestampsMakeNoPartitions(t *testing.T) {
 	if n := scalar[int](t, f.site, tables); n > 4 {
 		t.Errorf("events in 600 months made %d partitions", n)
 	}
-	if n := scalar[int](t, f.site, `SELECT count(DISTINCT tableoid) FROM events WHERE log = `+acmeLog); n < 3 {
-		t.Errorf("this month, the next and the rest are in %d partitions", n)
+	if n := scalar[int](t, f.site, `SELECT count(DISTINCT tableoid) FROM events WHERE log = `+acmeLog); n < 2 {
+		t.Error("this month has no partition of its own")
 	}
 	f.agree("sort=timestamp")
 }

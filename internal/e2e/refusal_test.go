@@ -155,6 +155,6 @@ func TestAnEventCannotBeChangedOrDeleted(t *testing.T) {
 			}
 		}
 	}
-	f.refused(get("/v1/event"), "not_found", "/v1/event")
+	f.refused(get("/v1/event"), "not_found", "path")
 	f.agreeOnAll()
 }

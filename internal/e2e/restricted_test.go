@@ -111,6 +111,40 @@ func TestARestrictedFieldNeedsAskingAndPermission(t *testing.T) {
 	}
 }
 
+func TestAFieldThatWasNotAskedForIsNotSelected(t *testing.T) {
+	f := start(t)
+	subjects := f.addSubjects()
+	execute(t, connect(t, f.site.DatabaseURL), `ALTER TABLE events RENAME raw TO out_of_reach`)
+
+	for _, r := range reads(subjects, "standard") {
+		call[any](f.caller, r)
+	}
+	for _, r := range reads(subjects, "raw") {
+		f.failsClosed(r)
+	}
+}
+
+func TestAFieldThatWasNotAskedForIsNotDecrypted(t *testing.T) {
+	f := start(t)
+	subjects := f.addSubjects()
+	// Each event gets a ciphertext that is sound, but belongs to another field.
+	execute(t, connect(t, f.site.DatabaseURL), `UPDATE events SET raw = entity_after WHERE log = `+acmeLog)
+
+	f.agree("fields=standard,actor.name,entity.after_value")
+	for _, r := range reads(subjects, "raw") {
+		f.failsClosed(r)
+	}
+}
+
+// failsClosed fails the test unless the server owns up to a fault and shows no restricted value.
+func (c caller) failsClosed(r harness.Request) {
+	c.t.Helper()
+	r.ExpectFault = true
+	if res := c.Do(r); res.Status < http.StatusInternalServerError || bytes.Contains(res.Body, []byte(private)) {
+		c.t.Errorf("%s: %v", r.Target, res)
+	}
+}
+
 func TestARestrictedReadFailsWhenItCannotBeRecorded(t *testing.T) {
 	f := start(t)
 	subjects := f.addSubjects()
@@ -118,10 +152,7 @@ func TestARestrictedReadFailsWhenItCannotBeRecorded(t *testing.T) {
 	execute(t, db, fmt.Sprintf(`ALTER TABLE logs ADD CONSTRAINT frozen CHECK (name <> 'system' OR head <= %d)`, f.count("log=system")))
 
 	for _, r := range reads(subjects, everyField) {
-		r.ExpectFault = true
-		if res := f.Do(r); res.Status < 500 || bytes.Contains(res.Body, []byte(private)) {
-			t.Errorf("%s: %v", r.Target, res)
-		}
+		f.failsClosed(r)
 	}
 	f.agree("fields=standard")
 

@@ -73,7 +73,7 @@ func TestCountsEqualCountStar(t *testing.T) {
 		var want int
 		err := db.QueryRow(t.Context(),
 			`SELECT count(*) FROM events WHERE log = `+acmeLog+` AND ts >= $1 AND ts < $2 AND seq <= $3`,
-			instant(edges[0]), instant(edges[1]), asOf).Scan(&want)
+			instant(edges[0]).UnixMicro(), instant(edges[1]).UnixMicro(), asOf).Scan(&want)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -60,7 +60,7 @@ func (s *Site) With(settings ...string) *Site {
 func (s *Site) Command(args ...string) *exec.Cmd {
 	s.t.Helper()
 	cmd := exec.CommandContext(s.t.Context(), Binary(s.t), args...)
-	cmd.Env = s.env
+	cmd.Env, cmd.SysProcAttr = s.env, endWithParent()
 	return cmd
 }
 

@@ -23,6 +23,12 @@ func Fails(sig *types.Signature) bool {
 	return sig != nil && sig.Results().Len() > 0 && IsError(sig.Results().At(sig.Results().Len()-1).Type())
 }
 
+// IsAny reports whether t is an interface without methods.
+func IsAny(t types.Type) bool {
+	iface, ok := t.Underlying().(*types.Interface)
+	return ok && iface.Empty()
+}
+
 // IsBasic reports whether the underlying type of t has one of the properties.
 func IsBasic(t types.Type, info types.BasicInfo) bool {
 	if t == nil {

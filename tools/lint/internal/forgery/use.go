@@ -48,11 +48,7 @@ func (c *checker) isAnyArg(cur inspector.Cursor) bool {
 		return false
 	}
 	sig := c.SignatureOf(cur.Parent().Node().(*ast.CallExpr))
-	if sig == nil {
-		return false
-	}
-	iface, ok := flow.ParamType(sig, cur.ParentEdgeIndex()).Underlying().(*types.Interface)
-	return ok && iface.Empty()
+	return sig != nil && flow.IsAny(flow.ParamType(sig, cur.ParentEdgeIndex()))
 }
 
 // isUse reports whether the value at cur is taken for a real one.

@@ -78,11 +78,13 @@ func run(pass *analysis.Pass) (any, error) {
 	return findings, nil
 }
 
+// collectAll collects the uses of every declaration. A page read that the
+// package itself never names has no caller here to answer for it.
 func (c *checker) collectAll() {
 	c.Root.Inspect([]ast.Node{(*ast.FuncDecl)(nil), (*ast.ValueSpec)(nil)}, func(cur inspector.Cursor) bool {
 		switch decl := cur.Node().(type) {
 		case *ast.FuncDecl:
-			if fn := c.Enclosing(cur); fn != nil && !(c.pages.Is(fn) && c.isUsed(fn.Object)) {
+			if fn := c.Enclosing(cur); fn != nil && (!c.pages.Is(fn) || !c.isUsed(fn.Object)) {
 				c.collect(fn.Object, cur)
 			}
 		case *ast.ValueSpec:
@@ -173,7 +175,8 @@ func (c *checker) propagate() map[types.Object]*reach {
 	reaches := map[types.Object]*reach{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		u := queue[0]
-		if pos := u.at.Pos(); reaches[u.owner] == nil && !(c.directives.Required(pos) && c.directives.Ignored(pos)) {
+		excused := c.directives.Required(u.at.Pos()) && c.directives.Ignored(u.at.Pos())
+		if reaches[u.owner] == nil && !excused {
 			reaches[u.owner] = u.leadsTo(reaches)
 			queue = append(queue, users[u.owner]...)
 		}

@@ -88,8 +88,13 @@ func (w *walk) compare(s state, e *ast.BinaryExpr) (yes, no []state, taint value
 	if c, _ := w.constant(e.X); c == zero && (op == token.EQL || op == token.NEQ) {
 		subject, x, y = e.Y, y, x
 	}
-	if x.taint() != failure && x.taint() != unknown && w.Types[e.Y].IsNil() {
-		x = unknown // to ask whether there is a result is not to use it
+	if w.Types[e.Y].IsNil() { // to ask whether there is a result is not to use it
+		switch x {
+		case void:
+			x = zero
+		case partial:
+			x = unknown
+		}
 	}
 	switch {
 	case y == zero && (op == token.NEQ || op == token.GTR):
@@ -122,6 +127,8 @@ func (w *walk) test(s state, e ast.Expr, v value) (yes, no []state, taint value)
 	if p, ok := w.Place(e); ok && v == unknown && !p.Element() && (flow.IsError(t) || flow.IsBasic(t, types.IsBoolean)) {
 		w.set(&yes[0], p, nonzero)
 		w.set(&no[0], p, zero)
+		// Where only the first error is kept, an earlier one stands for this.
+		yes[0].handed = s.handed || s.examined && flow.IsError(t) && w.outlives(e)
 	}
 	return yes, no, v
 }

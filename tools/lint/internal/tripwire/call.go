@@ -45,6 +45,10 @@ func (w *walk) call(s *state, call *ast.CallExpr) []value {
 		w.give(s, call, sig, args, results)
 		return results
 	}
+	obj := w.Object(call.Fun)
+	if handling && (flow.IsFunc(obj, "log") || flow.IsFunc(obj, "log/slog")) {
+		taint = unknown // to log a result while handling its failure is not to use it
+	}
 	if len(results) == 0 || flow.Fails(sig) {
 		w.use(s, taint, call) // a call for its effect
 		taint = unknown
@@ -52,10 +56,12 @@ func (w *walk) call(s *state, call *ast.CallExpr) []value {
 	for i := range results {
 		results[i] = taint
 	}
-	if obj := w.Object(call.Fun); flow.IsFunc(obj, "errors", "New") || flow.IsFunc(obj, "fmt", "Errorf") {
+	if flow.IsFunc(obj, "errors", "New") || flow.IsFunc(obj, "fmt", "Errorf") {
 		results[0] = nonzero
 	} else if flow.IsFunc(obj, "errors", "Join") && len(args) > 0 && !slices.Contains(args, unknown) {
 		results[0] = min(slices.Max(args), nonzero)
+	} else if flow.IsFunc(obj, "errors", "AsType") && args[0] == zero {
+		results[0], results[1] = zero, zero
 	}
 	return results
 }
@@ -96,6 +102,10 @@ func (w *walk) give(s *state, call *ast.CallExpr, sig *types.Signature, args, re
 		switch t := sig.Results().At(i).Type(); {
 		case i == len(results)-1 && h.Returns != unknown:
 			results[i] = h.Returns
+		case h.Loses:
+			if slices.Contains(args, void) && !flow.IsError(t) {
+				results[i] = void
+			}
 		case flow.IsError(t), len(results) == 1 && !flow.IsBasic(t, types.IsBoolean):
 			results[i] = failure
 		}
@@ -130,9 +140,10 @@ func (w *walk) makesError(s *state, e ast.Expr, v value) bool {
 	if t := w.TypeOf(e); flow.ImplementsError(t) && !types.IsInterface(t) {
 		return true // an interface that holds even a nil pointer is not nil
 	}
+	handling := w.handling(s) || s.guarded != nil && flow.Within(e.Pos(), s.guarded)
 	call, ok := ast.Unparen(e).(*ast.CallExpr)
 	if !ok {
-		return w.handling(s)
+		return handling
 	}
 	obj := w.Object(call.Fun)
 	if flow.IsFunc(obj, "context", "Err", "Cause") {
@@ -142,5 +153,5 @@ func (w *walk) makesError(s *state, e ast.Expr, v value) bool {
 	cleanup := onVariable && obj != nil && obj.Name() != "Err" && !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
 		return !flow.IsNamed(w.TypeOf(arg), "context", "Context")
 	})
-	return w.handling(s) && !cleanup
+	return handling && !cleanup
 }

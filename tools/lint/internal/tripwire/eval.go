@@ -116,14 +116,17 @@ func (w *walk) taintOf(s *state, list ...ast.Expr) (v value) {
 }
 
 // capture returns the taint of a function literal. One that captures the
-// failure is trusted with it, and with the results.
-func (w *walk) capture(s *state, lit *ast.FuncLit) (v value) {
+// failure is trusted with the results.
+func (w *walk) capture(s *state, lit *ast.FuncLit) (taint value) {
 	for used := range w.Mentions(lit) {
-		v = max(v, w.get(s, flow.Place{Root: used}).taint())
+		v := w.get(s, flow.Place{Root: used}).taint()
+		if v == failure {
+			s.examined, s.handed = true, s.handed || w.keeps(lit, used)
+		}
+		taint = max(taint, v)
 	}
-	if v == failure {
-		s.examined, s.handed = true, true
+	if taint == failure {
 		return unknown
 	}
-	return v
+	return taint
 }

@@ -123,6 +123,9 @@ func (w *walk) store(s *state, target ast.Expr, v value) {
 	}
 	if p, ok := w.Place(target); ok {
 		w.set(s, p, v)
+		if loop, ok := w.loop.(*ast.ForStmt); ok && loop.Cond != nil && w.Mentioned(p.Root, loop.Cond) {
+			s.advanced = true
+		}
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 type handling struct {
 	Stops   bool  // it does not return
 	Drops   bool  // it at most logs, tests or wraps the error
+	Loses   bool  // its results do not depend on the error
 	Returns value // its last result, if that is always zero or always nonzero
 }
 
@@ -29,27 +30,49 @@ func (c *checker) exportHandlings() {
 	}
 }
 
+// summarize returns the handling of the first error parameter of fn, or of its
+// only parameter if that is an any.
 func (c *checker) summarize(fn *flow.Func) handling {
-	h, ok := c.handlings[fn]
-	if ok {
+	for v := range fn.Signature.Params().Variables() {
+		if flow.IsError(v.Type()) || fn.Signature.Params().Len() == 1 && flow.IsAny(v.Type()) {
+			return c.handles(fn, v)
+		}
+	}
+	return handling{}
+}
+
+type handler struct {
+	fn  *flow.Func
+	err *types.Var
+}
+
+// handles returns what fn does when err, which it takes or captures, is not nil.
+func (c *checker) handles(fn *flow.Func, err *types.Var) handling {
+	key := handler{fn, err}
+	if h, ok := c.handlings[key]; ok {
 		return h
 	}
-	params := slices.Collect(fn.Signature.Params().Variables())
-	i := slices.IndexFunc(params, func(v *types.Var) bool { return flow.IsError(v.Type()) })
-	if i < 0 {
-		return h
-	}
-	c.handlings[fn] = handling{Drops: true} // a recursive call adds nothing
-	w := c.walkFailure(fn, nil, params[i])
-	h = handling{Stops: len(w.exits) == 0, Drops: !w.handed}
+	c.handlings[key] = handling{Drops: true} // a recursive call adds nothing
+	w := c.walkFailure(fn, nil, err)
+	h := handling{Stops: len(w.exits) == 0, Drops: !w.handed}
+	h.Loses = !slices.ContainsFunc(w.exits, func(e exit) bool {
+		return slices.Contains(e.results, failure) || len(e.results) > 0 && e.handling
+	})
 	if last := fn.Signature.Results().Len() - 1; last >= 0 && !h.Stops {
 		h.Returns = w.exits[0].results[last]
 		if h.Returns > nonzero || slices.ContainsFunc(w.exits, func(e exit) bool { return e.results[last] != h.Returns }) {
 			h.Returns = unknown
 		}
 	}
-	c.handlings[fn] = h
+	c.handlings[key] = h
 	return h
+}
+
+// keeps reports whether a function literal does more than log the error that
+// it captures in v.
+func (c *checker) keeps(lit *ast.FuncLit, v *types.Var) bool {
+	h := c.handles(c.Body(lit), v)
+	return h.Stops || !h.Drops || !h.Loses
 }
 
 // handlingOf returns what a call does with the failure, which is among args or
@@ -59,20 +82,17 @@ func (c *checker) handlingOf(call *ast.CallExpr, sig *types.Signature, args []va
 	if flow.IsFunc(obj, "errors") || flow.IsFunc(obj, "fmt") || flow.IsFunc(obj, "log/slog") {
 		return handling{Drops: true}
 	}
-	asError := false
-	for i, v := range args {
-		asError = asError || v == failure && flow.IsError(flow.ParamType(sig, i))
-	}
-	if !asError {
-		// The failure goes as text or as an any. A call that can fail is taken
-		// to store or send it, and any other to log or format it.
-		return handling{Drops: !flow.Fails(sig) || !slices.Contains(args, failure)}
-	}
 	if fn := c.Body(call.Fun); fn != nil {
-		return c.summarize(fn)
-	}
-	if fn, ok := obj.(*types.Func); ok {
+		h = c.summarize(fn)
+	} else if fn, ok := obj.(*types.Func); ok {
 		c.pass.ImportObjectFact(fn, &h)
 	}
-	return h
+	for i, v := range args {
+		if v == failure && flow.IsError(flow.ParamType(sig, i)) {
+			return h
+		}
+	}
+	// The failure goes as text or as an any. A call that can fail is taken to
+	// store or send it, and any other to log or format it.
+	return handling{Stops: h.Stops && len(args) == 1, Drops: !flow.Fails(sig) || !slices.Contains(args, failure)}
 }

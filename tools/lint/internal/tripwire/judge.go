@@ -60,6 +60,9 @@ func (c *checker) judge(w *walk) (analysis.Diagnostic, bool) {
 			return fault(e.stmt.Pos(), "may be non-nil where line %d can return nil", returnIt)
 		case !w.examined && !w.handed:
 			return fault(e.stmt.Pos(), "has not been checked when line %d returns", returnIt)
+		case w.outerClaimsSuccess():
+			return fault(w.fn.Node().Pos(), "is lost in the function on line %d, and the one around it can return nil",
+				"keep it in a variable of that function, or use an errgroup")
 		case len(e.results) > 0 && !slices.ContainsFunc(e.results, func(v value) bool { return v != zero }):
 			return fault(e.stmt.Pos(), "may be non-nil where line %d returns an empty result", "return the error too")
 		case !e.handling && e.spread.IsValid():
@@ -99,7 +102,7 @@ func (w *walk) passesOn() (meaningless uint64, ok bool) {
 	}
 	meaningless = allResults
 	for _, e := range w.exits {
-		if err := e.results[len(e.results)-1]; err == failure || err == nonzero && e.handling {
+		if err := e.results[len(e.results)-1]; err == failure || err == nonzero && (e.handling || e.guarded != nil && flow.Within(e.stmt.Pos(), e.guarded)) {
 			ok = true
 			for i, v := range e.results {
 				if v != zero && v != void {
@@ -109,60 +112,4 @@ func (w *walk) passesOn() (meaningless uint64, ok bool) {
 		}
 	}
 	return meaningless, ok
-}
-
-// errorVar returns the variable that the read's error is assigned to, or nil.
-func (w *walk) errorVar() *types.Var {
-	if w.read == nil {
-		return nil
-	}
-	left, right := flow.Assignment(w.read.UnparenEnclosing().Parent().Node())
-	if len(right) != 1 {
-		return nil
-	}
-	p, _ := w.Place(left[len(left)-1])
-	return p.Root
-}
-
-// deferred returns the bodies of the function literals that the function defers.
-func (w *walk) deferred() (bodies []*ast.BlockStmt) {
-	for cur, call := range w.fn.Calls() {
-		if lit, ok := call.Fun.(*ast.FuncLit); ok && dropping(cur) == lostInDefer {
-			bodies = append(bodies, lit.Body)
-		}
-	}
-	return bodies
-}
-
-// seenByClosure reports whether a deferred function gets to see the error. A
-// named result does not count, since a return statement sets it first.
-func (w *walk) seenByClosure() bool {
-	v := w.errorVar()
-	if v == nil || v.Kind() == types.ResultVar {
-		return false
-	}
-	return slices.ContainsFunc(w.deferred(), func(body *ast.BlockStmt) bool { return w.Mentioned(v, body) })
-}
-
-// deferredOverwrite returns the position of an assignment like the one in
-//
-//	defer func() { err = f.Close() }()
-//
-// which replaces the function's error without a look at it.
-func (w *walk) deferredOverwrite() token.Pos {
-	if _, ok := w.passesOn(); !ok {
-		return token.NoPos
-	}
-	results := w.fn.Signature.Results()
-	err := results.At(results.Len() - 1)
-	mentions := func(n ast.Node) bool { return w.Mentioned(err, n) }
-	for _, body := range w.deferred() {
-		if i := slices.IndexFunc(body.List, func(stmt ast.Stmt) bool { return mentions(stmt) }); i >= 0 {
-			left, right := flow.Assignment(body.List[i])
-			if len(right) == 1 && w.Object(left[len(left)-1]) == err && !mentions(right[0]) {
-				return body.List[i].Pos()
-			}
-		}
-	}
-	return token.NoPos
 }

@@ -4,6 +4,9 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/cfg"
 
 	"github.com/auditapi/auditapi/tools/lint/internal/flow"
 )
@@ -13,6 +16,52 @@ import (
 // reads one item after another, and must answer for each.
 
 func (w *walk) retries() bool { return !w.success.repeats }
+
+// goRound records in s what entering b means for the loop. It returns false if
+// a failure has led back to the same round, which is a retry.
+func (w *walk) goRound(s *state, b *cfg.Block) bool {
+	if w.loop == nil {
+		return true
+	}
+	s.left = s.left || s.started && flow.Leaves(b, w.loop)
+	if b.Stmt == w.loop && b.Kind == cfg.KindForLoop {
+		if s.examined && !s.advanced && w.canStand() {
+			return false
+		}
+		s.advanced = false
+	}
+	return true
+}
+
+// neverRunsOut reports whether b is the head of a loop of retries that a
+// failure does not leave by its condition.
+func (w *walk) neverRunsOut(s state, b *cfg.Block) bool {
+	return len(b.Succs) == 2 && b.Succs[1].Stmt == w.loop && s.started && !s.left && w.success != nil && w.retries() && w.handlesLastTry()
+}
+
+// nextElement returns the states in which a range statement goes on and ends.
+// One over a collection that holds the failure comes to it before it ends.
+func (w *walk) nextElement(s state, loop *ast.RangeStmt) (more, done []state) {
+	element, done := unknown, []state{s}
+	if p, ok := w.Place(loop.X); ok && w.get(&s, p) == failure && s.ranged != loop {
+		element, done, s.ranged = failure, nil, loop
+	}
+	if p, ok := w.Place(loop.Value); ok {
+		w.set(&s, p, element)
+	}
+	return []state{s}, done
+}
+
+// canStand reports whether the loop's condition stays as it is until the
+// function assigns one of its variables, as that of "for len(queue) > 0" does.
+func (w *walk) canStand() bool {
+	return !contains(w.loop.(*ast.ForStmt).Cond, func(n ast.Node) bool {
+		call, isCall := n.(*ast.CallExpr)
+		id, _ := n.(*ast.Ident)
+		v, isVar := w.Uses[id].(*types.Var)
+		return isCall && w.SignatureOf(call) != nil || isVar && (!w.stable(flow.Place{Root: v}) || flow.IsError(v.Type())) || w.waits(n)
+	})
+}
 
 // handlesLastTry reports whether the loop's body branches on the loop's own
 // counter to leave or go round, as in "if try == max { return err }". The walk
@@ -38,8 +87,9 @@ func (w *walk) handlesLastTry() bool {
 	}
 	jumps := func(n ast.Node) bool {
 		branch, _ := n.(*ast.BranchStmt)
-		_, returns := n.(*ast.ReturnStmt)
-		return returns || branch != nil && branch.Tok == token.CONTINUE
+		return branch != nil && branch.Tok == token.CONTINUE || slices.ContainsFunc(w.fn.CFG.Blocks, func(b *cfg.Block) bool {
+			return len(b.Succs) == 0 && len(b.Nodes) > 0 && b.Nodes[len(b.Nodes)-1] == n
+		})
 	}
 	return contains(body, func(n ast.Node) bool {
 		switch n := n.(type) {

@@ -43,13 +43,16 @@ func boolean(b bool) value {
 // A state is all that is known at a point on one path. It is comparable, so
 // that a walk can tell when it has been here before.
 type state struct {
-	values      string // one value for each of walk.places, less trailing unknowns
-	started     bool   // the read has returned
-	left        bool   // control has since left the innermost loop around the read
-	examined    bool   // the failure has been tested or passed to a function
-	handed      bool   // the failure is known to something that outlives the function
-	ended       bool   // the path goes no further
-	overwritten token.Pos
+	values      string    // one value for each of walk.places, less trailing unknowns
+	started     bool      // the read has returned
+	left        bool      // control has since left the innermost loop around the read
+	examined    bool      // the failure has been tested or passed to a function
+	handed      bool      // the failure is known to something that outlives the function
+	ended       bool      // the path goes no further
+	advanced    bool      // this round of the loop has changed a variable of its condition
+	guarded     ast.Node  // the body of the last if or case that was entered for an error
+	ranged      ast.Stmt  // the last range statement that came to the failure among its elements
+	overwritten token.Pos // the last assignment that left no variable with the failure
 	spread      token.Pos // where something partial was used or something void stored, after the failure was seen
 }
 
@@ -77,6 +80,8 @@ func (w *walk) get(s *state, p flow.Place) (v value) {
 		switch {
 		case q == p:
 			v = max(v, s.at(i))
+		case p.Holds(q) && s.at(i) == void:
+			v = max(v, partial) // its other parts mean something
 		case p.Holds(q), q.Holds(p):
 			v = max(v, s.at(i).taint())
 		}

@@ -1,14 +1,13 @@
 package tripwire
 
 import (
-	"go/ast"
 	"go/types"
+	"maps"
 	"reflect"
 	"slices"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/auditapi/auditapi/tools/lint/internal/clientapi"
 	"github.com/auditapi/auditapi/tools/lint/internal/flow"
@@ -41,16 +40,10 @@ type checker struct {
 	*flow.Package
 	pass      *analysis.Pass
 	helpers   map[*flow.Func]*wire
-	handlings map[*flow.Func]handling
+	current   *flow.Func                  // the function being checked
+	askers    map[*flow.Func][]*flow.Func // those that took a function for no helper
+	handlings map[handler]handling
 	usedTypes func() []types.Type
-}
-
-// A read is a call of a tripwire.
-type read struct {
-	wire
-	inspector.Cursor
-	call      *ast.CallExpr
-	callbacks []*flow.Func // the functions that it runs, which may collect items
 }
 
 func run(pass *analysis.Pass) (any, error) {
@@ -58,7 +51,8 @@ func run(pass *analysis.Pass) (any, error) {
 		Package:   flow.Of(pass),
 		pass:      pass,
 		helpers:   map[*flow.Func]*wire{},
-		handlings: map[*flow.Func]handling{},
+		askers:    map[*flow.Func][]*flow.Func{},
+		handlings: map[handler]handling{},
 	}
 	c.usedTypes = sync.OnceValue(c.listTypes)
 	if clientapi.IsWalker(pass.Pkg) {
@@ -66,13 +60,15 @@ func run(pass *analysis.Pass) (any, error) {
 	}
 	c.exportHandlings()
 
-	// Each helper that is found makes tripwires of its calls. The findings of
-	// the round that finds no more are the ones that stand.
-	var findings []analysis.Diagnostic
-	for known := -1; known < len(c.helpers); {
-		known, findings = len(c.helpers), nil
-		for _, fn := range c.Funcs {
-			findings = append(findings, c.check(fn)...)
+	// A helper that is found makes tripwires of its calls, so the functions
+	// that had asked about it are checked again.
+	findings := map[*flow.Func][]analysis.Diagnostic{}
+	for queue := slices.Clone(c.Funcs); len(queue) > 0; queue = queue[1:] {
+		c.current = queue[0]
+		findings[c.current] = c.check(c.current)
+		if c.helpers[c.current] != nil {
+			queue = append(queue, c.askers[c.current]...)
+			delete(c.askers, c.current)
 		}
 	}
 	for fn, w := range c.helpers {
@@ -80,7 +76,16 @@ func run(pass *analysis.Pass) (any, error) {
 			pass.ExportObjectFact(fn.Object, w)
 		}
 	}
-	return findings, nil
+	return slices.Concat(slices.Collect(maps.Values(findings))...), nil
+}
+
+// helper returns nil unless fn, which may be nil, is known to pass on the error
+// of a read.
+func (c *checker) helper(fn *flow.Func) *wire {
+	if askers := c.askers[fn]; fn != nil && c.helpers[fn] == nil && (askers == nil || askers[len(askers)-1] != c.current) {
+		c.askers[fn] = append(askers, c.current)
+	}
+	return c.helpers[fn]
 }
 
 // check returns the faults of fn, and records it as a helper if it is one.
@@ -112,123 +117,4 @@ func (c *checker) check(fn *flow.Func) (findings []analysis.Diagnostic) {
 		}
 	}
 	return findings
-}
-
-// read returns nil unless call is a tripwire.
-func (c *checker) read(call *ast.CallExpr) *read {
-	if !flow.Fails(c.SignatureOf(call)) {
-		return nil
-	}
-	tasks := call.Args
-	if group, ok := c.group(call, "Wait"); ok {
-		tasks = c.tasks(group)
-	}
-	w := c.wire(call.Fun, nil)
-	var callbacks []*flow.Func
-	for _, task := range tasks {
-		if _, ok := c.TypeOf(task).Underlying().(*types.Signature); !ok {
-			continue
-		}
-		if fn := c.Body(task); fn != nil {
-			callbacks = append(callbacks, fn)
-		}
-		// A function that takes a tripwire and returns an error, as one that
-		// retries or opens a transaction does, is taken to pass it on.
-		if inner := c.wire(task, nil); w == nil && inner != nil {
-			w = &wire{Read: inner.Read}
-		}
-	}
-	if w == nil {
-		return nil
-	}
-	return &read{wire: *w, call: call, callbacks: callbacks}
-}
-
-// wire returns nil unless the function value e is a tripwire. It does not look
-// again into the variables that are being followed.
-func (c *checker) wire(e ast.Expr, following []*types.Var) *wire {
-	obj := c.Object(e)
-	if w := c.declaredWire(obj); w != nil {
-		return w
-	}
-	if _, isVar := obj.(*types.Var); !isVar {
-		if w := c.helpers[c.Body(e)]; w != nil {
-			return w
-		}
-	}
-	sig, _ := c.TypeOf(e).Underlying().(*types.Signature)
-	if !flow.Fails(sig) {
-		return nil
-	}
-	if clientapi.Returns(sig, clientapi.IsComplete) {
-		return &wire{Read: anyRead, Void: allResults}
-	}
-	switch obj := obj.(type) {
-	case *types.Var:
-		if slices.Contains(following, obj) {
-			return nil
-		}
-		for _, def := range c.Definitions(obj) {
-			if w := c.wire(def.Value, append(following, obj)); w != nil {
-				return w
-			}
-		}
-	case *types.Func:
-		return c.interfaceWire(obj)
-	}
-	return nil
-}
-
-// declaredWire returns what is known of a function of another package.
-func (c *checker) declaredWire(obj types.Object) *wire {
-	if clientapi.IsFinisher(obj) {
-		return &wire{Read: flow.Name(obj), Void: allResults}
-	}
-	if fn, ok := obj.(*types.Func); ok {
-		if w := new(wire); c.pass.ImportObjectFact(fn, w) {
-			return w
-		}
-	}
-	return nil
-}
-
-// interfaceWire returns non-nil if method belongs to an interface of this
-// package, and a type that the package uses implements it with a tripwire.
-// Interfaces from elsewhere, such as io.Closer, have too many implementations.
-func (c *checker) interfaceWire(method *types.Func) *wire {
-	recv := method.Signature().Recv()
-	if method.Pkg() != c.pass.Pkg || recv == nil || !types.IsInterface(recv.Type()) {
-		return nil
-	}
-	for _, t := range c.usedTypes() {
-		found, _, _ := types.LookupFieldOrMethod(t, true, method.Pkg(), method.Name())
-		impl, ok := found.(*types.Func)
-		if !ok || !types.Identical(impl.Type(), method.Type()) {
-			continue
-		}
-		w := c.declaredWire(impl.Origin())
-		if w == nil {
-			w = c.helpers[c.Declaration(impl)]
-		}
-		if w != nil && types.Implements(types.NewPointer(t), recv.Type().Underlying().(*types.Interface)) {
-			return w
-		}
-	}
-	return nil
-}
-
-// listTypes returns the concrete types with methods that the package has values
-// of, in order of first use.
-func (c *checker) listTypes() (list []types.Type) {
-	seen := map[types.Type]bool{}
-	for cur := range c.Root.Preorder((*ast.Ident)(nil), (*ast.CallExpr)(nil)) {
-		t := types.Unalias(c.TypeOf(cur.Node().(ast.Expr)))
-		if ptr, ok := t.(*types.Pointer); ok {
-			t = types.Unalias(ptr.Elem())
-		}
-		if named, ok := t.(*types.Named); ok && named.NumMethods() > 0 && !seen[t] {
-			seen[t], list = true, append(list, t)
-		}
-	}
-	return list
 }

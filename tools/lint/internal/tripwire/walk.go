@@ -28,10 +28,11 @@ type walk struct {
 	unstable map[*types.Var]bool
 	node     ast.Node // the node being executed
 
-	reached  map[ast.Node]bool // the nodes that ran after the read
-	repeats  bool              // the read ran again within its loop
-	examined bool              // on some path
-	handed   bool              // on some path
+	reached  map[ast.Node]bool   // the nodes that ran after the read
+	refused  map[*cfg.Block]bool // the blocks whose condition was false at some time after it
+	repeats  bool                // the read ran again within its loop
+	examined bool                // on some path
+	handed   bool                // on some path
 	exits    []exit
 	misuse   token.Pos // the first use of a void result
 	clobber  token.Pos // the first assignment that replaced the failure unseen
@@ -50,7 +51,7 @@ type exit struct {
 func (c *checker) walkFailure(fn *flow.Func, r *read, param *types.Var) *walk {
 	var w *walk
 	for _, outcome := range []value{zero, failure} {
-		w = &walk{checker: c, fn: fn, read: r, success: w, reached: map[ast.Node]bool{}}
+		w = &walk{checker: c, fn: fn, read: r, success: w, reached: map[ast.Node]bool{}, refused: map[*cfg.Block]bool{}}
 		s := state{started: r == nil}
 		for v := range fn.Signature.Results().Variables() {
 			w.set(&s, flow.Place{Root: v}, zero)
@@ -87,30 +88,37 @@ func (w *walk) run(entry state) {
 
 // cross executes a block and returns the steps that can follow it.
 func (w *walk) cross(b *cfg.Block, s state) (next []step) {
-	if s.started && w.loop != nil && flow.Leaves(b, w.loop) {
-		s.left = true
+	if !w.goRound(&s, b) {
+		return nil
 	}
 	nodes, cond := w.fn.Condition(b)
 	for _, n := range nodes {
-		w.enter(&s, n)
+		w.node = n
 		w.exec(&s, n)
-		if !w.leave(&s, n) {
+		if !w.note(s) {
 			return nil
 		}
 	}
-	outcomes := [][]state{{s}, {s}}
-	if cond != nil {
+	yes, no := []state{s}, []state{s}
+	switch {
+	case cond != nil:
 		if len(nodes) < len(b.Nodes) {
-			w.enter(&s, b.Nodes[len(nodes)])
+			w.node = b.Nodes[len(nodes)]
 		}
-		outcomes[0], outcomes[1] = w.branch(s, cond)
+		yes, no = w.branch(s, cond)
+		w.refused[b] = w.refused[b] || s.started && len(no) > 0
+		for i := range yes {
+			w.guard(&yes[i], b, cond)
+		}
+	case b.Kind == cfg.KindRangeLoop:
+		yes, no = w.nextElement(s, b.Stmt.(*ast.RangeStmt))
+	}
+	if w.neverRunsOut(s, b) {
+		no = nil
 	}
 	for i, succ := range b.Succs {
-		if i == 1 && succ.Stmt == w.loop && s.started && !s.left && w.success != nil && w.retries() && w.handlesLastTry() {
-			continue // the loop never runs out
-		}
-		for _, s := range outcomes[i] {
-			if w.leave(&s, w.node) {
+		for _, s := range [][]state{yes, no}[i] {
+			if cond == nil || w.note(s) {
 				next = append(next, step{succ, s})
 			}
 		}
@@ -118,17 +126,30 @@ func (w *walk) cross(b *cfg.Block, s state) (next []step) {
 	return next
 }
 
-func (w *walk) enter(s *state, n ast.Node) {
-	w.node = n
-	if s.started {
-		w.reached[n] = true
+// guard notes in s that the branch it takes from b is one for an error, as in
+// "if err != nil || n == 0" or "if transient(err)". A branch that success
+// always takes is not.
+func (w *walk) guard(s *state, b *cfg.Block, cond ast.Expr) {
+	if w.success == nil || w.success.reached[w.node] && !w.success.refused[b] {
+		return
+	}
+	for v := range w.Mentions(cond) {
+		if flow.ImplementsError(v.Type()) && w.get(s, flow.Place{Root: v}).isNonzero() {
+			switch stmt := b.Succs[0].Stmt.(type) {
+			case *ast.IfStmt:
+				s.guarded = stmt.Body
+			case *ast.CaseClause:
+				s.guarded = stmt
+			}
+		}
 	}
 }
 
-// leave notes what the path did in n, and reports whether it goes on.
-func (w *walk) leave(s *state, n ast.Node) bool {
+// note records what the path has done as far as the node being executed, and
+// reports whether it goes on.
+func (w *walk) note(s state) bool {
 	if s.started {
-		w.reached[n] = true
+		w.reached[w.node] = true
 	}
 	w.examined = w.examined || s.examined
 	w.handed = w.handed || s.handed

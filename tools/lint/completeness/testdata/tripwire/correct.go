@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/auditapi/auditapi/client"
@@ -65,6 +66,40 @@ func asType() error {
 		return err
 	}
 	return publish(n)
+}
+
+func refusedForEitherReason() error {
+	n, err := read.Count(ctx)
+	if transient(err) {
+		return newError("try again")
+	}
+	if err != nil || n == 0 {
+		return newError("nothing to report")
+	}
+	return publish(n)
+}
+
+func logsResultOfFailure() error {
+	n, err := read.Count(ctx)
+	if err != nil {
+		log.Printf("the count stood at %d", n)
+	}
+	return err
+}
+
+func resultOrNil() error {
+	items, err := lib.Load(ctx, read)
+	if items != nil {
+		return publish(items)
+	}
+	return err
+}
+
+func (j *job) cleansUp() (err error) {
+	if j.all, err = read.All(ctx); err != nil {
+		show(j)
+	}
+	return err
 }
 
 func switchOnValue() error {
@@ -263,6 +298,25 @@ func localCheck() {
 	show(n)
 }
 
+func cobraCheck() {
+	all, err := read.All(ctx)
+	cobra.CheckErr(err)
+	show(all.Items())
+}
+
+func fatalOnLastTry() {
+	var n int64
+	for left := 3; left > 0; left-- {
+		var err error
+		if n, err = read.Count(ctx); err == nil {
+			break
+		} else if left == 1 {
+			log.Fatal(err)
+		}
+	}
+	show(n)
+}
+
 func fatalThroughInterface(logger interface{ Fatalf(string, ...any) }) {
 	n, err := read.Count(ctx)
 	if err != nil {
@@ -305,12 +359,13 @@ func handlerWithHelper(w http.ResponseWriter) error {
 	return publish(n)
 }
 
-func backgroundSweep() {
+func backgroundSweep() error {
 	go func() {
 		if err := sweep(); err != nil {
 			slog.Error("sweep", "err", err)
 		}
 	}()
+	return nil
 }
 
 func service(tick <-chan time.Time) error {
@@ -412,6 +467,19 @@ func retryEachScope() error {
 	return nil
 }
 
+func retryWithoutAdvancing(left []client.Scope) error {
+	for len(left) > 0 {
+		_, err := c.Events(left[0]).Each(ctx, visit)
+		if errors.Is(err, client.ErrUnavailable) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		left = left[1:]
+	}
+	return nil
+}
+
 func retryByGoto() error {
 again:
 	n, err := read.Count(ctx)
@@ -478,6 +546,20 @@ func joined() error {
 	}
 	if len(errs) > 0 {
 		return errors.Join(errs...)
+	}
+	return nil
+}
+
+func firstOfCollected() error {
+	var errs []error
+	for _, scope := range scopes {
+		_, err := c.Events(scope).Each(ctx, visit)
+		errs = append(errs, err)
+	}
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -598,6 +680,23 @@ func waitGroupKeepsErrors() error {
 		return err
 	}
 	return publish(n)
+}
+
+func waitGroupKeepsFirstError() (first error) {
+	var wg sync.WaitGroup
+	var mu sync.Mutex
+	for _, scope := range scopes {
+		wg.Go(func() {
+			_, err := c.Events(scope).Each(ctx, visit)
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil && first == nil {
+				first = err
+			}
+		})
+	}
+	wg.Wait()
+	return first
 }
 
 // These are no tripwires.

@@ -245,6 +245,36 @@ func skipsAScope() error {
 	return nil
 }
 
+func collectedThenLogged() error {
+	errs := map[int]error{}
+	for i, scope := range scopes {
+		_, errs[i] = c.Events(scope).Each(ctx, visit) // want `can return nil`
+	}
+	for i, err := range errs {
+		log.Print(i, err)
+	}
+	return nil
+}
+
+func dropsFromQueue(left []client.Scope) error {
+	for len(left) > 0 {
+		scope := left[0]
+		left = left[1:]
+		if _, err := c.Events(scope).Each(ctx, visit); err != nil { // want `can return nil`
+			log.Print(err)
+		}
+	}
+	return nil
+}
+
+func oneErrorIsSuccess() error {
+	err := sweep() // want `can return nil`
+	if err == nil || errors.Is(err, client.ErrIncomplete) {
+		return publish()
+	}
+	return err
+}
+
 func retriesRunOut() error {
 	var all whole
 	var err error
@@ -310,6 +340,34 @@ func groupErrorDiscarded() {
 func groupNeverAwaited() {
 	g := new(errgroup.Group)
 	g.Go(sweep) // want `lost in a group that nothing waits for`
+}
+
+func loggedInDefer() error {
+	defer func() {
+		if err := sweep(); err != nil { // want `is lost in the function on line \d+, and the one around it can return nil`
+			log.Print(err)
+		}
+	}()
+	return publish()
+}
+
+func loggedByDeferred() error {
+	err := sweep() // want `can return nil`
+	defer func() { log.Print(err) }()
+	return nil
+}
+
+func loggedInAwaitedGoroutine() error {
+	var wg sync.WaitGroup
+	wg.Go(func() { lib.Warn(sweep()) }) // want `is lost in the function`
+	wg.Wait()
+	return nil
+}
+
+func orZero[T any](v T, _ error) T { return v }
+
+func droppedByHelper() {
+	show(orZero(read.Count(ctx))) // want `uses the result`
 }
 
 func waitGroup(wg *sync.WaitGroup) {

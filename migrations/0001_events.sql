@@ -113,7 +113,7 @@ CREATE TABLE hour_tallies (
     n       integer NOT NULL,
     seconds bytea NOT NULL,
     PRIMARY KEY (log, term, hour)
-) WITH (toast_tuple_target = 8160);
+) WITH (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0.005); -- the few rows that change are the large ones
 
 CREATE TABLE day_tallies (
     log  integer NOT NULL,

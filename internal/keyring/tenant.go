@@ -10,6 +10,7 @@ import (
 	"fmt"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/pack"
 )
 
 // Each event has a key of its own, which seals each of its fields once. So the nonce is the field's
@@ -18,6 +19,10 @@ const (
 	saltSize = 12
 	tagSize  = 12
 )
+
+// overrun is spare room that every buffer given to GCM needs. Go's assembly reads and writes the last block
+// whole, trusting that a tag of 16 bytes follows it.
+const overrun = 16 - tagSize
 
 var nonces = func() (nonces [event.NumFields][12]byte) {
 	for f := range nonces {
@@ -43,20 +48,21 @@ func Salt(events []event.Event) {
 	}
 }
 
-// Seal replaces the restricted values of a salted event with their AES-256-GCM ciphertexts.
+// Seal replaces the restricted values of a salted event with AES-256-GCM ciphertexts of their packed forms.
 func (k *TenantKey) Seal(e *event.Event) {
 	fields := e.Present(event.Restricted)
 	if fields == 0 {
 		return
 	}
-	size := 0
+	size := overrun
 	for f := range fields.Fields() {
-		size += len(e.Values[f]) + tagSize
+		size += 1 + len(e.Values[f]) + tagSize
 	}
 	aead, buf := k.cipherOf(e), make([]byte, 0, size)
 	for f := range fields.Fields() {
 		start := len(buf)
-		buf = aead.Seal(buf, nonces[f][:], e.Values[f], nil)
+		buf = pack.Append(buf, e.Values[f])
+		buf = aead.Seal(buf[:start], nonces[f][:], buf[start:], nil)
 		e.Values[f] = buf[start:]
 	}
 }
@@ -69,11 +75,12 @@ func (k *TenantKey) Open(e *event.Event) error {
 	}
 	aead := k.cipherOf(e)
 	for f := range fields.Fields() {
-		value, err := aead.Open([]byte{}, nonces[f][:], e.Values[f], nil)
+		buf := append(make([]byte, 0, len(e.Values[f])+overrun), e.Values[f]...)
+		packed, err := aead.Open(buf[:0], nonces[f][:], buf, nil)
 		if err != nil {
 			return fmt.Errorf("%v of event %v does not decrypt: it has been changed in the database", f, e.ID)
 		}
-		e.Values[f] = value
+		e.Values[f] = pack.Unpack(new([]byte), packed)
 	}
 	e.Salt = nil
 	return nil

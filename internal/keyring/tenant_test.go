@@ -2,6 +2,8 @@ package keyring
 
 import (
 	"bytes"
+	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/auditapi/auditapi/internal/event"
@@ -25,7 +27,7 @@ func TestSealedValuesOpenOnlyInTheirPlace(t *testing.T) {
 
 	a, b := events[0], events[1]
 	if sealed := a.Values[event.EntityBefore]; bytes.Contains(sealed, []byte("private")) ||
-		bytes.Equal(sealed[:9], a.Values[event.EntityAfter][:9]) || bytes.Equal(sealed, b.Values[event.EntityBefore]) {
+		bytes.Equal(sealed[:6], a.Values[event.EntityAfter][:6]) || bytes.Equal(sealed, b.Values[event.EntityBefore]) {
 		t.Error("equal values have equal ciphertexts")
 	}
 	if !key.Same(a, b) {
@@ -40,5 +42,31 @@ func TestSealedValuesOpenOnlyInTheirPlace(t *testing.T) {
 	otherEvent.ID[0]++
 	if key.Open(&otherField) == nil || key.Open(&otherEvent) == nil || must(ring.Unwrap("b", ring.NewTenantKey("b"))).Open(&otherTenant) == nil {
 		t.Error("a value opened in another field, event or tenant")
+	}
+}
+
+// Seal's buffers go into the holes between canaries of their own size.
+func TestSealWritesOnlyToItsOwnMemory(t *testing.T) {
+	ring := &Keyring{root: newKey()}
+	key := must(ring.Unwrap("a", ring.NewTenantKey("a")))
+	for _, slot := range []int{32, 48, 64} {
+		canaries := make([][]byte, 2000)
+		for i := range canaries {
+			canaries[i] = bytes.Repeat([]byte{1}, slot)
+		}
+		for i := 0; i < len(canaries); i += 2 {
+			canaries[i] = nil
+		}
+		runtime.GC()
+		for i := range len(canaries) {
+			var e event.Event
+			e.Values[event.EntityBefore], e.Values[event.Raw] = []byte("é"+strings.Repeat("x", i%7)), []byte("é"+strings.Repeat("x", i%40))
+			key.Seal(&e)
+		}
+		for _, canary := range canaries {
+			if bytes.IndexByte(canary, 0) >= 0 {
+				t.Fatalf("Seal wrote into its neighbour: %x", canary)
+			}
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -33,6 +34,7 @@ type Receipt struct {
 // A request is a batch that waits for its commit.
 type request struct {
 	Batch
+	latest  event.Micros // of its timestamps
 	receipt Receipt
 	err     error
 	done    chan struct{}
@@ -45,9 +47,12 @@ const maxGroupEvents = 2 * event.MaxBatchEvents
 // Batches that wait for the same log share a commit. If ctx ends first, the batch may still be stored.
 func (s *Store) Append(ctx context.Context, log LogID, batch Batch) (Receipt, error) {
 	r := &request{Batch: batch, done: make(chan struct{})}
+	for i := range batch.Events {
+		r.latest = max(r.latest, batch.Events[i].Timestamp)
+	}
 	s.mu.Lock()
 	queue, running := s.queues[log]
-	s.queues[log] = append(queue, r)
+	s.queues[log], s.appended = append(queue, r), true
 	s.mu.Unlock()
 	if !running {
 		go s.drain(context.WithoutCancel(ctx), log)
@@ -63,6 +68,8 @@ func (s *Store) Append(ctx context.Context, log LogID, batch Batch) (Receipt, er
 // drain commits a log's requests until none is waiting.
 func (s *Store) drain(ctx context.Context, log LogID) {
 	for group := s.nextGroup(log); len(group) > 0; group = s.nextGroup(log) {
+		// Waiting requests have no order of their own, and rows in order of time fill that index's pages.
+		slices.SortStableFunc(group, func(a, b *request) int { return cmp.Compare(a.latest, b.latest) })
 		s.commitGroup(ctx, log, group)
 		for _, r := range group {
 			close(r.done)

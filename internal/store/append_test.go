@@ -13,7 +13,7 @@ import (
 func TestRequestsInOneCommitFailAlone(t *testing.T) {
 	s, now := newStore(t), time.Now()
 	log := newLog(t, s, 1)
-	_, err := s.writes.Exec(t.Context(), `ALTER TABLE events ADD CHECK (entity <> 'refused')`)
+	_, err := s.writes.Exec(t.Context(), `ALTER TABLE events ADD CHECK (entity = '')`)
 	check(t, err)
 	changed := func(e event.Event) event.Event {
 		e.Values[event.ActivityID] = []byte("changed")

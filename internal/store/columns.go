@@ -20,13 +20,13 @@ type role uint8
 const (
 	roleLookup role = iota // one packed string, with an index
 	roleLabels
-	roleBody // received_at and bodyFields
+	roleBody // received_at, bodyFields and context
 	roleSalt
 	roleSealed
 )
 
-// bodyFields are those that no filter matches and that are not worth numbering.
-var bodyFields = [...]event.Field{event.ActivityID, event.ActivitySequence, event.Context}
+// bodyFields are the short ones that no filter matches and that are not worth numbering.
+var bodyFields = [...]event.Field{event.ActivityID, event.ActivitySequence}
 
 var (
 	kindSet = setOf(kindFields[:]...)
@@ -36,7 +36,7 @@ var (
 		single("parent_flow", roleLookup, event.ParentCorrelationID),
 		single("target_flow", roleLookup, event.TargetCorrelationID),
 		{name: "labels", role: roleLabels, serves: kindSet | event.Metadata.Set()},
-		{name: "body", role: roleBody, serves: setOf(bodyFields[:]...) | event.ReceivedAt.Set()},
+		{name: "body", role: roleBody, serves: setOf(bodyFields[:]...) | setOf(event.Context, event.ReceivedAt)},
 		{name: "salt", role: roleSalt, serves: event.Restricted},
 		single("entity_before", roleSealed, event.EntityBefore),
 		single("entity_after", roleSealed, event.EntityAfter),

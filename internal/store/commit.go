@@ -22,7 +22,7 @@ const writeSettings = `set_config('lock_timeout', '10s', true) || set_config('id
 // A newEvent is an event that the log does not have yet.
 type newEvent struct {
 	*event.Event
-	digest proof.Hash
+	digest *proof.Hash
 }
 
 // commit stores a group in one transaction. It sets the outcome of each request, which holds only if it
@@ -84,12 +84,12 @@ func (v *view) write(ctx context.Context, events []newEvent) error {
 			return err
 		}
 	}
-	v.receivedAt = max(v.receivedAt, time.Now().UnixMicro())
+	v.receivedAt = max(v.receivedAt, time.Now().Truncate(time.Millisecond).UnixMicro())
 	leaves := make([]proof.Hash, len(events))
 	for i, e := range events {
 		v.head++
 		e.Seq, e.ReceivedAt = v.head, event.Micros(v.receivedAt)
-		leaves[i] = proof.Leaf(e.digest, e.Seq, e.ReceivedAt)
+		leaves[i] = proof.Leaf(*e.digest, e.Seq, e.ReceivedAt)
 	}
 	v.chain = proof.Chain(v.chain, leaves)
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/pack"
 )
 
 // A row is an event as a query returned it.
@@ -74,11 +75,11 @@ func (dec *decoder) decode(r *row) (*event.Event, error) {
 		}
 		switch c.role {
 		case roleLookup:
-			e.Values[c.field] = unpack(&dec.scratch, value)
+			e.Values[c.field] = pack.Unpack(&dec.scratch, value)
 		case roleLabels:
 			ok = ok && dec.dict.readLabels(e, value, &dec.scratch)
 		case roleBody:
-			ok = ok && readBody(e, value)
+			ok = ok && readBody(e, value, &dec.scratch)
 		case roleSalt:
 			e.Salt = value
 		case roleSealed:
@@ -92,22 +93,21 @@ func (dec *decoder) decode(r *row) (*event.Event, error) {
 }
 
 // readBody is the inverse of appendBody, and reports whether body was well formed.
-func readBody(e *event.Event, body []byte) bool {
+func readBody(e *event.Event, body []byte, scratch *[]byte) bool {
 	delay, n := binary.Varint(body)
 	if n <= 0 {
 		return false
 	}
-	e.ReceivedAt, body = e.Timestamp+event.Micros(delay), body[n:]
+	e.ReceivedAt, body = nth(floor(e.Timestamp, millisecond)+delay, millisecond).from, body[n:]
 	for _, f := range bodyFields {
 		size, n := binary.Uvarint(body)
-		if n <= 0 || size > uint64(len(body)-n+1) {
+		if n <= 0 || size > uint64(len(body)-n) {
 			return false
 		}
-		if e.Values[f], body = nil, body[n:]; size > 0 {
-			e.Values[f], body = body[:size-1], body[size-1:]
-		}
+		e.Values[f], body = pack.Unpack(scratch, body[n:][:size]), body[n:][size:]
 	}
-	return len(body) == 0
+	e.Values[event.Context] = pack.Unpack(scratch, body)
+	return true
 }
 
 func readInt32(raw []byte) int32 { return int32(binary.BigEndian.Uint32(raw)) }

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/pack"
 )
 
 // An encoder writes events as rows in PostgreSQL's binary COPY format, and numbers new words as it goes.
@@ -41,11 +42,11 @@ func (enc *encoder) appendRow(dst []byte, e *event.Event) []byte {
 		start := len(dst)
 		switch c := &columns[i]; c.role {
 		case roleLookup:
-			dst = pack(dst, e.Values[c.field])
+			dst = pack.Append(dst, e.Values[c.field])
 		case roleLabels:
 			dst = enc.appendLabels(dst, e, kind == noWord)
 		case roleBody:
-			dst = appendBody(dst, e)
+			dst = enc.appendBody(dst, e)
 		case roleSalt:
 			dst = append(dst, e.Salt...)
 		case roleSealed:
@@ -85,18 +86,15 @@ func (enc *encoder) appendLabels(dst []byte, e *event.Event, withKind bool) []by
 	return append(dst, fence)
 }
 
-// appendBody writes the time from timestamp to receipt, and then each field behind its length plus one,
-// or 0 if it is absent.
-func appendBody(dst []byte, e *event.Event) []byte {
-	dst = binary.AppendVarint(dst, int64(e.ReceivedAt-e.Timestamp))
+// appendBody writes the milliseconds from timestamp to receipt, each of bodyFields packed behind its
+// length, and the packed context.
+func (enc *encoder) appendBody(dst []byte, e *event.Event) []byte {
+	dst = binary.AppendVarint(dst, floor(e.ReceivedAt, millisecond)-floor(e.Timestamp, millisecond))
 	for _, f := range bodyFields {
-		if value := e.Values[f]; value == nil {
-			dst = append(dst, 0)
-		} else {
-			dst = append(binary.AppendUvarint(dst, uint64(len(value)+1)), value...)
-		}
+		enc.scratch = pack.Append(enc.scratch[:0], e.Values[f])
+		dst = append(binary.AppendUvarint(dst, uint64(len(enc.scratch))), enc.scratch...)
 	}
-	return dst
+	return pack.Append(dst, e.Values[event.Context])
 }
 
 // number is the writer's numberer.

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/pack"
 )
 
 // The labels column holds an event's metadata, and its kind's fields if the dictionary had no room for
@@ -52,10 +53,10 @@ func appendLabel(dst []byte, number numberer, key, value []byte) []byte {
 	if dst = append(dst, fence, byte(n/255), byte(n%255)); n == noWord {
 		dst = append(append(dst, key...), keyEnd)
 	}
-	if packed := pack(dst, value); bytes.IndexByte(packed[len(dst):], fence) < 0 {
+	if packed := pack.Append(dst, value); bytes.IndexByte(packed[len(dst):], fence) < 0 {
 		return packed
 	}
-	return append(dst, value...)
+	return pack.AppendVerbatim(dst, value)
 }
 
 // readLabels gives e the labels in a column, and reports whether the column was well formed.
@@ -73,9 +74,9 @@ func (d *dictionary) readLabels(e *event.Event, column []byte, scratch *[]byte) 
 		if parts := d.word(n, classLabel); parts != nil {
 			label = event.Label{Key: parts[0], Value: parts[1]}
 		} else if parts := d.word(n, classKey); parts != nil {
-			label = event.Label{Key: parts[0], Value: unpack(scratch, rest)}
+			label = event.Label{Key: parts[0], Value: pack.Unpack(scratch, rest)}
 		} else if key, value, ok := bytes.Cut(rest, []byte{keyEnd}); ok && n == noWord && len(key) > 0 {
-			label = event.Label{Key: key, Value: unpack(scratch, value)}
+			label = event.Label{Key: key, Value: pack.Unpack(scratch, value)}
 		} else {
 			return false
 		}

@@ -8,9 +8,10 @@ import (
 
 // A pass costs much the same for a few events as for thousands, while reads pay for each event that waits.
 const (
-	tallyInterval  = 500 * time.Millisecond // when at least tallyBacklog events wait
 	tallyBacklog   = 2048
-	sweepInterval  = 5 * time.Second // however few wait
+	tallyInterval  = time.Second           // when that many wait
+	tallyLull      = 50 * time.Millisecond // or so soon after a burst of writes
+	sweepInterval  = 5 * time.Second       // however few wait
 	monthsInterval = time.Minute
 )
 
@@ -21,8 +22,6 @@ func (s *Store) Maintain(ctx context.Context, log *slog.Logger) {
 			log.ErrorContext(ctx, "background work failed and will be tried again", "error", err)
 		}
 	}
-	ticker := time.NewTicker(tallyInterval)
-	defer ticker.Stop()
 	var swept, prepared time.Time
 	for ctx.Err() == nil {
 		now, backlog := time.Now(), int64(tallyBacklog)
@@ -36,10 +35,27 @@ func (s *Store) Maintain(ctx context.Context, log *slog.Logger) {
 		unfinished, err := s.Tally(ctx, backlog)
 		report(err)
 		if !unfinished {
-			select {
-			case <-ctx.Done():
-			case <-ticker.C:
-			}
+			s.awaitPass(ctx)
 		}
+	}
+}
+
+// awaitPass returns after tallyInterval, or sooner if this server has been writing and has stopped.
+func (s *Store) awaitPass(ctx context.Context) {
+	wrote := false
+	for range tallyInterval / tallyLull {
+		select {
+		case <-time.After(tallyLull):
+		case <-ctx.Done():
+			return
+		}
+		s.mu.Lock()
+		writing := s.appended || len(s.queues) > 0
+		s.appended = false
+		s.mu.Unlock()
+		if wrote && !writing {
+			return
+		}
+		wrote = wrote || writing
 	}
 }

@@ -8,10 +8,11 @@ import (
 
 // The units of tallies and indexes.
 const (
-	second event.Micros = 1_000_000
-	hour                = 3600 * second
-	day                 = 24 * hour
-	span   event.Micros = 1 << 32 // as in lookup_span
+	millisecond event.Micros = 1000
+	second                   = 1000 * millisecond
+	hour                     = 3600 * second
+	day                      = 24 * hour
+	span        event.Micros = 1 << 32 // as in lookup_span
 )
 
 // A period is the times from one, inclusive, to another, exclusive.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/pack"
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
@@ -155,7 +156,7 @@ func (p *plan) addLookup(f *scope.Filter, outcomes []int, d *dictionary) {
 	var s source
 	tallied := f.Fields.Has(event.ActorID)
 	for _, value := range f.Values {
-		l.values = append(l.values, pack(nil, []byte(value)))
+		l.values = append(l.values, pack.Append(nil, []byte(value)))
 		if tallied {
 			number := d.find(classLabel, fieldKey(event.ActorID), []byte(value))
 			s.exact, tallied = appendTerms(s.exact, number, outcomes), number != noWord

@@ -62,7 +62,7 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 			}
 			switch {
 			case !e.stored && e.previous == 0:
-				fresh = append(fresh, newEvent{e.Event, r.Digests[i]})
+				fresh = append(fresh, newEvent{e.Event, &r.Digests[i]})
 			case e.stored && !e.same, !e.stored && !r.Same(*e.Event, *entries[e.previous].Event):
 				conflicts = append(conflicts, problem.Item{Index: i, Field: event.ID.String(), Detail: fmt.Sprintf(
 					"%v is already in use by an event with other values; give this one a new id", e.ID)})

@@ -62,8 +62,9 @@ type Store struct {
 	dictionaries *otter.Cache[LogID, *dictionary]
 	months       atomic.Pointer[map[int16]bool] // those known to have a partition
 
-	mu     sync.Mutex
-	queues map[LogID][]*request // has an entry for each log whose committer is running
+	mu       sync.Mutex
+	queues   map[LogID][]*request // has an entry for each log whose committer is running
+	appended bool                 // since [Store.awaitPass] last looked
 }
 
 // Open connects to a database.

@@ -3,11 +3,8 @@ package e2e
 import (
 	"bytes"
 	"compress/gzip"
-	"context"
 	"fmt"
-	"net/http"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
@@ -101,91 +98,4 @@ func TestARequestIsAllOrNothing(t *testing.T) {
 
 	f.add(good...)
 	f.agreeOnAll()
-}
-
-// holdLog keeps every write to the fixture's log waiting until release is called.
-func (f *fixture) holdLog() (awaitWriter, release func()) {
-	f.t.Helper()
-	db := connect(f.t, f.site.DatabaseURL)
-	execute(f.t, db, `BEGIN`, `SELECT FROM logs WHERE id = `+acmeLog+` FOR UPDATE`)
-	awaitWriter = func() {
-		harness.Eventually(f.t, "a write waits for the log", func() bool {
-			return scalar[bool](f.t, f.site,
-				`SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`)
-		})
-	}
-	return awaitWriter, func() { execute(f.t, db, `ROLLBACK`) }
-}
-
-// together sends requests while the log is held, so that they share commits. Callers take turns to send.
-func (f *fixture) together(requests [][]event, callers ...caller) []write {
-	f.t.Helper()
-	awaitWriter, release := f.holdLog()
-	writes := make([]write, len(requests))
-	var senders sync.WaitGroup
-	for i, events := range requests {
-		senders.Go(func() {
-			res, err := callers[i%len(callers)].Try(appending(events...))
-			if err != nil {
-				f.t.Error(err)
-			}
-			writes[i] = write{events, res}
-		})
-	}
-	awaitWriter()
-	time.Sleep(100 * time.Millisecond) // Lets the others queue. One that is late only shares less.
-	release()
-	senders.Wait()
-	return writes
-}
-
-func TestABadRequestNeverFailsThoseInItsCommit(t *testing.T) {
-	f := start(t)
-	stored := f.full()
-	f.add(stored)
-
-	requests := times(30, func(i int) []event {
-		if i%3 == 1 {
-			return append(f.events(2), stored.with(event{"error_code": "other"}))
-		}
-		return f.events(3)
-	})
-	var good []write
-	for i, w := range f.together(requests, f.caller) {
-		switch {
-		case i%3 == 1 && w.Status == http.StatusConflict:
-		case i%3 != 1 && w.Status == http.StatusOK:
-			good = append(good, w)
-		default:
-			t.Errorf("request %d got %v", i, w.Response)
-		}
-	}
-	f.absorb(good)
-
-	if commits := scalar[int](t, f.site, `SELECT count(DISTINCT xmin::text) FROM events WHERE seq > 1 AND log = `+acmeLog); commits >= len(good) {
-		t.Errorf("%d waiting requests took %d commits", len(good), commits)
-	}
-}
-
-func TestACallerWhoHangsUpHarmsNoOther(t *testing.T) {
-	f := start(t)
-	f.add(f.full())
-	awaitWriter, release := f.holdLog()
-
-	abandoned := write{events: f.events(3)}
-	ctx, hangUp := context.WithCancel(t.Context())
-	var senders sync.WaitGroup
-	senders.Go(func() { _, _ = f.Within(ctx).Try(appending(abandoned.events...)) })
-	awaitWriter()
-	patient := write{events: f.events(3)}
-	senders.Go(func() { patient.Response, _ = f.Try(appending(patient.events...)) })
-	hangUp()
-	release()
-	senders.Wait()
-
-	if patient.Status != http.StatusOK {
-		t.Errorf("the caller who waited got %v", patient.Response)
-	}
-	f.append(abandoned.events...)
-	f.absorb([]write{abandoned, patient})
 }

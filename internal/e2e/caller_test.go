@@ -26,6 +26,12 @@ func as(t *testing.T, server *harness.Server, key string) caller {
 	return caller{Client: server.Client(t, key), t: t}
 }
 
+// expectingFaults returns a caller for whom a 500 does not fail the test.
+func (c caller) expectingFaults() caller {
+	c.Client = c.ExpectingFaults()
+	return c
+}
+
 func get(target string) harness.Request {
 	return harness.Request{Method: http.MethodGet, Target: target}
 }

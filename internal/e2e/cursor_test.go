@@ -152,8 +152,6 @@ func TestTheTripwireCatchesARowThatVanishes(t *testing.T) {
 	execute(t, connect(t, f.site.DatabaseURL), `DELETE FROM events WHERE id = '`+middle["id"]+`'`)
 
 	for _, w := range walks {
-		rest := w.next(maxLimit)
-		rest.ExpectFault = true
-		f.refused(rest, "incomplete_read", "30")
+		f.expectingFaults().refused(w.next(maxLimit), "incomplete_read", "30")
 	}
 }

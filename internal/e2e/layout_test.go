@@ -113,9 +113,13 @@ func TestHotEntitiesFlowsAndActors(t *testing.T) {
 		for _, name := range []string{"warm", "hot", "burst"} {
 			f.probe(filter + "=" + name)
 			f.probe(filter + "=" + name + "&outcome=failure")
-			f.agree(filter + "=" + name + "&fields=id&sort=" + pick(f.generator, "timestamp", "-timestamp", "seq"))
 		}
 		f.probe(filter + "=warm&" + filter + "=burst")
+	}
+	for _, sort := range []string{"timestamp", "-timestamp", "seq"} {
+		for _, filter := range []string{"entity_id=warm", "actor_id=hot", "correlation_id=hot", "correlation_id=burst&include_total=false"} {
+			f.agree(filter + "&fields=id&sort=" + sort)
+		}
 	}
 }
 
@@ -156,7 +160,7 @@ func (f *fixture) storesAndFinds(values []string) {
 func TestOddTimestampsMakeNoPartitions(t *testing.T) {
 	f := start(t)
 	const tables = `SELECT count(*) FROM pg_partition_tree('events') WHERE isleaf`
-	f.add(times(600, func(i int) event { return f.plain(event{"timestamp": stamp(month(i - 300))}) })...)
+	f.add(times(600, func(i int) event { return f.plain(event{"id": f.uuid().String(), "timestamp": stamp(month(i - 300))}) })...)
 
 	// One for each of three months, should the month turn meanwhile, and the catch-all.
 	if n := scalar[int](t, f.site, tables); n > 4 {

@@ -41,6 +41,18 @@ func TestTheCursorIsNullExactlyWhenNothingIsLeft(t *testing.T) {
 	}
 }
 
+func TestAWalkThatBeganUncountedCanAskForItsTotal(t *testing.T) {
+	f := start(t)
+	f.add(f.events(20)...)
+	w := f.step(over("include_total=false"), 7)
+	f.add(f.events(5)...)
+
+	w.query.Del("include_total")
+	if p := call[page](f.caller, w.next(maxLimit)); *p.Total != 20 || len(p.Items) != 13 || p.NextCursor != nil {
+		t.Errorf("the last page has %d items of %d, and the cursor %v", len(p.Items), *p.Total, p.NextCursor)
+	}
+}
+
 func TestAnEventThatMatchesBothFlowsCountsOnce(t *testing.T) {
 	f := start(t)
 	for _, flows := range [][2]string{{"a", "a"}, {"a", "b"}, {"b", "a"}, {"b", "b"}, {"c", "c"}} {

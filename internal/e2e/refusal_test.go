@@ -22,7 +22,7 @@ func TestABadParameterIsNamed(t *testing.T) {
 		"timezone":      {"timezone=Mars/Olympus", "timezone=", "timezone=Local", "timezone=%2B02:00"},
 		"sort":          {"sort=id", "sort=-seq", "sort="},
 		"as_of":         {"as_of=-1", "as_of=4", "as_of=head", "as_of="},
-		"after_seq":     {"after_seq=1", "sort=timestamp&after_seq=1", "sort=seq&after_seq=-1", "sort=seq&after_seq=4"},
+		"after_seq":     {"after_seq=1", "sort=timestamp&after_seq=1", "sort=seq&after_seq=-1", "sort=seq&after_seq=4", "sort=seq&after_seq=2&as_of=1"},
 		"fingerprint":   {"fingerprint=" + f.step(over(""), 0).first.Fingerprint, "as_of=1&fingerprint=", "as_of=1&fingerprint=!"},
 		"include_total": {"include_total=maybe", "include_total="},
 		"retained_only": {"retained_only=maybe"},

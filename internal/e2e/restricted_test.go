@@ -139,8 +139,7 @@ func TestAFieldThatWasNotAskedForIsNotDecrypted(t *testing.T) {
 // failsClosed fails the test unless the server owns up to a fault and shows no restricted value.
 func (c caller) failsClosed(r harness.Request) {
 	c.t.Helper()
-	r.ExpectFault = true
-	if res := c.Do(r); res.Status < http.StatusInternalServerError || bytes.Contains(res.Body, []byte(private)) {
+	if res := c.ExpectingFaults().Do(r); res.Status < http.StatusInternalServerError || bytes.Contains(res.Body, []byte(private)) {
 		c.t.Errorf("%s: %v", r.Target, res)
 	}
 }

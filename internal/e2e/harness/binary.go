@@ -1,7 +1,7 @@
 // Package harness runs the real auditapi binary for tests, and talks to it over HTTP.
 //
 // A test that goes through the harness proves more than it asserts: every response that a [Client]
-// receives is checked against api/openapi.yaml, and a 500 fails the test unless the request said that it
+// receives is checked against api/openapi.yaml, and a 500 fails the test unless the test said that it
 // expects one. The harness uses none of the server's code, so it cannot share the server's mistakes.
 //
 // A package that uses it needs

@@ -15,6 +15,7 @@ type Client struct {
 	t        testing.TB
 	ctx      context.Context
 	url, key string
+	faulty   bool
 }
 
 // Client returns a client that reports to t. With an empty key it sends no Authorization header.
@@ -28,15 +29,18 @@ func (c Client) Within(ctx context.Context) Client {
 	return c
 }
 
+// ExpectingFaults returns a client for a test that has broken something: a 500 does not fail that test.
+func (c Client) ExpectingFaults() Client {
+	c.faulty = true
+	return c
+}
+
 // A Request is sent exactly as it is written.
 type Request struct {
 	Method string
 	Target string      // The path and the raw query.
 	Header http.Header // Overrides the key, and the JSON content type that goes with a body.
 	Body   []byte
-
-	// ExpectFault says that the test has broken something, so that a 500 does not fail it.
-	ExpectFault bool
 }
 
 // A Response has been read to its end.
@@ -80,7 +84,7 @@ func (c Client) Try(r Request) (Response, error) {
 	if err := conforms(req, response); err != nil {
 		c.t.Errorf("%s %.300s breaks the OpenAPI document: %.600v\n%v", r.Method, r.Target, err, response)
 	}
-	if response.Status == http.StatusInternalServerError && !r.ExpectFault {
+	if response.Status == http.StatusInternalServerError && !c.faulty {
 		c.t.Errorf("%s %.300s: %v", r.Method, r.Target, response)
 	}
 	return response, nil

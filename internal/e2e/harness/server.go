@@ -45,7 +45,8 @@ func (s *Site) Serve(flags ...string) *Server {
 	s.t.Cleanup(func() {
 		<-server.exited
 		if s.t.Failed() {
-			s.t.Logf("the server at %s printed:\n%.8000s", server.URL, server.Output())
+			printed := server.Output()
+			s.t.Logf("the output of the server at %s ends:\n%s", server.URL, printed[max(0, len(printed)-4000):])
 		}
 	})
 	server.URL = server.Await(listening)[1]

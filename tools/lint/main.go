@@ -2,7 +2,7 @@
 //
 // Usage:
 //
-//	lint [-fix] [-json] [-test=false] PACKAGE...
+//	lint [-fix | -json] [-test=false] PACKAGE...
 //	go vet -vettool=$(which lint) PACKAGE...
 //
 // It exits with 3 if it finds something, and with 1 if the packages do not
@@ -10,12 +10,14 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
-	"io"
+	"log"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -27,33 +29,34 @@ import (
 )
 
 func main() {
-	// The standard driver does all but one thing: with -json it exits with 0
-	// whatever it finds. So that case is run here, unless the caller is go vet,
-	// which passes -json and a .cfg file and sets the exit code itself.
-	flags := flag.NewFlagSet("lint", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	asJSON, tests := flags.Bool("json", false, ""), flags.Bool("test", true, "")
-	err := flags.Parse(os.Args[1:])
-	if vet := strings.HasSuffix(os.Args[len(os.Args)-1], ".cfg"); vet || !slices.ContainsFunc(os.Args[1:], isJSONFlag) || err == nil && !*asJSON {
-		singlechecker.Main(completeness.Analyzer)
+	log.SetFlags(0)
+	log.SetPrefix("lint: ")
+	if !wantsJSON(os.Args[1:]) {
+		singlechecker.Main(completeness.Analyzer) // does not return
 	}
+
+	// The standard driver exits with 0 under -json whatever it finds, which
+	// would let a finding through CI.
+	flag.Bool("json", true, "print the findings as JSON")
+	tests := flag.Bool("test", true, "check tests too")
+	flag.Parse()
+	found, err := printJSON(flag.Args(), *tests)
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "lint: -json goes with no flag but -test:", err)
-		os.Exit(2)
-	}
-	found, err := printJSON(flags.Args(), *tests)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "lint:", err)
-		os.Exit(1)
+		log.Fatal(err)
 	}
 	if found {
 		os.Exit(3)
 	}
 }
 
-func isJSONFlag(arg string) bool {
-	name, _, _ := strings.Cut(arg, "=")
-	return name == "-json" || name == "--json"
+// wantsJSON reports whether a user asked for JSON. So does go vet, but with a
+// .cfg file, and it sets the exit code itself.
+func wantsJSON(args []string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
+		name, value, _ := strings.Cut(arg, "=")
+		on, _ := strconv.ParseBool(cmp.Or(value, "true"))
+		return on && (name == "-json" || name == "--json")
+	}) && !strings.HasSuffix(args[len(args)-1], ".cfg")
 }
 
 // printJSON analyzes the packages, and reports whether it found anything.

@@ -42,7 +42,7 @@ func newUser(t *testing.T) user {
 	}
 	u.write(t, "go.sum", string(sums))
 	u.must(t, "go", "mod", "init", "example.com/user")
-	u.must(t, "go", "mod", "edit", "-require="+module+"@v0.0.0", "-replace="+module+"="+root)
+	u.must(t, "go", "mod", "edit", "-require="+module+"@v0.0.0", "-replace="+module+"="+root, "-tool="+command)
 	u.must(t, "go", "list", "-mod=mod", "-deps", "./...", command)
 	return u
 }
@@ -92,6 +92,7 @@ func TestDrivers(t *testing.T) {
 	lint := filepath.Join(strings.TrimSpace(u.must(t, "go", "env", "GOBIN")), "lint")
 
 	t.Run("go run", func(t *testing.T) { u.lints(t, 1, "go", "run", command) })
+	t.Run("go tool", func(t *testing.T) { u.lints(t, 3, "go", "tool", "lint") })
 	t.Run("go install", func(t *testing.T) { u.lints(t, 3, lint) })
 	t.Run("go vet", func(t *testing.T) { u.lints(t, 1, "go", "vet", "-vettool="+lint) })
 

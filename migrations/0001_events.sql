@@ -96,10 +96,11 @@ CREATE FUNCTION seq_block(seq bigint) RETURNS bigint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN seq >> 6;
 
 -- Every index is partial, two of them with a condition that always holds. A query can then use only the
--- index whose condition it repeats, so its plan does not depend on statistics.
+-- index whose condition it repeats, so its plan does not depend on statistics. For the same reason, a
+-- query gives a list of values only for an index's first column: PostgreSQL may merely filter on any other.
 CREATE INDEX events_by_time ON events (log, ts, id) WITH (fillfactor = 96, deduplicate_items = off) WHERE kind >= 0;
 CREATE INDEX events_by_seq ON events (log, seq_block(seq)) WITH (fillfactor = 100) WHERE seq > 0;
-CREATE INDEX events_by_id ON events (log, id) WITH (deduplicate_items = off) WHERE loose;
+CREATE INDEX events_by_id ON events (id) WITH (deduplicate_items = off) WHERE loose;
 CREATE INDEX events_by_entity ON events (lookup_key(log, entity), lookup_span(ts)) WHERE entity <> '';
 CREATE INDEX events_by_actor ON events (lookup_key(log, actor), lookup_span(ts)) WHERE actor <> '';
 CREATE INDEX events_by_parent_flow ON events (lookup_key(log, parent_flow), lookup_span(ts)) WHERE parent_flow <> '';
@@ -121,4 +122,14 @@ CREATE TABLE day_tallies (
     day  integer NOT NULL,
     n    bigint NOT NULL,
     PRIMARY KEY (log, term, day)
+) WITH (fillfactor = 80);
+
+-- The tallied events of each hour.
+CREATE TABLE hours (
+    log       integer NOT NULL,
+    hour      integer NOT NULL,
+    first_seq bigint NOT NULL,
+    last_seq  bigint NOT NULL,
+    n         bigint NOT NULL,
+    PRIMARY KEY (log, hour)
 ) WITH (fillfactor = 80);

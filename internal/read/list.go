@@ -97,7 +97,7 @@ func resume(req *scope.Request, signer keyset.Signer) (keyset.Cursor, *store.Pag
 		q.Expect = append(q.Expect, store.Mark{Seq: cursor.AsOf, Fingerprint: cursor.Fingerprint})
 	}
 
-	q.AsOf, q.From, q.To, q.Total = cursor.AsOf, cursor.From, cursor.To, cursor.Total
+	q.AsOf, q.From, q.To, q.Total, q.Delivered = cursor.AsOf, cursor.From, cursor.To, cursor.Total, cursor.Delivered
 	q.Count = req.IncludeTotal && cursor.Total == keyset.Uncounted
 	if last := cursor.Last; cursor.Delivered > 0 {
 		q.After = &last

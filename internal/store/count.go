@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/event"
 )
 
 const (
@@ -17,14 +19,16 @@ const (
 func (v *view) count(ctx context.Context, p *plan) (total int64, err error) {
 	switch {
 	case p.empty():
+	case p.unfiltered && p.period == always && v.purges == 0:
+		total = p.asOf - p.afterSeq
 	case p.untallied && (p.afterSeq == 0 || p.asOf-p.afterSeq > tallyPass):
 		q := v.newQuery()
 		v.add(&total, q, "SELECT count(*) FROM ("+q.byLookup("1", p.selection)+") e")
-	case p.afterSeq > 0:
+	case p.untallied:
 		v.addBySeq(&total, "count(*)", p.selection)
 	default:
 		v.addBySeq(&total, "count(*)", p.between(v.tallied, AtHead))
-		err = v.countTallied(ctx, &total, p)
+		err = v.countToMark(ctx, &total, p)
 	}
 	if err == nil {
 		err = v.flush(ctx)
@@ -32,7 +36,26 @@ func (v *view) count(ctx context.Context, p *plan) (total int64, err error) {
 	return total, err
 }
 
-// countTallied adds the selection's events up to the tallied mark. It may leave statements queued.
+// countToMark adds the selection's events up to the tallied mark. It may leave statements queued.
+func (v *view) countToMark(ctx context.Context, total *int64, p *plan) error {
+	wanted := p.between(0, v.tallied)
+	rows := wanted.asOf - wanted.afterSeq // that the ways below would read
+	if p.afterSeq == 0 {
+		rows = min(rows, v.tallied-wanted.asOf)
+	}
+	if rows > nearby {
+		if done, err := v.countByHours(ctx, total, p, rows); done || err != nil {
+			return err
+		}
+	}
+	if p.afterSeq > 0 {
+		v.addBySeq(total, "count(*)", wanted)
+		return nil
+	}
+	return v.countTallied(ctx, total, p)
+}
+
+// countTallied is countToMark for a plan that starts at the log's first event.
 func (v *view) countTallied(ctx context.Context, total *int64, p *plan) error {
 	if err := v.weigh(ctx, p); err != nil {
 		return err
@@ -89,13 +112,14 @@ func (v *view) weigh(ctx context.Context, p *plan) error {
 		s := &p.sources[i]
 		s.exactSize, s.vagueSize = 0, 0
 		q := v.newQuery()
-		hoursOf := func(terms string, p period) string {
-			return "(SELECT coalesce(sum(n), 0) FROM hour_tallies WHERE log = $1 AND term = ANY(" + terms + "::integer[])" +
-				q.units("hour", p, hour) + ")"
+		sum := func(unit string, p period, length event.Micros) string {
+			return "(SELECT coalesce(sum(n), 0) FROM " + unit + "_tallies WHERE log = $1 AND term = wanted" + q.units(unit, p, length) + ")"
 		}
-		exact := q.bind(s.exact)
-		v.queue(q, "SELECT "+hoursOf(q.bind(s.vague), p.period)+", "+hoursOf(exact, firstHours)+" + "+hoursOf(exact, lastHours)+
-			" + (SELECT coalesce(sum(n), 0)::bigint FROM day_tallies WHERE log = $1 AND term = ANY("+exact+")"+q.units("day", days, day)+")").
+		over := func(terms []term, sum string) string {
+			return "(SELECT coalesce(sum(" + sum + "), 0)::bigint FROM unnest(" + q.bind(terms) + "::integer[]) wanted)"
+		}
+		v.queue(q, "SELECT "+over(s.vague, sum("hour", p.period, hour))+", "+
+			over(s.exact, sum("hour", firstHours, hour)+" + "+sum("day", days, day)+" + "+sum("hour", lastHours, hour))).
 			QueryRow(func(row pgx.Row) error { return row.Scan(&s.vagueSize, &s.exactSize) })
 		if len(s.exact) > 0 {
 			v.addSeconds(&s.exactSize, s.exact, firstSeconds, lastSeconds)
@@ -119,7 +143,8 @@ func (v *view) addSeconds(total *int64, terms []term, first, last period) {
 	if len(hours) == 0 {
 		return
 	}
-	v.batch.Queue(`SELECT hour, seconds FROM hour_tallies WHERE log = $1 AND term = ANY($2) AND hour = ANY($3)`,
+	v.batch.Queue(`SELECT at, seconds FROM unnest($2::integer[]) wanted, unnest($3::integer[]) at,
+		LATERAL (SELECT seconds FROM hour_tallies WHERE log = $1 AND term = wanted AND hour = at LIMIT 1) h`,
 		int32(v.log), terms, hours).Query(func(rows pgx.Rows) error {
 		for rows.Next() {
 			raw := rows.RawValues()

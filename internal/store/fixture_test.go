@@ -105,6 +105,7 @@ func turn(t *testing.T, s *Store, log LogID, q *PageQuery, each func(*event.Even
 	last := q.After
 	page, err := s.Page(t.Context(), log, q, func(e *event.Event) bool {
 		each(e)
+		q.Delivered++
 		last = &keyset.Key{Timestamp: e.Timestamp, ID: e.ID, Seq: e.Seq}
 		return true
 	})

@@ -1,11 +1,13 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
@@ -43,17 +45,54 @@ func (s *Store) Get(ctx context.Context, log LogID, ids []uuid.UUID, filters sco
 // An event whose id is a UUIDv7 of exactly its timestamp is found through the index by time, and needs no
 // entry in the index by id. Any other UUIDv7 still tells the partition; see [partitionOf].
 func (v *view) queueByID(ids []uuid.UUID, shape *shape, sel selection) {
-	keys, times := make([]keyset.Key, 0, len(ids)), period{event.MaxTime, event.MinTime}
+	keys := make([]keyset.Key, 0, len(ids))
 	for _, id := range ids {
 		if at, ok := event.IDTime(id); ok {
 			keys = append(keys, keyset.Key{Timestamp: at, ID: id})
-			times = period{min(times.from, at), max(times.to, at+1)}
 		}
 	}
-	if len(keys) == len(ids) {
-		sel.period = times
-	}
+	sel.period = periodOf(ids)
 	q := v.newQuery()
 	v.queue(q, "SELECT "+shape.narrow+" FROM events WHERE loose AND id = ANY("+q.ids(ids)+")"+q.matching(sel)+
 		" UNION ALL "+q.byKeys(keys, shape.narrow, sel)).Query(v.collect)
+}
+
+// periodOf returns a period whose partitions hold any event with one of the ids.
+func periodOf(ids []uuid.UUID) period {
+	p := period{event.MaxTime, event.MinTime}
+	for _, id := range ids {
+		at, ok := event.IDTime(id)
+		if !ok {
+			return always
+		}
+		p = period{min(p.from, at), max(p.to, at+1)}
+	}
+	return p
+}
+
+// manyIDs is the number from which maybeStored is worth its round trip.
+const manyIDs = 200
+
+// maybeStored leaves out ids that the log cannot have. New UUIDv7s tend to lie beyond all stored ones, so
+// the last entry before them in each of the two indexes can spare a descent for each.
+func (v *view) maybeStored(ctx context.Context, ids []uuid.UUID) ([]uuid.UUID, error) {
+	sel := everything
+	if sel.period = periodOf(ids); len(ids) < manyIDs || sel.period == always {
+		return ids, nil
+	}
+	compare := func(a, b uuid.UUID) int { return bytes.Compare(a[:], b[:]) }
+	var lastTime *event.Micros
+	var lastID *uuid.UUID
+	q := v.newQuery()
+	v.queue(q, "SELECT (SELECT ts"+fromTimeIndex+q.during(sel)+" ORDER BY ts DESC LIMIT 1),"+
+		" (SELECT id FROM events WHERE loose AND id BETWEEN "+q.bind([16]byte(slices.MinFunc(ids, compare)))+" AND "+
+		q.bind([16]byte(slices.MaxFunc(ids, compare)))+q.partitions(sel.period)+" ORDER BY id DESC LIMIT 1)").
+		QueryRow(func(row pgx.Row) error { return row.Scan(&lastTime, &lastID) })
+	if err := v.flush(ctx); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(ids, func(id uuid.UUID) bool {
+		at, _ := event.IDTime(id)
+		return (lastTime == nil || at > *lastTime) && (lastID == nil || compare(id, *lastID) > 0)
+	}), nil
 }

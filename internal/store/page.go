@@ -18,7 +18,15 @@ type PageQuery struct {
 	Limit  int
 	Fields event.Set // others may be left out
 	Count  bool      // only at the start of a walk
-	Total  int64     // what an earlier page counted, or keyset.Uncounted; it only guides the plan
+
+	// What earlier pages counted, or keyset.Uncounted, and how many events they gave. These only guide the plan.
+	Total, Delivered int64
+}
+
+// atAnEnd reports whether the page is the first or last of a walk. Only those can have to read a long way
+// past events outside the snapshot, or the period, to find where the walk starts or that it is over.
+func (q *PageQuery) atAnEnd() bool {
+	return q.After == nil || q.Total != keyset.Uncounted && q.Total-q.Delivered <= int64(q.Limit)
 }
 
 // A Page is what a read learns besides its events.
@@ -41,7 +49,7 @@ func (s *Store) Page(ctx context.Context, log LogID, q *PageQuery, yield func(*e
 	if q.Limit == 0 {
 		r.shape = shapeOf(event.Keys)
 	}
-	hasty := len(q.Filters) == 0 && !q.Count || len(q.Filters) > 0 && onlyLookups(q.Filters) && r.mayBeFew
+	hasty := len(q.Filters) == 0 && !q.atAnEnd() || len(q.Filters) > 0 && onlyLookups(q.Filters) && r.mayBeFew
 	err := s.read(ctx, log, hasty, func(v *view) error {
 		r.view, r.page = v, Page{Total: q.Total}
 		if err := r.pick(ctx); err != nil {
@@ -126,11 +134,16 @@ func (r *pageRead) fetch(ctx context.Context, p *plan) error {
 	s := scan{view: r.view, shape: r.shape, after: r.After, want: r.Limit + 1, direction: r.Sort == keyset.NewestFirst}
 	total := r.page.Total
 	if r.Sort == keyset.BySeq {
-		if p.unfiltered || total == keyset.Uncounted || total > few || p.asOf-p.afterSeq < few*locatedCost {
-			s.inSeqOrder(p.selection)
-			return nil
+		if p.unfiltered || total == keyset.Uncounted || total > few || p.asOf-p.afterSeq <= nearby {
+			return r.fetchInSeqOrder(ctx, &s, p.selection)
 		}
 		s.after, s.want = nil, few+1 // they lie far apart, so find them all by time
+	}
+	if r.atAnEnd() && !r.hasty && r.tallied-p.asOf > nearby {
+		tight, err := r.tighten(ctx, p.selection)
+		if p.period = tight.period; err != nil {
+			return err
+		}
 	}
 	switch {
 	case p.unfiltered || total*dense >= p.asOf:
@@ -148,5 +161,18 @@ func (r *pageRead) fetch(ctx context.Context, p *plan) error {
 		return err
 	}
 	s.untallied(p.selection)
+	return nil
+}
+
+func (r *pageRead) fetchInSeqOrder(ctx context.Context, s *scan, sel selection) error {
+	if r.atAnEnd() && !r.hasty && sel.period != always && min(sel.asOf, r.tallied)-sel.afterSeq > nearby {
+		tight, err := r.tighten(ctx, sel.between(0, r.tallied))
+		if err != nil {
+			return err
+		}
+		s.inSeqOrder(tight)
+		sel = sel.between(r.tallied, AtHead)
+	}
+	s.inSeqOrder(sel)
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 
 // Every way of finding rows gives what a filter over all the events gives.
 func TestPagesMatchAScanOfEverything(t *testing.T) {
-	const size = 12_000
+	const size = 24_000
 	random := rand.New(rand.NewPCG(1, 2))
 	s, start := newStore(t), time.Date(1969, 12, 30, 0, 0, 0, 0, time.UTC)
 	check(t, s.PreparePartitions(t.Context(), start.AddDate(0, 0, 3)))
@@ -44,21 +44,30 @@ func TestPagesMatchAScanOfEverything(t *testing.T) {
 		}
 	}
 	var events []event.Event
-	for i := range size {
+	// Most events arrive in order of time.
+	arrivals := make([]time.Time, size)
+	for i := range arrivals {
+		arrivals[i] = someTime()
+	}
+	slices.SortFunc(arrivals, time.Time.Compare)
+	for i, at := range arrivals {
+		if random.IntN(2000) == 0 {
+			at = someTime()
+		}
 		pairs := []string{"outcome", event.Outcomes[min(random.IntN(20), random.IntN(4))]}
 		for _, key := range []string{"activity_type", "entity.id", "actor.id", "parent_flow.correlation_id", "target_flow.correlation_id", "a", "b"} {
 			pairs = append(pairs, key, someValue(i > size/2))
 		}
-		events = append(events, newEventAt(someTime(), pairs...))
+		events = append(events, newEventAt(at, pairs...))
 	}
 
 	stored := 0
-	for round, upTo := range []int{size * 3 / 4, size * 3 / 4, size, size} {
+	for round, upTo := range []int{size * 7 / 8, size * 7 / 8, size, size} {
 		if store(t, s, log, events[stored:upTo]); round%2 == 1 {
 			tallyAll(t, s)
 		}
 		stored = upTo
-		for range 60 {
+		for range min(10+50*round, 50) {
 			params := url.Values{"sort": {[]string{"timestamp", "-timestamp", "seq"}[random.IntN(3)]}, "limit": {fmt.Sprint(150 + random.IntN(51))}}
 			for range random.IntN(3) {
 				name := []string{"activity_type", "entity_id", "actor_id", "correlation_id", "metadata.a", "metadata.b"}[random.IntN(6)]
@@ -69,10 +78,13 @@ func TestPagesMatchAScanOfEverything(t *testing.T) {
 			times := []time.Time{someTime(), someTime()}
 			slices.SortFunc(times, time.Time.Compare)
 			for name, value := range []string{event.Outcomes[random.IntN(4)], times[0].Format(time.RFC3339Nano), times[1].Format(time.RFC3339Nano),
-				fmt.Sprint(stored - random.IntN(1+stored>>random.IntN(8))), "false"} {
+				fmt.Sprint(stored - random.IntN(1+stored>>(random.IntN(3)/2*6))), "false"} {
 				if random.IntN(3) == 0 {
 					params.Set([]string{"outcome", "from", "to", "as_of", "include_total"}[name], value)
 				}
+			}
+			if params.Get("sort") == "seq" && !params.Has("as_of") && random.IntN(2) == 0 {
+				params.Set("after_seq", fmt.Sprint(random.IntN(stored)))
 			}
 			checkWalk(t, s, log, params, events[:stored])
 		}
@@ -85,7 +97,7 @@ func checkWalk(t *testing.T, s *Store, log LogID, params url.Values, events []ev
 	keyOf := func(e *event.Event) keyset.Key { return keyset.Key{Timestamp: e.Timestamp, ID: e.ID, Seq: e.Seq} }
 	var want, got []keyset.Key
 	for i := range events {
-		if e := &events[i]; e.Seq <= q.AsOf && q.From <= e.Timestamp && e.Timestamp < q.To && q.Filters.Unmatched(e) == nil {
+		if e := &events[i]; q.AfterSeq < e.Seq && e.Seq <= q.AsOf && q.From <= e.Timestamp && e.Timestamp < q.To && q.Filters.Unmatched(e) == nil {
 			want = append(want, keyOf(e))
 		}
 	}

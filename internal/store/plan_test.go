@@ -85,6 +85,9 @@ func (x *explainer) add(node planNode) {
 		x.ways[way], x.partitions[node.Table] = true, true
 		x.rows += (node.Rows + node.Filtered) * node.Loops
 	}
+	if strings.HasSuffix(node.Table, "_tallies") {
+		x.rows += node.Filtered * node.Loops
+	}
 	for _, child := range node.Plans {
 		x.add(child)
 	}
@@ -125,7 +128,10 @@ func TestReadsTakeTheirIndexes(t *testing.T) {
 		{"limit=0" + march, "time", 2, 2},
 		{"limit=0&activity_type=T7&outcome=success", "", 0, 0},
 		{"limit=0&metadata.partner=p3", "", 0, 0},
-		{"limit=0&as_of=17990", "seq", 128, all},
+		{"limit=0&as_of=17990&outcome=success", "seq", 128, all},
+		{"limit=0&as_of=9000&outcome=success", "", 0, 0},
+		{"as_of=9000", "time", 100, all},
+		{"sort=seq" + march, "seq time", 150, 2},
 		{"activity_type=T7", "time", 150, all},
 		{"activity_type=none", "", 0, 0},
 		{"metadata.trace=t1700", "time", 30, 2},
@@ -148,11 +154,15 @@ func TestReadsTakeTheirIndexes(t *testing.T) {
 		}
 	}
 
+	check(t, s.Get(t.Context(), log, []uuid.UUID{uuid.New()}, nil, event.Standard, nil))
+
 	events := make([]event.Event, size)
 	for i := range events {
 		events[i] = eventAt(i)
 	}
-	events[1].ID = uuid.New()
+	for i := range 100 {
+		events[i].ID = uuid.New()
+	}
 	store(t, s, log, events)
 	for tenant := range int32(40) {
 		if tenant != 20 {

@@ -29,13 +29,18 @@ func (q *query) bind(value any) string {
 
 func (q *query) time(t event.Micros) string { return q.bind(int64(t)) + "::bigint" }
 
+// partitions gives the condition that leaves out the partitions without events of a period.
+func (q *query) partitions(p period) string {
+	if p == always {
+		return ""
+	}
+	return " AND (month = 0 OR month BETWEEN " + q.bind(monthOf(p.from)) + " AND " + q.bind(monthOf(p.to-1)) + ")"
+}
+
 // matching gives the conditions of a selection, but for its times, which only prune partitions here.
 func (q *query) matching(sel selection) string {
 	var sql strings.Builder
-	sql.WriteString(" AND log = $1")
-	if sel.period != always {
-		sql.WriteString(" AND (month = 0 OR month BETWEEN " + q.bind(monthOf(sel.from)) + " AND " + q.bind(monthOf(sel.to-1)) + ")")
-	}
+	sql.WriteString(" AND log = $1" + q.partitions(sel.period))
 	if sel.afterSeq > 0 {
 		sql.WriteString(" AND seq > " + q.bind(sel.afterSeq))
 	}

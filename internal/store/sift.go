@@ -37,11 +37,17 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 		}
 	}
 
-	v.queueByID(ids, wholeShape, everything)
+	ids, err := v.maybeStored(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	if len(ids) > 0 {
+		v.queueByID(ids, wholeShape, everything)
+	}
 	if err := v.flush(ctx); err != nil {
 		return nil, err
 	}
-	_, err := v.each(ctx, v.rows, wholeShape, func(stored *event.Event) bool {
+	_, err = v.each(ctx, v.rows, wholeShape, func(stored *event.Event) bool {
 		for i := last[stored.ID]; i != 0; i = entries[i].previous {
 			entries[i].stored, entries[i].same = true, entries[i].request.Same(*entries[i].Event, *stored)
 		}

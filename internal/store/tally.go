@@ -52,7 +52,7 @@ func (v *view) tally(ctx context.Context) (unfinished bool, err error) {
 		return false, err
 	}
 
-	sheet, mark, end := tallySheet{}, v.tallied, min(v.head, v.tallied+tallyPass)
+	sheet, hours, mark, end := tallySheet{}, hourSheet{}, v.tallied, min(v.head, v.tallied+tallyPass)
 	for mark < end && len(sheet) < tallyPassRows {
 		chunk := everything.between(mark, min(mark+tallyChunk, end))
 		v.reset()
@@ -70,6 +70,7 @@ func (v *view) tally(ctx context.Context) (unfinished bool, err error) {
 				return false
 			}
 			sheet.add(e, v.rows[i].kind, v.dict)
+			hours.add(e)
 			i++
 			return true
 		})
@@ -78,6 +79,7 @@ func (v *view) tally(ctx context.Context) (unfinished bool, err error) {
 		}
 	}
 	sheet.queue(v)
+	hours.queue(v)
 	v.batch.Queue(`UPDATE logs SET tallied = $2 WHERE id = $1`, int32(v.log), mark)
 	v.batch.Queue(`COMMIT`)
 	err = v.flush(ctx)

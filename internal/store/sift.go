@@ -37,11 +37,17 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 		}
 	}
 
-	v.queueByID(ids, wholeShape, everything)
+	ids, err := v.maybeStored(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	if len(ids) > 0 {
+		v.queueByID(ids, wholeShape, everything)
+	}
 	if err := v.flush(ctx); err != nil {
 		return nil, err
 	}
-	_, err := v.each(ctx, v.rows, wholeShape, func(stored *event.Event) bool {
+	_, err = v.each(ctx, v.rows, wholeShape, func(stored *event.Event) bool {
 		for i := last[stored.ID]; i != 0; i = entries[i].previous {
 			entries[i].stored, entries[i].same = true, entries[i].request.Same(*entries[i].Event, *stored)
 		}
@@ -62,7 +68,7 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 			}
 			switch {
 			case !e.stored && e.previous == 0:
-				fresh = append(fresh, newEvent{e.Event, r.Digests[i]})
+				fresh = append(fresh, newEvent{e.Event, &r.Digests[i]})
 			case e.stored && !e.same, !e.stored && !r.Same(*e.Event, *entries[e.previous].Event):
 				conflicts = append(conflicts, problem.Item{Index: i, Field: event.ID.String(), Detail: fmt.Sprintf(
 					"%v is already in use by an event with other values; give this one a new id", e.ID)})

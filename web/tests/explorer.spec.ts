@@ -54,6 +54,10 @@ test("days and clocks follow the chosen zone", async ({ page }) => {
   const day = shop.filter(({ timestamp }) => timestamp >= "2026-03-02T18:30" && timestamp < "2026-03-03T18:30");
   await expectWholeList(page, day.length);
   await expect(rows(page).first()).toContainText("2026-03-03 00:05:00.000");
+
+  await page.goto(Tenant.shop().link("/events?from=0050-06-01&to=2026-03-03&timezone=Asia/Kolkata"));
+  await expect(button(page, "0050-06-01 00:00 to 2026-03-03 00:00")).toBeVisible();
+  await expectWholeList(page, shop.filter(({ timestamp }) => timestamp < "2026-03-02T18:30").length);
 });
 
 test("the live tail shows late events, keeps the total exact, and outlasts a fault and a burst", async ({ page }) => {

@@ -46,9 +46,7 @@ test("the keyboard alone filters, reads events and finds an id", async ({ page }
   await expect(page.getByRole("dialog")).toContainText("Add a filter");
   await keyboard.press("Escape");
   await expect(page.getByRole("dialog")).toBeHidden();
-  await keyboard.type("/P-7");
-  await expect(page.getByRole("option", { name: "P-7 Parcel entity" })).toBeVisible();
-  await keyboard.press("Enter");
+  await keyboard.type("/P-7\n");
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Entity P-7");
 });
 

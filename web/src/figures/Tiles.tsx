@@ -5,7 +5,7 @@ import { change, href } from "../state/route";
 import { useSnapshot } from "../state/snapshot";
 import { useLoad } from "../state/useLoad";
 import { count } from "../ui/format";
-import { Loaded, Purged } from "../ui/states";
+import { Loaded } from "../ui/states";
 
 interface Definition {
   label: string;
@@ -42,13 +42,10 @@ function Tile({ label, list, failures }: Definition) {
     <section class="tile panel" aria-label={label}>
       <h2>{label}</h2>
       <Loaded from={page} lines={1}>
-        {({ total_in_scope: total = Number.NaN, purged }) => (
-          <>
-            <a class={`plain ${failures && total ? "failure" : ""}`} href={href(`/${list}`, query)}>
-              {count(total)}
-            </a>
-            <Purged when={purged} />
-          </>
+        {({ total_in_scope: total = Number.NaN }) => (
+          <a class={`plain ${failures && total ? "failure" : ""}`} href={href(`/${list}`, query)}>
+            {count(total)}
+          </a>
         )}
       </Loaded>
     </section>

@@ -17,7 +17,10 @@ export function resolveBound(text: string | null, zone: string, now: number): st
   const unit = units[text.slice(-1)];
   if (text.startsWith("-") && unit) return instant(now - (now % second) + Number(text.slice(0, -1)) * unit);
   const [, year, month, date] = /^(\d{4})-(\d\d)-(\d\d)$/.exec(text) ?? [];
-  return year ? instant(+new TZDateMini(Number(year), Number(month) - 1, Number(date), zone)) : text;
+  if (!year) return text;
+  const start = new TZDateMini(2000, 0, 1, zone);
+  start.setFullYear(Number(year), Number(month) - 1, Number(date)); // The constructor reads the year 1 as 1901.
+  return instant(+start);
 }
 
 /** The start of the day that is some days after the one that holds `time`. */

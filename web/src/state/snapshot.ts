@@ -9,6 +9,8 @@ import { type Changes, change, href } from "./route";
 export interface Snapshot {
   scope: URLSearchParams;
   zone: string;
+  /** Whether a purge has removed events from the scope. */
+  purged: boolean;
   /** The address of another screen on this snapshot, with the scope narrowed by `changes`. */
   link(path: string, changes?: Changes): string;
   /** Moves to the head of the log. */
@@ -41,5 +43,5 @@ export async function takeSnapshot(
     as_of: head.as_of,
     fingerprint: head.fingerprint,
   });
-  return { scope, zone, refresh, link: (path, changes) => href(path, scope, changes) };
+  return { scope, zone, purged: head.purged ?? false, refresh, link: (path, changes) => href(path, scope, changes) };
 }

@@ -13,7 +13,6 @@ export interface Walk<T> {
   total?: number;
   /** True only once the items add up to the total. */
   whole: boolean;
-  purged: boolean;
   busy: boolean;
   error?: Error;
   /** Reads the next page, or the one that failed. */
@@ -46,7 +45,6 @@ export function useWalk<T>(
     items,
     total: last?.total_in_scope,
     whole: last?.next_cursor === null,
-    purged: last?.purged ?? false,
     busy: !next.value && !next.error,
     error: next.error,
     more() {

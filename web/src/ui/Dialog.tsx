@@ -7,7 +7,7 @@ export function Dialog({ title, onClose, children }: { title: string; onClose():
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
-    dialog?.querySelector("input")?.focus();
+    dialog?.querySelector<HTMLElement>("header + * :is(input, button)")?.focus();
     return () => dialog?.close();
   }, []);
 

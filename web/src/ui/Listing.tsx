@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Walk } from "../state/useWalk";
 import { count, counted, type Noun } from "./format";
-import { Failure, Loading, NothingInScope, Purged } from "./states";
+import { Failure, Loading, NothingInScope } from "./states";
 
 interface Props<T> {
   walk: Walk<T>;
@@ -21,7 +21,6 @@ export function Listing<T>({ walk, noun, controls, children }: Props<T>) {
           {total !== undefined &&
             (whole ? wholeExtent(total, noun) : `Showing ${count(items.length)} of ${counted(total, noun)}`)}
         </p>
-        <Purged when={walk.purged} />
         <div class="controls">{controls}</div>
       </header>
       {items.length > 0 && children}

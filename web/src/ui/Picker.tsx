@@ -1,4 +1,4 @@
-import { useId, useState } from "preact/hooks";
+import { useEffect, useId, useState } from "preact/hooks";
 import { focus } from "./forms";
 
 export interface Choice {
@@ -9,6 +9,7 @@ export interface Choice {
 
 interface Props {
   label: string;
+  /** Absent while they load. An Enter meanwhile picks the first when they arrive. */
   choices?: Choice[];
   onText(text: string): void;
   onPick(value: string): void;
@@ -17,11 +18,18 @@ interface Props {
 const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
 
 /** A text box over a list of choices. The arrows move, and Enter picks. */
-export function Picker({ label, choices = [], onText, onPick }: Props) {
+export function Picker({ label, choices: loaded, onText, onPick }: Props) {
   const id = useId();
   const [active, setActive] = useState(0);
+  const [entered, setEntered] = useState(false);
+  const choices = loaded ?? [];
+
+  useEffect(() => {
+    if (entered && loaded?.[0]) onPick(loaded[0].value);
+  }, [entered, loaded, onPick]);
 
   function onKeyDown(event: KeyboardEvent) {
+    if (event.key === "Enter" && !loaded) setEntered(true);
     const step = { ArrowDown: 1, ArrowUp: choices.length - 1, Enter: 0 }[event.key];
     const choice = choices[active];
     if (step === undefined || !choice || event.isComposing) return;
@@ -46,6 +54,7 @@ export function Picker({ label, choices = [], onText, onPick }: Props) {
         onKeyDown={onKeyDown}
         onInput={(event) => {
           setActive(0);
+          setEntered(false);
           onText(event.currentTarget.value);
         }}
       />

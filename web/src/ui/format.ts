@@ -37,7 +37,7 @@ export function wallClock(time: number | string, zone: string): [date: string, c
   const local = inZone(+new Date(time), zone);
   const pad = (n: number) => String(n).padStart(2, "0");
   return [
-    [local.getFullYear(), local.getMonth() + 1, local.getDate()].map(pad).join("-"),
+    [local.getFullYear(), local.getMonth() + 1, local.getDate()].map(pad).join("-").padStart(10, "0"),
     [local.getHours(), local.getMinutes(), local.getSeconds()].map(pad).join(":"),
   ];
 }

@@ -54,8 +54,3 @@ export function Failure({ error, retry }: { error: Error; retry?(): void }) {
     </div>
   );
 }
-
-/** Marks figures that leave out events which a purge has removed. */
-export function Purged({ when }: { when?: boolean }) {
-  return when ? <span class="caution">A purge has removed events from this scope.</span> : null;
-}

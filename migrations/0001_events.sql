@@ -98,7 +98,7 @@ CREATE FUNCTION seq_block(seq bigint) RETURNS bigint
 -- Every index is partial, two of them with a condition that always holds. A query can then use only the
 -- index whose condition it repeats, so its plan does not depend on statistics. For the same reason, a
 -- query gives a list of values only for an index's first column: PostgreSQL may merely filter on any other.
-CREATE INDEX events_by_time ON events (log, ts, id) WITH (fillfactor = 96, deduplicate_items = off) WHERE kind >= 0;
+CREATE INDEX events_by_time ON events (log, ts, id) WITH (deduplicate_items = off) WHERE kind >= 0;
 CREATE INDEX events_by_seq ON events (log, seq_block(seq)) WITH (fillfactor = 100) WHERE seq > 0;
 CREATE INDEX events_by_id ON events (id) WITH (deduplicate_items = off) WHERE loose;
 CREATE INDEX events_by_entity ON events (lookup_key(log, entity), lookup_span(ts)) WHERE entity <> '';

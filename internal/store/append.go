@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -34,22 +33,19 @@ type Receipt struct {
 // A request is a batch that waits for its commit.
 type request struct {
 	Batch
-	latest  event.Micros // of its timestamps
 	receipt Receipt
 	err     error
 	done    chan struct{}
 }
 
-// maxGroupEvents bounds a commit, unless one request alone has more.
-const maxGroupEvents = 2 * event.MaxBatchEvents
+// maxGroupEvents bounds a commit, unless one request alone has more. A larger one would save nothing, and
+// would release its writers all at once, to leave the log idle until they are back.
+const maxGroupEvents = 2000
 
 // Append stores the events of a batch that the log does not have yet, and returns once they are durable.
 // Batches that wait for the same log share a commit. If ctx ends first, the batch may still be stored.
 func (s *Store) Append(ctx context.Context, log LogID, batch Batch) (Receipt, error) {
 	r := &request{Batch: batch, done: make(chan struct{})}
-	for i := range batch.Events {
-		r.latest = max(r.latest, batch.Events[i].Timestamp)
-	}
 	s.mu.Lock()
 	queue, running := s.queues[log]
 	s.queues[log], s.appended = append(queue, r), true
@@ -68,8 +64,6 @@ func (s *Store) Append(ctx context.Context, log LogID, batch Batch) (Receipt, er
 // drain commits a log's requests until none is waiting.
 func (s *Store) drain(ctx context.Context, log LogID) {
 	for group := s.nextGroup(log); len(group) > 0; group = s.nextGroup(log) {
-		// Waiting requests have no order of their own, and rows in order of time fill that index's pages.
-		slices.SortStableFunc(group, func(a, b *request) int { return cmp.Compare(a.latest, b.latest) })
 		s.commitGroup(ctx, log, group)
 		for _, r := range group {
 			close(r.done)

@@ -76,8 +76,7 @@ func (s *Store) evictStalledWriter(ctx context.Context, log LogID) error {
 	return err
 }
 
-// write numbers events and copies them into the table. It moves the view's state past them, and queues
-// the statements that record it.
+// write numbers events and stores them, and moves the view's state past them. It leaves statements queued.
 func (v *view) write(ctx context.Context, events []newEvent) error {
 	if v.dict.version() != v.words { // the cache is from before a restore
 		if err := v.completeDictionary(ctx, newDictionary()); err != nil {
@@ -93,9 +92,11 @@ func (v *view) write(ctx context.Context, events []newEvent) error {
 	}
 	v.chain = proof.Chain(v.chain, leaves)
 
-	enc := &encoder{log: v.log, months: *v.store.months.Load(), dict: v.dict}
-	if _, err := v.conn.PgConn().CopyFrom(ctx, &copyStream{enc: enc, events: events}, copySQL); err != nil {
-		return Unavailable(err)
+	enc := &encoder{months: *v.store.months.Load(), dict: v.dict, arena: make([]byte, 0, 4<<10)}
+	if len(events) < manyRows {
+		v.queueInsert(enc, events)
+	} else if err := v.copy(ctx, enc, events); err != nil {
+		return err
 	}
 	if added := enc.dict.words[len(v.dict.words):]; len(added) > 0 {
 		texts := make([][]byte, len(added))

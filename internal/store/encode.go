@@ -3,63 +3,51 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
-	"io"
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/pack"
 )
 
-// An encoder writes events as rows in PostgreSQL's binary COPY format, and numbers new words as it goes.
+// An encoder turns events into rows, and numbers new words as it goes.
 type encoder struct {
-	log     LogID
 	months  map[int16]bool
 	dict    *dictionary
 	cloned  bool
 	scratch []byte
+	arena   []byte // holds the values of the rows
 }
 
-var copySQL = "COPY events (" + wholeShape.whole + ", log, month, loose) FROM STDIN (FORMAT binary)"
+// A newRow is what the table holds of an event, besides its keys.
+type newRow struct {
+	kind   term
+	month  int16
+	loose  bool
+	values [len(columns)][]byte
+}
 
-const (
-	copyHeader  = "PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00"
-	copyTrailer = "\xff\xff"
-)
-
-func (enc *encoder) appendRow(dst []byte, e *event.Event) []byte {
-	be := binary.BigEndian
+func (enc *encoder) encode(e *event.Event, r *newRow) {
 	kind := enc.intern(spellKind(enc.scratch[:0], e))
 	if actor := e.Values[event.ActorID]; actor != nil {
 		enc.number(classLabel, fieldKey(event.ActorID), actor) // for its tallies
 	}
-
-	dst = be.AppendUint16(dst, uint16(4+len(columns)+3))
-	dst = be.AppendUint64(be.AppendUint32(dst, 8), uint64(e.Timestamp))
-	dst = append(be.AppendUint32(dst, 16), e.ID[:]...)
-	dst = be.AppendUint64(be.AppendUint32(dst, 8), uint64(e.Seq))
-	dst = be.AppendUint32(be.AppendUint32(dst, 4), uint32(wordTerm(kind, event.OutcomeIndex(e.Values[event.Outcome]))))
+	at, timed := event.IDTime(e.ID)
+	r.kind, r.month, r.loose = wordTerm(kind, event.OutcomeIndex(e.Values[event.Outcome])), partitionOf(e, enc.months), !timed || at != e.Timestamp
 	for i := range columns {
-		dst = be.AppendUint32(dst, 0)
-		start := len(dst)
+		start := len(enc.arena)
 		switch c := &columns[i]; c.role {
 		case roleLookup:
-			dst = pack.Append(dst, e.Values[c.field])
+			enc.arena = pack.Append(enc.arena, e.Values[c.field])
 		case roleLabels:
-			dst = enc.appendLabels(dst, e, kind == noWord)
+			enc.arena = enc.appendLabels(enc.arena, e, kind == noWord)
 		case roleBody:
-			dst = enc.appendBody(dst, e)
+			enc.arena = enc.appendBody(enc.arena, e)
 		case roleSalt:
-			dst = append(dst, e.Salt...)
+			enc.arena = append(enc.arena, e.Salt...)
 		case roleSealed:
-			dst = append(dst, e.Values[c.field]...)
+			enc.arena = append(enc.arena, e.Values[c.field]...)
 		}
-		be.PutUint32(dst[start-4:], uint32(len(dst)-start))
+		r.values[i] = enc.arena[start:]
 	}
-	dst = be.AppendUint32(be.AppendUint32(dst, 4), uint32(enc.log))
-	dst = be.AppendUint16(be.AppendUint32(dst, 2), uint16(partitionOf(e, enc.months)))
-	if at, ok := event.IDTime(e.ID); ok && at == e.Timestamp {
-		return append(be.AppendUint32(dst, 1), 0)
-	}
-	return append(be.AppendUint32(dst, 1), 1)
 }
 
 func spellKind(dst []byte, e *event.Event) []byte {
@@ -115,33 +103,4 @@ func (enc *encoder) intern(text []byte) int32 {
 		enc.dict, enc.cloned = enc.dict.clone(), true
 	}
 	return enc.dict.add(bytes.Clone(text))
-}
-
-// A copyStream encodes rows as they are sent, so that the database works on some while we write the next.
-type copyStream struct {
-	enc     *encoder
-	events  []newEvent
-	started bool
-	buf     []byte
-	unread  []byte
-}
-
-func (c *copyStream) Read(p []byte) (int, error) {
-	if len(c.unread) == 0 && len(c.events) > 0 {
-		if c.buf = c.buf[:0]; !c.started {
-			c.buf, c.started = append(c.buf, copyHeader...), true
-		}
-		for ; len(c.events) > 0 && len(c.buf) < len(p)/2; c.events = c.events[1:] {
-			c.buf = c.enc.appendRow(c.buf, c.events[0].Event)
-		}
-		if len(c.events) == 0 {
-			c.buf = append(c.buf, copyTrailer...)
-		}
-		c.unread = c.buf
-	}
-	n := copy(p, c.unread)
-	if c.unread = c.unread[n:]; len(c.unread) == 0 && len(c.events) == 0 {
-		return n, io.EOF
-	}
-	return n, nil
 }

@@ -114,12 +114,15 @@ func (q *query) byKeys(keys []keyset.Key, list string, sel selection) string {
 		" LATERAL (SELECT " + list + fromTimeIndex + " AND ts = at AND id = wanted AND month IN (0, home)" + q.matching(sel) + " LIMIT 1) e"
 }
 
-func (q *query) ids(ids []uuid.UUID) string {
+func (q *query) ids(ids []uuid.UUID) string { return q.bind(uuidArray(ids)) + "::uuid[]" }
+
+// uuidArray spares pgx the way through text that it would take for each uuid.UUID.
+func uuidArray(ids []uuid.UUID) pgtype.FlatArray[pgtype.UUID] {
 	array := make(pgtype.FlatArray[pgtype.UUID], len(ids))
 	for i, id := range ids {
 		array[i] = pgtype.UUID{Bytes: id, Valid: true}
 	}
-	return q.bind(array) + "::uuid[]"
+	return array
 }
 
 // periods gives a FROM item with a row (lo, hi) for each period, in order.

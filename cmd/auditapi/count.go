@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
+//completeness:required
 func countCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "count",

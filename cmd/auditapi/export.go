@@ -14,6 +14,7 @@ import (
 	"github.com/auditapi/auditapi/internal/export"
 )
 
+//completeness:required
 func exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export",

@@ -12,6 +12,7 @@ import (
 	"github.com/auditapi/auditapi/internal/export"
 )
 
+//completeness:required
 func tailCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tail",

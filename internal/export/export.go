@@ -2,6 +2,8 @@
 //
 // What a read delivers is provisional until it has passed its tripwire. So a file is written under another
 // name, and gets its own only once the read has ended well and the bytes are on disk.
+//
+//completeness:required
 package export
 
 import (

@@ -27,6 +27,8 @@ type Page struct {
 const envelopeBytes = 1 << 10
 
 // Events returns a page of events. It may use buf for the items.
+//
+//completeness:page
 func (r Reader) Events(ctx context.Context, p *auth.Principal, req *scope.Request, buf []byte) (Page, error) {
 	grant, err := p.Gate(auth.Access{Log: req.Log, Fields: req.Projection.Fields})
 	if err == nil {

@@ -16,6 +16,8 @@ const (
 )
 
 // Maintain keeps the tallies and partitions up to date until ctx ends. Every server runs it.
+//
+//completeness:required
 func (s *Store) Maintain(ctx context.Context, log *slog.Logger) {
 	report := func(err error) {
 		if err != nil && ctx.Err() == nil {

@@ -44,6 +44,8 @@ const (
 
 // Page calls yield with each event in order, until the limit or until it returns false, which leaves that
 // event for the next page. An event is valid only during the call, and its restricted values are sealed.
+//
+//completeness:page
 func (s *Store) Page(ctx context.Context, log LogID, q *PageQuery, yield func(*event.Event) bool) (Page, error) {
 	r := pageRead{PageQuery: q, shape: shapeFor(q.Fields), mayBeFew: q.After == nil || q.Total != keyset.Uncounted && q.Total <= few}
 	if q.Limit == 0 {

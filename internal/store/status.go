@@ -15,6 +15,8 @@ type LogStatus struct {
 }
 
 // Logs returns the status of every log.
+//
+//completeness:required
 func (s *Store) Logs(ctx context.Context) ([]LogStatus, error) {
 	rows, _ := s.writes.Query(ctx, `SELECT t.name, l.name, head, tallied FROM logs l JOIN tenants t ON t.id = l.tenant ORDER BY 1, 2`)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[LogStatus])

@@ -24,6 +24,8 @@ var tallyShape = shapeOf(kindSet | setOf(event.ActorID, event.Metadata))
 
 // Tally makes one pass over each log in which at least backlog events wait for their tallies. It reports
 // whether it left any such log unfinished.
+//
+//completeness:required
 func (s *Store) Tally(ctx context.Context, backlog int64) (unfinished bool, err error) {
 	rows, _ := s.writes.Query(ctx, `SELECT id FROM logs WHERE head - tallied >= $1`, backlog)
 	logs, err := pgx.CollectRows(rows, pgx.RowTo[LogID])

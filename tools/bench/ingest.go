@@ -16,6 +16,8 @@ const (
 	inBatches = "batch"
 	byImport  = "import"
 	singly    = "single"
+	// manyCopies sets our batches against as many concurrent COPYs, where the other ways have one at a time.
+	manyCopies = "concurrent-copy"
 )
 
 // An ingest is a write operation.
@@ -24,7 +26,9 @@ type ingest struct {
 	empty bool // into an empty log or table, not the loaded one
 }
 
-var ingests = []ingest{{inBatches, true}, {byImport, true}, {singly, true}, {inBatches, false}, {byImport, false}, {singly, false}}
+var ingests = []ingest{
+	{inBatches, true}, {byImport, true}, {manyCopies, true}, {singly, true}, {inBatches, false}, {byImport, false}, {singly, false},
+}
 
 func (op ingest) name() string {
 	if op.empty {
@@ -52,13 +56,18 @@ func (b *bench) ingestInto(ctx context.Context, c contender, op ingest, fig *fig
 		return b.timeWriter(ctx, c, op, b.posting(1, singleClients), fig, "")
 	case op.way == byImport && name == nameOurs:
 		return b.timeWriter(ctx, c, op, b.importing, fig, "")
-	case op.way == byImport: // A peer's import is its batches.
+	case op.way == manyCopies && name != nameOurs && name != nameSQL:
+		return errNotOffered
+	case op.way == byImport, op.way == manyCopies && name == nameOurs: // These are the contender's batches.
 		if done := b.report.find(ingest{inBatches, op.empty}.name(), unitEvents); done != nil && done.Values[name] > 0 {
 			fig.Values[name], fig.Notes[name] = done.Values[name], done.Notes[name]
 			return nil
 		}
 	}
-	sizes := c.batchSizes()
+	sizes, clients := c.batchSizes(), batchClients
+	if name == nameSQL && op.way != manyCopies {
+		clients = 1
+	}
 	if !op.empty { // Each try would add to the data that is kept.
 		sizes = sizes[:1]
 		if best, ok := b.bestBatch[name]; ok {
@@ -67,7 +76,7 @@ func (b *bench) ingestInto(ctx context.Context, c contender, op ingest, fig *fig
 	}
 	for _, size := range sizes {
 		before := fig.Values[name]
-		if err := b.timeWriter(ctx, c, op, b.posting(size, batchClients), fig, fmt.Sprintf("by %d", size)); err != nil {
+		if err := b.timeWriter(ctx, c, op, b.posting(size, clients), fig, fmt.Sprintf("by %d", size)); err != nil {
 			return err
 		}
 		if fig.Values[name] > before {

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -37,17 +38,7 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 		}
 	}
 
-	ids, err := v.maybeStored(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	if len(ids) > 0 {
-		v.queueByID(ids, wholeShape, everything)
-	}
-	if err := v.flush(ctx); err != nil {
-		return nil, err
-	}
-	_, err = v.each(ctx, v.rows, wholeShape, func(stored *event.Event) bool {
+	err := v.eachStored(ctx, ids, func(stored *event.Event) bool {
 		for i := last[stored.ID]; i != 0; i = entries[i].previous {
 			entries[i].stored, entries[i].same = true, entries[i].request.Same(*entries[i].Event, *stored)
 		}
@@ -81,4 +72,24 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 		next = next[len(r.Events):]
 	}
 	return fresh, nil
+}
+
+// eachStored yields the stored events that have the ids. It reads a few hundred at a time, since they may
+// be far larger than the request that names them.
+func (v *view) eachStored(ctx context.Context, ids []uuid.UUID, yield func(*event.Event) bool) error {
+	ids, err := v.maybeStored(ctx, ids)
+	if err != nil {
+		return err
+	}
+	for chunk := range slices.Chunk(ids, few) {
+		v.reset()
+		v.queueByID(chunk, wholeShape, everything)
+		if err := v.flush(ctx); err != nil {
+			return err
+		}
+		if _, err := v.each(ctx, v.rows, wholeShape, yield); err != nil {
+			return err
+		}
+	}
+	return v.flush(ctx)
 }

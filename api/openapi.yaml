@@ -241,7 +241,7 @@ paths:
       description: |
         Scope, permissions and paging are those of `/v1/events`. A flow is the events with one
         `parent_flow.correlation_id`, and stands where its first event in scope stands in the order of
-        `sort`. Its figures, `flow_status` and `idle_since` cover the whole flow as of the snapshot, so a
+        `sort`. Its figures, and the filters on them, cover the whole flow as of the snapshot, so a
         pinned key may only ask for `fields=correlation_id`.
       parameters:
         - $ref: "#/components/parameters/from"
@@ -274,6 +274,14 @@ paths:
           in: query
           description: Keeps the flows with one of these statuses.
           schema: { type: array, items: { $ref: "#/components/schemas/FlowStatus" } }
+        - name: type
+          in: query
+          description: Keeps the flows whose own `type` is one of these. `flow_type` also finds those that start such a flow.
+          schema: { $ref: "#/components/schemas/Filter" }
+        - name: last_step
+          in: query
+          description: Keeps the flows whose `last_step` is one of these.
+          schema: { $ref: "#/components/schemas/Filter" }
         - name: idle_since
           in: query
           description: Keeps the flows with no event at or after this time, given in the forms of `from`, such as `-2h`.

@@ -44,6 +44,8 @@ type Scope struct {
 	// CorrelationID and FlowType match the parent or the target flow.
 	CorrelationID []string
 	FlowType      []string
+	// SessionID matches actor.context.session_id. It needs the restricted permission, and the read is recorded.
+	SessionID []string
 	// Metadata holds a filter for each key. All of them must match.
 	Metadata map[string][]string
 
@@ -74,7 +76,7 @@ func (s Scope) query() (url.Values, error) {
 		"activity_type": s.ActivityType, "activity_group": s.ActivityGroup, "activity_status": s.ActivityStatus,
 		"outcome": s.Outcome, "error_code": s.ErrorCode, "entity_type": s.EntityType, "entity_id": s.EntityID,
 		"actor_id": s.ActorID, "actor_type": s.ActorType, "actor_role": s.ActorRole,
-		"correlation_id": s.CorrelationID, "flow_type": s.FlowType,
+		"correlation_id": s.CorrelationID, "flow_type": s.FlowType, "session_id": s.SessionID,
 	}
 	for key, values := range s.Metadata {
 		// Naming the key asks for a filter, even with nil for its values.

@@ -67,6 +67,7 @@ CREATE TABLE events (
     actor         bytea NOT NULL,
     parent_flow   bytea NOT NULL,
     target_flow   bytea NOT NULL,
+    session       bytea NOT NULL,    -- a keyed hash of actor.context.session_id
     labels        bytea NOT NULL,
     body          bytea NOT NULL,
     -- The restricted fields, each encrypted on its own.
@@ -105,6 +106,7 @@ CREATE INDEX events_by_entity ON events (lookup_key(log, entity), lookup_span(ts
 CREATE INDEX events_by_actor ON events (lookup_key(log, actor), lookup_span(ts)) WHERE actor <> '';
 CREATE INDEX events_by_parent_flow ON events (lookup_key(log, parent_flow), lookup_span(ts)) WHERE parent_flow <> '';
 CREATE INDEX events_by_target_flow ON events (lookup_key(log, target_flow), lookup_span(ts)) WHERE target_flow <> '';
+CREATE INDEX events_by_session ON events (lookup_key(log, session), lookup_span(ts)) WHERE session <> '';
 
 -- How many events have a term in each hour and day, and in which seconds of the hour.
 CREATE TABLE hour_tallies (
@@ -133,3 +135,32 @@ CREATE TABLE hours (
     n         bigint NOT NULL,
     PRIMARY KEY (log, hour)
 ) WITH (fillfactor = 80);
+
+-- Each log's entities, and its flows, are numbered from 0 as they are tallied. high and low are a hash of
+-- the log and the subject. Only the tally job writes here, so the index need not be unique.
+CREATE TABLE subjects (
+    high   bigint NOT NULL,
+    low    bigint NOT NULL,
+    number bigint NOT NULL,
+    log    integer NOT NULL
+);
+CREATE INDEX subjects_by_hash ON subjects (high);
+
+CREATE TABLE subject_counts (
+    log   integer NOT NULL,
+    class integer NOT NULL,
+    n     bigint NOT NULL,
+    PRIMARY KEY (log, class)
+);
+
+-- The numbers of the subjects that have a tallied event with some outcome in an hour or a day, as a
+-- Roaring bitmap. series says which class, outcome and unit.
+CREATE TABLE subject_sets (
+    log     integer NOT NULL,
+    series  integer NOT NULL,
+    unit    integer NOT NULL,
+    members bytea NOT NULL,
+    PRIMARY KEY (log, series, unit)
+) WITH (toast_tuple_target = 8160);
+
+ALTER TABLE subject_sets ALTER members SET STORAGE EXTERNAL;

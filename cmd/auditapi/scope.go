@@ -29,6 +29,9 @@ func scopeFlags(cmd *cobra.Command) *client.Scope {
 		values := reflect.ValueOf(s).Elem().FieldByNameFunc(func(field string) bool {
 			return strings.EqualFold(field, strings.ReplaceAll(name, "_", ""))
 		})
+		if name == "session_id" {
+			paths[0] += "." + name
+		}
 		usage := "only events whose " + strings.Join(paths, " or ") + " is `VALUE`"
 		flags.Func(strings.ReplaceAll(name, "_", "-"), usage, func(value string) error {
 			values.Set(reflect.Append(values, reflect.ValueOf(value)))

@@ -31,6 +31,10 @@ func serveCommand() *cobra.Command {
 	addr := cmd.Flags().String("addr", "127.0.0.1:8080", "the address to listen on")
 	demo := cmd.Flags().Bool("demo", false, "fill a tenant named demo with made-up events, and print its key")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		allowOrigins, err := server.AllowOrigins(os.Getenv("AUDITAPI_ALLOWED_ORIGINS"))
+		if err != nil {
+			return fmt.Errorf("AUDITAPI_ALLOWED_ORIGINS: %w", err)
+		}
 		listener, err := net.Listen("tcp", *addr)
 		if err != nil {
 			return fmt.Errorf("%w; choose another address with --addr", err)
@@ -56,7 +60,7 @@ func serveCommand() *cobra.Command {
 				}
 			}
 			cmd.Print(greeting)
-			return serve(ctx, db, listener, server.New(db.store, keys, db.log), withdraw)
+			return serve(ctx, db, listener, allowOrigins(server.New(db.store, keys, db.log)), withdraw)
 		})
 	}
 	return cmd

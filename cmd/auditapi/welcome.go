@@ -16,16 +16,23 @@ import (
 	"github.com/auditapi/auditapi/internal/demo"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/ingest"
+	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
+	"github.com/auditapi/auditapi/web"
 )
 
 // welcome makes what a new user needs, and returns what serve prints once it listens. The only key that
 // it spells out is the demo's.
 func welcome(ctx context.Context, db *database, keys *auth.Service, url string, withDemo bool) (string, error) {
 	greeting, credential := "auditapi is listening on "+url+"\n", "$AUDITAPI_KEY"
+	signIn := ""
 	if db.dir != "" {
-		if _, err := firstKey(ctx, db, keys, "default", datadir.DefaultKey); err != nil {
+		key, err := firstKey(ctx, db, keys, "default", datadir.DefaultKey)
+		if err == nil {
+			signIn, err = pageToken(ctx, keys, key)
+		}
+		if err != nil {
 			return "", err
 		}
 		path := filepath.Join(string(db.dir), string(datadir.DefaultKey))
@@ -41,8 +48,26 @@ func welcome(ctx context.Context, db *database, keys *auth.Service, url string, 
 			return "", fmt.Errorf("filling the demo: %w", err)
 		}
 		greeting += "Tenant demo has a week of made-up events.\n"
+		signIn = credential
 	}
-	return fmt.Sprintf("%s\n  curl -H \"Authorization: Bearer %s\" '%s/v1/events?limit=3'\n\n", greeting, credential, url), nil
+	return fmt.Sprintf("%s\n  Open %s\n\n  curl -H \"Authorization: Bearer %s\" '%s/v1/events?limit=3'\n\n", greeting, web.Link(url, signIn), credential, url), nil
+}
+
+// pageTokenLife is how long the link that serve prints signs in for. Output often ends in a log, so it
+// carries a token that only reads, and not the key.
+const pageTokenLife = 12 * time.Hour
+
+// pageToken returns the token for that link, or "" if the key has been revoked or may not make one.
+func pageToken(ctx context.Context, keys *auth.Service, key string) (token string, err error) {
+	p, err := keys.Authenticate(ctx, key)
+	if err == nil {
+		expires := time.Now().UTC().Add(pageTokenLife).Truncate(time.Second)
+		token, _, err = p.Delegate(auth.Terms{Can: []auth.Permission{auth.Read, auth.Restricted}, Expires: expires})
+	}
+	if problem.CodeOf(err) != "" {
+		return "", nil
+	}
+	return token, err
 }
 
 // firstKey returns the data folder's key for a tenant, and makes one if the folder or the tenant has none.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"net/url"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -45,6 +46,9 @@ type Principal struct {
 	tenant int32
 	can    []Permission
 	pin    scope.Filters
+
+	pinParams url.Values // of the key
+	expires   time.Time  // zero unless the caller has a short-lived token
 }
 
 // A token is this prefix, the key's id, and 130 random bits. Only its hash is stored.
@@ -52,16 +56,33 @@ const tokenPrefix = "auditapi_"
 
 var (
 	tokenPattern = regexp.MustCompile(`^` + tokenPrefix + `([0-9a-f]+)_\w+$`)
+	passPattern  = regexp.MustCompile(`^` + regexp.QuoteMeta(passPrefix) + `([0-9a-f]+)\.[\w-]+\.[\w-]+$`)
 	errNoKey     = problem.New(problem.Unauthorized, "the key is unknown or revoked; make one with `auditapi keys create`")
 )
 
 // Authenticate returns who holds a token.
 func (s *Service) Authenticate(ctx context.Context, token string) (*Principal, error) {
 	hash := sha256.Sum256([]byte(token))
-	if p, ok := s.known.GetIfPresent(hash); ok {
-		return p, nil
+	p, ok := s.known.GetIfPresent(hash)
+	if !ok {
+		var err error
+		if p, err = s.lookUp(ctx, token, hash); err != nil {
+			return nil, err
+		}
+		s.known.Set(hash, p)
 	}
-	match := tokenPattern.FindStringSubmatch(token)
+	if !p.expires.IsZero() && !time.Now().Before(p.expires) {
+		return nil, problem.New(problem.Unauthorized, "the token has expired; get a new one, or use a key")
+	}
+	return p, nil
+}
+
+func (s *Service) lookUp(ctx context.Context, token string, hash [sha256.Size]byte) (*Principal, error) {
+	pattern, isPass := tokenPattern, strings.HasPrefix(token, passPrefix)
+	if isPass {
+		pattern = passPattern
+	}
+	match := pattern.FindStringSubmatch(token)
 	if match == nil {
 		return nil, errNoKey
 	}
@@ -74,19 +95,20 @@ func (s *Service) Authenticate(ctx context.Context, token string) (*Principal, e
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return nil, store.Unavailable(err)
 	}
-	if subtle.ConstantTimeCompare(stored, hash[:]) != 1 {
+	if err != nil || !isPass && subtle.ConstantTimeCompare(stored, hash[:]) != 1 {
 		return nil, errNoKey
 	}
-	params, err := url.ParseQuery(pin)
-	if err != nil {
+	if p.pinParams, err = url.ParseQuery(pin); err != nil {
 		return nil, err
 	}
-	if p.pin, err = scope.ParseFilters(params); err != nil {
+	if p.pin, err = scope.ParseFilters(p.pinParams); err != nil {
 		return nil, err
 	}
 	if p.TenantKey, err = s.keyring.Unwrap(tenant, wrapped); err != nil {
 		return nil, err
 	}
-	s.known.Set(hash, p)
-	return p, nil
+	if isPass {
+		err = p.narrowTo(token)
+	}
+	return p, err
 }

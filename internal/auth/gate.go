@@ -2,10 +2,12 @@ package auth
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
@@ -65,6 +67,17 @@ func (g Grant) Covers(filters scope.Filters) error {
 	return nil
 }
 
+// SeesWhole fails unless the pin takes in every event of any subject of which it takes in one. what names
+// the figure that needs them.
+func (g Grant) SeesWhole(c insight.Class, what string) error {
+	for i := range g.Pin {
+		if pin := &g.Pin[i]; pin.Fields&^c.Fields() != 0 {
+			return problem.New(problem.OutsidePin, "%s needs events that may lie outside the key's pin, %v; use a key without it", what, pin)
+		}
+	}
+	return nil
+}
+
 // Admits fails unless every event is inside the pin.
 func (g Grant) Admits(events []event.Event) error {
 	var outside []problem.Item
@@ -74,6 +87,19 @@ func (g Grant) Admits(events []event.Event) error {
 		}
 	}
 	return problem.OfItems(problem.OutsidePin, outside)
+}
+
+// parsePin reads the filters of a pin. A pin is stored and shown in clear, so it can hold no restricted value.
+func parsePin(params url.Values) (scope.Filters, error) {
+	pin, err := scope.ParseFilters(params)
+	for _, f := range pin {
+		if f.Fields&event.Restricted != 0 {
+			return nil, fmt.Errorf("%s has restricted values, so it cannot be a pin", f.Name)
+		} else if len(f.Values) == 0 {
+			return nil, fmt.Errorf("%s has no value; give it one or leave it out", f.Name)
+		}
+	}
+	return pin, err
 }
 
 // SystemLog returns the log in which the server records what p does.

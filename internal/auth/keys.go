@@ -44,7 +44,7 @@ func (s *Service) CreateKey(ctx context.Context, tenant string, can []Permission
 			return "", fmt.Errorf("%q is not a permission; choose from %v", p, permissions)
 		}
 	}
-	if _, err := scope.ParseFilters(pin); err != nil {
+	if _, err := parsePin(pin); err != nil {
 		return "", fmt.Errorf("pin: %w", err)
 	}
 	if err := s.ensureTenant(ctx, tenant); err != nil {

@@ -37,6 +37,8 @@ type Event struct {
 
 	// Salt is set while the restricted Values are encrypted. It is random, and erased with them.
 	Salt []byte
+	// Session is a keyed hash of actor.context.session_id. It is set on the way into the store, and erased with the salt.
+	Session []byte
 }
 
 // A Label is one metadata entry. Both parts are escaped.

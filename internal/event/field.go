@@ -89,7 +89,7 @@ var catalogue = [NumFields]struct {
 	ActorType:           {path: "actor.actor_type", filter: "actor_type"},
 	ActorRole:           {path: "actor.role", filter: "actor_role"},
 	ActorName:           {path: "actor.name", restricted: true},
-	ActorContext:        {path: "actor.context", typ: JSON, restricted: true},
+	ActorContext:        {path: "actor.context", typ: JSON, filter: "session_id", restricted: true},
 	Context:             {path: "context", typ: JSON},
 	Metadata:            {path: "metadata", typ: StringMap},
 	Raw:                 {path: "raw", typ: JSON, restricted: true},

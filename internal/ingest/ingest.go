@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyring"
@@ -20,9 +21,24 @@ func Seal(key *keyring.TenantKey, events []event.Event) store.Batch {
 	var digester proof.Digester
 	for i := range events {
 		batch.Digests[i] = digester.Digest(&events[i])
+		if id := sessionID(&events[i]); id != "" {
+			events[i].Session = key.Blind(event.Escape(id))
+		}
 		key.Seal(&events[i])
 	}
 	return batch
+}
+
+// sessionID returns the text of a string or a number at actor.context.session_id, or "".
+func sessionID(e *event.Event) string {
+	if e.Values[event.ActorContext] == nil {
+		return ""
+	}
+	id := gjson.GetBytes(e.Values[event.ActorContext], "session_id")
+	if id.Type == gjson.Number {
+		return id.Raw
+	}
+	return id.Str
 }
 
 // A Record is an entry in a tenant's system log. It must hold no restricted value.

@@ -7,6 +7,7 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 
 	"github.com/auditapi/auditapi/internal/event"
@@ -109,4 +110,10 @@ func (k *TenantKey) Sign(message []byte) [16]byte {
 	mac := hmac.New(sha256.New, k.signing)
 	mac.Write(message)
 	return [16]byte(mac.Sum(nil))
+}
+
+// Blind returns, in hex, a hash by which a restricted value can be found, and which only this tenant's key can make.
+func (k *TenantKey) Blind(value []byte) []byte {
+	sum := k.Sign(append([]byte("blind\x00"), value...))
+	return hex.AppendEncode(nil, sum[:tagSize])
 }

@@ -17,6 +17,7 @@ type Cursor struct {
 	AsOf        int64
 	Fingerprint Fingerprint
 	From, To    event.Micros // as the first page resolved them
+	IdleSince   event.Micros // likewise, in a list of flows
 	Total       int64
 	Delivered   int64
 	Last        Key // of the last item delivered, if there was one
@@ -56,6 +57,7 @@ func (c *Cursor) Encode(signer Signer) string {
 	raw = append(append(append(raw, c.Scope[:]...), c.Fingerprint.Hash[:]...), c.Last.ID[:]...)
 	for _, n := range [...]int64{
 		c.AsOf, int64(c.Fingerprint.Purges), int64(c.From), int64(c.To), c.Total, c.Delivered, int64(c.Last.Timestamp), c.Last.Seq,
+		int64(c.IdleSince),
 	} {
 		raw = binary.AppendVarint(raw, n)
 	}
@@ -89,6 +91,7 @@ func Decode(text string, signer Signer, scope [16]byte) (Cursor, error) {
 	}
 	c.AsOf, c.Fingerprint.Purges, c.From, c.To = next(), uint32(next()), event.Micros(next()), event.Micros(next())
 	c.Total, c.Delivered, c.Last.Timestamp, c.Last.Seq = next(), next(), event.Micros(next()), next()
+	c.IdleSince = event.Micros(next())
 	return c, nil
 }
 

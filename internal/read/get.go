@@ -18,6 +18,8 @@ type Batch struct {
 	Missing []uuid.UUID
 }
 
+var errBatchTooLarge = problem.New(problem.TooLarge, "the answer would be larger than 32 MiB; ask for fewer ids or fields")
+
 // EventsByID returns the events with the given ids, each once. It may use buf for the items.
 func (r Reader) EventsByID(ctx context.Context, p *auth.Principal, log string, ids []uuid.UUID, projection event.Projection, buf []byte) (Batch, error) {
 	grant, err := p.Gate(auth.Access{Log: log, Fields: projection.Fields})
@@ -33,7 +35,7 @@ func (r Reader) EventsByID(ctx context.Context, p *auth.Principal, log string, i
 		return Batch{}, err
 	}
 	if d.full {
-		return Batch{}, problem.New(problem.TooLarge, "the answer would be larger than 32 MiB; ask for fewer ids or fields")
+		return Batch{}, errBatchTooLarge
 	}
 	var batch Batch
 	found := d.ids

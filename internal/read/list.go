@@ -7,7 +7,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/auth"
-	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -30,32 +29,48 @@ const envelopeBytes = 1 << 10
 //
 //completeness:page
 func (r Reader) Events(ctx context.Context, p *auth.Principal, req *scope.Request, buf []byte) (Page, error) {
-	grant, err := p.Gate(auth.Access{Log: req.Log, Fields: req.Projection.Fields})
-	if err == nil {
-		err = grant.Covers(req.Filters)
-	}
+	grant, err := admit(p, req)
 	if err != nil {
 		return Page{}, err
 	}
-	cursor, q, err := resume(req, p.TenantKey)
+	return r.walk(ctx, p, req, "events", buf, func(q *store.PageQuery, d *delivery) (store.Page, error) {
+		return r.Store.Page(ctx, grant.Log, q, d.add)
+	})
+}
+
+// admit passes a read of a whole scope through the gate, and readies its filters for the store.
+func admit(p *auth.Principal, req *scope.Request) (auth.Grant, error) {
+	grant, err := p.Gate(auth.Access{Log: req.Log, Fields: req.Projection.Fields | req.Filters.Fields()})
+	if err != nil {
+		return grant, err
+	}
+	req.Filters.Blind(p.TenantKey.Blind)
+	return grant, grant.Covers(req.Filters)
+}
+
+// walk takes one step of the walk of any resource, whose fetch gives the items of a query to a delivery.
+func (r Reader) walk(ctx context.Context, p *auth.Principal, req *scope.Request, resource string, buf []byte,
+	fetch func(*store.PageQuery, *delivery) (store.Page, error),
+) (Page, error) {
+	cursor, q, err := resume(req, resource, p.TenantKey)
 	if err != nil {
 		return Page{}, err
+	}
+	d := &delivery{
+		to: p, projection: req.Projection, filters: req.Filters, maxBytes: keyset.MaxPageBytes - envelopeBytes,
+		json: buf[:0], ids: make([]uuid.UUID, 0, req.Limit),
 	}
 	if q.Count && q.After != nil { // the walk began without a total
 		tile := *q
 		tile.After, tile.Limit = nil, 0
-		counted, err := r.Store.Page(ctx, grant.Log, &tile, func(*event.Event) bool { return false })
+		counted, err := fetch(&tile, d)
 		if err != nil {
 			return Page{}, err
 		}
 		q.Count, q.Total = false, counted.Total
 	}
 
-	d := &delivery{
-		to: p, projection: req.Projection, maxBytes: keyset.MaxPageBytes - envelopeBytes,
-		json: buf[:0], ids: make([]uuid.UUID, 0, req.Limit),
-	}
-	found, err := r.Store.Page(ctx, grant.Log, q, d.add)
+	found, err := fetch(q, d)
 	if err = cmp.Or(err, d.err); err != nil {
 		return Page{}, err
 	}
@@ -76,16 +91,10 @@ func (r Reader) Events(ctx context.Context, p *auth.Principal, req *scope.Reques
 }
 
 // resume returns the state of the walk that a request starts or continues, and the query for its next page.
-func resume(req *scope.Request, signer keyset.Signer) (keyset.Cursor, *store.PageQuery, error) {
-	cursor := keyset.Cursor{Scope: req.Hash("events"), AsOf: store.AtHead, From: req.From, To: req.To, Total: keyset.Uncounted}
-	q := &store.PageQuery{Scope: req.Scope, Sort: req.Sort, Limit: req.Limit, Fields: req.Projection.Fields}
-
-	claimed := req.AfterSeq // the seq that the request's fingerprint is of
-	if req.AsOf != nil {
-		cursor.AsOf, claimed = *req.AsOf, *req.AsOf
-	}
-	if req.Fingerprint != nil {
-		q.Expect = append(q.Expect, store.Mark{Seq: claimed, Fingerprint: *req.Fingerprint})
+func resume(req *scope.Request, resource string, signer keyset.Signer) (keyset.Cursor, *store.PageQuery, error) {
+	q := &store.PageQuery{Scope: req.Scope, Snapshot: snapshotOf(req), Sort: req.Sort, Limit: req.Limit, Fields: req.Projection.Fields}
+	cursor := keyset.Cursor{
+		Scope: req.Hash(resource), AsOf: q.AsOf, From: req.From, To: req.To, IdleSince: req.FlowFilter.IdleSince, Total: keyset.Uncounted,
 	}
 	if req.Cursor != "" {
 		var err error
@@ -100,9 +109,22 @@ func resume(req *scope.Request, signer keyset.Signer) (keyset.Cursor, *store.Pag
 	}
 
 	q.AsOf, q.From, q.To, q.Total, q.Delivered = cursor.AsOf, cursor.From, cursor.To, cursor.Total, cursor.Delivered
+	req.FlowFilter.IdleSince = cursor.IdleSince
 	q.Count = req.IncludeTotal && cursor.Total == keyset.Uncounted
 	if last := cursor.Last; cursor.Delivered > 0 {
 		q.After = &last
 	}
 	return cursor, q, nil
+}
+
+// snapshotOf returns the snapshot that a request names, apart from any cursor.
+func snapshotOf(req *scope.Request) store.Snapshot {
+	snapshot, claimed := store.Snapshot{AsOf: store.AtHead}, req.AfterSeq // the seq that the fingerprint is of
+	if req.AsOf != nil {
+		snapshot.AsOf, claimed = *req.AsOf, *req.AsOf
+	}
+	if req.Fingerprint != nil {
+		snapshot.Expect = []store.Mark{{Seq: claimed, Fingerprint: *req.Fingerprint}}
+	}
+	return snapshot
 }

@@ -11,7 +11,9 @@ import (
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/ingest"
+	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
 )
 
@@ -22,6 +24,7 @@ type Reader struct{ Store *store.Store }
 type delivery struct {
 	to         *auth.Principal
 	projection event.Projection
+	filters    scope.Filters
 	maxBytes   int
 
 	json []byte // the events, with commas between them
@@ -36,32 +39,45 @@ func (d *delivery) add(e *event.Event) bool {
 	if d.err = d.to.TenantKey.Open(e); d.err != nil {
 		return false
 	}
+	return d.addItem(insight.KeyOf(e), func(dst []byte) []byte { return e.AppendJSON(dst, d.projection) })
+}
+
+// addItem is add for any item, given the key of the event that it stands for.
+func (d *delivery) addItem(key keyset.Key, appendJSON func([]byte) []byte) bool {
 	before := len(d.json)
 	if len(d.ids) > 0 {
 		d.json = append(d.json, ',')
 	}
-	d.json = e.AppendJSON(d.json, d.projection)
+	d.json = appendJSON(d.json)
 	if d.full = len(d.json) > d.maxBytes && len(d.ids) > 0; d.full {
 		d.json = d.json[:before]
 		return false
 	}
-	d.ids, d.last = append(d.ids, e.ID), keyset.Key{Timestamp: e.Timestamp, ID: e.ID, Seq: e.Seq}
+	d.ids, d.last = append(d.ids, key.ID), key
 	return true
 }
 
-// release returns the JSON, after it has committed the record of any restricted fields in it.
+// release returns the JSON, after it has committed the record of any restricted fields in it. A
+// filter on such a field is recorded even if it finds nothing, which is an answer too.
 func (r Reader) release(ctx context.Context, d *delivery) ([]byte, error) {
 	fields := d.projection.Fields & event.Restricted
-	if fields == 0 || len(d.ids) == 0 {
+	var filters []string
+	for _, f := range d.filters {
+		if f.Fields&event.Restricted != 0 {
+			fields, filters = fields|f.Fields, append(filters, f.Name)
+		}
+	}
+	if fields == 0 || len(d.ids) == 0 && filters == nil {
 		return d.json, nil
 	}
 	batch, err := ingest.System(d.to.TenantKey, ingest.Record{
 		Activity: "restricted_read",
 		Actor:    ingest.Party{Type: "key", ID: d.to.KeyID},
 		Context: struct {
-			Fields []string    `json:"fields"`
-			IDs    []uuid.UUID `json:"ids"`
-		}{fields.Paths(), d.ids},
+			Fields  []string    `json:"fields"`
+			Filters []string    `json:"filters,omitempty"`
+			IDs     []uuid.UUID `json:"ids"`
+		}{fields.Paths(), filters, d.ids},
 	})
 	if err == nil {
 		_, err = r.Store.Append(ctx, d.to.SystemLog(), batch)

@@ -8,6 +8,7 @@ import (
 	_ "time/tzdata" // zones must not depend on what the server's machine has installed
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/insight"
 )
 
 var units = map[byte]time.Duration{
@@ -19,10 +20,10 @@ var units = map[byte]time.Duration{
 func parseBound(name, text string, now time.Time) (at event.Micros, spelling string, err error) {
 	switch {
 	case text == "today":
-		return startOfDay(now, now.Location()), text + now.Location().String(), nil
+		return insight.StartOfDay(now, now.Location()), text + now.Location().String(), nil
 	case text == "yesterday":
 		year, month, day := now.Date()
-		return startOfDay(time.Date(year, month, day-1, 0, 0, 0, 0, time.UTC), now.Location()), text + now.Location().String(), nil
+		return insight.StartOfDay(time.Date(year, month, day-1, 0, 0, 0, 0, time.UTC), now.Location()), text + now.Location().String(), nil
 	case text[0] == '-' && units[text[len(text)-1]] != 0:
 		unit := event.Micros(units[text[len(text)-1]].Microseconds())
 		n, err := strconv.ParseUint(text[1:len(text)-1], 10, 63)
@@ -31,7 +32,7 @@ func parseBound(name, text string, now time.Time) (at event.Micros, spelling str
 		}
 	case len(text) == len(time.DateOnly):
 		if date, err := time.Parse(time.DateOnly, text); err == nil {
-			at = startOfDay(date, now.Location())
+			at = insight.StartOfDay(date, now.Location())
 			return at, strconv.FormatInt(int64(at), 10), nil
 		}
 	default:
@@ -45,20 +46,4 @@ func parseBound(name, text string, now time.Time) (at event.Micros, spelling str
 	}
 	return 0, "", fmt.Errorf("%s=%.80q must be an RFC 3339 time with a zone, a date, today, yesterday, "+
 		"or a time before now such as -30d or -12h%s", name, text, hint)
-}
-
-// startOfDay returns the first instant in zone that has the calendar date of date.
-func startOfDay(date time.Time, zone *time.Location) event.Micros {
-	year, month, day := date.Date()
-	t := time.Date(year, month, day, 0, 0, 0, 0, zone)
-	// Where a change of offset skips midnight or repeats it, time.Date may choose either side.
-	start, end := t.ZoneBounds()
-	if t.Day() != day && t.Hour() > 12 {
-		return event.MicrosOf(end)
-	}
-	if before := start.Add(-time.Second); !start.IsZero() && before.Format(time.DateOnly) == t.Format(time.DateOnly) {
-		_, offset := before.Zone()
-		return event.MicrosOf(time.Date(year, month, day, 0, 0, 0, 0, time.FixedZone("", offset)))
-	}
-	return event.MicrosOf(t)
 }

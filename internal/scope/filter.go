@@ -70,6 +70,11 @@ func (f *Filter) resolve() error {
 	if f.Fields == 0 {
 		return fmt.Errorf("%.80q is unknown; the filters are %s and metadata.KEY", f.Name, strings.Join(FilterNames(), ", "))
 	}
+	return f.escape()
+}
+
+// escape checks the values as they were given, and puts them in their form.
+func (f *Filter) escape() error {
 	if len(f.Values) > MaxValues {
 		return fmt.Errorf("%s has more than %d values; split the read", f.Name, MaxValues)
 	}
@@ -106,6 +111,31 @@ func (f *Filter) Matches(e *event.Event) bool {
 		}
 	}
 	return false
+}
+
+// Fields returns those that the filters look at.
+func (fs Filters) Fields() (fields event.Set) {
+	for i := range fs {
+		fields |= fs[i].Fields
+	}
+	return fields
+}
+
+// OnlyFailures returns filters that select the failures among the events of fs.
+func (fs Filters) OnlyFailures() Filters {
+	return append(slices.Clip(fs), Filter{Name: event.Outcome.Filter(), Fields: event.Outcome.Set(), Values: []string{"failure"}})
+}
+
+// Blind replaces each value of a filter on a restricted field with its hash, which is what the store can match.
+func (fs Filters) Blind(hash func([]byte) []byte) {
+	for i := range fs {
+		if f := &fs[i]; f.Fields&event.Restricted != 0 {
+			for j, value := range f.Values {
+				f.Values[j] = string(hash([]byte(value)))
+			}
+			slices.Sort(f.Values)
+		}
+	}
 }
 
 // Unmatched returns the first filter that does not select e, or nil.

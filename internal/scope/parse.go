@@ -21,24 +21,9 @@ const maxSeq = 1<<53 - 1
 // ParseList reads the query of a list. Relative times count back from now.
 func ParseList(rawQuery string, now time.Time) (*Request, error) {
 	q := newQuery(rawQuery)
-	r := &Request{
-		Scope:        Scope{Log: q.log(), From: event.MinTime, To: event.MaxTime, RetainedOnly: q.boolean("retained_only", false)},
-		Sort:         keyset.Sort(q.oneOf("sort", string(keyset.NewestFirst), string(keyset.OldestFirst), string(keyset.BySeq))),
-		Cursor:       q.take("cursor"),
-		Limit:        keyset.DefaultLimit,
-		IncludeTotal: q.boolean("include_total", true),
-		Projection:   q.projection(),
-	}
-	if limit, ok := q.integer("limit", keyset.MaxLimit); ok {
-		r.Limit = int(limit)
-	}
-	q.timeRange(r, now)
-	q.snapshot(r)
-	var err error
-	r.Filters, err = ParseFilters(q.params)
-	q.fail(err)
-	q.params = nil
-	return r, q.finish()
+	r := q.list(now)
+	r.Projection = q.projection()
+	return r, q.finishWithFilters(r)
 }
 
 // ParseGet reads the query of a read of one event.
@@ -91,6 +76,36 @@ func (q *query) finish() error {
 		return problem.New(problem.InvalidParameter, "%v", q.err)
 	}
 	return nil
+}
+
+// finishWithFilters takes all that is left for r's filters.
+func (q *query) finishWithFilters(r *Request) error {
+	var err error
+	r.Filters, err = ParseFilters(q.params)
+	q.fail(err)
+	q.params = nil
+	return q.finish()
+}
+
+// newRequest returns a request for all of the log that the query names.
+func (q *query) newRequest() *Request {
+	r := &Request{Scope: Scope{Log: q.log(), From: event.MinTime, To: event.MaxTime}, Zone: time.UTC}
+	r.FlowFilter.IdleSince = event.MaxTime
+	return r
+}
+
+// list takes what every list has, but for its filters.
+func (q *query) list(now time.Time) *Request {
+	r := q.newRequest()
+	r.Sort = keyset.Sort(q.oneOf("sort", string(keyset.NewestFirst), string(keyset.OldestFirst), string(keyset.BySeq)))
+	r.Cursor, r.Limit = q.take("cursor"), keyset.DefaultLimit
+	r.RetainedOnly, r.IncludeTotal = q.boolean("retained_only", false), q.boolean("include_total", true)
+	if limit, ok := q.integer("limit", keyset.MaxLimit); ok {
+		r.Limit = int(limit)
+	}
+	q.timeRange(r, now)
+	q.snapshot(r)
+	return r
 }
 
 // take returns the only value of a parameter, or "" if it is absent.
@@ -155,14 +170,14 @@ func (q *query) projection() event.Projection {
 }
 
 func (q *query) timeRange(r *Request, now time.Time) {
-	now = now.UTC()
 	if name := q.take("timezone"); name != "" {
 		if zone, err := time.LoadLocation(name); err == nil && name != "Local" && name != "localtime" {
-			now = now.In(zone)
+			r.Zone = zone
 		} else {
 			q.fail(fmt.Errorf("timezone=%.80q must be an IANA zone, such as Europe/Berlin", name))
 		}
 	}
+	now = now.In(r.Zone)
 	var err error
 	if text := q.take("from"); text != "" {
 		r.From, r.from, err = parseBound("from", text, now)

@@ -7,6 +7,8 @@ package scope
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
+	"time"
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
@@ -37,9 +39,11 @@ type Request struct {
 	Limit        int
 	IncludeTotal bool
 	Projection   event.Projection
+	Zone         *time.Location
+	Subjects
 
-	// from and to spell the bounds in a way that stays the same as time passes.
-	from, to string
+	// These spell the times in a way that stays the same as time passes.
+	from, to, idleSince string
 }
 
 // Hash identifies the walk that r is a page of, for the given resource. It leaves out what may change
@@ -59,6 +63,9 @@ func (r *Request) Hash(resource string) [16]byte {
 	for _, filter := range r.Filters {
 		add(filter.Name)
 		add(filter.Values...)
+	}
+	if f := &r.FlowFilter; r.Narrows() || len(f.FinalSteps) > 0 {
+		add(r.idleSince, fmt.Sprintf("%t %q %q %q %q", r.Unrecovered, f.FinalSteps, f.Statuses, f.Types, f.LastSteps))
 	}
 	sum := sha256.Sum256(text)
 	return [16]byte(sum[:])

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/auditapi/auditapi/internal/problem"
 )
 
@@ -47,4 +49,15 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64, types ...stri
 		return nil, problem.New(problem.InvalidBody, "the body could not be read to its end; %s", advice)
 	}
 	return body.Bytes(), nil
+}
+
+// parseBody reads strict JSON. shape tells a caller what to send instead.
+func parseBody(body []byte, into any, shape string) error {
+	err := json.Unmarshal(body, into, json.RejectUnknownMembers(true))
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		return problem.New(problem.InvalidBody, "the body is wrong at %.80q; %s", semantic.JSONPointer, shape)
+	} else if err != nil {
+		return problem.New(problem.InvalidBody, "the body is not valid JSON; %s", shape)
+	}
+	return nil
 }

@@ -1,10 +1,8 @@
 package server
 
 import (
-	"errors"
 	"net/http"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/auth"
@@ -71,17 +69,11 @@ func parseBatchGet(body []byte) (ids []uuid.UUID, p event.Projection, err error)
 		Fields []string `json:"fields"`
 	}
 	const shape = `send {"ids": [UUID, …]}, and "fields": [PATH, …] if you want other than the standard fields`
-	err = json.Unmarshal(body, &req, json.RejectUnknownMembers(true))
-	semantic, _ := errors.AsType[*json.SemanticError](err)
-	switch {
-	case semantic != nil:
-		return nil, p, problem.New(problem.InvalidBody, "the body is wrong at %.80q; %s", semantic.JSONPointer, shape)
-	case err != nil:
-		return nil, p, problem.New(problem.InvalidBody, "the body is not valid JSON; %s", shape)
-	case req.IDs == nil:
-		return nil, p, problem.New(problem.InvalidBody, "ids is required; %s", shape)
-	case len(req.IDs) > batchget.MaxIDs:
-		return nil, p, problem.New(problem.InvalidBody, "ids has %d items; ask for at most %d at a time", len(req.IDs), batchget.MaxIDs)
+	if err := parseBody(body, &req, shape); err != nil {
+		return nil, p, err
+	}
+	if err := checkIDs(req.IDs, shape); err != nil {
+		return nil, p, err
 	}
 
 	var faults []problem.Item
@@ -95,4 +87,15 @@ func parseBatchGet(body []byte) (ids []uuid.UUID, p event.Projection, err error)
 		return nil, p, problem.New(problem.InvalidBody, "fields: %v", err)
 	}
 	return ids, p, problem.OfItems(problem.InvalidBody, faults)
+}
+
+// checkIDs refuses the ids of a batch if they are absent or too many.
+func checkIDs[T any](ids []T, shape string) error {
+	switch {
+	case ids == nil:
+		return problem.New(problem.InvalidBody, "ids is required; %s", shape)
+	case len(ids) > batchget.MaxIDs:
+		return problem.New(problem.InvalidBody, "ids has %d items; ask for at most %d at a time", len(ids), batchget.MaxIDs)
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"net/http"
 	"strconv"
 	"time"
@@ -12,13 +13,20 @@ import (
 )
 
 func (s *server) ListEvents(w http.ResponseWriter, r *http.Request) {
+	s.list(w, r, scope.ParseList, s.reader.Events)
+}
+
+// list answers with a page of any resource.
+func (s *server) list(w http.ResponseWriter, r *http.Request, parse func(string, time.Time) (*scope.Request, error),
+	fetch func(context.Context, *auth.Principal, *scope.Request, []byte) (read.Page, error),
+) {
 	s.withKey(w, r, func(p *auth.Principal) error {
-		req, err := scope.ParseList(r.URL.RawQuery, time.Now())
+		req, err := parse(r.URL.RawQuery, time.Now())
 		if err != nil {
 			return err
 		}
 		return withBuffer(func(buf []byte) ([]byte, error) {
-			page, err := s.reader.Events(r.Context(), p, req, buf)
+			page, err := fetch(r.Context(), p, req, buf)
 			if err != nil {
 				return nil, err
 			}

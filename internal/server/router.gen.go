@@ -22,6 +22,12 @@ type ServerInterface interface {
 	// GetReadiness Whether the database answers, with the schema that this server needs
 	// (GET /readyz)
 	GetReadiness(w http.ResponseWriter, r *http.Request)
+	// ListEntities Read the distinct entities that have an event in scope
+	// (GET /v1/entities)
+	ListEntities(w http.ResponseWriter, r *http.Request)
+	// BatchGetEntities Read the latest event and the state of up to 500 entities
+	// (POST /v1/entities:batchGet)
+	BatchGetEntities(w http.ResponseWriter, r *http.Request)
 	// ListEvents Read events, a page at a time
 	// (GET /v1/events)
 	ListEvents(w http.ResponseWriter, r *http.Request)
@@ -34,6 +40,21 @@ type ServerInterface interface {
 	// BatchGetEvents Read up to 500 events by id
 	// (POST /v1/events:batchGet)
 	BatchGetEvents(w http.ResponseWriter, r *http.Request)
+	// ListFlows Read the distinct flows that have an event in scope
+	// (GET /v1/flows)
+	ListFlows(w http.ResponseWriter, r *http.Request)
+	// GetFlowTree Read a flow and the flows that it started
+	// (GET /v1/flows:tree)
+	GetFlowTree(w http.ResponseWriter, r *http.Request)
+	// GetEventStats Count events by time and group
+	// (GET /v1/stats/events)
+	GetEventStats(w http.ResponseWriter, r *http.Request)
+	// GetFlowStats Completion, durations and steps of each flow type
+	// (GET /v1/stats/flows)
+	GetFlowStats(w http.ResponseWriter, r *http.Request)
+	// CreateToken Make a short-lived, read-only token for a browser
+	// (POST /v1/tokens)
+	CreateToken(w http.ResponseWriter, r *http.Request)
 }
 
 // Unimplemented server implementation that returns http.StatusNotImplemented for each endpoint.
@@ -54,6 +75,18 @@ func (_ Unimplemented) GetSpec(w http.ResponseWriter, r *http.Request) {
 // GetReadiness Whether the database answers, with the schema that this server needs
 // (GET /readyz)
 func (_ Unimplemented) GetReadiness(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListEntities Read the distinct entities that have an event in scope
+// (GET /v1/entities)
+func (_ Unimplemented) ListEntities(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// BatchGetEntities Read the latest event and the state of up to 500 entities
+// (POST /v1/entities:batchGet)
+func (_ Unimplemented) BatchGetEntities(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -78,6 +111,36 @@ func (_ Unimplemented) GetEvent(w http.ResponseWriter, r *http.Request, id strin
 // BatchGetEvents Read up to 500 events by id
 // (POST /v1/events:batchGet)
 func (_ Unimplemented) BatchGetEvents(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListFlows Read the distinct flows that have an event in scope
+// (GET /v1/flows)
+func (_ Unimplemented) ListFlows(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetFlowTree Read a flow and the flows that it started
+// (GET /v1/flows:tree)
+func (_ Unimplemented) GetFlowTree(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetEventStats Count events by time and group
+// (GET /v1/stats/events)
+func (_ Unimplemented) GetEventStats(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetFlowStats Completion, durations and steps of each flow type
+// (GET /v1/stats/flows)
+func (_ Unimplemented) GetFlowStats(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// CreateToken Make a short-lived, read-only token for a browser
+// (POST /v1/tokens)
+func (_ Unimplemented) CreateToken(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -123,6 +186,34 @@ func (siw *ServerInterfaceWrapper) GetReadiness(w http.ResponseWriter, r *http.R
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetReadiness(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListEntities operation middleware
+func (siw *ServerInterfaceWrapper) ListEntities(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListEntities(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// BatchGetEntities operation middleware
+func (siw *ServerInterfaceWrapper) BatchGetEntities(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.BatchGetEntities(w, r)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -191,6 +282,76 @@ func (siw *ServerInterfaceWrapper) BatchGetEvents(w http.ResponseWriter, r *http
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.BatchGetEvents(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListFlows operation middleware
+func (siw *ServerInterfaceWrapper) ListFlows(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListFlows(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetFlowTree operation middleware
+func (siw *ServerInterfaceWrapper) GetFlowTree(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetFlowTree(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetEventStats operation middleware
+func (siw *ServerInterfaceWrapper) GetEventStats(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetEventStats(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetFlowStats operation middleware
+func (siw *ServerInterfaceWrapper) GetFlowStats(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetFlowStats(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// CreateToken operation middleware
+func (siw *ServerInterfaceWrapper) CreateToken(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.CreateToken(w, r)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -324,6 +485,12 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/readyz", wrapper.GetReadiness)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/entities", wrapper.ListEntities)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/entities:batchGet", wrapper.BatchGetEntities)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/events", wrapper.ListEvents)
 	})
 	r.Group(func(r chi.Router) {
@@ -334,6 +501,21 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/events:batchGet", wrapper.BatchGetEvents)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/flows", wrapper.ListFlows)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/flows:tree", wrapper.GetFlowTree)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/stats/events", wrapper.GetEventStats)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/stats/flows", wrapper.GetFlowStats)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/tokens", wrapper.CreateToken)
 	})
 
 	return r

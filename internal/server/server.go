@@ -15,6 +15,7 @@ import (
 	"github.com/auditapi/auditapi/internal/read"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/migrations"
+	"github.com/auditapi/auditapi/web"
 )
 
 //go:generate go tool oapi-codegen -config codegen.yaml ../../api/openapi.yaml
@@ -26,7 +27,7 @@ type server struct {
 	log    *slog.Logger
 }
 
-// New returns the API's handler.
+// New returns the handler of the API and the web page.
 func New(st *store.Store, keys *auth.Service, log *slog.Logger) http.Handler {
 	s := &server{store: st, auth: keys, reader: read.Reader{Store: st}, log: log}
 	router := chi.NewRouter()
@@ -41,6 +42,11 @@ func New(st *store.Store, keys *auth.Service, log *slog.Logger) http.Handler {
 		}
 		s.fail(w, r, problem.New(problem.MethodNotAllowed, "this path does not take that method; see the Allow header"))
 	})
+	page := web.Handler()
+	for _, path := range [...]string{"/", "/docs", "/assets/*"} {
+		router.Method(http.MethodGet, path, page)
+		router.Method(http.MethodHead, path, page)
+	}
 	return HandlerWithOptions(s, ChiServerOptions{
 		BaseRouter: router,
 		ErrorHandlerFunc: func(w http.ResponseWriter, r *http.Request, _ error) {

@@ -18,7 +18,8 @@ type column struct {
 type role uint8
 
 const (
-	roleLookup role = iota // one packed string, with an index
+	roleLookup  role = iota // one packed string, with an index
+	roleSession             // a lookup too, of the event's Session, which is never read back
 	roleLabels
 	roleBody // received_at, bodyFields and context
 	roleSalt
@@ -35,6 +36,7 @@ var (
 		single("actor", roleLookup, event.ActorID),
 		single("parent_flow", roleLookup, event.ParentCorrelationID),
 		single("target_flow", roleLookup, event.TargetCorrelationID),
+		single("session", roleSession, event.ActorContext),
 		{name: "labels", role: roleLabels, serves: kindSet | event.Metadata.Set()},
 		{name: "body", role: roleBody, serves: setOf(bodyFields[:]...) | setOf(event.Context, event.ReceivedAt)},
 		{name: "salt", role: roleSalt, serves: event.Restricted},

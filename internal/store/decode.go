@@ -31,19 +31,23 @@ func (b *rowBuffer) reset() { b.rows, b.arena = b.rows[:0], b.arena[:0] }
 // collect adds the rows of a query that selects a shape.
 func (b *rowBuffer) collect(rows pgx.Rows) error {
 	for rows.Next() {
-		raw, start := rows.RawValues(), len(b.arena)
-		r := row{
-			Key:  keyset.Key{Timestamp: event.Micros(readInt64(raw[0])), ID: uuid.UUID(raw[1]), Seq: readInt64(raw[2])},
-			kind: readInt32(raw[3]),
-		}
-		for _, value := range raw[4:] {
-			r.wide = r.wide || value == nil
-			b.arena = append(binary.BigEndian.AppendUint32(b.arena, uint32(len(value))), value...)
-		}
-		r.values = b.arena[start:]
-		b.rows = append(b.rows, r)
+		b.add(rows.RawValues())
 	}
 	return rows.Err()
+}
+
+func (b *rowBuffer) add(raw [][]byte) {
+	start := len(b.arena)
+	r := row{
+		Key:  keyset.Key{Timestamp: event.Micros(readInt64(raw[0])), ID: uuid.UUID(raw[1]), Seq: readInt64(raw[2])},
+		kind: readInt32(raw[3]),
+	}
+	for _, value := range raw[4:] {
+		r.wide = r.wide || value == nil
+		b.arena = append(binary.BigEndian.AppendUint32(b.arena, uint32(len(value))), value...)
+	}
+	r.values = b.arena[start:]
+	b.rows = append(b.rows, r)
 }
 
 // A decoder turns rows into events. Each event is valid until the next.

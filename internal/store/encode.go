@@ -37,6 +37,8 @@ func (enc *encoder) encode(e *event.Event, r *newRow) {
 		switch c := &columns[i]; c.role {
 		case roleLookup:
 			enc.arena = pack.Append(enc.arena, e.Values[c.field])
+		case roleSession:
+			enc.arena = pack.Append(enc.arena, e.Session)
 		case roleLabels:
 			enc.arena = enc.appendLabels(enc.arena, e, kind == noWord)
 		case roleBody:

@@ -110,6 +110,8 @@ const outcomeBits = 2
 
 func wordTerm(number int32, outcome int) term { return number<<outcomeBits | int32(outcome) }
 
+func outcomeOf(t term) int { return int(t & (1<<outcomeBits - 1)) }
+
 func hashedTerm(key, value []byte) term {
 	return int32(crc32.Update(crc32.ChecksumIEEE(key), castagnoli, value) | 1<<31)
 }

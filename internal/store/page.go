@@ -47,22 +47,9 @@ const (
 //
 //completeness:page
 func (s *Store) Page(ctx context.Context, log LogID, q *PageQuery, yield func(*event.Event) bool) (Page, error) {
-	r := pageRead{PageQuery: q, shape: shapeFor(q.Fields), mayBeFew: q.After == nil || q.Total != keyset.Uncounted && q.Total <= few}
-	if q.Limit == 0 {
-		r.shape = shapeOf(event.Keys)
-	}
+	r := newPageRead(q)
 	hasty := len(q.Filters) == 0 && !q.atAnEnd() || len(q.Filters) > 0 && onlyLookups(q.Filters) && r.mayBeFew
-	err := s.read(ctx, log, hasty, func(v *view) error {
-		r.view, r.page = v, Page{Total: q.Total}
-		if err := r.pick(ctx); err != nil {
-			return err
-		}
-		rows := slices.DeleteFunc(v.rows, func(row row) bool { return q.After != nil && q.Sort.Compare(row.Key, *q.After) <= 0 })
-		slices.SortFunc(rows, func(a, b row) int { return q.Sort.Compare(a.Key, b.Key) })
-		taken, err := v.each(ctx, rows[:min(len(rows), q.Limit)], r.shape, yield)
-		r.page.More = r.page.More || taken < len(rows)
-		return err
-	})
+	err := s.read(ctx, log, hasty, func(v *view) error { return r.run(ctx, v, yield) })
 	return r.page, err
 }
 
@@ -73,6 +60,27 @@ type pageRead struct {
 	shape    *shape
 	mayBeFew bool
 	page     Page
+}
+
+func newPageRead(q *PageQuery) *pageRead {
+	r := &pageRead{PageQuery: q, shape: shapeFor(q.Fields), mayBeFew: q.After == nil || q.Total != keyset.Uncounted && q.Total <= few}
+	if q.Limit == 0 {
+		r.shape = shapeOf(event.Keys)
+	}
+	return r
+}
+
+// run is [Store.Page] in a view that has collected no rows.
+func (r *pageRead) run(ctx context.Context, v *view, yield func(*event.Event) bool) error {
+	r.view, r.page = v, Page{Total: r.Total}
+	if err := r.pick(ctx); err != nil {
+		return err
+	}
+	rows := slices.DeleteFunc(v.rows, func(row row) bool { return r.After != nil && r.Sort.Compare(row.Key, *r.After) <= 0 })
+	slices.SortFunc(rows, func(a, b row) int { return r.Sort.Compare(a.Key, b.Key) })
+	taken, err := v.each(ctx, rows[:min(len(rows), r.Limit)], r.shape, yield)
+	r.page.More = r.page.More || taken < len(rows)
+	return err
 }
 
 // pick fills in the page, and collects rows in any order, among them the first Limit+1 after the key.

@@ -81,7 +81,7 @@ func (s *source) terms() []term { return slices.Concat(s.exact, s.vague) }
 
 func lookupColumns(f *scope.Filter) (found []*column) {
 	for i := range columns {
-		if columns[i].role == roleLookup && f.Fields.Has(columns[i].field) {
+		if columns[i].role <= roleSession && f.Fields.Has(columns[i].field) {
 			found = append(found, &columns[i])
 		}
 	}

@@ -20,7 +20,7 @@ const (
 	tallyChunk    = 4096 // events that it reads at a time
 )
 
-var tallyShape = shapeOf(kindSet | setOf(event.ActorID, event.Metadata))
+var tallyShape = shapeOf(kindSet | setOf(event.ActorID, event.Metadata, event.EntityID, event.ParentCorrelationID))
 
 // Tally makes one pass over each log in which at least backlog events wait for their tallies. It reports
 // whether it left any such log unfinished.
@@ -55,6 +55,7 @@ func (v *view) tally(ctx context.Context) (unfinished bool, err error) {
 	}
 
 	sheet, hours, mark, end := tallySheet{}, hourSheet{}, v.tallied, min(v.head, v.tallied+tallyPass)
+	var subjects subjectSheet
 	for mark < end && len(sheet) < tallyPassRows {
 		chunk := everything.between(mark, min(mark+tallyChunk, end))
 		v.reset()
@@ -73,12 +74,16 @@ func (v *view) tally(ctx context.Context) (unfinished bool, err error) {
 			}
 			sheet.add(e, v.rows[i].kind, v.dict)
 			hours.add(e)
+			subjects.add(v.log, e, v.rows[i].kind)
 			i++
 			return true
 		})
 		if err != nil {
 			return false, fmt.Errorf("tallying log %d: %w", v.log, err)
 		}
+	}
+	if err := subjects.write(ctx, v); err != nil {
+		return false, err
 	}
 	sheet.queue(v)
 	hours.queue(v)
@@ -107,7 +112,7 @@ func (sheet tallySheet) add(e *event.Event, kind term, d *dictionary) {
 			sheet[key] = &[]uint16{inHour}
 		}
 	}
-	outcome := int(kind & (1<<outcomeBits - 1))
+	outcome := outcomeOf(kind)
 	mark(kind)
 	mark(wordTerm(everyKind, outcome))
 	if number := d.find(classLabel, fieldKey(event.ActorID), e.Values[event.ActorID]); number != noWord {

@@ -1,0 +1,115 @@
+package read
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/insight"
+	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// Subjects returns a page of entities or flows. It may use buf for the items.
+//
+//completeness:page
+func (r Reader) Subjects(ctx context.Context, p *auth.Principal, req *scope.Request, buf []byte) (Page, error) {
+	grant, err := admit(p, req)
+	resource := "entities"
+	switch {
+	case err != nil:
+	case req.Unrecovered:
+		err = grant.SeesWhole(insight.Entities, "unrecovered")
+	case req.Class == insight.Flows:
+		if resource = "flows"; len(req.Figures) > 0 || req.Narrows() {
+			err = grant.SeesWhole(insight.Flows, "any figure of a flow, which only fields=correlation_id leaves out,")
+		}
+	}
+	if err != nil {
+		return Page{}, err
+	}
+	return r.walk(ctx, p, req, resource, buf, func(q *store.PageQuery, d *delivery) (store.Page, error) {
+		page, listed, err := r.Store.Subjects(ctx, grant.Log, &store.SubjectQuery{PageQuery: *q, Subjects: req.Subjects})
+		for i := range listed {
+			if !d.addItem(listed[i].Key, func(dst []byte) []byte { return appendListed(dst, &listed[i], &req.Subjects) }) {
+				page.More = true
+				break
+			}
+		}
+		return page, err
+	})
+}
+
+func appendListed(dst []byte, item *store.Listed, asked *scope.Subjects) []byte {
+	if asked.Class == insight.Flows {
+		dst = appendText(append(dst, `{"correlation_id":`...), item.ID)
+	} else {
+		dst = appendEntity(dst, item.Subject)
+	}
+	dst = appendKey(append(dst, `,"sort_key":`...), item.Key)
+	return append(appendFigures(dst, &item.Figures, asked.Figures, asked.FlowFilter.FinalSteps), '}')
+}
+
+// appendEntity opens an object with an entity's type and id.
+func appendEntity(dst []byte, entity insight.Subject) []byte {
+	return appendText(append(appendText(append(dst, `{"type":`...), entity.Type), `,"id":`...), entity.ID)
+}
+
+func appendKey(dst []byte, key keyset.Key) []byte {
+	e := event.Event{ID: key.ID, Timestamp: key.Timestamp, Seq: key.Seq}
+	return e.AppendJSON(dst, event.Projection{Fields: event.Keys})
+}
+
+// appendFigures appends a member for each of the named figures. An entity has those of its Activity.
+func appendFigures(dst []byte, f *insight.Flow, names []string, finalSteps []insight.Text) []byte {
+	for _, name := range names {
+		if name == "type" && f.Type == "" {
+			continue
+		}
+		dst = append(append(append(dst, `,"`...), name...), `":`...)
+		switch name {
+		case "first_timestamp", "start":
+			dst = appendTime(dst, f.First.Timestamp)
+		case "last_timestamp":
+			dst = appendTime(dst, f.Last.Timestamp)
+		case "event_count":
+			dst = strconv.AppendInt(dst, f.Events, 10)
+		case "failure_count":
+			dst = strconv.AppendInt(dst, f.Failures, 10)
+		case "last_event_id":
+			dst = event.AppendID(dst, f.Last.ID)
+		case "type":
+			dst = appendText(dst, f.Type)
+		case "duration_us":
+			dst = strconv.AppendInt(dst, f.Duration(), 10)
+		case "last_step":
+			dst = appendText(dst, f.LastStep)
+		case "failed_steps":
+			dst = appendArray(dst, f.FailedSteps(), appendText)
+		case "outcome":
+			dst = appendText(dst, insight.Text(event.Outcomes[f.Outcome()]))
+		case "status":
+			dst = appendText(dst, f.Status(finalSteps))
+		}
+	}
+	return dst
+}
+
+func appendText(dst []byte, text insight.Text) []byte {
+	return append(append(append(dst, '"'), text...), '"')
+}
+
+func appendTime(dst []byte, t event.Micros) []byte { return append(t.Append(append(dst, '"')), '"') }
+
+func appendArray[T any](dst []byte, items []T, appendItem func([]byte, T) []byte) []byte {
+	dst = append(dst, '[')
+	for i, item := range items {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = appendItem(dst, item)
+	}
+	return append(dst, ']')
+}

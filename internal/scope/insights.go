@@ -1,0 +1,161 @@
+package scope
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/insight"
+)
+
+// Subjects is what a list of entities or flows asks besides its scope.
+type Subjects struct {
+	Class       insight.Class
+	Figures     []string // the properties of an item that it asks for, of those that do not always come
+	Unrecovered bool
+	FlowFilter  insight.FlowFilter
+}
+
+// Narrows reports whether subjects are kept or left out by events that need not be in scope.
+func (s *Subjects) Narrows() bool { return s.Unrecovered || s.FlowFilter.Narrows() }
+
+// The properties of entities and flows: first those that always come, and then the figures.
+var (
+	entityKeys    = []string{"type", "id", "sort_key"}
+	entityFigures = []string{"first_timestamp", "last_timestamp", "event_count", "failure_count", "last_event_id"}
+	flowKeys      = []string{"correlation_id", "sort_key"}
+	// FlowFigures is every figure of a flow.
+	FlowFigures = []string{"type", "start", "last_timestamp", "duration_us", "event_count", "last_step", "failed_steps", "outcome", "status"}
+)
+
+// ParseEntities reads the query of a list of entities.
+func ParseEntities(rawQuery string, now time.Time) (*Request, error) {
+	q := newQuery(rawQuery)
+	r := q.list(now)
+	r.Class, r.Figures, r.Unrecovered = insight.Entities, q.figures(entityKeys, entityFigures, nil), q.boolean("unrecovered", false)
+	return r, q.finishWithFilters(r)
+}
+
+// ParseFlows reads the query of a list of flows.
+func ParseFlows(rawQuery string, now time.Time) (*Request, error) {
+	q := newQuery(rawQuery)
+	r := q.list(now)
+	r.Class, r.Figures = insight.Flows, q.figures(flowKeys, FlowFigures, FlowFigures)
+	f := &r.FlowFilter
+	f.FinalSteps, f.Statuses, f.Types, f.LastSteps = q.texts("final_step"), q.texts("flow_status"), q.texts("type"), q.texts("last_step")
+	for _, status := range f.Statuses {
+		if status != insight.Completed && status != insight.Failed && status != insight.Unfinished {
+			q.fail(errors.New("flow_status must be completed, failed or unfinished; repeat the parameter for several"))
+		}
+	}
+	if text := q.take("idle_since"); text != "" {
+		var err error
+		f.IdleSince, r.idleSince, err = parseBound("idle_since", text, now.In(r.Zone))
+		q.fail(err)
+	}
+	return r, q.finishWithFilters(r)
+}
+
+// A Breakdown says which buckets events are counted in.
+type Breakdown struct {
+	insight.Calendar
+	insight.Grouping
+	Top int // 0 for every group
+}
+
+// ParseEventStats reads the query of counts by time and group.
+func ParseEventStats(rawQuery string, now time.Time) (*Request, Breakdown, error) {
+	q := newQuery(rawQuery)
+	r := q.summary(now)
+	var b Breakdown
+	b.Zone, b.Interval = r.Zone, insight.Interval(q.oneOf("interval",
+		string(insight.NoInterval), string(insight.Minute), string(insight.Hour), string(insight.Day), string(insight.Month)))
+	if name := q.take("group_by"); name != "" {
+		f := Filter{Name: name}
+		if err := f.resolve(); err != nil {
+			q.fail(fmt.Errorf("group_by: %w", err))
+		} else if f.Fields&event.Restricted != 0 {
+			q.fail(fmt.Errorf("group_by cannot be %s, whose values are restricted", name))
+		}
+		b.Grouping = insight.Grouping{Fields: f.Fields, Key: f.Key}
+	}
+	top, given := q.integer("top", insight.MaxTop)
+	if b.Top = int(top); given && (top == 0 || b.Fields == 0) {
+		q.fail(errors.New("top must be at least 1, and needs group_by"))
+	}
+	return r, b, q.finishWithFilters(r)
+}
+
+// ParseFlowStats reads the query of the figures of flow types.
+func ParseFlowStats(rawQuery string, now time.Time) (*Request, error) {
+	q := newQuery(rawQuery)
+	r := q.summary(now)
+	r.FlowFilter.FinalSteps = q.texts("final_step")
+	return r, q.finishWithFilters(r)
+}
+
+// ParseTree reads the query of a flow's tree. Its one filter has the root's correlation_id.
+func ParseTree(rawQuery string) (*Request, error) {
+	q := newQuery(rawQuery)
+	r := q.newRequest()
+	q.snapshot(r)
+	r.FlowFilter.FinalSteps = q.texts("final_step")
+	root := q.take("correlation_id")
+	if root == "" {
+		q.fail(errors.New("correlation_id is required; give that of the flow at the root"))
+	}
+	var err error
+	r.Filters, err = ParseFilters(url.Values{"correlation_id": {root}})
+	q.fail(err)
+	return r, q.finish()
+}
+
+// ParseMoment reads the parameters that fix the moment at which entities are looked at: to, as_of and fingerprint.
+func ParseMoment(log string, params url.Values, now time.Time) (*Request, error) {
+	q := &query{params: params}
+	r := q.summary(now)
+	r.Log = log
+	return r, q.finish()
+}
+
+// summary takes what a read of a whole scope in one answer has, but for its filters.
+func (q *query) summary(now time.Time) *Request {
+	r := q.newRequest()
+	r.RetainedOnly = q.boolean("retained_only", false)
+	q.timeRange(r, now)
+	q.snapshot(r)
+	return r
+}
+
+// texts returns the values of a parameter that may be repeated, as a filter has them.
+func (q *query) texts(name string) []insight.Text {
+	f := Filter{Name: name, Values: q.params[name]}
+	delete(q.params, name)
+	q.fail(f.escape())
+	texts := make([]insight.Text, len(f.Values))
+	for i, value := range f.Values {
+		texts[i] = insight.Text(value)
+	}
+	return texts
+}
+
+// figures returns those that fields names, in the order in which they are known.
+func (q *query) figures(keys, known, byDefault []string) []string {
+	text := q.take("fields")
+	if text == "" {
+		return byDefault
+	}
+	names := strings.Split(text, ",")
+	for _, name := range names {
+		if name != "all" && !slices.Contains(keys, name) && !slices.Contains(known, name) {
+			q.fail(fmt.Errorf("fields: %.80q is not a field; use all or any of %s", name, strings.Join(slices.Concat(keys, known), ", ")))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(known), func(name string) bool {
+		return !slices.Contains(names, name) && !slices.Contains(names, "all")
+	})
+}

@@ -1,0 +1,157 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/insight"
+	"github.com/auditapi/auditapi/internal/scope"
+)
+
+// countSubjects returns the exact size of the list.
+func (r *subjectRead) countSubjects(ctx context.Context) (total int64, err error) {
+	p := r.walked
+	if p.empty() {
+		return 0, nil
+	}
+	if !r.Narrows() && p.afterSeq == 0 && onlyOutcomes(r.Filters) {
+		if total, ok, err := r.countBySets(ctx, r.Class, p); ok || err != nil {
+			return total, err
+		}
+	}
+	rows, err := r.routeTo(ctx, p)
+	if err != nil {
+		return 0, err
+	}
+	subjects := rosterOn(r.Class, rows)
+	if r.Narrows() {
+		err = r.sift(ctx, subjects, func(insight.Subject) { total++ })
+		return total, err
+	}
+	if total, ok, err := r.countDistinct(ctx, r.Class, rows); ok || err != nil {
+		return total, err
+	}
+	err = foldEach(ctx, r.view, subjects, p.selection, event.Outcome.Set(), func(insight.Subject, *insight.Activity) { total++ })
+	return total, err
+}
+
+func onlyOutcomes(filters scope.Filters) bool {
+	return filters.Fields()&^event.Outcome.Set() == 0
+}
+
+// countDistinct counts in SQL. It cannot if an entity's type lies in a kind that has no number.
+func (v *view) countDistinct(ctx context.Context, c insight.Class, rows route) (total int64, ok bool, err error) {
+	q, typ := v.newQuery(), "1"
+	if c == insight.Entities {
+		numbers, byKind := map[string]int32{}, make([]int32, len(v.dict.words))
+		for kind := range byKind {
+			if parts := v.dict.word(int32(kind), classKind); parts != nil {
+				name := string(parts[entityTypePart])
+				if numbers[name] == 0 {
+					numbers[name] = int32(len(numbers) + 1)
+				}
+				byKind[kind] = numbers[name]
+			}
+		}
+		typ = "(" + q.bind(byKind) + "::integer[])[(kind >> 2) + 1]"
+	}
+	v.queue(q, "SELECT count(*), coalesce(min(type), 1) > 0 FROM (SELECT DISTINCT wanted, "+typ+" AS type FROM ("+
+		rows(q, "kind, "+idColumn(c).name+" AS wanted")+") e WHERE octet_length(wanted) > 0) s").
+		QueryRow(func(row pgx.Row) error { return row.Scan(&total, &ok) })
+	err = v.flush(ctx)
+	return total, ok, err
+}
+
+// maxCorrection bounds the rows by which countBySets corrects the sets.
+const maxCorrection = 2 * tallyPass
+
+// countBySets counts a plan that filters on nothing but outcomes. The sets give the subjects of its whole
+// hours at the tallied mark. Rows add those of the ragged edges and above the mark, and take away those
+// that have events only above as_of. It gives up if those are too many rows.
+func (v *view) countBySets(ctx context.Context, c insight.Class, p *plan) (total int64, ok bool, err error) {
+	before, hours, after := p.split(hour)
+	if distance := max(p.asOf-v.tallied, v.tallied-p.asOf); hours.empty() || distance > min(maxCorrection, p.asOf) {
+		return 0, false, nil
+	}
+	atMark := p.selection
+	atMark.asOf = v.tallied
+	members := roaring64.New()
+	v.queueUnion(members, c, p.sources[0].exact, hours)
+
+	added, rows := map[subjectHash]bool{}, 0
+	ragged := routeInPeriods(atMark, before, after).plus(routeBySeq(p.between(v.tallied, AtHead)))
+	limited := func(q *query, list string) string { return ragged(q, list) + " LIMIT " + q.bind(maxCorrection) }
+	var hasher subjectHasher
+	err = v.pour(ctx, limited, c.Fields(), func(e *event.Event) error {
+		if hash, ok := hasher.of(v.log, c, e); ok {
+			added[hash] = true
+		}
+		rows++
+		return nil
+	})
+	if err != nil || rows == maxCorrection {
+		return 0, false, err
+	}
+	numbers, err := v.numbersOf(ctx, slices.Collect(maps.Keys(added)))
+	if err != nil {
+		return 0, false, err
+	}
+	for _, number := range numbers {
+		if number == unnumbered {
+			total++
+		} else {
+			members.Add(number)
+		}
+	}
+	total += int64(members.GetCardinality())
+	if p.asOf >= v.tallied {
+		return total, true, nil
+	}
+	newcomers, ok, err := v.countNewcomers(ctx, c, p.selection, atMark.between(p.asOf, AtHead))
+	return total - newcomers, ok, err
+}
+
+// countNewcomers counts the subjects that have an event in one selection and none in an earlier one, unless
+// there are too many to hold.
+func (v *view) countNewcomers(ctx context.Context, c insight.Class, earlier, later selection) (n int64, ok bool, err error) {
+	subjects := map[insight.Subject]bool{}
+	err = v.pour(ctx, routeBySeq(later), c.Fields(), func(e *event.Event) error {
+		if s, ok := c.Of(e); ok && len(subjects) < maxRemembered {
+			subjects[s] = true
+		}
+		return nil
+	})
+	if err != nil || len(subjects) == maxRemembered {
+		return 0, false, err
+	}
+	found, err := v.probe(ctx, c, slices.Collect(maps.Keys(subjects)), earlier, "lookup_span(ts)")
+	return int64(len(subjects) - len(found)), true, err
+}
+
+// queueUnion queues the adding of the subjects that have one of the outcomes of terms in some whole hours.
+func (v *view) queueUnion(members *roaring64.Bitmap, c insight.Class, terms []term, hours period) {
+	var series, firsts, ends []int32
+	firstHours, days, lastHours := hours.split(day)
+	for _, t := range terms {
+		for i, p := range [...]period{firstHours, days, lastHours} {
+			unit := [...]event.Micros{hour, day, hour}[i]
+			series = append(series, seriesOf(c, unit, outcomeOf(t)))
+			firsts, ends = append(firsts, int32(floor(p.from, unit))), append(ends, int32(floor(p.to, unit)))
+		}
+	}
+	v.batch.Queue(`SELECT members FROM unnest($2::integer[], $3::integer[], $4::integer[]) w (wanted, lo, hi),
+		LATERAL (SELECT members FROM subject_sets WHERE log = $1 AND series = wanted AND unit >= lo AND unit < hi OFFSET 0) s`,
+		int32(v.log), series, firsts, ends).Query(func(rows pgx.Rows) error {
+		for rows.Next() {
+			if err := unite(members, rows.RawValues()[0]); err != nil {
+				return err
+			}
+		}
+		return rows.Err()
+	})
+}

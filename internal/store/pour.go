@@ -1,0 +1,108 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/scope"
+)
+
+// survey runs work on a scope, in a view whose snapshot has been checked.
+func (s *Store) survey(ctx context.Context, log LogID, sc *scope.Scope, snapshot Snapshot, work func(*view, *plan) error) (Page, error) {
+	var page Page
+	err := s.read(ctx, log, false, func(v *view) error {
+		if err := v.pin(snapshot, sc.AfterSeq, &page)(ctx); err != nil {
+			return err
+		}
+		return work(v, newPlan(selection{period: period{sc.From, sc.To}, afterSeq: sc.AfterSeq, asOf: page.AsOf}, sc.Filters, v.dict))
+	})
+	return page, err
+}
+
+// A route writes the query that gives a select list for some rows of events.
+type route func(q *query, list string) string
+
+func routeBySeq(sel selection) route {
+	return func(q *query, list string) string { return "SELECT " + list + q.bySeq(sel) }
+}
+
+func routeInPeriods(sel selection, periods ...period) route {
+	return func(q *query, list string) string {
+		return "SELECT e.* FROM " + q.periods(periods) + ", LATERAL (SELECT " + list + fromTimeIndex +
+			" AND ts >= lo AND ts < hi" + q.matching(sel) + " OFFSET 0) e"
+	}
+}
+
+// plus returns the route to the rows of both.
+func (r route) plus(other route) route {
+	return func(q *query, list string) string { return "(" + r(q, list) + ") UNION ALL (" + other(q, list) + ")" }
+}
+
+// maxLocated bounds the events, and so the periods, that one statement is given.
+const maxLocated = 200_000
+
+// routeTo chooses the route to all of a plan's rows.
+func (v *view) routeTo(ctx context.Context, p *plan) (route, error) {
+	switch {
+	case p.untallied:
+		return func(q *query, list string) string { return q.byLookup(list, p.selection) }, nil
+	case p.afterSeq > 0:
+		return routeBySeq(p.selection), nil
+	case !p.unfiltered && !p.empty():
+		if err := v.weigh(ctx, p); err != nil {
+			return nil, err
+		}
+		if s := &p.sources[0]; s.exactSize+s.vagueSize <= min(maxLocated, p.asOf/locatedCost) {
+			return v.routeLocated(ctx, p.selection, s.terms())
+		}
+	}
+	if p.period == always {
+		return routeBySeq(p.selection), nil
+	}
+	return routeInPeriods(p.selection, p.period), nil
+}
+
+func (v *view) routeLocated(ctx context.Context, sel selection, terms []term) (route, error) {
+	var all []period
+	locate := v.locateByTallies(terms, forward)
+	for rest := sel.period; !rest.empty(); {
+		var periods []period
+		var err error
+		if periods, rest, err = locate(ctx, rest, countStep); err != nil {
+			return nil, err
+		}
+		all = append(all, periods...)
+	}
+	return routeInPeriods(sel.between(0, v.tallied), all...).plus(routeBySeq(sel.between(v.tallied, AtHead))), nil
+}
+
+// pour calls yield with each event of a route as its row arrives, so its memory is that of one row. An
+// event is valid only during the call. An error from yield ends the statement, and with it the view.
+func (v *view) pour(ctx context.Context, r route, fields event.Set, yield func(*event.Event) error) error {
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	var stopped error
+	q, dec := v.newQuery(), decoder{shape: shapeOf(fields), dict: v.dict}
+	v.queue(q, r(q, dec.shape.whole)).Query(func(rows pgx.Rows) error {
+		var one rowBuffer
+		for stopped == nil && rows.Next() {
+			one.reset()
+			one.add(rows.RawValues())
+			var e *event.Event
+			if e, stopped = dec.decode(&one.rows[0]); stopped == nil {
+				stopped = yield(e)
+			}
+		}
+		if stopped != nil {
+			abandon()
+		}
+		return rows.Err()
+	})
+	err := v.flush(ctx)
+	if stopped != nil {
+		return stopped
+	}
+	return err
+}

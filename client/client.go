@@ -91,3 +91,6 @@ func New(serverURL, key string, options ...Option) (*Client, error) {
 
 // String names the server, so that printing a Client does not print its key.
 func (c *Client) String() string { return "auditapi at " + c.base }
+
+// URL returns the address of the server.
+func (c *Client) URL() string { return c.base }

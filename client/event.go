@@ -127,15 +127,22 @@ type eventKey struct {
 	Seq       int64     `json:"seq"`
 }
 
-// eventForm is one of the types that events are read into.
+// eventForm is one of the types that a list is read into. Each item is an event, or stands where one does.
 type eventForm[T any] struct {
-	decode func(*decoder, *T)
-	key    func(T) eventKey
+	path    string
+	options []string // that only this list takes
+	decode  func(*decoder, *T)
+	key     func(T) eventKey
+	saved   func(eventKey) any // gives the JSON of a T that has only this key
+}
+
+func formOfEvents[T any](decode func(*decoder, *T), key func(T) eventKey) eventForm[T] {
+	return eventForm[T]{path: eventsPath, decode: decode, key: key, saved: func(k eventKey) any { return k }}
 }
 
 var (
-	typedForm = eventForm[Event]{(*decoder).event, func(e Event) eventKey { return eventKey{e.ID, e.Timestamp, e.Seq} }}
-	rawForm   = eventForm[RawEvent]{(*decoder).rawEvent, func(e RawEvent) eventKey { return eventKey{e.ID, e.Timestamp, e.Seq} }}
+	typedForm = formOfEvents((*decoder).event, func(e Event) eventKey { return eventKey{e.ID, e.Timestamp, e.Seq} })
+	rawForm   = formOfEvents((*decoder).rawEvent, func(e RawEvent) eventKey { return eventKey{e.ID, e.Timestamp, e.Seq} })
 )
 
 var eventOrders = map[Sort]func(a, b eventKey) int{

@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"maps"
 	"strings"
 	"time"
 
@@ -39,23 +40,28 @@ type PageOptions struct {
 
 // EventPage returns one page, for a screen. Whatever must reach every event uses [Client.Events].
 func (c *Client) EventPage(ctx context.Context, scope Scope, options PageOptions) (Page[Event], error) {
-	if err := checkFields(options.Fields); err != nil {
-		return Page[Event]{}, err
+	return typedForm.page(ctx, c, scope, options, nil)
+}
+
+func (f eventForm[T]) page(ctx context.Context, c *Client, scope Scope, options PageOptions, more []ReadOption) (Page[T], error) {
+	o, err := gather(more, f.options...)
+	if err = cmp.Or(err, checkFields(options.Fields)); err != nil {
+		return Page[T]{}, err
 	}
-	o := readOptions{fields: options.Fields, sort: options.Sort, pageSize: cmp.Or(options.Limit, keyset.DefaultLimit)}
-	l, err := typedForm.list(c, scope, o)
+	o.fields, o.sort, o.pageSize = options.Fields, options.Sort, cmp.Or(options.Limit, keyset.DefaultLimit)
+	l, err := f.list(c, scope, o)
 	if err != nil {
-		return Page[Event]{}, err
+		return Page[T]{}, err
 	}
 	if options.SkipTotal {
 		l.query.Set("include_total", "false")
 	}
 	page, err := l.page(ctx, o.pageSize, completeness.Request{Cursor: options.Cursor})
-	return Page[Event](page), err
+	return Page[T](page), err
 }
 
 func (f eventForm[T]) read(c *Client, scope Scope, options []ReadOption) CompletenessRead[T] {
-	o, err := gather(options, "WithFields", "WithSort", "WithPageSize")
+	o, err := gather(options, append([]string{"WithFields", "WithSort", "WithPageSize"}, f.options...)...)
 	if err != nil {
 		return CompletenessRead[T]{err: err}
 	}
@@ -64,7 +70,8 @@ func (f eventForm[T]) read(c *Client, scope Scope, options []ReadOption) Complet
 		return CompletenessRead[T]{err: err}
 	}
 	read := CompletenessRead[T]{source: l.source()}
-	if !l.query.Has("after_seq") { // which the server takes only in the order of seq
+	// The server takes after_seq only in the order of seq, and an entity or a flow may lie in several slices of time.
+	if f.path == eventsPath && !l.query.Has("after_seq") {
 		read.timeline = l.timeline
 	}
 	return read
@@ -77,6 +84,7 @@ type eventList[T any] struct {
 	bounds
 
 	key          func(T) eventKey
+	saved        func(eventKey) any
 	pageSize     int
 	retainedOnly bool
 }
@@ -96,12 +104,13 @@ func (f eventForm[T]) list(c *Client, scope Scope, o readOptions) (eventList[T],
 	if o.pageSize < 0 || o.pageSize > keyset.MaxLimit {
 		return eventList[T]{}, invalid("the limit of a page is from 1 to %d, not %d", keyset.MaxLimit, o.pageSize)
 	}
+	maps.Copy(query, o.parameters)
 	query.Set("sort", string(o.sort))
 	setText(query, "fields", strings.Join(o.fields, ","))
 	return eventList[T]{
-		list:   list[T]{c, eventsPath, query, f.decode},
+		list:   list[T]{c, f.path, query, f.decode},
 		bounds: scope.bounds(),
-		key:    f.key, pageSize: cmp.Or(o.pageSize, keyset.MaxLimit), retainedOnly: scope.RetainedOnly,
+		key:    f.key, saved: f.saved, pageSize: cmp.Or(o.pageSize, keyset.MaxLimit), retainedOnly: scope.RetainedOnly,
 	}, nil
 }
 
@@ -111,7 +120,7 @@ func (l eventList[T]) source() completeness.Source[T] {
 		Name:         l.name(),
 		Fetch:        l.fetch,
 		Compare:      func(a, b T) int { return order(l.key(a), l.key(b)) },
-		Key:          func(e T) any { return l.key(e) },
+		Key:          func(e T) any { return l.saved(l.key(e)) },
 		RetainedOnly: l.retainedOnly,
 	}
 }

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,8 @@ type readOptions struct {
 	pageSize int
 	log      Log
 	poll     time.Duration
+	// parameters go into the query as they are.
+	parameters url.Values
 }
 
 // WithFields reads only these paths, such as "entity.id", "metadata.KEY",
@@ -67,6 +70,11 @@ func gather(options []ReadOption, known ...string) (readOptions, error) {
 			return o, invalid("this call takes %s, and not the option %q", strings.Join(known, ", "), option.name)
 		}
 		option.apply(&o)
+	}
+	for name, values := range o.parameters {
+		if len(values) == 0 { // which would widen the read
+			return o, invalid("the option for %s has no values; give it one, or leave it out", name)
+		}
 	}
 	if o.poll <= 0 {
 		return o, invalid("the poll interval %v is not positive", o.poll)

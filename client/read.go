@@ -85,7 +85,7 @@ func (r CompletenessRead[T]) Each(ctx context.Context, fn func(T) error) (Receip
 // EachParallel is Each in no order: it cuts one snapshot into slices of time,
 // walks up to workers of them at once, and requires their totals to add up to
 // the whole. fn must be safe for concurrent use. A read that cannot be cut by
-// time, because it comes from [NewRead] or has [Scope.AfterSeq], takes one walk.
+// time, because it is not of events or has [Scope.AfterSeq], takes one walk.
 func (r CompletenessRead[T]) EachParallel(ctx context.Context, workers int, fn func(T) error) (Receipt, error) {
 	if workers < 1 {
 		return Receipt{}, invalid("a parallel read needs at least 1 worker, not %d", workers)

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/auditapi/auditapi/internal/batchget"
 )
 
@@ -63,6 +65,23 @@ func (c *Client) do(ctx context.Context, r request) error {
 			return fmt.Errorf("%w while waiting to try again: %w", stopped, err)
 		}
 	}
+}
+
+// ask returns the JSON that answers a GET or, unless body is nil, a POST of its JSON.
+func ask[T any](ctx context.Context, c *Client, path string, query url.Values, body any) (answer T, err error) {
+	r := request{path: path, query: query, decode: func(text []byte) error {
+		answer = *new(T)
+		return json.Unmarshal(text, &answer, verbatim)
+	}}
+	if body != nil {
+		if r.body, err = json.Marshal(body); err != nil {
+			return answer, invalid("%w", err)
+		}
+	}
+	if err := c.do(ctx, r); err != nil {
+		return *new(T), err
+	}
+	return answer, nil
 }
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}

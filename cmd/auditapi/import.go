@@ -20,6 +20,8 @@ type importRun struct {
 	options        files.Options
 	rejects        string
 	dryRun, asJSON bool
+
+	link string // to the web page, once events are stored
 }
 
 func importCommand() *cobra.Command {
@@ -110,7 +112,13 @@ func (r *importRun) load(cmd *cobra.Command, inputs []files.Input) (files.Summar
 	if err != nil {
 		return files.Summary{}, err
 	}
-	return files.Import(cmd.Context(), c, inputs, o)
+	var loaded timeRange
+	o.Sending = loaded.see
+	summary, err := files.Import(cmd.Context(), c, inputs, o)
+	if err == nil && loaded.any && summary.Stored+summary.Duplicates > 0 && !r.asJSON {
+		r.link = loaded.link(cmd.Context(), c)
+	}
+	return summary, err
 }
 
 // createRejects makes a file that is closed to other users, as records hold restricted values.
@@ -148,6 +156,9 @@ func (r *importRun) print(cmd *cobra.Command, s files.Summary) error {
 	}
 	for _, rule := range s.UnusedRules {
 		cmd.PrintErrf("--map %s found a value in no record.\n", rule)
+	}
+	if r.link != "" {
+		cmd.PrintErrf("See them at %s\n", r.link)
 	}
 	return err
 }

@@ -47,6 +47,8 @@ type Options struct {
 	Report func(error)
 	// Progress, if not nil, is told how many more bytes of the inputs have been read.
 	Progress func(bytes int)
+	// Sending, if not nil, is shown the JSON of each event on its way to the server.
+	Sending func(event []byte)
 	// Parallel is how many requests may be open at once. With 1, events get their seq in the order of the input.
 	Parallel int
 }

@@ -125,7 +125,7 @@ func (im *importer) take(p piece) error {
 		return im.reject(origin, p, p.err)
 	case im.mayTrust && im.clean >= trustAfter && p.row == nil && im.mapper.MayBeVerbatim(p.text):
 		origin.File = im.file.trusted
-		return im.sink.Write(p.text, origin)
+		return im.write(p.text, origin)
 	}
 	return im.mapAndWrite(origin, p)
 }
@@ -153,7 +153,14 @@ func (im *importer) mapAndWrite(origin client.Origin, p piece) error {
 	default:
 		origin.File = checked + origin.File
 	}
-	return im.sink.Write(e.JSON, origin)
+	return im.write(e.JSON, origin)
+}
+
+func (im *importer) write(event []byte, origin client.Origin) error {
+	if im.Sending != nil {
+		im.Sending(event)
+	}
+	return im.sink.Write(event, origin)
 }
 
 func (im *importer) mapReturned() error {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"slices"
 
@@ -30,12 +29,17 @@ func (s *Store) Get(ctx context.Context, log LogID, ids []uuid.UUID, filters sco
 		if err := v.flush(ctx); err != nil {
 			return err
 		}
-		places := make(map[uuid.UUID]int, len(ids))
-		for i, id := range ids {
-			places[id] = i
+		found := make(map[uuid.UUID]*row, len(v.rows))
+		for i := range v.rows {
+			found[v.rows[i].ID] = &v.rows[i]
 		}
-		slices.SortFunc(v.rows, func(a, b row) int { return cmp.Compare(places[a.ID], places[b.ID]) })
-		_, err := v.each(ctx, v.rows, shape, yield)
+		rows := make([]row, 0, len(found))
+		for _, id := range ids {
+			if r := found[id]; r != nil {
+				rows = append(rows, *r)
+			}
+		}
+		_, err := v.each(ctx, rows, shape, yield)
 		return err
 	})
 }
@@ -45,17 +49,29 @@ func (s *Store) Get(ctx context.Context, log LogID, ids []uuid.UUID, filters sco
 // An event whose id is a UUIDv7 of exactly its timestamp is found through the index by time, and needs no
 // entry in the index by id. Any other UUIDv7 still tells the partition; see [partitionOf].
 func (v *view) queueByID(ids []uuid.UUID, shape *shape, sel selection) {
+	if len(ids) == 0 {
+		return
+	}
 	keys := make([]keyset.Key, 0, len(ids))
 	for _, id := range ids {
 		if at, ok := event.IDTime(id); ok {
 			keys = append(keys, keyset.Key{Timestamp: at, ID: id})
 		}
 	}
+	slices.SortFunc(keys, keyset.OldestFirst.Compare) // neighbours share the upper pages of the index
 	sel.period = periodOf(ids)
 	q := v.newQuery()
 	v.queue(q, "SELECT "+shape.narrow+" FROM events WHERE loose AND id = ANY("+q.ids(ids)+")"+q.matching(sel)+
-		" UNION ALL "+q.byKeys(keys, shape.narrow, sel)).Query(v.collect)
+		" AND "+q.lastLoose(ids, sel.period)+" IS NOT NULL UNION ALL "+q.byKeys(keys, shape.narrow, sel)).Query(v.collect)
 }
+
+// lastLoose selects the last entry of the index by id in the range of ids, whichever log it is of.
+func (q *query) lastLoose(ids []uuid.UUID, p period) string {
+	return "(SELECT id FROM events WHERE loose AND id BETWEEN " + q.bind([16]byte(slices.MinFunc(ids, compareIDs))) +
+		" AND " + q.bind([16]byte(slices.MaxFunc(ids, compareIDs))) + q.partitions(p) + " ORDER BY id DESC LIMIT 1)"
+}
+
+func compareIDs(a, b uuid.UUID) int { return bytes.Compare(a[:], b[:]) }
 
 // periodOf returns a period whose partitions hold any event with one of the ids.
 func periodOf(ids []uuid.UUID) period {
@@ -80,19 +96,16 @@ func (v *view) maybeStored(ctx context.Context, ids []uuid.UUID) ([]uuid.UUID, e
 	if sel.period = periodOf(ids); len(ids) < manyIDs || sel.period == always {
 		return ids, nil
 	}
-	compare := func(a, b uuid.UUID) int { return bytes.Compare(a[:], b[:]) }
 	var lastTime *event.Micros
 	var lastID *uuid.UUID
 	q := v.newQuery()
-	v.queue(q, "SELECT (SELECT ts"+fromTimeIndex+q.during(sel)+" ORDER BY ts DESC LIMIT 1),"+
-		" (SELECT id FROM events WHERE loose AND id BETWEEN "+q.bind([16]byte(slices.MinFunc(ids, compare)))+" AND "+
-		q.bind([16]byte(slices.MaxFunc(ids, compare)))+q.partitions(sel.period)+" ORDER BY id DESC LIMIT 1)").
+	v.queue(q, "SELECT (SELECT ts"+fromTimeIndex+q.during(sel)+" ORDER BY ts DESC LIMIT 1), "+q.lastLoose(ids, sel.period)).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&lastTime, &lastID) })
 	if err := v.flush(ctx); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(ids, func(id uuid.UUID) bool {
 		at, _ := event.IDTime(id)
-		return (lastTime == nil || at > *lastTime) && (lastID == nil || compare(id, *lastID) > 0)
+		return (lastTime == nil || at > *lastTime) && (lastID == nil || compareIDs(id, *lastID) > 0)
 	}), nil
 }

@@ -43,7 +43,7 @@ func (h *horizon) see(series, unit int64) {
 // locateByTallies locates the seconds in which the tallies have one of terms.
 func (v *view) locateByTallies(terms []term, dir direction) locator {
 	type secondSet [(secondsPerHour + 63) / 64]uint64
-	hoursPerTerm := int64(3)
+	hoursPerTerm := int64(2)
 	return func(ctx context.Context, p period, want int64) (found []period, rest period, err error) {
 		h := horizon{direction: dir, limit: int(hoursPerTerm), lengths: map[int64]int{}}
 		sets, sizes := map[int64]*secondSet{}, map[int64]int64{}

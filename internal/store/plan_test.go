@@ -193,7 +193,7 @@ func TestReadsTakeTheirIndexes(t *testing.T) {
 		get(events[9000].ID, events[9001].ID)
 		x.expect(t, "ids that tell their time", "id time", 2, 2)
 		get(events[1].ID)
-		x.expect(t, "a random id", "id", 1, all)
+		x.expect(t, "a random id", "id", 2, all)
 
 		last := run("limit=50")
 		x.reset()

@@ -106,12 +106,20 @@ func (q *query) spans(p period) string {
 
 // byKeys selects the events that have the given timestamps and ids, in that order.
 func (q *query) byKeys(keys []keyset.Key, list string, sel selection) string {
-	times, months, ids := make([]int64, len(keys)), make([]int16, len(keys)), make([]uuid.UUID, len(keys))
+	times, ids := make([]int64, len(keys)), make([]uuid.UUID, len(keys))
 	for i, key := range keys {
-		times[i], months[i], ids[i] = int64(key.Timestamp), monthOf(key.Timestamp), key.ID
+		times[i], ids[i] = int64(key.Timestamp), key.ID
 	}
-	return "SELECT e.* FROM unnest(" + q.bind(times) + "::bigint[], " + q.bind(months) + "::smallint[], " + q.ids(ids) + ") k (at, home, wanted)," +
-		" LATERAL (SELECT " + list + fromTimeIndex + " AND ts = at AND id = wanted AND month IN (0, home)" + q.matching(sel) + " LIMIT 1) e"
+	arrays, names, home := q.bind(times)+"::bigint[], "+q.ids(ids), "at, wanted", ""
+	if monthOf(sel.to-1)-monthOf(sel.from) > 1 { // choosing partitions key by key costs as much as trying one
+		months := make([]int16, len(keys))
+		for i, key := range keys {
+			months[i] = monthOf(key.Timestamp)
+		}
+		arrays, names, home = arrays+", "+q.bind(months)+"::smallint[]", names+", home", " AND month IN (0, home)"
+	}
+	return "SELECT e.* FROM unnest(" + arrays + ") k (" + names + "), LATERAL (SELECT " + list + fromTimeIndex +
+		" AND ts = at AND id = wanted" + home + q.matching(sel) + " LIMIT 1) e"
 }
 
 func (q *query) ids(ids []uuid.UUID) string { return q.bind(uuidArray(ids)) + "::uuid[]" }

@@ -39,11 +39,14 @@ func (s *scan) located(ctx context.Context, sel selection, locate locator) error
 		if periods, rest, err = locate(ctx, rest, int64(s.want)); err != nil {
 			return err
 		}
-		if len(periods) > 0 {
-			s.inPeriods(sel.within(hull(periods)), periods)
-		}
-		if err := s.flush(ctx); err != nil {
-			return err
+		// Most periods hold an event, so the first few are often enough.
+		for n := s.want; len(periods) > 0 && len(s.rows) < s.want; n *= 4 {
+			some := periods[:min(n, len(periods))]
+			periods = periods[len(some):]
+			s.inPeriods(sel.within(hull(some)), some)
+			if err := s.flush(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

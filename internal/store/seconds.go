@@ -35,7 +35,10 @@ func encodeSeconds(seconds []uint16) []byte {
 func decodeSeconds(runs []byte) iter.Seq2[int, int64] {
 	return func(yield func(int, int64) bool) {
 		for at := -1; len(runs) > 0; {
-			step, size := binary.Uvarint(runs)
+			step, size := uint64(runs[0]), 1
+			if step >= 0x80 {
+				step, size = binary.Uvarint(runs)
+			}
 			if size <= 0 || step>>1 >= uint64(secondsPerHour-at) {
 				return
 			}

@@ -26,12 +26,24 @@ type rowBuffer struct {
 	arena []byte
 }
 
-func (b *rowBuffer) reset() { b.rows, b.arena = b.rows[:0], b.arena[:0] }
+const arenaBytes = 128 << 10
+
+func (b *rowBuffer) reset() {
+	clear(b.rows)
+	b.rows, b.arena = b.rows[:0], b.arena[:0]
+}
 
 // collect adds the rows of a query that selects a shape.
 func (b *rowBuffer) collect(rows pgx.Rows) error {
 	for rows.Next() {
-		raw, start := rows.RawValues(), len(b.arena)
+		raw, size := rows.RawValues(), 0
+		for _, value := range raw[4:] {
+			size += 4 + len(value)
+		}
+		if size > cap(b.arena)-len(b.arena) { // earlier rows keep the old arena, so copying it would be waste
+			b.arena = make([]byte, 0, max(size, arenaBytes))
+		}
+		start := len(b.arena)
 		r := row{
 			Key:  keyset.Key{Timestamp: event.Micros(readInt64(raw[0])), ID: uuid.UUID(raw[1]), Seq: readInt64(raw[2])},
 			kind: readInt32(raw[3]),

@@ -63,7 +63,12 @@ var kindFields = [...]event.Field{
 	event.EntityType, event.ActorIDType, event.ActorType, event.ActorRole,
 }
 
-var emptyDictionary = newDictionary()
+// emptyDictionary stands in for one that has not been read. It has no room, so it proves no word unused.
+var emptyDictionary = func() *dictionary {
+	d := newDictionary()
+	d.bytes = maxWordsBytes
+	return d
+}()
 
 func newDictionary() *dictionary {
 	return &dictionary{words: make([]word, firstWord), numbers: map[string]int32{}, taken: map[string]int{}}

@@ -47,11 +47,11 @@ const (
 //
 //completeness:page
 func (s *Store) Page(ctx context.Context, log LogID, q *PageQuery, yield func(*event.Event) bool) (Page, error) {
-	r := pageRead{PageQuery: q, shape: shapeFor(q.Fields), mayBeFew: q.After == nil || q.Total != keyset.Uncounted && q.Total <= few}
+	r := pageRead{PageQuery: q, shape: shapeFor(q.Fields), mayBeFew: max(q.Total, q.Delivered) <= few}
 	if q.Limit == 0 {
 		r.shape = shapeOf(event.Keys)
 	}
-	hasty := len(q.Filters) == 0 && !q.atAnEnd() || len(q.Filters) > 0 && onlyLookups(q.Filters) && r.mayBeFew
+	hasty := len(q.Filters) == 0 && !q.atAnEnd() || len(q.Filters) > 0 && onlyLookups(q.Filters) && r.mayBeFew && q.AfterSeq == 0
 	err := s.read(ctx, log, hasty, func(v *view) error {
 		r.view, r.page = v, Page{Total: q.Total}
 		if err := r.pick(ctx); err != nil {
@@ -88,7 +88,7 @@ func (r *pageRead) pick(ctx context.Context) error {
 	}
 	p := newPlan(r.remaining(sel), r.Filters, dict)
 
-	if r.mayBeFew && p.untallied {
+	if r.mayBeFew && p.untallied && (r.AfterSeq == 0 || p.asOf-p.afterSeq > nearby) {
 		q := r.newQuery()
 		r.queue(q, q.byLookup(r.shape.narrow, p.selection)+" LIMIT "+q.bind(few+1)).Query(r.collect)
 		if err := settle(ctx); err != nil {

@@ -71,6 +71,14 @@ func (d direction) order(periods []period) []period {
 	return periods
 }
 
+// step is what the number of a unit changes by from one to the next.
+func (d direction) step() int64 {
+	if d == backward {
+		return -1
+	}
+	return 1
+}
+
 // nearer returns whichever of two numbered units the read reaches first.
 func (d direction) nearer(a, b int64) int64 {
 	if d == backward {

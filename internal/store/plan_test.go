@@ -139,6 +139,8 @@ func TestReadsTakeTheirIndexes(t *testing.T) {
 		{"entity_id=e7&entity_id=e8" + march, "entity", 4, 2},
 		{"correlation_id=f900", "parent_flow target_flow", 20, all},
 		{"actor_id=a1" + march, "actor", 160, 2},
+		{"sort=seq&after_seq=17990&actor_id=a1", "seq", 200, all},
+		{"limit=0&actor_id=a1&actor_id=nobody&outcome=success", "", 0, 0},
 		{"sort=seq&after_seq=17900", "seq", 300, all},
 	}
 	run := func(query string) *PageQuery {
@@ -224,5 +226,22 @@ func TestOnlyTheRestrictedFieldsAskedForAreSelected(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("fields=%s selected %v, want %v", fields, got, want)
 		}
+	}
+}
+
+func TestOneCommonKindAmongManyRareOnesTakesFewSteps(t *testing.T) {
+	s, start := newStore(t), time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
+	log, x := newLog(t, s, 1), explain(t, s)
+	var events []event.Event
+	for i := range 3000 {
+		at := start.Add(time.Duration(i) * time.Hour)
+		events = append(events, newEventAt(at, "activity_group", "G", "env", "prod"), newEventAt(at, "env", "prod"),
+			newEventAt(at, "activity_group", "G", "activity_type", fmt.Sprint(i), "env", "prod"))
+	}
+	store(t, s, log, events)
+	tallyAll(t, s)
+	q := firstPage(t, url.Values{"activity_group": {"G"}, "metadata.env": {"prod"}, "limit": {"0"}})
+	if turn(t, s, log, q, nil); q.Total != 6000 || strings.Count(x.statements, "hour_tallies") > 20 {
+		t.Errorf("counted %d of 6000 with %d reads of the tallies", q.Total, strings.Count(x.statements, "hour_tallies"))
 	}
 }

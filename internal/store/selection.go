@@ -157,9 +157,14 @@ func (p *plan) addLookup(f *scope.Filter, outcomes []int, d *dictionary) {
 	tallied := f.Fields.Has(event.ActorID)
 	for _, value := range f.Values {
 		l.values = append(l.values, pack.Append(nil, []byte(value)))
-		if tallied {
-			number := d.find(classLabel, fieldKey(event.ActorID), []byte(value))
-			s.exact, tallied = appendTerms(s.exact, number, outcomes), number != noWord
+		if !tallied {
+			continue
+		}
+		text := spell(nil, classLabel, fieldKey(event.ActorID), []byte(value))
+		if number, ok := d.numbers[string(text)]; ok {
+			s.exact = appendTerms(s.exact, number, outcomes)
+		} else {
+			tallied = d.admits(text) // then no event has had it
 		}
 	}
 	// Filters come sorted, so an entity displaces a flow and either one an actor, which tends to have more events.

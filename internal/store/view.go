@@ -74,7 +74,7 @@ func (s *Store) transact(ctx context.Context, pool *pgxpool.Pool, log LogID, wor
 	defer conn.Release()
 	buffer, _ := rowBuffers.Get().(*rowBuffer)
 	defer rowBuffers.Put(buffer)
-	buffer.reset()
+	defer buffer.reset()
 
 	err = work(&view{store: s, log: log, conn: conn.Conn(), batch: &pgx.Batch{}, rowBuffer: buffer})
 	if pg := conn.Conn().PgConn(); !pg.IsClosed() && pg.TxStatus() != 'I' {

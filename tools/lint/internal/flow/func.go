@@ -21,23 +21,41 @@ type Func struct {
 	CFG       *cfg.CFG
 }
 
-// Calls yields the calls that f makes itself, and not those of its literals.
-func (f *Func) Calls() iter.Seq2[inspector.Cursor, *ast.CallExpr] {
-	return func(yield func(inspector.Cursor, *ast.CallExpr) bool) {
+// Own yields the nodes of these types that are in f itself, and not in its literals.
+func (f *Func) Own(kinds ...ast.Node) iter.Seq[inspector.Cursor] {
+	return func(yield func(inspector.Cursor) bool) {
 		more := true
-		f.Inspect([]ast.Node{(*ast.CallExpr)(nil), (*ast.FuncLit)(nil)}, func(cur inspector.Cursor) bool {
-			call, ok := cur.Node().(*ast.CallExpr)
-			if !ok {
+		f.Inspect(append(kinds, (*ast.FuncLit)(nil)), func(cur inspector.Cursor) bool {
+			if _, ok := cur.Node().(*ast.FuncLit); ok {
 				return cur == f.Cursor
 			}
-			more = more && yield(cur, call)
+			more = more && yield(cur)
 			return more
 		})
 	}
 }
 
+// Calls yields the calls that f makes itself.
+func (f *Func) Calls() iter.Seq2[inspector.Cursor, *ast.CallExpr] {
+	return func(yield func(inspector.Cursor, *ast.CallExpr) bool) {
+		for cur := range f.Own((*ast.CallExpr)(nil)) {
+			if !yield(cur, cur.Node().(*ast.CallExpr)) {
+				return
+			}
+		}
+	}
+}
+
 // Declares reports whether v is declared within f.
 func (f *Func) Declares(v *types.Var) bool { return Within(v.Pos(), f.Node()) }
+
+// Outermost returns the function around f that has none around it, or f.
+func (f *Func) Outermost() *Func {
+	for f.Outer != nil {
+		f = f.Outer
+	}
+	return f
+}
 
 // Loop returns the innermost loop of f that repeats cur, or nil.
 func (f *Func) Loop(cur inspector.Cursor) ast.Stmt {

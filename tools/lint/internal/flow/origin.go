@@ -72,6 +72,18 @@ func (p *Package) Sources(e ast.Expr) iter.Seq[*types.Var] {
 	}
 }
 
+// Sentinels returns the error variables from outside fn that it returns.
+func (p *Package) Sentinels(fn *Func) (sentinels []*types.Var) {
+	for cur := range fn.Preorder((*ast.ReturnStmt)(nil)) {
+		for _, e := range cur.Node().(*ast.ReturnStmt).Results {
+			if v, ok := p.Object(e).(*types.Var); ok && ImplementsError(v.Type()) && !v.IsField() && !fn.Declares(v) && len(p.Definitions(v)) <= 1 {
+				sentinels = append(sentinels, v)
+			}
+		}
+	}
+	return sentinels
+}
+
 // A Sink is a kind of argument that a rule looks for, such as a query's SQL.
 type Sink struct {
 	// Args returns the indexes of the arguments of call that are known to be of

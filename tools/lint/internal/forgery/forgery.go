@@ -87,7 +87,7 @@ func (c *checker) isZero(e ast.Expr) bool {
 }
 
 // checkVariable reports the first use of v, or of a field of v, that no
-// assignment of a real value can come before.
+// assignment of a real value need come before.
 func (c *checker) checkVariable(decl inspector.Cursor, v *types.Var) {
 	fn := c.Enclosing(decl)
 	if fn == nil || !holdsProof(v.Type()) || !c.startsZero(decl, v) {
@@ -97,6 +97,9 @@ func (c *checker) checkVariable(decl inspector.Cursor, v *types.Var) {
 	for _, use := range uses {
 		if e := use.Node().(ast.Expr); !c.anyBefore(fn, fills, use) {
 			c.report(e, c.TypeOf(e), types.ExprString(e))
+			return
+		} else if c.skipsFills(fn, decl, fills, use) {
+			c.report(e, c.TypeOf(e), "on a path that does not assign it, "+types.ExprString(e))
 			return
 		}
 	}
@@ -109,8 +112,8 @@ func (c *checker) checkVariable(decl inspector.Cursor, v *types.Var) {
 			fills = append(fills, cur)
 		}
 	}
-	for cur := range fn.Preorder((*ast.ReturnStmt)(nil)) {
-		if ret := cur.Node().(*ast.ReturnStmt); len(ret.Results) == 0 && c.Enclosing(cur) == fn && flow.Fails(fn.Signature) && !c.anyBefore(fn, fills, cur) {
+	for cur := range fn.Own((*ast.ReturnStmt)(nil)) {
+		if ret := cur.Node().(*ast.ReturnStmt); len(ret.Results) == 0 && flow.Fails(fn.Signature) && !c.anyBefore(fn, fills, cur) {
 			c.report(ret, v.Type(), v.Name())
 		}
 	}
@@ -153,14 +156,6 @@ func (c *checker) mentions(fn *flow.Func, place flow.Place) (uses, fills []inspe
 		}
 	}
 	return uses, fills
-}
-
-// anyBefore reports whether any of list can run before at. Code in a function
-// literal can run at any time.
-func (c *checker) anyBefore(fn *flow.Func, list []inspector.Cursor, at inspector.Cursor) bool {
-	return slices.ContainsFunc(list, func(cur inspector.Cursor) bool {
-		return c.Enclosing(cur) != fn || c.Enclosing(at) != fn || fn.Reaches(cur.Node().Pos(), at.Node().Pos(), nil)
-	})
 }
 
 // holdsProof reports whether t is such a type, or a struct with one in a field.

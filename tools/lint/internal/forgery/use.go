@@ -59,7 +59,7 @@ func (c *checker) isUse(cur inspector.Cursor) bool {
 		return true
 	case *ast.ReturnStmt:
 		notOK := c.Types[parent.Results[len(parent.Results)-1]].Value == constant.MakeBool(false)
-		return !notOK && !c.besideError(parent.Results)
+		return !notOK && !c.besideError(parent.Results) || c.returnsCheckedError(cur.Parent())
 	case *ast.CallExpr:
 		if c.Types[parent.Fun].IsType() {
 			return c.isUse(cur.Parent())

@@ -1,5 +1,5 @@
-// Package singleget finds a get of one event whose id comes from a loop over
-// many, where one BatchGet would do.
+// Package singleget finds a get of one event whose id comes from a loop or a
+// read over many, where one BatchGet would do.
 package singleget
 
 import (
@@ -48,17 +48,44 @@ func run(pass *analysis.Pass) (any, error) {
 	}
 
 	var findings []analysis.Diagnostic
-	for cur := range c.Root.Preorder((*ast.CallExpr)(nil)) {
-		call := cur.Node().(*ast.CallExpr)
-		if slices.ContainsFunc(ids(call), func(id ast.Expr) bool { return c.batchable(cur, id) }) {
+	report := func(cur inspector.Cursor, format string) {
+		// In a test's table of cases, each is about the get itself.
+		if fn, call := c.Enclosing(cur), cur.Node().(*ast.CallExpr); fn != nil && !fn.IsTest(pass.Fset) {
 			findings = append(findings, analysis.Diagnostic{
-				Pos: call.Pos(), End: call.End(), Category: "single-gets",
-				Message: fmt.Sprintf("%s gets one event each time round the loop, which is a request for each id, at a different moment each: "+
-					"collect the ids and call Client.BatchGet once", c.CalleeName(call)),
+				Pos: call.Pos(), End: call.End(), Category: "single-gets", Message: fmt.Sprintf(format, c.CalleeName(call)),
 			})
 		}
 	}
+	for cur := range c.Root.Preorder((*ast.CallExpr)(nil)) {
+		call := cur.Node().(*ast.CallExpr)
+		switch {
+		case slices.ContainsFunc(ids(call), func(id ast.Expr) bool { return c.batchable(cur, id) }):
+			report(cur, "%s gets one event each time round the loop, "+harm+": collect the ids and call Client.BatchGet once")
+		case c.getsEachItem(call, getters):
+			report(cur, "the callback of %s gets one event for each item, "+harm+": "+
+				"ask for the fields with WithFields, or use Batches and call Client.BatchGet for each batch")
+		}
+	}
 	return findings, nil
+}
+
+const harm = "which is a request for each id, at a different moment each"
+
+// getsEachItem reports whether call is a read's Each or EachParallel, whose
+// callback gets an event by its item. One that can end the read with an error
+// of its own may be a search, which gets only what it has found.
+func (c *checker) getsEachItem(call *ast.CallExpr, getters map[*flow.Func][]int) bool {
+	if !clientapi.IsFinisher(c.Object(call.Fun)) {
+		return false
+	}
+	callback := call.Args[len(call.Args)-1]
+	if sig, ok := c.TypeOf(callback).Underlying().(*types.Signature); !ok || sig.Params().Len() != 1 {
+		return false
+	}
+	if fn := c.Body(callback); fn != nil {
+		return getters[fn] != nil && c.Sentinels(fn) == nil
+	}
+	return c.imported(callback) != nil
 }
 
 // idParams returns the indexes of the arguments by which call gets one event.
@@ -66,8 +93,14 @@ func (c *checker) idParams(call *ast.CallExpr) []int {
 	if clientapi.IsSingleGet(c.SignatureOf(call)) {
 		return []int{clientapi.GetID}
 	}
+	return c.imported(call.Fun)
+}
+
+// imported returns the parameters by which a function of another package gets
+// one event.
+func (c *checker) imported(e ast.Expr) []int {
 	var fact gets
-	if fn, ok := c.Object(call.Fun).(*types.Func); ok {
+	if fn, ok := c.Object(e).(*types.Func); ok {
 		c.pass.ImportObjectFact(fn, &fact)
 	}
 	return fact.Params
@@ -94,9 +127,6 @@ func (c *checker) choose(vars []*types.Var, get *ast.CallExpr, id ast.Expr) bool
 // can go on to another.
 func (c *checker) batchable(cur inspector.Cursor, id ast.Expr) bool {
 	get := cur.Node().(*ast.CallExpr)
-	if fn := c.Enclosing(cur); fn == nil || fn.IsTest(c.pass.Fset) {
-		return false // in a table of cases, each is about the get itself
-	}
 	for at := range cur.Enclosing((*ast.RangeStmt)(nil), (*ast.ForStmt)(nil), (*ast.FuncLit)(nil)) {
 		switch n := at.Node().(type) {
 		case *ast.FuncLit:

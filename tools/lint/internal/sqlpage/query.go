@@ -33,9 +33,9 @@ func lex(sql string) (q query) {
 	return q
 }
 
-func (q query) readsRows() bool {
-	return slices.Contains(q, "select") || slices.Contains(q, "update") || slices.Contains(q, "delete")
-}
+func (q query) readsRows() bool { return slices.Contains(q, "select") || q.changesRows() }
+
+func (q query) changesRows() bool { return slices.Contains(q, "set") || slices.Contains(q, "delete") }
 
 // at returns token i, or "" beyond either end.
 func (q query) at(i int) string {
@@ -76,7 +76,10 @@ func (q query) fault(siblings []query) string {
 		continues := func(next query) bool {
 			return len(keys) > 0 && slices.Equal(next.orderBy(len(next)-1), keys) && next.compares(keys)
 		}
-		if !q.compares(keys) && !slices.ContainsFunc(siblings, continues) {
+		// Rows in no order have no key to go on from, unless the statement takes
+		// them out of its own condition, as a purge does.
+		ordered := slices.Contains(q.around(i), "order") || q.changesRows()
+		if keyed := ordered && q.around(i).compares(keys); !keyed && !slices.ContainsFunc(siblings, continues) {
 			return "has a LIMIT but no key to go on from, which leaves out every row beyond it"
 		}
 	}
@@ -89,7 +92,7 @@ func (q query) isAbove(i, n int) bool {
 	if token == "(" {
 		return q.at(i+2) != ")" || q.isAbove(i+1, n)
 	}
-	if number, err := strconv.Atoi(token); err == nil {
+	if number, err := strconv.Atoi(strings.ReplaceAll(token, "_", "")); err == nil {
 		return number > n
 	}
 	return token == "sqlc" || strings.IndexAny(token, "$@:?"+hole) == 0 && token != "::"
@@ -128,10 +131,20 @@ func (q query) orderBy(i int) (columns []string) {
 			if end := slices.IndexFunc(clause, oneOf("limit", "fetch")); end >= 0 {
 				clause = clause[:end]
 			}
-			return clause.names()
+			return q.unalias(clause.names())
 		}
 	}
 	return nil
+}
+
+// unalias adds to names the columns that q renames to one of them.
+func (q query) unalias(names []string) []string {
+	for i := 1; i+1 < len(q); i++ {
+		if q[i] == "as" && slices.Contains(names, strings.Trim(q[i+1], quotes)) {
+			names = append(names, q[i-1:i].names()...)
+		}
+	}
+	return names
 }
 
 // compares reports whether q has an inequality on one of keys, or on anything
@@ -160,13 +173,15 @@ func oneOf(keywords ...string) func(string) bool {
 	return func(token string) bool { return slices.Contains(keywords, token) }
 }
 
-var identifier = regexp.MustCompile("^[\\pL_\"`]")
+const quotes = "\"`"
+
+var identifier = regexp.MustCompile(`^[\pL_` + quotes + `]`)
 
 // names returns the identifiers of q without their quotes and table names.
 func (q query) names() (names []string) {
 	for i, token := range q {
 		if identifier.MatchString(token) && q.at(i+1) != "." {
-			names = append(names, strings.Trim(token, "\"`"))
+			names = append(names, strings.Trim(token, quotes))
 		}
 	}
 	return names

@@ -67,7 +67,8 @@ func (w *walk) split(s state, cond ast.Expr) (yes, no []state, taint value) {
 			// These are false of nil, and may go either way on any other error.
 			v := w.eval(&s, e.Args[0])
 			yes, no, taint = w.test(s, e.Args[0], v)
-			return yes, append(no, yes...), taint
+			no = append(no, yes...)
+			return w.matches(yes, e.Args[1]), no, taint
 		}
 	}
 	v := w.eval(&s, cond)
@@ -110,7 +111,25 @@ func (w *walk) compare(s state, e *ast.BinaryExpr) (yes, no []state, taint value
 	if taint = max(x, y).taint(); taint == failure {
 		s.examined, taint = true, unknown
 	}
-	return []state{s}, []state{s}, taint
+	switch yes, no = []state{s}, []state{s}; op {
+	case token.EQL:
+		yes = w.matches(yes, e.Y)
+	case token.NEQ:
+		no = w.matches(no, e.Y)
+	}
+	return yes, no, taint
+}
+
+// matches returns those of states that matter once an error has been found to
+// be target.
+func (w *walk) matches(states []state, target ast.Expr) []state {
+	if w.isStop(target) {
+		return nil
+	}
+	if w.isContextError(target) {
+		cancel(states)
+	}
+	return states
 }
 
 // test splits s on whether e, whose value is v, is nonzero.
@@ -123,8 +142,11 @@ func (w *walk) test(s state, e ast.Expr, v value) (yes, no []state, taint value)
 		return []state{s}, nil, unknown
 	}
 	yes, no = []state{s}, []state{s}
+	if w.callsContext(w.Resolve(e), "Err", "Cause") {
+		cancel(yes)
+	}
 	t := w.TypeOf(e)
-	if p, ok := w.Place(e); ok && v == unknown && !p.Element() && (flow.IsError(t) || flow.IsBasic(t, types.IsBoolean)) {
+	if p, ok := w.Place(e); ok && v == unknown && !p.Element() && (flow.IsError(t) || isBool(t)) {
 		w.set(&yes[0], p, nonzero)
 		w.set(&no[0], p, zero)
 		// Where only the first error is kept, an earlier one stands for this.

@@ -2,6 +2,7 @@ package tripwire
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/types"
 	"slices"
 	"strings"
@@ -27,25 +28,27 @@ func (w *walk) call(s *state, call *ast.CallExpr) []value {
 		recv = w.taintOf(s, call.Fun)
 	}
 	args := w.evalList(s, call.Args, w.countArgs(call))
-	if w.read != nil && call == w.read.call {
-		return w.start(s, sig)
+	if w.isRead(call) {
+		return w.start(s)
 	}
+	s.cancelled = s.cancelled || s.started && w.watchesContext(call)
 
 	taint := slices.Max(append(args, recv)).taint()
-	handling := w.handling(s)
+	handling, obj := w.handling(s), w.Object(call.Fun)
 	switch {
 	case handling && w.read != nil && w.checker.read(call) != nil:
 		s.ended = true // another read takes this one's place, and is judged on its own
 	case (handling || taint == failure) && w.isFatal(call):
 		s.ended = true
-	case (handling || taint == failure) && slices.ContainsFunc(w.Operands(call), w.isResponse):
+	case (handling || taint == failure) && w.refuses(call), handling && flow.IsFunc(obj, "sync/atomic"):
 		s.handed = true
+	case flow.IsFunc(obj, "os", "Exit") && args[0] == zero && s.started && !s.handed:
+		w.quit = call.Pos()
 	}
 	if taint == failure {
 		w.give(s, call, sig, args, results)
 		return results
 	}
-	obj := w.Object(call.Fun)
 	if handling && (flow.IsFunc(obj, "log") || flow.IsFunc(obj, "log/slog")) {
 		taint = unknown // to log a result while handling its failure is not to use it
 	}
@@ -77,10 +80,7 @@ func (w *walk) countArgs(call *ast.CallExpr) int {
 
 // builtin is call for a conversion or a built-in function.
 func (w *walk) builtin(s *state, call *ast.CallExpr) []value {
-	name := ""
-	if id, ok := ast.Unparen(call.Fun).(*ast.Ident); ok && w.Types[call.Fun].IsBuiltin() {
-		name = id.Name
-	}
+	name := w.builtinName(call)
 	if name == "len" || w.Types[call.Fun].IsType() {
 		return []value{w.eval(s, call.Args[0])}
 	}
@@ -92,6 +92,14 @@ func (w *walk) builtin(s *state, call *ast.CallExpr) []value {
 	return []value{taint}
 }
 
+// builtinName returns "" unless call is of a built-in function.
+func (c *checker) builtinName(call *ast.CallExpr) string {
+	if id, ok := ast.Unparen(call.Fun).(*ast.Ident); ok && c.Types[call.Fun].IsBuiltin() {
+		return id.Name
+	}
+	return ""
+}
+
 // give executes a call that is given the failure, and fills in its results.
 func (w *walk) give(s *state, call *ast.CallExpr, sig *types.Signature, args, results []value) {
 	s.examined = true
@@ -100,13 +108,15 @@ func (w *walk) give(s *state, call *ast.CallExpr, sig *types.Signature, args, re
 	s.handed = s.handed || !h.Drops
 	for i := range results {
 		switch t := sig.Results().At(i).Type(); {
+		case i == len(results)-1 && h.Excuses:
+			results[i], s.excused = zero, h.Returns != zero // the worse of its answers
 		case i == len(results)-1 && h.Returns != unknown:
 			results[i] = h.Returns
 		case h.Loses:
 			if slices.Contains(args, void) && !flow.IsError(t) {
 				results[i] = void
 			}
-		case flow.IsError(t), len(results) == 1 && !flow.IsBasic(t, types.IsBoolean):
+		case flow.IsError(t), len(results) == 1 && !isBool(t):
 			results[i] = failure
 		}
 	}
@@ -124,34 +134,20 @@ func (w *walk) isFatal(call *ast.CallExpr) bool {
 	return false
 }
 
-// isResponse reports whether e is an http.ResponseWriter, through which a
-// failure reaches the caller's caller.
-func (w *walk) isResponse(e ast.Expr) bool {
-	return flow.IsNamed(w.TypeOf(e), "net/http", "ResponseWriter")
+// refuses reports whether call can tell an HTTP client of a failure: it has the
+// ResponseWriter, and no status of success.
+func (w *walk) refuses(call *ast.CallExpr) bool {
+	isSuccess := func(e ast.Expr) bool {
+		if c := w.Types[e].Value; c != nil && c.Kind() == constant.Int {
+			status, _ := constant.Int64Val(c)
+			return status/100 == 2
+		}
+		return false
+	}
+	return slices.ContainsFunc(w.Operands(call), func(e ast.Expr) bool { return isResponse(w.TypeOf(e)) }) &&
+		!slices.ContainsFunc(call.Args, isSuccess)
 }
 
-// makesError reports whether the error e, whose value is v, can be relied on
-// to stand for the failure. In code that handles the failure any error can,
-// but for that of a cleanup such as tx.Rollback(ctx), which is usually nil.
-func (w *walk) makesError(s *state, e ast.Expr, v value) bool {
-	if v != unknown {
-		return v.isNonzero()
-	}
-	if t := w.TypeOf(e); flow.ImplementsError(t) && !types.IsInterface(t) {
-		return true // an interface that holds even a nil pointer is not nil
-	}
-	handling := w.handling(s) || s.guarded != nil && flow.Within(e.Pos(), s.guarded)
-	call, ok := ast.Unparen(e).(*ast.CallExpr)
-	if !ok {
-		return handling
-	}
-	obj := w.Object(call.Fun)
-	if flow.IsFunc(obj, "context", "Err", "Cause") {
-		return true
-	}
-	_, onVariable := w.Place(w.Receiver(call))
-	cleanup := onVariable && obj != nil && obj.Name() != "Err" && !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
-		return !flow.IsNamed(w.TypeOf(arg), "context", "Context")
-	})
-	return handling && !cleanup
-}
+func isResponse(t types.Type) bool { return flow.IsNamed(t, "net/http", "ResponseWriter") }
+
+func isBool(t types.Type) bool { return flow.IsBasic(t, types.IsBoolean) }

@@ -46,7 +46,7 @@ func (c *checker) dropped(fn *flow.Func, r *read) (analysis.Diagnostic, bool) {
 	if how == "" {
 		return analysis.Diagnostic{}, false
 	}
-	d := finding(r.call, "%s %s", c.subject(r), how)
+	d := finding(r.expr, "%s %s", r.subject(), how)
 	if edits := c.returnError(fn, r); edits != nil {
 		d.SuggestedFixes = []analysis.SuggestedFix{{Message: "Return the error", TextEdits: edits}}
 	}
@@ -72,10 +72,10 @@ func (c *checker) returnError(fn *flow.Func, r *read) []analysis.TextEdit {
 		keeps = keeps || !flow.IsBlank(e)
 	}
 	if _, isCall := stmt.Node().(*ast.ExprStmt); isCall || len(right) == 1 && !keeps {
-		blanks := strings.Repeat("_, ", c.SignatureOf(r.call).Results().Len()-1)
+		blanks := strings.Repeat("_, ", len(r.results)-1)
 		return []analysis.TextEdit{
-			{Pos: stmt.Node().Pos(), End: r.call.Pos(), NewText: []byte("if " + blanks + "err := ")},
-			{Pos: r.call.End(), End: r.call.End(), NewText: []byte("; " + check)},
+			{Pos: stmt.Node().Pos(), End: r.expr.Pos(), NewText: []byte("if " + blanks + "err := ")},
+			{Pos: r.expr.End(), End: r.expr.End(), NewText: []byte("; " + check)},
 		}
 	}
 
@@ -84,13 +84,13 @@ func (c *checker) returnError(fn *flow.Func, r *read) []analysis.TextEdit {
 	if len(right) != 1 || stmt.Node().(*ast.AssignStmt).Tok != token.DEFINE {
 		return nil
 	}
-	if _, obj := c.pass.Pkg.Scope().Innermost(r.call.Pos()).LookupParent("err", token.NoPos); obj != nil {
+	if _, obj := c.pass.Pkg.Scope().Innermost(r.expr.Pos()).LookupParent("err", token.NoPos); obj != nil {
 		return nil
 	}
 	blank := left[len(left)-1]
 	return []analysis.TextEdit{
 		{Pos: blank.Pos(), End: blank.End(), NewText: []byte("err")},
-		{Pos: r.call.End(), End: r.call.End(), NewText: []byte("\nif " + check)},
+		{Pos: r.expr.End(), End: r.expr.End(), NewText: []byte("\nif " + check)},
 	}
 }
 
@@ -114,7 +114,7 @@ func zeroOf(t types.Type, name string) string {
 		return name + "{}"
 	}
 	switch {
-	case flow.IsBasic(t, types.IsBoolean):
+	case isBool(t):
 		return "false"
 	case flow.IsBasic(t, types.IsNumeric):
 		return "0"

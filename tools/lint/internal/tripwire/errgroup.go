@@ -34,9 +34,13 @@ func (c *checker) tasks(group *types.Var) (tasks []ast.Expr) {
 	return tasks
 }
 
-// awaitedElsewhere reports whether wait, whose error is dropped, only cleans up
-// a group whose error another call of Wait takes.
-func (c *checker) awaitedElsewhere(wait *ast.CallExpr) bool {
+// awaitedElsewhere reports whether e, whose error is dropped, is a Wait that
+// only cleans up a group whose error another takes.
+func (c *checker) awaitedElsewhere(e ast.Expr) bool {
+	wait, ok := e.(*ast.CallExpr)
+	if !ok {
+		return false
+	}
 	group, ok := c.group(wait, "Wait")
 	if !ok {
 		return false
@@ -65,10 +69,7 @@ func (c *checker) unawaited(fn *flow.Func, call *ast.CallExpr) (analysis.Diagnos
 	if w == nil || borrowed {
 		return analysis.Diagnostic{}, false
 	}
-	for fn.Outer != nil {
-		fn = fn.Outer
-	}
-	for cur := range fn.Preorder((*ast.Ident)(nil)) {
+	for cur := range fn.Outermost().Preorder((*ast.Ident)(nil)) {
 		if c.Uses[cur.Node().(*ast.Ident)] != group {
 			continue
 		}

@@ -65,6 +65,10 @@ func (w *walk) eval(s *state, e ast.Expr) value {
 		switch e.Op {
 		case token.NOT:
 			return w.truth(s, e)
+		case token.ARROW:
+			if w.isRead(e) {
+				return w.start(s)[0]
+			}
 		case token.AND:
 			return max(w.taintOf(s, e.X), nonzero)
 		}

@@ -26,6 +26,7 @@ func (w *walk) exec(s *state, n ast.Node) {
 		}
 	case *ast.ExprStmt:
 		w.use(s, w.eval(s, n.X), n)
+		s.cancelled = s.cancelled || s.started && w.awaitsDone(n)
 	case *ast.GoStmt:
 		w.postpone(s, n.Call)
 	case *ast.DeferStmt:
@@ -78,7 +79,7 @@ func (w *walk) assign(s *state, n ast.Node) {
 	for i, target := range left {
 		v := values[i]
 		if len(right) == len(left) {
-			if call, ok := ast.Unparen(right[i]).(*ast.CallExpr); ok && w.SignatureOf(call) != nil && (w.read == nil || call != w.read.call) {
+			if call, ok := ast.Unparen(right[i]).(*ast.CallExpr); ok && w.SignatureOf(call) != nil && !w.isRead(call) {
 				w.use(s, v, call)
 			}
 			if w.eval(new(*s), target) == failure && w.makesError(s, right[i], v) {

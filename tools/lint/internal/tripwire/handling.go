@@ -5,6 +5,8 @@ import (
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/auditapi/auditapi/tools/lint/internal/flow"
 )
 
@@ -15,20 +17,11 @@ type handling struct {
 	Stops   bool  // it does not return
 	Drops   bool  // it at most logs, tests or wraps the error
 	Loses   bool  // its results do not depend on the error
+	Excuses bool  // it returns a nil error for some errors
 	Returns value // its last result, if that is always zero or always nonzero
 }
 
 func (*handling) AFact() {}
-
-func (c *checker) exportHandlings() {
-	for _, fn := range c.Funcs {
-		if fn.Object != nil && fn.Object.Exported() {
-			if h := c.summarize(fn); h != (handling{}) {
-				c.pass.ExportObjectFact(fn.Object, &h)
-			}
-		}
-	}
-}
 
 // summarize returns the handling of the first error parameter of fn, or of its
 // only parameter if that is an any.
@@ -63,6 +56,7 @@ func (c *checker) handles(fn *flow.Func, err *types.Var) handling {
 		if h.Returns > nonzero || slices.ContainsFunc(w.exits, func(e exit) bool { return e.results[last] != h.Returns }) {
 			h.Returns = unknown
 		}
+		h.Excuses = flow.Fails(fn.Signature) && slices.ContainsFunc(w.exits, func(e exit) bool { return e.results[last] == zero && !e.handed })
 	}
 	c.handlings[key] = h
 	return h
@@ -87,6 +81,9 @@ func (c *checker) handlingOf(call *ast.CallExpr, sig *types.Signature, args []va
 	} else if fn, ok := obj.(*types.Func); ok {
 		c.pass.ImportObjectFact(fn, &h)
 	}
+	if c.isDynamic(call) && logsOrFormats(sig) {
+		return handling{Drops: true}
+	}
 	for i, v := range args {
 		if v == failure && flow.IsError(flow.ParamType(sig, i)) {
 			return h
@@ -95,4 +92,20 @@ func (c *checker) handlingOf(call *ast.CallExpr, sig *types.Signature, args []va
 	// The failure goes as text or as an any. A call that can fail is taken to
 	// store or send it, and any other to log or format it.
 	return handling{Stops: h.Stops && len(args) == 1, Drops: !flow.Fails(sig) || !slices.Contains(args, failure)}
+}
+
+// isDynamic reports whether call is of an interface method or a function value
+// whose body is not known.
+func (c *checker) isDynamic(call *ast.CallExpr) bool {
+	return c.Body(call.Fun) == nil && typeutil.StaticCallee(c.Info, call) == nil
+}
+
+// logsOrFormats reports whether sig is like that of a logger's
+// Error(err, msg, keysAndValues...), or of a hook that turns an error into a
+// value to log.
+func logsOrFormats(sig *types.Signature) bool {
+	if sig.Results().Len() == 0 {
+		return sig.Variadic() && flow.IsAny(flow.ParamType(sig, sig.Params().Len()))
+	}
+	return sig.Results().Len() == 1 && flow.IsAny(sig.Results().At(0).Type())
 }

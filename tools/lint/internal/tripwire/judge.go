@@ -19,19 +19,18 @@ func finding(at ast.Node, format string, args ...any) analysis.Diagnostic {
 }
 
 // subject names the error of r for a message.
-func (c *checker) subject(r *read) string {
-	name := c.CalleeName(r.call)
-	if name == r.Read || r.Read == anyRead {
-		return "the error of " + name
+func (r *read) subject() string {
+	if r.name == r.Read || r.Read == anyRead {
+		return "the error of " + r.name
 	}
-	return fmt.Sprintf("the error of %s (from %s)", name, r.Read)
+	return fmt.Sprintf("the error of %s (from %s)", r.name, r.Read)
 }
 
 // judge returns the fault that a walk found, if any.
 func (c *checker) judge(w *walk) (analysis.Diagnostic, bool) {
 	fault := func(pos token.Pos, what, remedy string) (analysis.Diagnostic, bool) {
 		what = fmt.Sprintf(what, c.pass.Fset.Position(pos).Line)
-		return finding(w.read.call, "%s %s, %s: %s", c.subject(w.read), what, harm, remedy), true
+		return finding(w.read.expr, "%s %s, %s: %s", w.read.subject(), what, harm, remedy), true
 	}
 	const returnIt = "return the error, or stop, when it is not nil"
 
@@ -47,6 +46,10 @@ func (c *checker) judge(w *walk) (analysis.Diagnostic, bool) {
 	if pos := w.deferredOverwrite(); pos.IsValid() {
 		return fault(pos, "is overwritten by the deferred function on line %d", "keep both with errors.Join")
 	}
+	const exitNonzero = "exit with another code when it is not nil, as log.Fatal does"
+	if w.quit.IsValid() && !w.inService() {
+		return fault(w.quit, "may be non-nil where line %d exits with 0", exitNonzero)
+	}
 	trusted := w.seenByClosure()
 	for _, e := range w.exits {
 		switch {
@@ -61,10 +64,18 @@ func (c *checker) judge(w *walk) (analysis.Diagnostic, bool) {
 		case !w.examined && !w.handed:
 			return fault(e.stmt.Pos(), "has not been checked when line %d returns", returnIt)
 		case w.outerClaimsSuccess():
-			return fault(w.fn.Node().Pos(), "is lost in the function on line %d, and the one around it can return nil",
+			return fault(w.fn.Node().Pos(), "is lost in the function on line %d, and the one around it goes on as after a success",
 				"keep it in a variable of that function, or use an errgroup")
 		case len(e.results) > 0 && !slices.ContainsFunc(e.results, func(v value) bool { return v != zero }):
 			return fault(e.stmt.Pos(), "may be non-nil where line %d returns an empty result", "return the error too")
+		case len(e.results) == 0 && w.isMain():
+			return fault(e.stmt.Pos(), "may be non-nil where main ends on line %d, which exits with 0", exitNonzero)
+		case len(e.results) == 0 && w.isHandler() && !e.cancelled:
+			return fault(e.stmt.Pos(), "may be non-nil where the handler ends on line %d, which the client takes for a success",
+				"answer with http.Error or, once the body has begun, panic(http.ErrAbortHandler)")
+		case w.endsStream() && !e.cancelled:
+			return fault(e.stmt.Pos(), "may be non-nil where line %d ends the stream as after a success",
+				"send the error to whoever reads the stream, as PipeWriter.CloseWithError does")
 		case !e.handling && e.spread.IsValid():
 			return fault(e.spread, "may be non-nil where line %d uses what was read", returnIt)
 		case !e.handling && slices.Contains(e.results, partial):
@@ -72,6 +83,14 @@ func (c *checker) judge(w *walk) (analysis.Diagnostic, bool) {
 		}
 	}
 	return analysis.Diagnostic{}, false
+}
+
+func (w *walk) isMain() bool {
+	return w.fn.Object != nil && w.pass.Pkg.Name() == "main" && w.fn.Object == w.pass.Pkg.Scope().Lookup("main")
+}
+
+func (w *walk) isHandler() bool {
+	return slices.ContainsFunc(slices.Collect(w.fn.Signature.Params().Variables()), func(v *types.Var) bool { return isResponse(v.Type()) })
 }
 
 // reports reports whether the results of e tell the caller of the failure: as
@@ -85,7 +104,7 @@ func (w *walk) reports(e exit) bool {
 		switch {
 		case flow.ImplementsError(t) && (v == nonzero || v == unknown && e.handling && !flow.IsError(t)):
 			return true
-		case flow.IsBasic(t, types.IsBoolean) && !flow.Fails(w.fn.Signature) && (v == zero || v == nonzero):
+		case isBool(t) && !flow.Fails(w.fn.Signature) && (v == zero || v == nonzero):
 			if !slices.ContainsFunc(w.success.exits, func(ok exit) bool { return ok.stmt == e.stmt && ok.results[i] == v }) {
 				return true
 			}
@@ -102,7 +121,7 @@ func (w *walk) passesOn() (meaningless uint64, ok bool) {
 	}
 	meaningless = allResults
 	for _, e := range w.exits {
-		if err := e.results[len(e.results)-1]; err == failure || err == nonzero && (e.handling || e.guarded != nil && flow.Within(e.stmt.Pos(), e.guarded)) {
+		if err := e.results[len(e.results)-1]; err == failure || e.excused || err == nonzero && (e.handling || e.guarded != nil && flow.Within(e.stmt.Pos(), e.guarded)) {
 			ok = true
 			for i, v := range e.results {
 				if v != zero && v != void {

@@ -125,13 +125,8 @@ func (w *walk) inService() bool {
 }
 
 func (w *walk) waits(n ast.Node) bool {
-	switch n := n.(type) {
-	case *ast.UnaryExpr:
-		return n.Op == token.ARROW
-	case *ast.CallExpr:
-		return flow.IsFunc(w.Object(n.Fun), "context", "Err")
-	}
-	return false
+	receive, ok := n.(*ast.UnaryExpr)
+	return ok && receive.Op == token.ARROW || w.callsContext(n, "Err")
 }
 
 func contains(root ast.Node, match func(ast.Node) bool) bool {

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/inspector"
 
@@ -11,12 +12,27 @@ import (
 	"github.com/auditapi/auditapi/tools/lint/internal/flow"
 )
 
-// A read is a call of a tripwire.
+// A read is a call of a tripwire, or a receive of its error.
 type read struct {
 	wire
 	inspector.Cursor
-	call      *ast.CallExpr
+	expr      ast.Expr
+	name      string       // for a message
+	results   []types.Type // the error is last
 	callbacks []*flow.Func // the functions that it runs, which may collect items
+}
+
+// beside returns the value of result i when the read has failed.
+func (r *read) beside(i int) value {
+	switch t := r.results[i]; {
+	case i == len(r.results)-1:
+		return failure
+	case clientapi.IsPosition(t): // is for use after a failure
+		return unknown
+	case clientapi.IsComplete(t), r.Void&(1<<i) != 0:
+		return void
+	}
+	return partial
 }
 
 // read returns nil unless call is a tripwire.
@@ -46,7 +62,11 @@ func (c *checker) read(call *ast.CallExpr) *read {
 	if w == nil {
 		return nil
 	}
-	return &read{wire: *w, call: call, callbacks: callbacks}
+	r := &read{wire: *w, expr: call, name: c.CalleeName(call), callbacks: callbacks}
+	for v := range c.SignatureOf(call).Results().Variables() {
+		r.results = append(r.results, v.Type())
+	}
+	return r
 }
 
 // wire returns nil unless the function value e is a tripwire. It does not look
@@ -67,6 +87,13 @@ func (c *checker) wire(e ast.Expr, following []*types.Var) *wire {
 	}
 	if clientapi.Returns(sig, clientapi.IsComplete) {
 		return &wire{Read: anyRead, Void: allResults}
+	}
+	if maker, ok := ast.Unparen(e).(*ast.CallExpr); ok { // as sync.OnceValues wraps a function
+		for _, arg := range maker.Args {
+			if w := c.wire(arg, following); w != nil {
+				return &wire{Read: w.Read}
+			}
+		}
 	}
 	switch obj := obj.(type) {
 	case *types.Var:
@@ -98,11 +125,11 @@ func (c *checker) declaredWire(obj types.Object) *wire {
 }
 
 // interfaceWire returns non-nil if method belongs to an interface of this
-// package, and a type that the package uses implements it with a tripwire.
+// module, and a type that the package uses implements it with a tripwire.
 // Interfaces from elsewhere, such as io.Closer, have too many implementations.
 func (c *checker) interfaceWire(method *types.Func) *wire {
 	recv := method.Signature().Recv()
-	if method.Pkg() != c.pass.Pkg || recv == nil || !types.IsInterface(recv.Type()) {
+	if recv == nil || !types.IsInterface(recv.Type()) || !c.inModule(method.Pkg()) {
 		return nil
 	}
 	for _, t := range c.usedTypes() {
@@ -120,6 +147,10 @@ func (c *checker) interfaceWire(method *types.Func) *wire {
 		}
 	}
 	return nil
+}
+
+func (c *checker) inModule(pkg *types.Package) bool {
+	return pkg == c.pass.Pkg || pkg != nil && c.pass.Module != nil && strings.HasPrefix(pkg.Path()+"/", c.pass.Module.Path+"/")
 }
 
 // listTypes returns the concrete types with methods that the package has values

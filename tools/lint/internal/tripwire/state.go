@@ -48,6 +48,8 @@ type state struct {
 	left        bool      // control has since left the innermost loop around the read
 	examined    bool      // the failure has been tested or passed to a function
 	handed      bool      // the failure is known to something that outlives the function
+	excused     bool      // a helper that passes on other failures has made nil of this one
+	cancelled   bool      // a context has been seen to end since the read
 	ended       bool      // the path goes no further
 	advanced    bool      // this round of the loop has changed a variable of its condition
 	guarded     ast.Node  // the body of the last if or case that was entered for an error

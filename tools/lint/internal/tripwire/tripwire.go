@@ -1,6 +1,7 @@
 package tripwire
 
 import (
+	"go/ast"
 	"go/types"
 	"maps"
 	"reflect"
@@ -18,7 +19,7 @@ var Analyzer = &analysis.Analyzer{
 	Name:       "completenesstripwire",
 	Doc:        "find reads whose error is not heeded",
 	Requires:   []*analysis.Analyzer{flow.Analyzer},
-	FactTypes:  []analysis.Fact{new(wire), new(handling)},
+	FactTypes:  []analysis.Fact{new(wire), new(handling), new(action)},
 	ResultType: reflect.TypeFor[[]analysis.Diagnostic](),
 	Run:        run,
 }
@@ -43,6 +44,7 @@ type checker struct {
 	current   *flow.Func                  // the function being checked
 	askers    map[*flow.Func][]*flow.Func // those that took a function for no helper
 	handlings map[handler]handling
+	actions   map[*flow.Func]bool
 	usedTypes func() []types.Type
 }
 
@@ -53,12 +55,12 @@ func run(pass *analysis.Pass) (any, error) {
 		helpers:   map[*flow.Func]*wire{},
 		askers:    map[*flow.Func][]*flow.Func{},
 		handlings: map[handler]handling{},
+		actions:   map[*flow.Func]bool{},
 	}
 	c.usedTypes = sync.OnceValue(c.listTypes)
 	if clientapi.IsWalker(pass.Pkg) {
 		return []analysis.Diagnostic(nil), nil
 	}
-	c.exportHandlings()
 
 	// A helper that is found makes tripwires of its calls, so the functions
 	// that had asked about it are checked again.
@@ -71,12 +73,36 @@ func run(pass *analysis.Pass) (any, error) {
 			delete(c.askers, c.current)
 		}
 	}
-	for fn, w := range c.helpers {
-		if fn.Object != nil {
-			pass.ExportObjectFact(fn.Object, w)
+	c.export()
+	return slices.Concat(slices.Collect(maps.Values(findings))...), nil
+}
+
+// export tells other packages what they cannot see of this one's functions.
+func (c *checker) export() {
+	for _, fn := range c.Funcs {
+		if fn.Object == nil || !fn.Object.Exported() {
+			continue
+		}
+		if w := c.helpers[fn]; w != nil {
+			c.pass.ExportObjectFact(fn.Object, w)
+		}
+		if h := c.summarize(fn); h != (handling{}) {
+			c.pass.ExportObjectFact(fn.Object, &h)
+		}
+		if flow.Fails(fn.Signature) && fn.Signature.Results().Len() == 1 && c.isAction(fn) {
+			c.pass.ExportObjectFact(fn.Object, new(action))
 		}
 	}
-	return slices.Concat(slices.Collect(maps.Values(findings))...), nil
+	if len(c.helpers) == 0 {
+		return
+	}
+	for _, obj := range c.Defs {
+		if method, ok := obj.(*types.Func); ok && method.Exported() {
+			if w := c.interfaceWire(method); w != nil {
+				c.pass.ExportObjectFact(method, w)
+			}
+		}
+	}
 }
 
 // helper returns nil unless fn, which may be nil, is known to pass on the error
@@ -90,17 +116,22 @@ func (c *checker) helper(fn *flow.Func) *wire {
 
 // check returns the faults of fn, and records it as a helper if it is one.
 func (c *checker) check(fn *flow.Func) (findings []analysis.Diagnostic) {
-	for cur, call := range fn.Calls() {
-		if d, ok := c.unawaited(fn, call); ok {
-			findings = append(findings, d)
+	for cur := range fn.Own((*ast.CallExpr)(nil), (*ast.UnaryExpr)(nil)) {
+		var r *read
+		if call, ok := cur.Node().(*ast.CallExpr); ok {
+			if d, ok := c.unawaited(fn, call); ok {
+				findings = append(findings, d)
+			}
+			r = c.read(call)
+		} else {
+			r = c.received(cur)
 		}
-		r := c.read(call)
 		if r == nil {
 			continue
 		}
 		r.Cursor = cur
 		if d, ok := c.dropped(fn, r); ok {
-			if !c.awaitedElsewhere(call) {
+			if !c.awaitedElsewhere(r.expr) {
 				findings = append(findings, d)
 			}
 			continue

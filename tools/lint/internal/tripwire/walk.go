@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/tools/go/cfg"
 
-	"github.com/auditapi/auditapi/tools/lint/internal/clientapi"
 	"github.com/auditapi/auditapi/tools/lint/internal/flow"
 )
 
@@ -35,6 +34,7 @@ type walk struct {
 	handed   bool                // on some path
 	exits    []exit
 	misuse   token.Pos // the first use of a void result
+	quit     token.Pos // an os.Exit(0)
 	clobber  token.Pos // the first assignment that replaced the failure unseen
 }
 
@@ -91,8 +91,9 @@ func (w *walk) cross(b *cfg.Block, s state) (next []step) {
 	if !w.goRound(&s, b) {
 		return nil
 	}
+	w.selectCase(&s, b)
 	nodes, cond := w.fn.Condition(b)
-	for _, n := range nodes {
+	for _, n := range w.inOwnCase(b, nodes) {
 		w.node = n
 		w.exec(&s, n)
 		if !w.note(s) {
@@ -161,10 +162,11 @@ func (w *walk) handling(s *state) bool {
 	return s.started && w.success != nil && !w.success.reached[w.node]
 }
 
+func (w *walk) isRead(e ast.Expr) bool { return w.read != nil && e == w.read.expr }
+
 // start executes the read, and returns its results.
-func (w *walk) start(s *state, sig *types.Signature) []value {
-	results := make([]value, sig.Results().Len())
-	last := len(results) - 1
+func (w *walk) start(s *state) []value {
+	results := make([]value, len(w.read.results))
 	if s.started {
 		w.repeats = w.repeats || w.loop != nil && !s.left
 		if w.success != nil {
@@ -176,26 +178,14 @@ func (w *walk) start(s *state, sig *types.Signature) []value {
 	}
 	s.started, s.left = true, false
 	if w.success == nil {
-		results[last] = zero
+		results[len(results)-1] = zero
 		return results
 	}
-	results[last] = failure
-	for i := range last {
-		switch t := sig.Results().At(i).Type(); {
-		case clientapi.IsPosition(t): // is for use after a failure
-		case clientapi.IsComplete(t), w.read.Void&(1<<i) != 0:
-			results[i] = void
-		default:
-			results[i] = partial
-		}
+	for i := range results {
+		results[i] = w.read.beside(i)
 	}
 	for _, callback := range w.read.callbacks {
-		for target := range flow.Targets(callback.Node()) {
-			t := w.TypeOf(target)
-			if p, ok := w.Place(target); ok && !callback.Declares(p.Root) && !clientapi.IsPosition(t) && !flow.IsError(t) {
-				w.set(s, p, partial)
-			}
-		}
+		w.collect(s, callback)
 	}
 	return results
 }

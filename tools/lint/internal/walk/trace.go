@@ -16,6 +16,7 @@ import (
 // A source is an expression that gives a cursor.
 type source struct {
 	expr    ast.Expr // a selector, or a call
+	loop    ast.Stmt // the innermost loop around it, or nil
 	results uint64   // bit i is set if its value i is the cursor
 }
 
@@ -42,7 +43,8 @@ func (c *checker) trace(fn *flow.Func, src source, again bool) *trace {
 		b := queue[0]
 		held := maps.Clone(before[b])
 		if loop, ok := b.Stmt.(*ast.RangeStmt); ok && b.Kind == cfg.KindRangeBody {
-			t.store(held, loop.Key, false)
+			_, isChan := t.TypeOf(loop.X).Underlying().(*types.Chan)
+			t.store(held, loop.Key, isChan && t.carries(held, loop.X))
 			t.store(held, loop.Value, false)
 		}
 		for _, n := range b.Nodes {
@@ -88,12 +90,17 @@ func (t *trace) exec(held carriers, n ast.Node) {
 			if _, isMap := t.TypeOf(e).Underlying().(*types.Map); isMap || addr != nil && addr.Op == token.AND {
 				t.store(held, e, true)
 			}
+			if lit, ok := e.(*ast.FuncLit); ok { // or it runs a literal, as a helper that retries does
+				for n := range ast.Preorder(lit) {
+					t.assign(held, n)
+				}
+			}
 		}
 	}
 
-	left, right := flow.Assignment(n)
-	for i, carried := range t.values(held, right, len(left)) {
-		t.store(held, left[i], carried)
+	t.assign(held, n)
+	if send, ok := n.(*ast.SendStmt); ok && t.carries(held, send.Value) {
+		t.store(held, send.Chan, true)
 	}
 	if ret, ok := n.(*ast.ReturnStmt); ok {
 		results := t.fn.Signature.Results()
@@ -105,6 +112,13 @@ func (t *trace) exec(held carriers, n ast.Node) {
 				t.returned |= 1 << i
 			}
 		}
+	}
+}
+
+func (t *trace) assign(held carriers, n ast.Node) {
+	left, right := flow.Assignment(n)
+	for i, carried := range t.values(held, right, len(left)) {
+		t.store(held, left[i], carried)
 	}
 }
 
@@ -124,14 +138,33 @@ func (t *trace) values(held carriers, list []ast.Expr, n int) []bool {
 
 func (t *trace) store(held carriers, target ast.Expr, carried bool) {
 	p, ok := t.Place(target)
-	if !ok || p.Element() {
-		return // cursors kept by key are those of different lists
+	if !ok || p.Element() && !t.sameEachRound(target) {
+		return // cursors kept by different keys are those of different lists
 	}
 	if !carried {
 		maps.DeleteFunc(held, func(q flow.Place, _ bool) bool { return p.Holds(q) })
 	} else if typ := t.TypeOf(target); !flow.IsError(typ) && !flow.IsBasic(typ, types.IsBoolean) {
 		held[p] = true
 	}
+}
+
+// sameEachRound reports whether e names one thing in every round of a loop
+// around the source.
+func (t *trace) sameEachRound(e ast.Expr) bool {
+	if t.src.loop == nil {
+		return false
+	}
+	for v := range t.Mentions(e) {
+		if flow.Within(v.Pos(), t.src.loop) {
+			return false
+		}
+		for target := range flow.Targets(t.src.loop) {
+			if id, ok := target.(*ast.Ident); ok && t.Uses[id] == v {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // carries reports whether e may be made from the cursor.

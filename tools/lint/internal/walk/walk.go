@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/cfg"
 
@@ -91,6 +92,9 @@ func (c *checker) check(fn *flow.Func) (findings []analysis.Diagnostic, p pager)
 		src := source{expr: cur.Node().(ast.Expr), results: 1}
 		switch n := src.expr.(type) {
 		case *ast.FuncLit:
+			if cur != fn.Cursor && cur.ParentEdgeKind() == edge.CallExpr_Args && c.pagers[c.Body(n)].Steps && c.repeats(fn, cur, n) {
+				report(cur, "this function goes on from its last cursor each time round the loop")
+			}
 			return cur == fn.Cursor
 		case *ast.SelectorExpr:
 			if !c.isCursor(n) {
@@ -98,7 +102,7 @@ func (c *checker) check(fn *flow.Func) (findings []analysis.Diagnostic, p pager)
 			}
 		case *ast.CallExpr:
 			callee := c.pagerOf(n)
-			if callee.Steps && c.repeats(fn, cur) {
+			if callee.Steps && c.repeats(fn, cur, c.holder(n)) {
 				report(cur, c.CalleeName(n)+" goes on from its last cursor each time round the loop")
 			} else if place, ok := c.Place(c.Receiver(n)); ok && callee.Steps && place.Root.Kind() == types.RecvVar {
 				p.Steps = true
@@ -107,6 +111,7 @@ func (c *checker) check(fn *flow.Func) (findings []analysis.Diagnostic, p pager)
 				return true
 			}
 		}
+		src.loop = fn.Loop(cur)
 		t := c.trace(fn, src, false)
 		p.Cursors |= t.returned
 		if t.cycle {
@@ -160,20 +165,25 @@ func (c *checker) pagerOf(call *ast.CallExpr) (p pager) {
 	return p
 }
 
-// repeats reports whether the call at cur runs again and again in a loop, on a
-// receiver or closure that is the same each time.
-func (c *checker) repeats(fn *flow.Func, cur inspector.Cursor) bool {
-	call, loop := cur.Node().(*ast.CallExpr), fn.Loop(cur)
-	if loop == nil || !fn.Reaches(call.Pos(), call.Pos(), func(b *cfg.Block) bool { return flow.Leaves(b, loop) }) {
-		return false
+// holder returns the part of call that keeps the callee's cursor: the receiver
+// or closure or, for a plain function, the arguments.
+func (c *checker) holder(call *ast.CallExpr) ast.Node {
+	if fn := c.Body(call.Fun); c.Receiver(call) == nil && fn != nil && fn.Object != nil {
+		return call
 	}
-	holder := ast.Node(call.Fun)
-	if c.Receiver(call) == nil && c.Body(call.Fun) != nil && c.Body(call.Fun).Object != nil {
-		holder = call // a plain function keeps its cursor in an argument
+	return call.Fun
+}
+
+// repeats reports whether the code at cur runs again and again in a loop, with
+// a holder of the cursor that is the same each time.
+func (c *checker) repeats(fn *flow.Func, cur inspector.Cursor, holder ast.Node) bool {
+	pos, loop := cur.Node().Pos(), fn.Loop(cur)
+	if loop == nil || !fn.Reaches(pos, pos, func(b *cfg.Block) bool { return flow.Leaves(b, loop) }) {
+		return false
 	}
 	return !slices.ContainsFunc(slices.Collect(c.Mentions(holder)), func(v *types.Var) bool {
 		forStmt, _ := loop.(*ast.ForStmt)
 		once := forStmt != nil && forStmt.Init != nil && flow.Within(v.Pos(), forStmt.Init) && !flow.IsBasic(v.Type(), types.IsInteger)
-		return flow.Within(v.Pos(), loop) && !once
+		return flow.Within(v.Pos(), loop) && !flow.Within(v.Pos(), holder) && !once
 	})
 }

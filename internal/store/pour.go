@@ -78,20 +78,21 @@ func (v *view) routeLocated(ctx context.Context, sel selection, terms []term) (r
 	return routeInPeriods(sel.between(0, v.tallied), all...).plus(routeBySeq(sel.between(v.tallied, AtHead))), nil
 }
 
-// pour calls yield with each event of a route as its row arrives, so its memory is that of one row. An
-// event is valid only during the call. An error from yield ends the statement, and with it the view.
+// pour calls yield with each event of a route as its row arrives, so its memory is that of one row. It
+// drops any rows that the view has collected, and an event is valid only during the call. An error from
+// yield ends the statement, and with it the view.
 func (v *view) pour(ctx context.Context, r route, fields event.Set, yield func(*event.Event) error) error {
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
 	var stopped error
 	q, dec := v.newQuery(), decoder{shape: shapeOf(fields), dict: v.dict}
 	v.queue(q, r(q, dec.shape.whole)).Query(func(rows pgx.Rows) error {
-		var one rowBuffer
+		defer v.reset()
 		for stopped == nil && rows.Next() {
-			one.reset()
-			one.add(rows.RawValues())
+			v.reset()
+			v.rowBuffer.add(rows.RawValues())
 			var e *event.Event
-			if e, stopped = dec.decode(&one.rows[0]); stopped == nil {
+			if e, stopped = dec.decode(&v.rows[0]); stopped == nil {
 				stopped = yield(e)
 			}
 		}

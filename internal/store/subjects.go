@@ -95,7 +95,7 @@ func (r *subjectRead) list(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		more, w.After, w.Limit = chunk.page.More, &last, min(2*w.Limit, maxChunk)
+		more, w.After, w.Delivered, w.Limit = chunk.page.More, &last, w.Delivered+int64(w.Limit), min(2*w.Limit, maxChunk)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
@@ -21,6 +22,7 @@ type page struct {
 
 // A walk is a read in progress. Any caller can take its next step.
 type walk struct {
+	resource    string // events, unless it is set
 	query       url.Values
 	first, last *page
 	items       []event
@@ -35,7 +37,9 @@ func over(query string) *walk {
 	return &walk{query: values}
 }
 
-func (w *walk) String() string { return fmt.Sprintf("the walk of %.400q", w.query.Encode()) }
+func (w *walk) String() string {
+	return fmt.Sprintf("the walk of %s %.400q", w.resource, w.query.Encode())
+}
 
 func (w *walk) done() bool { return w.last != nil && w.last.NextCursor == nil }
 
@@ -43,7 +47,7 @@ func (w *walk) done() bool { return w.last != nil && w.last.NextCursor == nil }
 func (w *walk) next(limit int) harness.Request {
 	query := maps.Clone(w.query)
 	query.Set("limit", strconv.Itoa(limit))
-	target := "/v1/events?" + query.Encode()
+	target := "/v1/" + cmp.Or(w.resource, "events") + "?" + query.Encode()
 	if w.last != nil {
 		target += "&cursor=" + *w.last.NextCursor
 	}

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { button, expect, expectOpens, expectWholeList, region, rows, test } from "./page";
 import { failures, orders, range, shop } from "./shop";
 import { Tenant } from "./tenant";
@@ -48,6 +49,9 @@ test("where flows stall", async ({ page }) => {
   await button(page, "+ Final step").click();
   await page.getByRole("option", { name: "PACKED" }).click();
   await expectOpens(region(page, "SHIPMENT").locator(".is-pending a"), shipped);
+  await expect(page).toHaveTitle(/^Steps/);
+  await page.getByRole("link", { name: "Flows", exact: true }).click();
+  await expect(page).toHaveURL(/#\/flows\?.*&final_step=PACKED$/);
 });
 
 test("which partner is worst", async ({ page }) => {
@@ -67,4 +71,17 @@ test("what this user did, and in which session", async ({ page }) => {
   await expect(rows(page).first()).toContainText("Name 3");
   await page.getByRole("link", { name: "session-115" }).first().click();
   await expectWholeList(page, shop.filter((event) => event.parent_flow?.correlation_id?.endsWith("-115")).length);
+});
+
+test("each address in the manual opens its screen, with rows", async ({ page }) => {
+  const manual = readFileSync(new URL("../../docs/web.md", import.meta.url), "utf8");
+  const questions = [...manual.matchAll(/^\| .*\? \| (\w+) \| `(.*)` \|$/gm)];
+  expect(questions.length).toBeGreaterThan(10);
+  await page.clock.setFixedTime("2026-03-04T12:00:00Z");
+  for (const [, screen = "", address = ""] of questions) {
+    await page.goto("about:blank");
+    await page.goto(Tenant.shop().link(address));
+    await expect(page.getByRole("heading", { level: 1 })).toContainText(screen);
+    await expect(rows(page).first(), address).toBeVisible();
+  }
 });

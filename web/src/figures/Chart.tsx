@@ -22,7 +22,7 @@ const _ = null;
 const timeLabels = [
   [365 * 24 * 60 * minute, "{YYYY}", _, _, _, _, _, _, 1],
   [28 * 24 * 60 * minute, "{MMM} {YYYY}", _, _, _, _, _, _, 1],
-  [24 * 60 * minute, "{MMM} {D}", _, _, _, _, _, _, 1],
+  [24 * 60 * minute, "{MMM} {D}", "{MMM} {D}, {YYYY}", _, _, _, _, _, 0],
   [minute, "{HH}:{mm}", _, _, "{MMM} {D} {HH}:{mm}", _, _, _, 0],
   [1, "{HH}:{mm}:{ss}", _, _, _, _, _, _, 1],
 ];
@@ -107,21 +107,24 @@ function selection(plot: uPlot): Span {
   };
 }
 
-/** Any outcome that occurred gets at least a pixel, so that one failure among millions shows. */
+/** Failures are painted last, and any outcome gets at least a pixel, so that one failure among millions shows. */
 function drawBars(plot: uPlot, slots: Slot[], colour: (name: string) => string) {
   const pixel = (value: number, scale: string) => Math.round(plot.valToPos(value, scale, true));
-  const fills = outcomes.map((outcome) => [outcome, colour(`${outcome}-fill`)] as const);
+  const layers = outcomes.map((outcome) => ({ outcome, path: new Path2D() }));
   for (const slot of slots) {
     const left = pixel(slot.start, "x");
     const room = pixel(slot.end, "x") - left;
     const width = room < 4 ? Math.max(1, room) : room - Math.ceil(room / 10);
     let [below, bottom] = [0, pixel(0, "y")];
-    for (const [outcome, fill] of fills.filter(([outcome]) => slot.outcomes[outcome])) {
+    for (const { outcome, path } of layers.filter((layer) => slot.outcomes[layer.outcome])) {
       below += slot.outcomes[outcome];
       const top = Math.min(pixel(below, "y"), bottom - 1);
-      plot.ctx.fillStyle = fill;
-      plot.ctx.fillRect(left, top, width, bottom - top);
+      path.rect(left, top, width, bottom - top);
       bottom = top;
     }
+  }
+  for (const { outcome, path } of layers.toReversed()) {
+    plot.ctx.fillStyle = colour(`${outcome}-fill`);
+    plot.ctx.fill(path);
   }
 }

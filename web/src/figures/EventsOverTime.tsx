@@ -45,7 +45,7 @@ export function EventsOverTime({ lines, quiet }: { lines: number; quiet?: boolea
 
 /** The counts of the slot under the pointer, or else of the whole scope. */
 function Legend({ series: { interval, slots, future }, hovered }: { series: Series; hovered?: Slot }) {
-  const { zone, link } = useSnapshot();
+  const { scope, zone, link } = useSnapshot();
   const all = [...slots, ...future];
   const sum = (over: Slot[], part: (slot: Slot) => number) => over.reduce((total, slot) => total + part(slot), 0);
   const present = outcomes.filter((outcome) => all.some((slot) => slot.outcomes[outcome]));
@@ -66,7 +66,7 @@ function Legend({ series: { interval, slots, future }, hovered }: { series: Seri
           <span key={outcome} class={`status is-${outcome}`}>
             <Count
               n={sum(hovered ? [hovered] : all, (slot) => slot.outcomes[outcome])}
-              href={link("/events", { outcome })}
+              href={link("/events", { outcome, ...(hovered && within(scope, hovered)) })}
             />{" "}
             {outcome}
           </span>

@@ -5,8 +5,8 @@ import { Chips } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { ValuePicker } from "./ValuePicker";
 
-/** Chooses the steps whose success completes a flow. */
-export function FinalSteps() {
+/** Says what makes a flow completed, and lets the user choose the steps that do. */
+export function FinalSteps({ named = [] }: { named?: string[] }) {
   const { scope } = useSnapshot();
   const [open, setOpen] = useState(false);
   const pick = (step: string) => {
@@ -15,9 +15,15 @@ export function FinalSteps() {
   };
 
   return (
-    <>
+    <div class="toolbar">
+      <p class="muted">
+        Figures cover whole flows. A flow counts as completed when{" "}
+        {named.length
+          ? "one of these steps has succeeded:"
+          : "its latest step has succeeded, unless you name its final step."}
+      </p>
       <Chips name="final_step" />
-      <button type="button" class="add" title="Say which step completes a flow" onClick={() => setOpen(true)}>
+      <button type="button" class="add" onClick={() => setOpen(true)}>
         + Final step
       </button>
       {open && (
@@ -25,6 +31,6 @@ export function FinalSteps() {
           <ValuePicker field="activity_type" scope={scope} onPick={pick} />
         </Dialog>
       )}
-    </>
+    </div>
   );
 }

@@ -42,15 +42,17 @@ export function Flows({ own }: BodyProps) {
     <>
       <Chips name="type" />
       <Chips name="last_step" />
-      <FinalSteps />
       <Select name="flow_status" label="Status" options={statuses} />
       <Select name="idle_since" label="Idle since" options={idleness} />
       <SortSelect />
     </>
   );
   return (
-    <Listing walk={walk} noun={nouns.flows} controls={controls}>
-      <Table label="Flows" columns={columns} rows={walk.items} rowKey={(flow) => flow.correlation_id} />
-    </Listing>
+    <>
+      <FinalSteps named={own.final_step} />
+      <Listing walk={walk} noun={nouns.flows} controls={controls}>
+        <Table label="Flows" columns={columns} rows={walk.items} rowKey={(flow) => flow.correlation_id} />
+      </Listing>
+    </>
   );
 }

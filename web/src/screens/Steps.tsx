@@ -17,17 +17,7 @@ export function Steps({ own }: BodyProps) {
   const stats = useRead("/v1/stats/flows", own);
   return (
     <>
-      <div class="toolbar">
-        <p class="muted">
-          Each flow with an event in scope counts whole. It is completed when{" "}
-          {own.final_step?.length
-            ? "a final step has succeeded."
-            : "its latest step has succeeded, unless you name final steps."}
-        </p>
-        <div class="controls">
-          <FinalSteps />
-        </div>
-      </div>
+      <FinalSteps named={own.final_step} />
       <Loaded from={stats} lines={12}>
         {({ flow_types }) =>
           flow_types.length === 0 ? (
@@ -51,8 +41,8 @@ function FlowType({ flows, own }: { flows: FlowTypeStats } & BodyProps) {
 
   const columns: Column<StepStats>[] = [
     { title: "Step", cell: (step) => <span class="activity">{step.activity_type}</span> },
-    { title: "Median time", cell: (step) => <Bar parts={step.duration_us?.p50 ?? 0} full={slowest} />, kind: "bar" },
-    { title: "Median", cell: (step) => microseconds(step.duration_us?.p50), kind: "number" },
+    { title: "Share", cell: (step) => <Bar parts={step.duration_us?.p50 ?? 0} full={slowest} />, kind: "bar" },
+    { title: "Median time", cell: (step) => microseconds(step.duration_us?.p50), kind: "number" },
     { title: "p90", cell: (step) => microseconds(step.duration_us?.p90), kind: "number minor" },
     { title: "p99", cell: (step) => microseconds(step.duration_us?.p99), kind: "number minor" },
     { title: "Failure rate", cell: (step) => <FailureRate outcomes={step.outcomes} of={step.count} />, kind: "number" },

@@ -12,14 +12,18 @@ export function Header({ screen, query }: { screen?: Screen; query: URLSearchPar
   const [dialog, setDialog] = useState<"find" | "keys">();
   const close = () => setDialog(undefined);
 
-  // The tabs share one scope, which outlasts a visit to an entity, a flow or an actor.
+  // The tabs share one scope, which outlasts a visit to an entity, a flow or an actor. Those on flows share final steps.
   const scope = useRef(new URLSearchParams({ from: "-7d" }));
+  const finalSteps = useRef<string[]>([]);
   if (screen && !screen.subject) scope.current = scopeOf(screen, query);
+  if (screen?.own?.includes("final_step")) finalSteps.current = query.getAll("final_step");
+  const address = ({ path, own }: Screen) =>
+    href(path, scope.current, own?.includes("final_step") ? { final_step: finalSteps.current } : {});
 
   useKeys({
     "/": () => setDialog("find"),
     "?": () => setDialog("keys"),
-    ...Object.fromEntries(tabs.map(({ path }, index) => [index + 1, () => go(href(path, scope.current))])),
+    ...Object.fromEntries(tabs.map((tab, index) => [index + 1, () => go(address(tab))])),
   });
 
   return (
@@ -29,7 +33,7 @@ export function Header({ screen, query }: { screen?: Screen; query: URLSearchPar
       </a>
       <nav aria-label="Screens">
         {tabs.map((tab) => (
-          <a key={tab.path} href={href(tab.path, scope.current)} aria-current={tab === screen ? "page" : undefined}>
+          <a key={tab.path} href={address(tab)} aria-current={tab === screen ? "page" : undefined}>
             {tab.title}
           </a>
         ))}

@@ -26,14 +26,12 @@ export function ScreenFrame({ screen, query }: { screen: Screen; query: URLSearc
   return (
     <SnapshotContext.Provider value={snapshot.value}>
       <main>
-        {subject ? (
-          <h1>
+        <header>
+          <h1 class={subject ? undefined : "unseen"}>
             <small>{screen.title}</small> {subject}
           </h1>
-        ) : (
-          <h1 class="unseen">{screen.title}</h1>
-        )}
-        <ScopeBar screen={screen} asked={asked} snapshot={snapshot.value} refresh={refresh} />
+          <ScopeBar screen={screen} asked={asked} snapshot={snapshot.value} refresh={refresh} />
+        </header>
         <Loaded from={snapshot} lines={8}>
           {({ scope }) => <screen.Body key={scope.toString()} own={ownOf(screen, query)} />}
         </Loaded>

@@ -7,7 +7,7 @@ export function Dialog({ title, onClose, children }: { title: string; onClose():
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
-    dialog?.querySelector<HTMLElement>("header + * :is(input, button)")?.focus();
+    dialog?.querySelector<HTMLElement>(":scope > header + * :is(input, button)")?.focus();
     return () => dialog?.close();
   }, []);
 

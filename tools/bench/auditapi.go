@@ -82,6 +82,9 @@ func (a *auditapi) read(q query) (call, error) {
 		params.Set("sort", "seq")
 		params.Set("after_seq", strconv.FormatInt(q.AfterSeq, 10))
 	}
+	if q.Insight != "" {
+		return a.readInsight(q.Insight, params)
+	}
 	return a.wire.prepare("/v1/events?"+params.Encode(), a.header(""), nil, decodeEnvelope)
 }
 

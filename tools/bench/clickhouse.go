@@ -83,12 +83,17 @@ func (c clickhouse) empty(ctx context.Context) (contender, func(), error) {
 	return c, func() { warn(c.run(ctx, nil, c.dropStatement())) }, c.reset(ctx)
 }
 
+const clickhouseSettings = " SETTINGS date_time_output_format = 'iso', output_format_json_quote_64bit_integers = 0"
+
 func (c clickhouse) read(q query) (call, error) {
+	if q.Insight != "" {
+		return c.readInsight(q)
+	}
 	sql, err := statement(c, c.qualified(), q)
 	if err != nil {
 		return nil, err
 	}
-	sql += " SETTINGS date_time_output_format = 'iso', output_format_json_quote_64bit_integers = 0"
+	sql += clickhouseSettings
 	if q.Filters == nil && q.IDs == nil { // There is too little to read for a second thread to pay.
 		sql += ", max_threads = 1"
 	}

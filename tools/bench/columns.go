@@ -135,7 +135,7 @@ type match struct {
 
 // matches translates q's filters, or returns errNotOffered if q needs what the peers do not store.
 func matches(q query) ([]match, error) {
-	if q.AsOf != 0 || q.AfterSeq != 0 {
+	if q.AsOf != 0 || q.AfterSeq != 0 || q.Insight != "" {
 		return nil, errNotOffered
 	}
 	all := make([]match, len(q.Filters))

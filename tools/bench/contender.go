@@ -58,6 +58,7 @@ type query struct {
 	Restricted bool      // every field, not just the standard ones
 	After      *position // where the previous page ended
 	IDs        []string  // if set, the query is for these events alone, in any order
+	Insight    string    // if set, the query is for entities, flows or hours, and not for events
 	AsOf       int64     // auditapi alone
 	AfterSeq   int64     // auditapi alone; implies sort=seq
 }

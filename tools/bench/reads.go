@@ -53,7 +53,7 @@ func reads(p *profile) []read {
 	} {
 		all = append(all, read{name: "count/" + s.name, query: tile(s.query)}, read{name: "first-page/" + s.name, query: s.query})
 	}
-	return append(all,
+	return append(append(all, insights(p)...),
 		read{name: "untuned/hot-entity", query: history("entity_id", p.entities.hot(), false)},
 		read{name: "untuned/no-match/type", query: noMatch("activity_type")},
 		read{name: "untuned/no-match/entity", query: noMatch("entity_id")},

@@ -41,6 +41,8 @@ var targets = []target{
 	{regexp.MustCompile(`/filtered/`), unitMillis, leads(10, nameClickHouse)},
 	{regexp.MustCompile(`/(un)?filtered/`), unitMillis, goal{"within 1.5x of the smaller log", growth, atMost(1.5)}},
 	{regexp.MustCompile(`/metadata/`), unitMillis, leads(2, namePostgREST, nameClickHouse, nameSQL)},
+	{regexp.MustCompile(`^(entities|flows)/`), unitMillis, leads(2, nameClickHouse)},
+	{regexp.MustCompile(`^hourly/`), unitMillis, leads(10, nameClickHouse)},
 	{regexp.MustCompile(`^walk/`), unitEvents, goal{"the lesser of 200000/s and 2x postgrest", walkMargin, atLeast(1)}},
 	{bulk, unitEvents, leads(4, namePostgREST)},
 	{bulk, unitEvents, leads(1, nameSQL)},

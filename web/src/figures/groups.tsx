@@ -1,5 +1,6 @@
 // What the tables of groups share: the read, and the columns whose numbers open a group's events.
 import type { Bucket, Outcome } from "../api/types";
+import { groupsExactly } from "../scope/filters";
 import { useSnapshot } from "../state/snapshot";
 import { useRead } from "../state/useRead";
 import type { Column } from "../ui/Table";
@@ -16,7 +17,7 @@ export function useGroupColumns(field: string) {
   const { link } = useSnapshot();
   // No filter selects the rest, or the events that have no value.
   const events = ({ group }: Bucket, outcome?: Outcome) =>
-    group ? link("/events", { [field]: group, ...(outcome && { outcome }) }) : undefined;
+    group && groupsExactly(field) ? link("/events", { [field]: group, ...(outcome && { outcome }) }) : undefined;
 
   return {
     name: (title: string): Column<Bucket> => ({

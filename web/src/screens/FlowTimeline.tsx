@@ -75,6 +75,11 @@ function Timeline({ flows }: { flows: FlowNode[] }) {
     { title: "Outcome", cell: ({ flow, event }) => <Status of={event ? event.outcome : flow.status} /> },
     {
       title: "Timeline",
+      scale: last > first && (
+        <span class="span-scale">
+          <span>0</span> {duration(last - first)}
+        </span>
+      ),
       cell: ({ start, end, event }) =>
         start !== undefined &&
         end !== undefined && (

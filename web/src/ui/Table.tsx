@@ -3,6 +3,8 @@ import { openRow } from "./rows";
 
 export interface Column<T> {
   title: string;
+  /** Shown over a `bar` column, whose title is only for screen readers. */
+  scale?: ComponentChildren;
   cell(row: T): ComponentChildren;
   /** `number` aligns right, `bar` takes the spare width, `long` wraps, and `minor` gives way when space is short. */
   kind?: "number" | "bar" | "long" | "minor" | "number minor";
@@ -22,9 +24,10 @@ export function Table<T>({ label, columns, rows, rowKey, rowClass }: Props<T>) {
       <table aria-label={label}>
         <thead>
           <tr>
-            {columns.map(({ title, kind }) => (
+            {columns.map(({ title, kind, scale }) => (
               <th key={title} class={kind} scope="col">
                 <span class={kind === "bar" ? "unseen" : undefined}>{title}</span>
+                {scale}
               </th>
             ))}
           </tr>

@@ -65,7 +65,8 @@ func TestTimesAreTruncated(t *testing.T) {
 			t.Errorf("ParseTime(%s) = %v, %v; want %s", in, got, err, want)
 		}
 	}
-	for _, in := range []string{"2026-03-04T09:15:02", "2026-03-04", "2026-02-30T00:00:00Z", "9999-12-31T23:00:00-01:00", "2026-03-04T09:15:61Z", ""} {
+	for _, in := range []string{"2026-03-04T09:15:02", "2026-03-04", "2026-02-30T00:00:00Z", "9999-12-31T23:00:00-01:00", "2026-03-04T09:15:61Z", "",
+		"2026-03-04T9:15:02Z", "2026-03-04T09:15:02,5Z", "2026-03-04T09:15:02+24:00", "2026-03-04T09:15:02+01:60"} {
 		if got, err := event.ParseTime([]byte(in)); err == nil {
 			t.Errorf("ParseTime(%s) = %v, want an error", in, got)
 		}

@@ -39,6 +39,11 @@ func ParseTime(text []byte) (Micros, error) {
 			return 0, errTimeSyntax
 		}
 	}
+	// It also takes a one-digit hour, a decimal comma and offsets such as +24:60, which RFC 3339 does not.
+	zone := text[len(text)-len("+00:00"):]
+	if text[13] != ':' || text[19] == ',' || zone[5] != 'Z' && (string(zone[1:3]) > "23" || zone[4] > '5') {
+		return 0, errTimeSyntax
+	}
 	if m := MicrosOf(t); MinTime <= m && m < MaxTime {
 		return m, nil
 	}

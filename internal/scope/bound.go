@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // zones must not depend on what the server's machine has installed
+	_ "time/tzdata" // for machines that have no zone files
 
 	"github.com/auditapi/auditapi/internal/event"
 )

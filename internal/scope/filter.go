@@ -12,7 +12,7 @@ import (
 
 // The limits on filters.
 const (
-	MaxFilters = 50
+	MaxFilters = 40  // so that a scope stays within the 10,000 parameters that package url reads
 	MaxValues  = 200 // of one filter
 )
 

@@ -157,7 +157,8 @@ func (q *query) projection() event.Projection {
 func (q *query) timeRange(r *Request, now time.Time) {
 	now = now.UTC()
 	if name := q.take("timezone"); name != "" {
-		if zone, err := time.LoadLocation(name); err == nil && name != "Local" && name != "localtime" {
+		// A machine's own files, such as localtime and right/UTC, are in lower case.
+		if zone, err := time.LoadLocation(name); err == nil && name != "Local" && name[0] <= 'Z' {
 			now = now.In(zone)
 		} else {
 			q.fail(fmt.Errorf("timezone=%.80q must be an IANA zone, such as Europe/Berlin", name))

@@ -45,7 +45,7 @@ func TestRefusalsNameTheParameter(t *testing.T) {
 		"Limit=1": "Limit", "entity_id=": "entity_id is empty", "entity_id=%ff": "UTF-8", "a;b": "malformed", "entity_id=%zz": "malformed",
 		"metadata.=x": "metadata.", "outcome=failed": "outcome", "outcome=success,failure": "repeat", "sort=id": "sort",
 		"from=2026-03-04T09:15:02": "from", "to=2026-03-04T09:15:02+01:00": "%2B", "from=-d": "from", "from=-99999999999d": "from",
-		"from=today&to=yesterday": "after to", "timezone=Local": "timezone", "timezone=../x": "timezone",
+		"from=today&to=yesterday": "after to", "timezone=Local": "timezone", "timezone=right/UTC": "timezone", "timezone=../x": "timezone",
 		"after_seq=1": "sort=seq", "sort=seq&after_seq=2&as_of=1": "above as_of", "fingerprint=x&as_of=1": "fingerprint",
 		"fingerprint=" + strings.Repeat("A", 27): "needs the as_of", "fields=id,": "fields", "log=other": "log", "include_total=1": "include_total",
 		"actor_id=" + strings.Repeat("x", 1025): "actor_id", strings.Repeat("actor_id=x&", 201): "more than 200",

@@ -16,10 +16,11 @@ import (
 //
 // A dictionary that readers can see never changes; a writer adds to a clone.
 type dictionary struct {
-	words   []word // by number
-	numbers map[string]int32
-	taken   map[string]int // by quota
-	bytes   int
+	words     []word // by number
+	numbers   map[string]int32
+	taken     map[string]int // by quota
+	labelKeys int            // that have a numbered label
+	bytes     int
 }
 
 // A word's text is its class followed by escaped strings, which have no control bytes.
@@ -75,7 +76,9 @@ func newDictionary() *dictionary {
 }
 
 func (d *dictionary) clone() *dictionary {
-	return &dictionary{words: slices.Clone(d.words), numbers: maps.Clone(d.numbers), taken: maps.Clone(d.taken), bytes: d.bytes}
+	c := *d
+	c.words, c.numbers, c.taken = slices.Clone(d.words), maps.Clone(d.numbers), maps.Clone(d.taken)
+	return &c
 }
 
 // A version identifies the contents of a dictionary. The count alone would not do, since a restore from
@@ -128,7 +131,8 @@ func (d *dictionary) admits(text []byte) bool {
 	case classKey:
 		return taken < maxKeys
 	default:
-		return taken < maxLabels && d.taken[string(keyQuota(text))] < maxLabelsPerKey
+		ofKey := d.taken[string(keyQuota(text))]
+		return taken < maxLabels && ofKey < maxLabelsPerKey && (ofKey > 0 || d.labelKeys < maxKeys)
 	}
 }
 
@@ -149,7 +153,9 @@ func (d *dictionary) add(text []byte) int32 {
 	d.bytes += len(text)
 	d.taken[string(text[:1])]++
 	if text[0] == classLabel {
-		d.taken[string(keyQuota(text))]++
+		if d.taken[string(keyQuota(text))]++; d.taken[string(keyQuota(text))] == 1 {
+			d.labelKeys++
+		}
 	}
 	return number
 }

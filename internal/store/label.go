@@ -108,6 +108,12 @@ type term = int32
 
 const outcomeBits = 2
 
+// An event with more than maxHashed labels is tallied under anyLabel, and not under a hash for each.
+const (
+	maxHashed      = 32
+	anyLabel  term = -1
+)
+
 func wordTerm(number int32, outcome int) term { return number<<outcomeBits | int32(outcome) }
 
 func hashedTerm(key, value []byte) term {

@@ -58,6 +58,9 @@ func TestPagesMatchAScanOfEverything(t *testing.T) {
 		for _, key := range []string{"activity_type", "entity.id", "actor.id", "parent_flow.correlation_id", "target_flow.correlation_id", "a", "b"} {
 			pairs = append(pairs, key, someValue(i > size/2))
 		}
+		for k := range maxHashed * (random.IntN(100) / 99) {
+			pairs = append(pairs, fmt.Sprint("c", 100+k), "x")
+		}
 		events = append(events, newEventAt(at, pairs...))
 	}
 

@@ -245,3 +245,18 @@ func TestOneCommonKindAmongManyRareOnesTakesFewSteps(t *testing.T) {
 		t.Errorf("counted %d of 6000 with %d reads of the tallies", q.Total, strings.Count(x.statements, "hour_tallies"))
 	}
 }
+
+func TestTalliesStayFewForAnEventWithManyLabels(t *testing.T) {
+	s := newStore(t)
+	var pairs []string
+	for i := range 20_000 {
+		pairs = append(pairs, fmt.Sprint(100_000+i), "x")
+	}
+	store(t, s, newLog(t, s, 1), []event.Event{newEventAt(time.Now(), pairs...)})
+	tallyAll(t, s)
+	var rows int
+	check(t, s.writes.QueryRow(t.Context(), `SELECT count(*) FROM hour_tallies`).Scan(&rows))
+	if rows > maxKeys+3 {
+		t.Errorf("one event has %d tallies", rows)
+	}
+}

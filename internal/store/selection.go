@@ -147,6 +147,9 @@ func (p *plan) addLabel(f *scope.Filter, outcomes []int, d *dictionary) {
 			s.vague, vaguePatterns = append(s.vague, hashedTerm(f.Key, value)), append(vaguePatterns, pattern)
 		}
 	}
+	if len(s.vague) > 0 {
+		s.vague = append(s.vague, anyLabel)
+	}
 	s.onlyVague = hasLabel(vaguePatterns)
 	p.selection, p.sources = p.and(hasLabel(patterns)), append(p.sources, s)
 }

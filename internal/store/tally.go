@@ -116,9 +116,12 @@ func (sheet tallySheet) add(e *event.Event, kind term, d *dictionary) {
 	for _, label := range e.Labels {
 		if number := d.find(classLabel, label.Key, label.Value); number != noWord {
 			mark(wordTerm(number, outcome))
-		} else {
+		} else if len(e.Labels) <= maxHashed {
 			mark(hashedTerm(label.Key, label.Value))
 		}
+	}
+	if len(e.Labels) > maxHashed {
+		mark(anyLabel)
 	}
 }
 

@@ -164,7 +164,7 @@ func (r *importRun) verdict(s files.Summary) error {
 	found := strings.Join(faults, " and ")
 	switch {
 	case faults == nil && (s.Stopped || s.Unconfirmed > 0) && !r.dryRun:
-		return errors.New("the import is not complete; run it again, which stores nothing twice")
+		return errors.New("the import is not complete; once the cause is put right, run it again, which stores nothing twice")
 	case faults == nil:
 		return nil
 	case r.rejects != "" && s.Rejected > 0:

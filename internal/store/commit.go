@@ -60,21 +60,12 @@ func (s *Store) commit(ctx context.Context, log LogID, group []*request) error {
 		return nil
 	})
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == lockNotAvailable {
-		err = errors.Join(err, s.evictStalledWriter(ctx, log))
+		err = errors.Join(err, s.evictStalled(ctx, log, writer))
 	}
 	return err
 }
 
 const lockNotAvailable = "55P03"
-
-// evictStalledWriter ends the session that holds a log, if it has long been waiting for its client. No
-// timeout of PostgreSQL 15 does that for a client that froze in the middle of a statement.
-func (s *Store) evictStalledWriter(ctx context.Context, log LogID) error {
-	_, err := s.writes.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-		WHERE backend_xid = (SELECT xmax FROM logs WHERE id = $1) AND usename = current_user
-			AND wait_event_type = 'Client' AND query_start < now() - interval '20s'`, int32(log))
-	return err
-}
 
 // write numbers events and stores them, and moves the view's state past them. It leaves statements queued.
 func (v *view) write(ctx context.Context, events []newEvent) error {

@@ -30,17 +30,22 @@ func (s *Store) Tally(ctx context.Context, backlog int64) (unfinished bool, err 
 	rows, _ := s.writes.Query(ctx, `SELECT id FROM logs WHERE head - tallied >= $1`, backlog)
 	logs, err := pgx.CollectRows(rows, pgx.RowTo[LogID])
 	for _, log := range logs {
-		err = errors.Join(err, s.transact(ctx, s.writes, log, func(v *view) error {
+		failure := s.transact(ctx, s.writes, log, func(v *view) error {
 			more, err := v.tally(ctx)
 			unfinished = unfinished || more
 			return err
-		}))
+		})
+		if errors.Is(failure, errTaken) {
+			failure = s.evictStalled(ctx, log, tallier)
+		}
+		err = errors.Join(err, failure)
 	}
 	return unfinished, err
 }
 
-// tally moves the tallied mark towards the head, unless another server is doing so. Writers wait for it
-// only during its last two statements.
+var errTaken = errors.New("another server is tallying the log")
+
+// tally moves the tallied mark towards the head. Writers wait for it only during its last two statements.
 func (v *view) tally(ctx context.Context) (unfinished bool, err error) {
 	var mine bool
 	v.batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
@@ -50,8 +55,11 @@ func (v *view) tally(ctx context.Context) (unfinished bool, err error) {
 		QueryRow(func(row pgx.Row) error { return row.Scan(&mine, nil) })
 	v.batch.Queue(`SELECT `+stateColumns+` FROM logs WHERE id = $1`, int32(v.log)).
 		QueryRow(func(row pgx.Row) error { return v.scan(row, 0) })
-	if err := v.flush(ctx); err != nil || !mine {
+	if err := v.flush(ctx); err != nil {
 		return false, err
+	}
+	if !mine {
+		return false, errTaken
 	}
 
 	sheet, hours, mark, end := tallySheet{}, hourSheet{}, v.tallied, min(v.head, v.tallied+tallyPass)

@@ -28,13 +28,15 @@ func TestEachFilterHasItsFlag(t *testing.T) {
 	for f := range event.Where(func(f event.Field) bool { return f.Filter() != "" }).Fields() {
 		var value string
 		for _, line := range lines {
-			if value = gjson.Get(line, f.String()).Str; value != "" {
+			if value = gjson.Get(line, filteredPath(f)).Str; value != "" {
 				break
 			}
 		}
 		want := 0
 		for _, line := range lines {
-			matching := event.Where(func(g event.Field) bool { return g.Filter() == f.Filter() && gjson.Get(line, g.String()).Str == value })
+			matching := event.Where(func(g event.Field) bool {
+				return g.Filter() == f.Filter() && gjson.Get(line, filteredPath(g)).Str == value
+			})
 			if matching != 0 {
 				want++
 			}

@@ -25,13 +25,13 @@ func scopeFlags(cmd *cobra.Command) *client.Scope {
 	once(flags, "to", "the `TIME` to stop before, in the forms of --from", setText(&s.ToText))
 	once(flags, "timezone", "the IANA `ZONE` of dates (default UTC)", setText(&s.Timezone))
 	for _, name := range scope.FilterNames() {
-		paths := event.Where(func(f event.Field) bool { return f.Filter() == name }).Paths()
+		var paths []string
+		for f := range event.Where(func(f event.Field) bool { return f.Filter() == name }).Fields() {
+			paths = append(paths, filteredPath(f))
+		}
 		values := reflect.ValueOf(s).Elem().FieldByNameFunc(func(field string) bool {
 			return strings.EqualFold(field, strings.ReplaceAll(name, "_", ""))
 		})
-		if name == "session_id" {
-			paths[0] += "." + name
-		}
 		usage := "only events whose " + strings.Join(paths, " or ") + " is `VALUE`"
 		flags.Func(strings.ReplaceAll(name, "_", "-"), usage, func(value string) error {
 			values.Set(reflect.Append(values, reflect.ValueOf(value)))
@@ -52,6 +52,14 @@ func scopeFlags(cmd *cobra.Command) *client.Scope {
 	flags.BoolVar(&s.RetainedOnly, "retained-only", false, "accept a scope from which a purge has removed events")
 	cmd.Long += "\n\nFilters match exactly. Repeat one for \"any of\"; a comma is part of the value."
 	return s
+}
+
+// filteredPath returns what a field's filter matches: the field or, in free JSON, the member of that name.
+func filteredPath(f event.Field) string {
+	if f.Type() == event.JSON {
+		return f.String() + "." + f.Filter()
+	}
+	return f.String()
 }
 
 func asOfFlag(cmd *cobra.Command, s *client.Scope) {

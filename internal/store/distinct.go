@@ -78,16 +78,12 @@ func (v *view) countBySets(ctx context.Context, c insight.Class, p *plan) (total
 	if distance := max(p.asOf-v.tallied, v.tallied-p.asOf); hours.empty() || distance > min(maxCorrection, p.asOf) {
 		return 0, false, nil
 	}
-	atMark := p.selection
-	atMark.asOf = v.tallied
 	members := roaring64.New()
 	v.queueUnion(members, c, p.sources[0].exact, hours)
 
 	added, rows := map[subjectHash]bool{}, 0
-	ragged := routeInPeriods(atMark, before, after).plus(routeBySeq(p.between(v.tallied, AtHead)))
-	limited := func(q *query, list string) string { return ragged(q, list) + " LIMIT " + q.bind(maxCorrection) }
 	var hasher subjectHasher
-	err = v.pour(ctx, limited, c.Fields(), func(e *event.Event) error {
+	err = v.pour(ctx, v.routeBesideTallies(p.selection, v.tallied, before, after).limit(maxCorrection), c.Fields(), func(e *event.Event) error {
 		if hash, ok := hasher.of(v.log, c, e); ok {
 			added[hash] = true
 		}
@@ -112,15 +108,15 @@ func (v *view) countBySets(ctx context.Context, c insight.Class, p *plan) (total
 	if p.asOf >= v.tallied {
 		return total, true, nil
 	}
-	newcomers, ok, err := v.countNewcomers(ctx, c, p.selection, atMark.between(p.asOf, AtHead))
+	newcomers, ok, err := v.countNewcomers(ctx, c, p.selection)
 	return total - newcomers, ok, err
 }
 
-// countNewcomers counts the subjects that have an event in one selection and none in an earlier one, unless
-// there are too many to hold.
-func (v *view) countNewcomers(ctx context.Context, c insight.Class, earlier, later selection) (n int64, ok bool, err error) {
+// countNewcomers counts the subjects that have an event in a selection at the tallied mark, and none at its
+// own as_of. It gives up if there are too many to hold.
+func (v *view) countNewcomers(ctx context.Context, c insight.Class, sel selection) (n int64, ok bool, err error) {
 	subjects := map[insight.Subject]bool{}
-	err = v.pour(ctx, routeBySeq(later), c.Fields(), func(e *event.Event) error {
+	err = v.pour(ctx, routeBySeq(v.excess(sel)), c.Fields(), func(e *event.Event) error {
 		if s, ok := c.Of(e); ok && len(subjects) < maxRemembered {
 			subjects[s] = true
 		}
@@ -129,7 +125,7 @@ func (v *view) countNewcomers(ctx context.Context, c insight.Class, earlier, lat
 	if err != nil || len(subjects) == maxRemembered {
 		return 0, false, err
 	}
-	found, err := v.probe(ctx, c, slices.Collect(maps.Keys(subjects)), earlier, "lookup_span(ts)")
+	found, err := v.probe(ctx, c, slices.Collect(maps.Keys(subjects)), sel, "lookup_span(ts)")
 	return int64(len(subjects) - len(found)), true, err
 }
 

@@ -21,7 +21,7 @@ func (s *Store) survey(ctx context.Context, log LogID, sc *scope.Scope, snapshot
 	return page, err
 }
 
-// A route writes the query that gives a select list for some rows of events.
+// A route writes the query that gives a select list for some rows of events. A nil route has none.
 type route func(q *query, list string) string
 
 func routeBySeq(sel selection) route {
@@ -38,6 +38,37 @@ func routeInPeriods(sel selection, periods ...period) route {
 // plus returns the route to the rows of both.
 func (r route) plus(other route) route {
 	return func(q *query, list string) string { return "(" + r(q, list) + ") UNION ALL (" + other(q, list) + ")" }
+}
+
+// limit returns the route to at most n of the rows.
+func (r route) limit(n int) route {
+	if r == nil {
+		return nil
+	}
+	return func(q *query, list string) string { return r(q, list) + " LIMIT " + q.bind(n) }
+}
+
+// routeBesideTallies returns the route to what tallies leave out of a selection: its events above the mark,
+// and those up to seq edgeAsOf in two ragged edges. It is nil if there can be none.
+func (v *view) routeBesideTallies(sel selection, edgeAsOf int64, before, after period) route {
+	tail := routeBySeq(sel.between(v.tallied, AtHead))
+	above := sel.asOf > v.tallied
+	sel.asOf = edgeAsOf
+	switch ragged := !before.empty() || !after.empty(); {
+	case ragged && above:
+		return routeInPeriods(sel, before, after).plus(tail)
+	case ragged:
+		return routeInPeriods(sel, before, after)
+	case above:
+		return tail
+	}
+	return nil
+}
+
+// excess returns the events that tallies hold beyond a selection's as_of.
+func (v *view) excess(sel selection) selection {
+	sel.afterSeq, sel.asOf = sel.asOf, v.tallied
+	return sel
 }
 
 // maxLocated bounds the events, and so the periods, that one statement is given.
@@ -82,6 +113,9 @@ func (v *view) routeLocated(ctx context.Context, sel selection, terms []term) (r
 // drops any rows that the view has collected, and an event is valid only during the call. An error from
 // yield ends the statement, and with it the view.
 func (v *view) pour(ctx context.Context, r route, fields event.Set, yield func(*event.Event) error) error {
+	if r == nil {
+		return v.flush(ctx)
+	}
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
 	var stopped error

@@ -121,14 +121,12 @@ func (r *seriesRead) fill(ctx context.Context, series *insight.Series) error {
 	}
 	if r.shares != nil {
 		before, seconds, after := r.split(second)
-		atMark := r.selection
-		atMark.asOf = r.tallied
 		err := r.addTallies(ctx, series, seconds)
 		if err == nil && r.asOf < r.tallied {
-			err = addRows(routeBySeq(atMark.within(seconds).between(r.asOf, AtHead)), -1)
+			err = addRows(routeBySeq(r.excess(r.within(seconds))), -1)
 		}
 		if err == nil {
-			return addRows(routeInPeriods(r.between(0, r.tallied), before, after).plus(routeBySeq(r.between(r.tallied, AtHead))), 1)
+			return addRows(r.routeBesideTallies(r.selection, min(r.asOf, r.tallied), before, after), 1)
 		}
 		if r.asOf >= r.tallied || !errors.Is(err, insight.ErrTooManyBuckets) {
 			return err

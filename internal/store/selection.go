@@ -184,7 +184,7 @@ func (p *plan) addLookup(f *scope.Filter, outcomes []int, d *dictionary) {
 
 // addKinds finds the kinds that meet every filter. Events whose kind has no number carry its fields as labels.
 func (p *plan) addKinds(filters []*scope.Filter, outcomes []int, d *dictionary) {
-	s := source{exact: []term{}, vague: appendTerms(nil, noWord, outcomes)}
+	s := source{vague: appendTerms(nil, noWord, outcomes)}
 	s.onlyVague = func(*query) string { return "kind < 4" }
 	var kind event.Event
 	for number := range int32(len(d.words)) {
@@ -210,8 +210,13 @@ func (p *plan) addKinds(filters []*scope.Filter, outcomes []int, d *dictionary) 
 		spelled = append(spelled, hasLabel(patterns))
 	}
 	p.sources = append(p.sources, s)
+	// PostgreSQL would search an array of them from its start, for each row.
+	wanted := make([]byte, len(d.words)<<outcomeBits/8+1)
+	for _, t := range s.exact {
+		wanted[t/8] |= 1 << (t % 8)
+	}
 	p.selection = p.and(func(q *query) string {
-		sql := "(kind = ANY(" + q.bind(s.exact) + "::integer[]) OR kind < 4"
+		sql := "(get_bit(" + q.bind(wanted) + "::bytea, kind) = 1 OR kind < 4"
 		for _, c := range spelled {
 			sql += " AND " + c(q)
 		}

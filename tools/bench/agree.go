@@ -11,6 +11,9 @@ func differ(q query, a, b answer) error {
 	if q.Total && a.Total != b.Total {
 		return fmt.Errorf("totals of %d and %d", a.Total, b.Total)
 	}
+	if n := min(len(a.Items), len(b.Items)); a.Heavy || b.Heavy {
+		a.Items, b.Items = a.Items[:n], b.Items[:n]
+	}
 	if len(a.Items) != len(b.Items) {
 		return fmt.Errorf("%d and %d events", len(a.Items), len(b.Items))
 	}
@@ -51,11 +54,13 @@ func untied(page []item, limit int) []item {
 	return page
 }
 
+func (a answer) filled() bool { return a.Heavy || int64(len(a.Items)) == min(a.Total, pageSize) }
+
 func verifySnapshot(q query, got answer) error {
 	if got.Total > q.AsOf || q.To.IsZero() && got.Total != q.AsOf {
 		return fmt.Errorf("a total of %d as of %d", got.Total, q.AsOf)
 	}
-	if int64(len(got.Items)) != min(got.Total, pageSize) {
+	if !got.filled() {
 		return fmt.Errorf("%d events of a total of %d", len(got.Items), got.Total)
 	}
 	if slices.ContainsFunc(got.Items, func(it item) bool { return it.Seq > q.AsOf }) {
@@ -65,7 +70,7 @@ func verifySnapshot(q query, got answer) error {
 }
 
 func verifySeq(q query, got answer) error {
-	if got.Total == 0 || int64(len(got.Items)) != min(got.Total, pageSize) {
+	if got.Total == 0 || !got.filled() {
 		return fmt.Errorf("%d events of a total of %d after seq %d", len(got.Items), got.Total, q.AfterSeq)
 	}
 	for i, it := range got.Items {

@@ -9,6 +9,9 @@ import (
 	"strconv"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyset"
 )
 
 // auditapi is the real server, run from its binary and spoken to over HTTP with a key.
@@ -87,6 +90,7 @@ func (a *auditapi) read(q query) (call, error) {
 
 func decodeEnvelope(_ http.Header, body []byte) (got answer, err error) {
 	err = json.Unmarshal(body, &got, lenient)
+	got.Heavy = got.Cursor != "" && len(body) > keyset.MaxPageBytes-event.MaxBytes
 	return got, err
 }
 

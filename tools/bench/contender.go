@@ -89,6 +89,8 @@ type answer struct {
 	// OwnTieOrder says that ids which share a timestamp are in an order of the contender's own. ClickHouse sorts
 	// UUIDs by their second half first, and to make it do otherwise would slow it.
 	OwnTieOrder bool `json:"-"`
+	// Heavy says that the page may have stopped short of its limit, as another event might not have fitted.
+	Heavy bool `json:"-"`
 }
 
 // end returns the position after a page that is not empty.

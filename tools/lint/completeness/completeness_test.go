@@ -15,7 +15,7 @@ import (
 func TestCases(t *testing.T) {
 	t.Parallel()
 	analysistest.Run(t, moduleRoot(t), completeness.Analyzer,
-		cases("tripwire", "pages", "wholepkg", "walks", "forged", "gets", "sql", "directives", "lib", "deeper")...)
+		cases("tripwire", "command", "pages", "wholepkg", "walks", "forged", "gets", "sql", "directives", "lib", "deeper")...)
 }
 
 func TestFixes(t *testing.T) {

@@ -74,7 +74,7 @@ func (q query) fault(siblings []query) string {
 		}
 		keys := q.orderBy(i)
 		continues := func(next query) bool {
-			return len(keys) > 0 && slices.Equal(next.orderBy(len(next)-1), keys) && next.compares(keys)
+			return len(keys) > 0 && !slices.Equal(next, q) && slices.Equal(next.orderBy(len(next)-1), keys) && next.compares(keys)
 		}
 		// Rows in no order have no key to go on from, unless the statement takes
 		// them out of its own condition, as a purge does.

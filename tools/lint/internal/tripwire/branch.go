@@ -3,7 +3,6 @@ package tripwire
 import (
 	"go/ast"
 	"go/token"
-	"go/types"
 	"slices"
 
 	"github.com/auditapi/auditapi/tools/lint/internal/flow"

@@ -2,7 +2,6 @@ package tripwire
 
 import (
 	"go/ast"
-	"go/constant"
 	"go/types"
 	"slices"
 	"strings"
@@ -32,6 +31,7 @@ func (w *walk) call(s *state, call *ast.CallExpr) []value {
 		return w.start(s)
 	}
 	s.cancelled = s.cancelled || s.started && w.watchesContext(call)
+	w.followOutput(s, call)
 
 	taint := slices.Max(append(args, recv)).taint()
 	handling, obj := w.handling(s), w.Object(call.Fun)
@@ -40,7 +40,7 @@ func (w *walk) call(s *state, call *ast.CallExpr) []value {
 		s.ended = true // another read takes this one's place, and is judged on its own
 	case (handling || taint == failure) && w.isFatal(call):
 		s.ended = true
-	case (handling || taint == failure) && w.refuses(call), handling && flow.IsFunc(obj, "sync/atomic"):
+	case (handling || taint == failure) && w.refuses(call, sig), handling && flow.IsFunc(obj, "sync/atomic"):
 		s.handed = true
 	case flow.IsFunc(obj, "os", "Exit") && args[0] == zero && s.started && !s.handed:
 		w.quit = call.Pos()
@@ -81,6 +81,7 @@ func (w *walk) countArgs(call *ast.CallExpr) int {
 // builtin is call for a conversion or a built-in function.
 func (w *walk) builtin(s *state, call *ast.CallExpr) []value {
 	name := w.builtinName(call)
+	w.followOutput(s, call)
 	if name == "len" || w.Types[call.Fun].IsType() {
 		return []value{w.eval(s, call.Args[0])}
 	}
@@ -108,7 +109,7 @@ func (w *walk) give(s *state, call *ast.CallExpr, sig *types.Signature, args, re
 	s.handed = s.handed || !h.Drops
 	for i := range results {
 		switch t := sig.Results().At(i).Type(); {
-		case i == len(results)-1 && h.Excuses:
+		case i == len(results)-1 && h.Excuses && !w.canStop():
 			results[i], s.excused = zero, h.Returns != zero // the worse of its answers
 		case i == len(results)-1 && h.Returns != unknown:
 			results[i] = h.Returns
@@ -133,21 +134,3 @@ func (w *walk) isFatal(call *ast.CallExpr) bool {
 	}
 	return false
 }
-
-// refuses reports whether call can tell an HTTP client of a failure: it has the
-// ResponseWriter, and no status of success.
-func (w *walk) refuses(call *ast.CallExpr) bool {
-	isSuccess := func(e ast.Expr) bool {
-		if c := w.Types[e].Value; c != nil && c.Kind() == constant.Int {
-			status, _ := constant.Int64Val(c)
-			return status/100 == 2
-		}
-		return false
-	}
-	return slices.ContainsFunc(w.Operands(call), func(e ast.Expr) bool { return isResponse(w.TypeOf(e)) }) &&
-		!slices.ContainsFunc(call.Args, isSuccess)
-}
-
-func isResponse(t types.Type) bool { return flow.IsNamed(t, "net/http", "ResponseWriter") }
-
-func isBool(t types.Type) bool { return flow.IsBasic(t, types.IsBoolean) }

@@ -14,11 +14,7 @@ func (w *walk) errorVar() *types.Var {
 	if w.read == nil {
 		return nil
 	}
-	left, right := flow.Assignment(w.read.UnparenEnclosing().Parent().Node())
-	if len(right) != 1 {
-		return nil
-	}
-	p, _ := w.Place(left[len(left)-1])
+	p, _ := w.Place(errorTarget(w.read.Cursor))
 	return p.Root
 }
 

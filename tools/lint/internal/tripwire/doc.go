@@ -1,10 +1,12 @@
 // Package tripwire finds reads whose error is not heeded.
 //
 // A tripwire is a call whose error says that a read was not whole: All, Each,
-// Batches or Count, or a function that passes such an error on. The analysis
-// follows every path through the function around a tripwire twice, once
-// supposing that the read succeeded and once that it failed. On each path it
-// knows which variables hold the failure or the read's result and which are
+// Batches or Count, or a function that passes such an error on. So is the place
+// where a goroutine's error comes back, from an errgroup or a channel.
+//
+// The analysis follows every path through the function around a tripwire twice,
+// once supposing that the read succeeded and once that it failed. On each path
+// it knows which variables hold the failure or the read's result and which are
 // zero, and so takes only the branches that are possible. What the first walk
 // never reaches is the code that handles the failure.
 //

@@ -24,20 +24,31 @@ const (
 // dropping returns how the statement around a call drops its last result, or "".
 func dropping(call inspector.Cursor) string {
 	call = call.UnparenEnclosing()
-	switch parent := call.Parent().Node(); parent.(type) {
+	switch call.Parent().Node().(type) {
 	case *ast.ExprStmt:
 		return discarded
 	case *ast.GoStmt:
 		return lostInGo
 	case *ast.DeferStmt:
 		return lostInDefer
-	default:
-		left, right := flow.Assignment(parent)
-		if len(right) == 1 && flow.IsBlank(left[len(left)-1]) || len(right) > 1 && flow.IsBlank(left[call.ParentEdgeIndex()]) {
-			return discarded
-		}
-		return ""
 	}
+	if flow.IsBlank(errorTarget(call)) {
+		return discarded
+	}
+	return ""
+}
+
+// errorTarget returns what the error of a call or a receive is assigned to, or nil.
+func errorTarget(read inspector.Cursor) ast.Expr {
+	read = read.UnparenEnclosing()
+	left, right := flow.Assignment(read.Parent().Node())
+	if len(right) == 0 {
+		return nil
+	}
+	if _, isCall := ast.Unparen(right[0]).(*ast.CallExpr); isCall && len(right) == 1 {
+		return left[len(left)-1]
+	}
+	return left[read.ParentEdgeIndex()]
 }
 
 // dropped reports a read whose error never reaches a variable.
@@ -62,7 +73,7 @@ func (c *checker) returnError(fn *flow.Func, r *read) []analysis.TextEdit {
 	default:
 		return nil
 	}
-	if !flow.Fails(fn.Signature) {
+	if _, isCall := r.expr.(*ast.CallExpr); !isCall || !flow.Fails(fn.Signature) {
 		return nil
 	}
 	check := fmt.Sprintf("err != nil {\nreturn %serr\n}", c.zeroResults(fn))

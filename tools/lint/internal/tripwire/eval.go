@@ -25,6 +25,11 @@ func (w *walk) evalList(s *state, list []ast.Expr, n int) []value {
 		if call, ok := ast.Unparen(list[0]).(*ast.CallExpr); ok {
 			return w.call(s, call)
 		}
+		if w.isRead(list[0]) { // err, ok := <-errs
+			values[0] = w.eval(s, list[0])
+			values[1] = min(values[0].taint(), nonzero)
+			break
+		}
 		values[0] = w.eval(s, list[0]).taint() // v, ok := ...
 	}
 	return values

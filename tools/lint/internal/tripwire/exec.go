@@ -36,6 +36,8 @@ func (w *walk) exec(s *state, n ast.Node) {
 	case ast.Expr: // a switch tag, what is ranged over, or a variable that a range or select assigns
 		if id, ok := n.(*ast.Ident); ok && w.Defs[id] != nil {
 			w.store(s, id, unknown)
+		} else if ok && w.isRead(id) { // a channel that holds the error
+			w.store(s, id, w.start(s)[0])
 		} else {
 			w.use(s, w.eval(s, n), n)
 		}

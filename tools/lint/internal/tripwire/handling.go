@@ -81,7 +81,7 @@ func (c *checker) handlingOf(call *ast.CallExpr, sig *types.Signature, args []va
 	} else if fn, ok := obj.(*types.Func); ok {
 		c.pass.ImportObjectFact(fn, &h)
 	}
-	if c.isDynamic(call) && logsOrFormats(sig) {
+	if c.isDynamic(call) && logsOrFormats(sig) || c.buildsOnTemporary(call) {
 		return handling{Drops: true}
 	}
 	for i, v := range args {
@@ -98,6 +98,13 @@ func (c *checker) handlingOf(call *ast.CallExpr, sig *types.Signature, args []va
 // whose body is not known.
 func (c *checker) isDynamic(call *ast.CallExpr) bool {
 	return c.Body(call.Fun) == nil && typeutil.StaticCallee(c.Info, call) == nil
+}
+
+// buildsOnTemporary reports whether call is a link in a chain such as
+// log.Error().Err(err).Send(), where all that it can keep is in its result.
+func (c *checker) buildsOnTemporary(call *ast.CallExpr) bool {
+	recv, ok := c.Receiver(call).(*ast.CallExpr)
+	return ok && types.Identical(c.TypeOf(recv), c.TypeOf(call))
 }
 
 // logsOrFormats reports whether sig is like that of a logger's

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
-	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -73,7 +72,7 @@ func (c *checker) judge(w *walk) (analysis.Diagnostic, bool) {
 		case len(e.results) == 0 && w.isHandler() && !e.cancelled:
 			return fault(e.stmt.Pos(), "may be non-nil where the handler ends on line %d, which the client takes for a success",
 				"answer with http.Error or, once the body has begun, panic(http.ErrAbortHandler)")
-		case w.endsStream() && !e.cancelled:
+		case e.closed && !e.cancelled:
 			return fault(e.stmt.Pos(), "may be non-nil where line %d ends the stream as after a success",
 				"send the error to whoever reads the stream, as PipeWriter.CloseWithError does")
 		case !e.handling && e.spread.IsValid():
@@ -87,10 +86,6 @@ func (c *checker) judge(w *walk) (analysis.Diagnostic, bool) {
 
 func (w *walk) isMain() bool {
 	return w.fn.Object != nil && w.pass.Pkg.Name() == "main" && w.fn.Object == w.pass.Pkg.Scope().Lookup("main")
-}
-
-func (w *walk) isHandler() bool {
-	return slices.ContainsFunc(slices.Collect(w.fn.Signature.Params().Variables()), func(v *types.Var) bool { return isResponse(v.Type()) })
 }
 
 // reports reports whether the results of e tell the caller of the failure: as

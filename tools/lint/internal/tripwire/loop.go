@@ -46,7 +46,11 @@ func (w *walk) nextElement(s state, loop *ast.RangeStmt) (more, done []state) {
 	if p, ok := w.Place(loop.X); ok && w.get(&s, p) == failure && s.ranged != loop {
 		element, done, s.ranged = failure, nil, loop
 	}
-	if p, ok := w.Place(loop.Value); ok {
+	variable := loop.Value
+	if w.isRead(loop.X) {
+		variable = loop.Key
+	}
+	if p, ok := w.Place(variable); ok {
 		w.set(&s, p, element)
 	}
 	return []state{s}, done
@@ -112,7 +116,7 @@ func (w *walk) inService() bool {
 		}
 		switch loop := cur.Node().(type) {
 		case *ast.RangeStmt:
-			if _, ok := w.TypeOf(loop.X).Underlying().(*types.Chan); ok {
+			if _, ok := w.TypeOf(loop.X).Underlying().(*types.Chan); ok && !w.isRead(loop.X) {
 				return true
 			}
 		case *ast.ForStmt:

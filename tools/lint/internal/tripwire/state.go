@@ -50,6 +50,7 @@ type state struct {
 	handed      bool      // the failure is known to something that outlives the function
 	excused     bool      // a helper that passes on other failures has made nil of this one
 	cancelled   bool      // a context has been seen to end since the read
+	closed      bool      // a stream that the read feeds is closed, or will be by a defer
 	ended       bool      // the path goes no further
 	advanced    bool      // this round of the loop has changed a variable of its condition
 	guarded     ast.Node  // the body of the last if or case that was entered for an error
@@ -215,3 +216,5 @@ func (w *walk) readOutside(v *types.Var) bool {
 	}
 	return false
 }
+
+func isBool(t types.Type) bool { return flow.IsBasic(t, types.IsBoolean) }

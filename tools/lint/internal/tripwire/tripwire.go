@@ -116,14 +116,18 @@ func (c *checker) helper(fn *flow.Func) *wire {
 
 // check returns the faults of fn, and records it as a helper if it is one.
 func (c *checker) check(fn *flow.Func) (findings []analysis.Diagnostic) {
-	for cur := range fn.Own((*ast.CallExpr)(nil), (*ast.UnaryExpr)(nil)) {
+	for cur := range fn.Own((*ast.CallExpr)(nil), (*ast.UnaryExpr)(nil), (*ast.RangeStmt)(nil)) {
 		var r *read
-		if call, ok := cur.Node().(*ast.CallExpr); ok {
-			if d, ok := c.unawaited(fn, call); ok {
+		switch n := cur.Node().(type) {
+		case *ast.CallExpr:
+			if d, ok := c.unawaited(fn, n); ok {
 				findings = append(findings, d)
 			}
-			r = c.read(call)
-		} else {
+			r = c.read(n)
+		case *ast.RangeStmt:
+			cur = cur.Child(n.X)
+			r = c.received(cur)
+		default:
 			r = c.received(cur)
 		}
 		if r == nil {

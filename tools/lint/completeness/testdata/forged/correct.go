@@ -74,6 +74,30 @@ func chosen(c *client.Client, system bool) (int64, error) {
 	return r.Count(ctx)
 }
 
+func everyValueHasACase(c *client.Client, log client.Log) (int64, error) {
+	var r client.CompletenessRead[client.Event]
+	switch log {
+	case client.LogEvents:
+		r = c.Events(client.Scope{})
+	case client.LogSystem:
+		r = c.Events(client.Scope{Log: log})
+	}
+	return r.Count(ctx)
+}
+
+func usedOnlyWhereRead(enabled bool) (err error) {
+	var all whole
+	if enabled {
+		if all, err = read.All(ctx); err != nil {
+			return err
+		}
+	}
+	if enabled {
+		publish(all)
+	}
+	return nil
+}
+
 func readInGroup(g *errgroup.Group) error {
 	var all whole
 	g.Go(func() (err error) {

@@ -136,3 +136,36 @@ func zeroRead() (int64, error) {
 func literalRead() (whole, error) {
 	return client.CompletenessRead[client.Event]{}.All(ctx) // want `zero CompletenessRead`
 }
+
+func readOnOnePath(enabled bool) (err error) {
+	var all whole
+	if enabled {
+		if all, err = read.All(ctx); err != nil {
+			return err
+		}
+	}
+	publish(all) // want `on a path that does not assign it, all is a zero Complete`
+	return nil
+}
+
+func switchWithoutDefault(c *client.Client, log string) (int64, error) {
+	var r client.CompletenessRead[client.Event]
+	switch log {
+	case "events":
+		r = c.Events(client.Scope{})
+	case "system":
+		r = c.Events(client.Scope{Log: client.LogSystem})
+	}
+	return r.Count(ctx) // want `on a path that does not assign it, r is a zero CompletenessRead`
+}
+
+func besideCheckedError() (whole, error) {
+	n, err := read.Count(ctx)
+	if err != nil {
+		return whole{}, err
+	}
+	if n == 0 {
+		return whole{}, err // want `zero Complete`
+	}
+	return read.All(ctx)
+}

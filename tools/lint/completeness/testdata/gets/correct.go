@@ -2,6 +2,7 @@ package gets
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"testing"
@@ -92,6 +93,27 @@ func routes(mux *http.ServeMux, pinned map[string]uuid.UUID) {
 	for path, id := range pinned {
 		mux.HandleFunc(path, func(_ http.ResponseWriter, r *http.Request) { show(c.Event(r.Context(), id)) })
 	}
+}
+
+func searchInRead() error {
+	_, err := c.Events(client.Scope{}).Each(ctx, func(e client.Event) error {
+		if e.Outcome != "failure" {
+			return nil
+		}
+		show(c.Event(ctx, e.ID))
+		return errFound
+	})
+	return err
+}
+
+var errFound = errors.New("found")
+
+func sameEventForEachItem(id uuid.UUID) error {
+	_, err := c.Events(client.Scope{}).Each(ctx, func(client.Event) error {
+		show(c.Event(ctx, id))
+		return nil
+	})
+	return err
 }
 
 func tableOfCases(t *testing.T) {

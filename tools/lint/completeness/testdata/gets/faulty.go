@@ -119,3 +119,17 @@ func throughInterface(g getter) {
 		show(g.Event(ctx, id)) // want `getter.Event gets one event each time`
 	}
 }
+
+func inEach(read client.CompletenessRead[client.Event]) error {
+	_, err := read.Each(ctx, func(e client.Event) error { // want `the callback of CompletenessRead.Each gets one event for each item, .*: ask for the fields with WithFields`
+		full, err := c.Event(ctx, e.ID)
+		show(full)
+		return err
+	})
+	return err
+}
+
+func callbackElsewhere(read client.CompletenessRead[client.Event]) error {
+	_, err := read.EachParallel(ctx, 4, lib.Print) // want `for each item`
+	return err
+}

@@ -4,6 +4,7 @@ package lib
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -44,6 +45,37 @@ func Warn(err error) {
 	}
 }
 
+func Wrap(err error, what string) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", what, err)
+}
+
+func UnlessGone(err error) error {
+	if errors.Is(err, client.ErrGone) {
+		return nil
+	}
+	return err
+}
+
+// Status makes an error as gRPC does, for which code 0 is none.
+func Status(code int, detail string) error {
+	if code == 0 {
+		return nil
+	}
+	return &client.Error{Status: code, Detail: detail}
+}
+
+type Sweeper interface{ Sweep(context.Context) error }
+
+type sweeper struct{ read client.CompletenessRead[int] }
+
+func (s sweeper) Sweep(ctx context.Context) error {
+	_, err := s.read.Count(ctx)
+	return err
+}
+
 func Retry(tries int, f func() error) (err error) {
 	for range tries {
 		if err = f(); err == nil {
@@ -73,6 +105,11 @@ func (p *Pager) Next(ctx context.Context) bool {
 func Describe(ctx context.Context, c *client.Client, id string) string {
 	e, _ := c.Event(ctx, uuid.MustParse(id))
 	return e.ActivityType
+}
+
+func Print(e client.Event) error {
+	log.Print(Describe(context.Background(), nil, e.ID.String()))
+	return nil
 }
 
 // Billing is the client of some other service.

@@ -9,6 +9,11 @@ func keyset() {
 	conn.Query(ctx, "SELECT * FROM events WHERE ($1::bigint IS NULL OR $1 < seq) ORDER BY seq FETCH NEXT 50 ROWS ONLY")
 }
 
+func keyUnderAnotherName() {
+	conn.Query(ctx, "SELECT e.id AS key FROM events e WHERE e.id > $1 ORDER BY key LIMIT 200")
+	conn.Query(ctx, "SELECT id FROM events WHERE id > $1 ORDER BY 1 LIMIT 200")
+}
+
 func firstPageThenKeyset(after *int64) {
 	if after == nil {
 		conn.Query(ctx, "SELECT * FROM events ORDER BY id LIMIT 200")

@@ -65,6 +65,14 @@ func comparesAnotherColumn() {
 	conn.Query(ctx, "SELECT * FROM orders WHERE amount > 100 ORDER BY id LIMIT 200") // want `has a LIMIT but no key`
 }
 
+func windowWithoutOrder() {
+	conn.Query(ctx, "SELECT * FROM events WHERE ts >= $1 AND ts < $2 LIMIT 1_000") // want `has a LIMIT but no key`
+}
+
+func keyOutsideTheLimit() {
+	conn.Query(ctx, "WITH e AS (SELECT * FROM events ORDER BY id LIMIT 200) SELECT * FROM e WHERE id > $1") // want `has a LIMIT but no key`
+}
+
 func otherOperators() {
 	conn.Query(ctx, "SELECT body->>'id' FROM events WHERE body @> $1 AND id <> $2 LIMIT 200") // want `has a LIMIT but no key`
 }

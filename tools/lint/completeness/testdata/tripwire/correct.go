@@ -3,6 +3,8 @@ package tripwire
 import (
 	"context"
 	"database/sql"
+	"encoding/csv"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +15,7 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -697,6 +700,155 @@ func waitGroupKeepsFirstError() (first error) {
 	}
 	wg.Wait()
 	return first
+}
+
+func failureFlagged() error {
+	var wg sync.WaitGroup
+	var failed atomic.Bool
+	wg.Go(func() {
+		if sweep() != nil {
+			failed.Store(true)
+		}
+	})
+	wg.Wait()
+	if failed.Load() {
+		return errDown
+	}
+	return nil
+}
+
+func selectedOrDrained() error {
+	errs := make(chan error)
+	go func() { errs <- sweep() }()
+	select {
+	case err := <-errs:
+		if err != nil {
+			return err
+		}
+	case <-ctx.Done():
+		<-errs
+		return ctx.Err()
+	}
+	return nil
+}
+
+func rangedAndJoined() (all error) {
+	errs := make(chan error)
+	go func() {
+		defer close(errs)
+		errs <- sweep()
+	}()
+	for err := range errs {
+		all = errors.Join(all, err)
+	}
+	return all
+}
+
+func sentOnlyOnFailure() error {
+	errs := make(chan error)
+	go func() {
+		defer close(errs)
+		if err := sweep(); err != nil {
+			errs <- err
+		}
+	}()
+	if err, ok := <-errs; ok {
+		return err
+	}
+	return nil
+}
+
+func pipeline() error {
+	events, errs := make(chan client.Event), make(chan error, 1)
+	go func() {
+		defer close(events)
+		_, err := read.Each(ctx, func(e client.Event) error { events <- e; return nil })
+		errs <- err
+	}()
+	for e := range events {
+		show(e)
+	}
+	return <-errs
+}
+
+// Another error stands in for it.
+
+func contextEnded() error {
+	err := sweep()
+	if errors.Is(err, context.Canceled) {
+		return ctx.Err()
+	} else if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func retryUntilContextEnds(pause func(context.Context) bool) error {
+	for sweep() != nil {
+		if !pause(ctx) {
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func statusError() error {
+	if err := sweep(); err != nil {
+		return lib.Status(13, "internal")
+	}
+	return lib.Wrap(sweep(), "again")
+}
+
+type reply struct{}
+
+func (reply) Send(int, any) error { return nil }
+
+func frameworkHandler(r reply) error {
+	n, err := read.Count(ctx)
+	if err != nil {
+		return r.Send(http.StatusBadGateway, "try again")
+	}
+	return r.Send(http.StatusOK, n)
+}
+
+func clientHasLeft(w http.ResponseWriter, r *http.Request) {
+	if err := sweep(); err != nil && r.Context().Err() == nil {
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// What the callback wrote is not passed off as whole.
+
+func closedOnSuccessOnly(out chan<- client.Event) {
+	if _, err := read.Each(ctx, func(e client.Event) error { out <- e; return nil }); err != nil {
+		log.Print(err)
+		return
+	}
+	close(out)
+}
+
+func flushedAndReturned(w *csv.Writer) error {
+	_, err := read.Each(ctx, func(e client.Event) error { return w.Write([]string{e.Outcome}) })
+	w.Flush()
+	return errors.Join(err, w.Error())
+}
+
+func fileRemoved(f *os.File) {
+	if _, err := read.Each(ctx, func(e client.Event) error { return json.NewEncoder(f).Encode(e) }); err != nil {
+		os.Remove(f.Name())
+	}
+	f.Close()
+}
+
+// The callback ends the read itself.
+
+func search() (found client.Event, err error) {
+	stop := errors.New("found")
+	_, err = read.Each(ctx, func(e client.Event) error { found = e; return stop })
+	if errors.Is(err, stop) {
+		return found, nil
+	}
+	return client.Event{}, err
 }
 
 // These are no tripwires.

@@ -1,8 +1,12 @@
 package tripwire
 
 import (
+	"context"
+	"encoding/csv"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"log/slog"
 	"net/http"
@@ -344,7 +348,7 @@ func groupNeverAwaited() {
 
 func loggedInDefer() error {
 	defer func() {
-		if err := sweep(); err != nil { // want `is lost in the function on line \d+, and the one around it can return nil`
+		if err := sweep(); err != nil { // want `is lost in the function on line \d+, and the one around it goes on as after a success`
 			log.Print(err)
 		}
 	}()
@@ -374,4 +378,223 @@ func waitGroup(wg *sync.WaitGroup) {
 	wg.Go(func() {
 		sweep() // want `is discarded`
 	})
+}
+
+// What stands in for the error may be nil.
+
+func contextMayLive() error {
+	if err := sweep(); err != nil { // want `can return nil`
+		return ctx.Err()
+	}
+	return nil
+}
+
+func loggedThenCause() error {
+	lib.Warn(sweep()) // want `can return nil`
+	return context.Cause(ctx)
+}
+
+func selectDefault() error {
+	if err := sweep(); err != nil { // want `can return nil`
+		select {
+		case <-ctx.Done():
+			return err
+		default:
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func removalInsteadOfError(path string) error {
+	if err := sweep(); err != nil { // want `can return nil`
+		return os.Remove(path)
+	}
+	return nil
+}
+
+func publishesNothingInstead() error {
+	items, err := lib.Load(ctx, read) // want `can return nil`
+	if err != nil {
+		return publish()
+	}
+	return publish(items)
+}
+
+func wrapsTheWrongError() error {
+	err := publish()
+	if err != nil {
+		return err
+	}
+	if sweepErr := sweep(); sweepErr != nil { // want `can return nil`
+		return lib.Wrap(err, "sweep")
+	}
+	return nil
+}
+
+func excusedByHelper() error {
+	return lib.UnlessGone(sweep()) // want `can return nil`
+}
+
+func callerOfExcused() {
+	excusedByHelper() // want `is discarded`
+}
+
+func clearedInDefer() (err error) {
+	defer func() {
+		log.Print(err)
+		err = nil
+	}()
+	return sweep() // want `is overwritten by the deferred function`
+}
+
+// Loggers of other shapes.
+
+func loggedThroughInterface(logger interface{ Error(error, string, ...any) }) error {
+	if err := sweep(); err != nil { // want `can return nil`
+		logger.Error(err, "sweep")
+	}
+	return nil
+}
+
+type entry struct{ err error }
+
+func newEntry() *entry                { return new(entry) }
+func (e *entry) Err(err error) *entry { e.err = err; return e }
+func (e *entry) Send()                { log.Print(e.err) }
+
+func loggedByChain() error {
+	if err := sweep(); err != nil { // want `can return nil`
+		newEntry().Err(err).Send()
+	}
+	return nil
+}
+
+// Success is claimed in some other way than by nil.
+
+func exitsWithZero() {
+	if err := sweep(); err != nil { // want `exits with 0, .*: exit with another code`
+		log.Print(err)
+		os.Exit(0)
+	}
+}
+
+func handlerOnlyLogs(w http.ResponseWriter, _ *http.Request) {
+	n, err := read.Count(ctx) // want `which the client takes for a success, .*: answer with http.Error`
+	if err != nil {
+		log.Print(err)
+		return
+	}
+	fmt.Fprint(w, n)
+}
+
+func handlerSaysOK(w http.ResponseWriter, _ *http.Request) {
+	if err := sweep(); err != nil { // want `which the client takes for a success`
+		w.WriteHeader(http.StatusNoContent)
+	}
+}
+
+func handlerStreams(w http.ResponseWriter, _ *http.Request) {
+	_, err := read.Each(ctx, func(e client.Event) error { return json.NewEncoder(w).Encode(e) }) // want `which the client takes for a success`
+	lib.Warn(err)
+}
+
+func producer(out chan<- client.Event) {
+	defer close(out)
+	_, err := read.Each(ctx, func(e client.Event) error { out <- e; return nil }) // want `ends the stream as after a success`
+	lib.Warn(err)
+}
+
+func pipe(w *io.PipeWriter) {
+	_, err := read.Each(ctx, func(e client.Event) error { return json.NewEncoder(w).Encode(e) }) // want `ends the stream as after a success`
+	lib.Warn(err)
+	w.Close()
+}
+
+func flushedAnyway(w *csv.Writer) {
+	_, err := read.Each(ctx, func(e client.Event) error { return w.Write([]string{e.Outcome}) }) // want `uses what was read`
+	lib.Warn(err)
+	w.Flush()
+}
+
+// The error is lost on its way back from a goroutine.
+
+func receivedAndDropped() error {
+	errs := make(chan error)
+	go func() { errs <- sweep() }()
+	<-errs // want `the error of <-errs \(from CompletenessRead.Each\) is discarded`
+	return nil
+}
+
+func selectedAndLogged() error {
+	errs := make(chan error, 1)
+	go func() { errs <- sweep() }()
+	select {
+	case err := <-errs: // want `can return nil`
+		log.Print(err)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return nil
+}
+
+func rangedAndLogged() error {
+	errs := make(chan error)
+	go func() {
+		defer close(errs)
+		if err := sweep(); err != nil {
+			errs <- err
+		}
+	}()
+	for err := range errs { // want `can return nil`
+		log.Print(err)
+	}
+	return nil
+}
+
+func awaitedByChannel() error {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		lib.Warn(sweep()) // want `is lost in the function`
+	}()
+	<-done
+	return nil
+}
+
+func awaitedThenUsed() {
+	var wg sync.WaitGroup
+	var sum int64
+	wg.Go(func() {
+		n, err := read.Count(ctx) // want `is lost in the function`
+		if err != nil {
+			log.Print(err)
+			return
+		}
+		sum += n
+	})
+	wg.Wait()
+	show(sum)
+}
+
+func taskResultUsedFirst() error {
+	var g errgroup.Group
+	var n int64
+	g.Go(func() (err error) {
+		n, err = read.Count(ctx)
+		return err
+	})
+	err := g.Wait() // want `uses the result`
+	show(n)
+	return err
+}
+
+func wrappedFunction() {
+	once := sync.OnceValues(total)
+	n, _ := once() // want `once \(from CompletenessRead.Count\) is discarded`
+	show(n)
+}
+
+func interfaceElsewhere(s lib.Sweeper) {
+	s.Sweep(ctx) // want `Sweeper.Sweep \(from CompletenessRead.Count\) is discarded`
 }

@@ -61,6 +61,18 @@ func cursorsByName(cursors map[string]string) {
 	}
 }
 
+func retriedPageOfEach(cursors []string) {
+	for _, cursor := range cursors {
+		lib.Retry(3, func() error { cursor = fetch(cursor).NextCursor; return nil })
+	}
+}
+
+func pagesOnRequest(asked <-chan string, next chan<- string) {
+	for cursor := range asked {
+		next <- fetch(cursor).NextCursor
+	}
+}
+
 func stepOfEachPager(pagers []*lib.Pager) {
 	for _, p := range pagers {
 		p.Next(ctx)

@@ -147,3 +147,47 @@ func markedInterface(d lib.Directory) {
 		_, after, _ = d.Users(ctx, after) // want `hand-written walk`
 	}
 }
+
+func pageFromRetry() {
+	cursor := ""
+	for {
+		var p page
+		lib.Retry(3, func() error { p = fetch(cursor); return nil })
+		cursor = p.NextCursor // want `hand-written walk`
+	}
+}
+
+func stepInRetry() {
+	cursor := ""
+	for {
+		lib.Retry(3, func() error { cursor = fetch(cursor).NextCursor; return nil }) // want `this function goes on from its last cursor`
+	}
+}
+
+func cursorOfEachTenant(cursors map[string]string) {
+	for tenant := range cursors {
+		for cursors[tenant] != "" {
+			cursors[tenant] = fetch(cursors[tenant]).NextCursor // want `hand-written walk`
+		}
+	}
+}
+
+func throughChannel(cursors chan string) {
+	for cursor := range cursors {
+		cursors <- fetch(cursor).NextCursor // want `hand-written walk`
+	}
+}
+
+func turn(options *client.PageOptions, each func(client.Event)) bool {
+	p, _ := c.EventPage(ctx, scope, *options)
+	for _, e := range p.Items {
+		each(e)
+	}
+	options.Cursor = p.NextCursor
+	return p.NextCursor != ""
+}
+
+func stepWithCallback(options *client.PageOptions) {
+	for turn(options, func(e client.Event) { show(e) }) { // want `walks.turn goes on from its last cursor`
+	}
+}

@@ -80,7 +80,7 @@ func TestSessionFilter(t *testing.T) {
 		e["actor.context"] = contexts[i%len(contexts)]
 	}
 	f.add(events...)
-	journey := model(slices.DeleteFunc(slices.Clone(f.log), func(e event) bool { return slices.Index(contexts, e["actor.context"]) > 2 }))
+	journey := slices.DeleteFunc(slices.Clone(f.log), func(e event) bool { return slices.Index(contexts, e["actor.context"]) > 2 })
 	const filter = "session_id=" + session + "&session_id=42"
 	w := f.finish(over(filter))
 	sameEvents(t, filter, w.items, project(journey.ordered(nil, len(journey)), "standard"))

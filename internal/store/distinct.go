@@ -81,19 +81,17 @@ func (v *view) countBySets(ctx context.Context, c insight.Class, p *plan) (total
 	members := roaring64.New()
 	v.queueUnion(members, c, p.sources[0].exact, hours)
 
-	added, rows := map[subjectHash]bool{}, 0
-	var hasher subjectHasher
+	var added register
+	rows := 0
 	err = v.pour(ctx, v.routeBesideTallies(p.selection, v.tallied, before, after).limit(maxCorrection), c.Fields(), func(e *event.Event) error {
-		if hash, ok := hasher.of(v.log, c, e); ok {
-			added[hash] = true
-		}
+		added.add(v.log, c, e)
 		rows++
 		return nil
 	})
 	if err != nil || rows == maxCorrection {
 		return 0, false, err
 	}
-	numbers, err := v.numbersOf(ctx, slices.Collect(maps.Keys(added)))
+	numbers, err := v.numbersOf(ctx, &added)
 	if err != nil {
 		return 0, false, err
 	}

@@ -22,45 +22,55 @@ import (
 // A subjectHash stands for a subject of one log: it is 128 bits of a SHA-256.
 type subjectHash struct{ high, low int64 }
 
-type subjectHasher struct{ buf []byte }
-
-func (h *subjectHasher) of(log LogID, c insight.Class, e *event.Event) (subjectHash, bool) {
-	typ, id := c.Name(e)
-	if id == nil {
-		return subjectHash{}, false
-	}
-	h.buf = append(binary.BigEndian.AppendUint32(h.buf[:0], uint32(log)), byte(c))
-	h.buf = append(append(append(h.buf, typ...), partEnd), id...)
-	sum := sha256.Sum256(h.buf)
-	return subjectHash{readInt64(sum[:]), readInt64(sum[8:])}, true
+// A register lists distinct subjects as they first come.
+type register struct {
+	hashes []subjectHash
+	places map[subjectHash]int32
+	name   []byte
 }
 
-func splitHashes(hashes []subjectHash) (highs, lows []int64) {
-	highs, lows = make([]int64, len(hashes)), make([]int64, len(hashes))
-	for i, h := range hashes {
-		highs[i], lows[i] = h.high, h.low
+// add returns the place of e's subject, if it has one.
+func (r *register) add(log LogID, c insight.Class, e *event.Event) (place int32, ok bool) {
+	typ, id := c.Name(e)
+	if id == nil {
+		return 0, false
 	}
-	return highs, lows
+	r.name = append(binary.BigEndian.AppendUint32(r.name[:0], uint32(log)), byte(c))
+	r.name = append(append(append(r.name, typ...), partEnd), id...)
+	sum := sha256.Sum256(r.name)
+	hash := subjectHash{readInt64(sum[:]), readInt64(sum[8:])}
+	if place, ok = r.places[hash]; !ok {
+		if r.places == nil {
+			r.places = map[subjectHash]int32{}
+		}
+		place = int32(len(r.hashes))
+		r.hashes, r.places[hash] = append(r.hashes, hash), place
+	}
+	return place, true
 }
 
 const unnumbered = math.MaxUint64
 
-// numbersOf returns the number of each subject, or unnumbered.
-func (v *view) numbersOf(ctx context.Context, hashes []subjectHash) ([]uint64, error) {
-	if len(hashes) == 0 {
+// numbersOf returns the number of each subject of a register, or unnumbered.
+func (v *view) numbersOf(ctx context.Context, r *register) ([]uint64, error) {
+	if len(r.hashes) == 0 {
 		return nil, nil
 	}
-	highs, lows := splitHashes(hashes)
-	numbers := slices.Repeat([]uint64{unnumbered}, len(hashes))
-	v.batch.Queue(`SELECT i, number FROM unnest($2::bigint[], $3::bigint[]) WITH ORDINALITY w (a, b, i),
-		LATERAL (SELECT number FROM subjects WHERE high = a AND low = b AND log = $1 LIMIT 1) s`,
-		int32(v.log), highs, lows).Query(func(rows pgx.Rows) error {
-		for rows.Next() {
-			raw := rows.RawValues()
-			numbers[readInt64(raw[0])-1] = uint64(readInt64(raw[1]))
-		}
-		return rows.Err()
-	})
+	highs, numbers := make([]int64, len(r.hashes)), make([]uint64, len(r.hashes))
+	for i, hash := range r.hashes {
+		highs[i], numbers[i] = hash.high, unnumbered
+	}
+	slices.Sort(highs)
+	v.batch.Queue(`SELECT high, low, number FROM subjects WHERE high = ANY($2) AND log = $1`, int32(v.log), highs).
+		Query(func(rows pgx.Rows) error {
+			for rows.Next() {
+				raw := rows.RawValues()
+				if place, ok := r.places[subjectHash{readInt64(raw[0]), readInt64(raw[1])}]; ok {
+					numbers[place] = uint64(readInt64(raw[2]))
+				}
+			}
+			return rows.Err()
+		})
 	return numbers, v.flush(ctx)
 }
 
@@ -79,13 +89,9 @@ func unite(set *roaring64.Bitmap, stored []byte) error {
 }
 
 // A subjectSheet gathers what a pass of the tally job adds to the sets.
-type subjectSheet struct {
-	hasher  subjectHasher
-	classes [insight.NumClasses]struct {
-		hashes    []subjectHash // as they first came
-		places    map[subjectHash]int32
-		sightings []sighting
-	}
+type subjectSheet [insight.NumClasses]struct {
+	register
+	sightings []sighting
 }
 
 type sighting struct {
@@ -94,21 +100,10 @@ type sighting struct {
 }
 
 func (sheet *subjectSheet) add(log LogID, e *event.Event, kind term) {
-	for c := range sheet.classes {
-		hash, ok := sheet.hasher.of(log, insight.Class(c), e)
-		if !ok {
-			continue
+	for c := range sheet {
+		if place, ok := sheet[c].add(log, insight.Class(c), e); ok {
+			sheet[c].sightings = append(sheet[c].sightings, sighting{place, int32(floor(e.Timestamp, hour)), uint8(outcomeOf(kind))})
 		}
-		class := &sheet.classes[c]
-		place, known := class.places[hash]
-		if !known {
-			if class.places == nil {
-				class.places = map[subjectHash]int32{}
-			}
-			place = int32(len(class.hashes))
-			class.hashes, class.places[hash] = append(class.hashes, hash), place
-		}
-		class.sightings = append(class.sightings, sighting{place, int32(floor(e.Timestamp, hour)), uint8(outcomeOf(kind))})
 	}
 }
 
@@ -120,16 +115,20 @@ const setsAtOnce = 256
 // write numbers the sheet's new subjects and adds all of them to the sets. It leaves statements queued.
 func (sheet *subjectSheet) write(ctx context.Context, v *view) error {
 	added := map[setKey][]uint64{}
-	for i := range sheet.classes {
-		c, class := insight.Class(i), &sheet.classes[i]
-		numbers, err := v.number(ctx, c, class.hashes)
+	for i := range sheet {
+		c := insight.Class(i)
+		numbers, err := v.number(ctx, c, &sheet[i].register)
 		if err != nil {
 			return err
 		}
-		for _, s := range class.sightings {
-			for _, unit := range [...]event.Micros{hour, day} {
-				key := setKey{seriesOf(c, unit, int(s.outcome)), int32(floor(nth(int64(s.hour), hour).from, unit))}
-				added[key] = append(added[key], numbers[s.place])
+		previous := slices.Repeat([]sighting{{place: -1}}, len(numbers)) // most repeat their subject's last one
+		for _, s := range sheet[i].sightings {
+			if previous[s.place] != s {
+				previous[s.place] = s
+				for _, unit := range [...]event.Micros{hour, day} {
+					key := setKey{seriesOf(c, unit, int(s.outcome)), int32(floor(nth(int64(s.hour), hour).from, unit))}
+					added[key] = append(added[key], numbers[s.place])
+				}
 			}
 		}
 	}
@@ -142,21 +141,21 @@ func (sheet *subjectSheet) write(ctx context.Context, v *view) error {
 }
 
 // number returns the number of each subject, and queues the storing of those that are new.
-func (v *view) number(ctx context.Context, c insight.Class, hashes []subjectHash) ([]uint64, error) {
-	if len(hashes) == 0 {
+func (v *view) number(ctx context.Context, c insight.Class, r *register) ([]uint64, error) {
+	if len(r.hashes) == 0 {
 		return nil, nil
 	}
 	var first uint64
 	v.batch.Queue(`SELECT coalesce(sum(n), 0)::bigint FROM subject_counts WHERE log = $1 AND class = $2`, int32(v.log), int32(c)).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&first) })
-	numbers, err := v.numbersOf(ctx, hashes)
-	var fresh []subjectHash
+	numbers, err := v.numbersOf(ctx, r)
+	var highs, lows []int64
 	for i := range numbers {
 		if numbers[i] == unnumbered {
-			numbers[i], fresh = first+uint64(len(fresh)), append(fresh, hashes[i])
+			numbers[i], highs, lows = first+uint64(len(highs)), append(highs, r.hashes[i].high), append(lows, r.hashes[i].low)
 		}
 	}
-	if highs, lows := splitHashes(fresh); len(fresh) > 0 {
+	if len(highs) > 0 {
 		v.batch.Queue(`WITH counted AS (
 				INSERT INTO subject_counts (log, class, n) VALUES ($1, $2, $3::bigint + cardinality($4::bigint[]))
 				ON CONFLICT (log, class) DO UPDATE SET n = excluded.n

@@ -96,10 +96,9 @@ func (c clickhouse) readInsight(q query) (call, error) {
 		if insight == entities {
 			id, key = "entity_id", "entity_type, entity_id"
 		}
-		// The page reads in the order of the table's key, and stops as soon as it is full.
-		scope += " AND " + id + " != ''"
-		sql = fmt.Sprintf("SELECT %s AS subject, timestamp AS at, (SELECT uniqExact(%s)%s) AS n%[3]s ORDER BY timestamp DESC LIMIT 1 BY %[2]s LIMIT %[4]d",
-			id, key, scope, q.Limit)
+		// One grouping gives both page and total, and costs no more than uniqExact does for the total alone.
+		sql = fmt.Sprintf("SELECT %s AS subject, max(timestamp) AS at, count() OVER () AS n%s GROUP BY %s HAVING subject != '' ORDER BY at DESC LIMIT %d",
+			id, scope, key, q.Limit)
 	}
 	return c.prepare([]byte(sql+clickhouseSettings+" FORMAT JSONEachRow"), func(_ http.Header, body []byte) (answer, error) {
 		got := answer{OwnTieOrder: insight != hours}

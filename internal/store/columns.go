@@ -25,9 +25,6 @@ const (
 	roleSealed
 )
 
-// bodyFields are the short ones that no filter matches and that are not worth numbering.
-var bodyFields = [...]event.Field{event.ActivityID, event.ActivitySequence}
-
 var (
 	kindSet = setOf(kindFields[:]...)
 	columns = [...]column{

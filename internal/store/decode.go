@@ -64,6 +64,7 @@ type decoder struct {
 	dict    *dictionary
 	event   event.Event
 	scratch []byte
+	context []byte
 }
 
 func (dec *decoder) decode(r *row) (*event.Event, error) {
@@ -91,7 +92,7 @@ func (dec *decoder) decode(r *row) (*event.Event, error) {
 		case roleLabels:
 			ok = ok && dec.dict.readLabels(e, value, &dec.scratch)
 		case roleBody:
-			ok = ok && readBody(e, value, &dec.scratch)
+			ok = ok && dec.readBody(e, value)
 		case roleSalt:
 			e.Salt = value
 		case roleSealed:
@@ -102,24 +103,6 @@ func (dec *decoder) decode(r *row) (*event.Event, error) {
 		return nil, fmt.Errorf("the row of event %v (seq %d) is damaged", r.ID, r.Seq)
 	}
 	return e, nil
-}
-
-// readBody is the inverse of appendBody, and reports whether body was well formed.
-func readBody(e *event.Event, body []byte, scratch *[]byte) bool {
-	delay, n := binary.Varint(body)
-	if n <= 0 {
-		return false
-	}
-	e.ReceivedAt, body = nth(floor(e.Timestamp, millisecond)+delay, millisecond).from, body[n:]
-	for _, f := range bodyFields {
-		size, n := binary.Uvarint(body)
-		if n <= 0 || size > uint64(len(body)-n) {
-			return false
-		}
-		e.Values[f], body = pack.Unpack(scratch, body[n:][:size]), body[n:][size:]
-	}
-	e.Values[event.Context] = pack.Unpack(scratch, body)
-	return true
 }
 
 func readInt32(raw []byte) int32 { return int32(binary.BigEndian.Uint32(raw)) }

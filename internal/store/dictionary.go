@@ -23,7 +23,7 @@ type dictionary struct {
 	bytes     int
 }
 
-// A word's text is its class followed by escaped strings, which have no control bytes.
+// A word's text is its class followed by texts, which have no control bytes.
 type word struct {
 	text  []byte
 	hash  int64    // of the dictionary up to here
@@ -35,6 +35,7 @@ const (
 	classKind  = 'k' // a value for each of kindFields
 	classKey   = 'n' // the key of a label
 	classLabel = 'v' // a key and its value
+	className  = 'm' // of a member of context, with the punctuation around it
 
 	partEnd    = 0
 	partAbsent = 2
@@ -128,7 +129,7 @@ func (d *dictionary) admits(text []byte) bool {
 	switch taken := d.taken[string(text[:1])]; text[0] {
 	case classKind:
 		return taken < maxKinds
-	case classKey:
+	case classKey, className:
 		return taken < maxKeys
 	default:
 		ofKey := d.taken[string(keyQuota(text))]

@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"encoding/binary"
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/pack"
@@ -72,17 +71,6 @@ func (enc *encoder) appendLabels(dst []byte, e *event.Event, withKind bool) []by
 		return dst
 	}
 	return append(dst, fence)
-}
-
-// appendBody writes the milliseconds from timestamp to receipt, each of bodyFields packed behind its
-// length, and the packed context.
-func (enc *encoder) appendBody(dst []byte, e *event.Event) []byte {
-	dst = binary.AppendVarint(dst, floor(e.ReceivedAt, millisecond)-floor(e.Timestamp, millisecond))
-	for _, f := range bodyFields {
-		enc.scratch = pack.Append(enc.scratch[:0], e.Values[f])
-		dst = append(binary.AppendUvarint(dst, uint64(len(enc.scratch))), enc.scratch...)
-	}
-	return pack.Append(dst, e.Values[event.Context])
 }
 
 // number is the writer's numberer.

@@ -109,6 +109,7 @@ func checkWalk(t *testing.T, s *Store, log LogID, params url.Values, events []ev
 	counted := q.Count
 	for more := true; more; {
 		before := len(got)
+		//completeness:ignore the test compares the pages with a scan of everything
 		more = turn(t, s, log, q, func(e *event.Event) {
 			if got = append(got, keyOf(e)); !slices.Equal(e.AppendJSON(nil, sent), events[e.Seq-1].AppendJSON(nil, sent)) {
 				t.Fatalf("stored %s, read %s", events[e.Seq-1].AppendJSON(nil, sent), e.AppendJSON(nil, sent))

@@ -47,3 +47,11 @@ export async function expectOpens(link: Locator, n: number) {
   await expectWholeList(link.page(), n);
   await link.page().goBack();
 }
+
+/** Opens a screen with no reload, by way of one that has no rows, so that none is left from the screen before. */
+export async function visit(page: Page, address: string) {
+  await page.goto(address.replace(/#[^?]*/, "#/nowhere"));
+  await expect(page.getByText("There is no such screen")).toBeVisible();
+  await page.goto(address);
+  await expect(rows(page).first(), address.split("key=")[0]).toBeVisible();
+}

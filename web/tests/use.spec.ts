@@ -1,4 +1,4 @@
-import { expect, expectWholeList, extent, region, test } from "./page";
+import { expect, expectWholeList, extent, region, test, visit } from "./page";
 import { failures, range } from "./shop";
 import { serverURL, Tenant } from "./tenant";
 
@@ -74,8 +74,7 @@ test("no screen is wider than a phone", async ({ page }) => {
       .evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).length);
 
   for (const screen of [...lists, ...subjects]) {
-    await page.goto(Tenant.shop().link(screen));
-    await expect(page.locator("tbody").first()).toBeVisible();
+    await visit(page, Tenant.shop().link(screen));
     await expect(page.getByLabel("Loading")).toHaveCount(0);
     expect(await overflow(), screen).toBe(0);
   }

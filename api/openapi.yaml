@@ -300,6 +300,7 @@ paths:
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
         "410": { $ref: "#/components/responses/Gone" }
+        "413": { $ref: "#/components/responses/TooLarge" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
   /v1/flows:tree:
@@ -852,7 +853,10 @@ components:
           last_step: { type: string, description: Its `activity_type`. }
           failed_steps:
             type: array
-            description: Each `activity_type` that has failed, even if it succeeded later, in the order of the steps.
+            description: |
+              Each `activity_type` that has failed, even if it succeeded later, in the order of the steps. A flow
+              with more is a 413, unless `fields` leaves this out.
+            maxItems: 10000
             items: { type: string }
           outcome: { $ref: "#/components/schemas/Outcome" }
           status: { $ref: "#/components/schemas/FlowStatus" }
@@ -877,6 +881,7 @@ components:
           description: |
             In the order of the steps, with `activity_type`, `activity_status`, `activity_sequence`, `outcome`,
             `error_code`, `actor.id`, and the type and id of the entity and the target flow.
+          maxItems: 10000
           items: { $ref: "#/components/schemas/Event" }
     FlowTree:
       type: object
@@ -961,13 +966,14 @@ components:
         steps:
           type: array
           description: By their lowest `activity_sequence`, then by name.
+          maxItems: 10000
           items: { $ref: "#/components/schemas/StepStats" }
     FlowStats:
       type: object
       additionalProperties: false
       required: [flow_types, total_in_scope, as_of, fingerprint]
       properties:
-        flow_types: { type: array, description: By name., items: { $ref: "#/components/schemas/FlowTypeStats" } }
+        flow_types: { type: array, description: By name., maxItems: 10000, items: { $ref: "#/components/schemas/FlowTypeStats" } }
         total_in_scope: { type: integer, format: int64, description: The number of flows. }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }

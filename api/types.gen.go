@@ -305,7 +305,8 @@ type FlowNode struct {
 	// `error_code`, `actor.id`, and the type and id of the entity and the target flow.
 	Events []Event `json:"events"`
 
-	// FailedSteps Each `activity_type` that has failed, even if it succeeded later, in the order of the steps.
+	// FailedSteps Each `activity_type` that has failed, even if it succeeded later, in the order of the steps. A flow
+	// with more is a 413, unless `fields` leaves this out.
 	FailedSteps []string `json:"failed_steps,omitempty"`
 
 	// LastStep Its `activity_type`.
@@ -372,7 +373,8 @@ type FlowSummary struct {
 	DurationUs int64 `json:"duration_us,omitempty"`
 	EventCount int64 `json:"event_count,omitempty"`
 
-	// FailedSteps Each `activity_type` that has failed, even if it succeeded later, in the order of the steps.
+	// FailedSteps Each `activity_type` that has failed, even if it succeeded later, in the order of the steps. A flow
+	// with more is a 413, unless `fields` leaves this out.
 	FailedSteps []string `json:"failed_steps,omitempty"`
 
 	// LastStep Its `activity_type`.

@@ -18,6 +18,16 @@ type route struct {
 	needs string
 	// The statuses for an event of another tenant, and for one outside the key's pin.
 	otherTenant, outsidePin int
+	// whole says that the answer needs events outside any pin on the actor, and blank that it tells of no event.
+	whole, blank bool
+}
+
+// byActor is a route that answers for a scope.
+func byActor(target string, whole bool) route {
+	return route{
+		request: func(e event) harness.Request { return get(target + "actor_id=" + e["actor.id"]) },
+		needs:   "read", otherTenant: 200, outsidePin: 403, whole: whole,
+	}
 }
 
 func public(path string) route {
@@ -29,9 +39,26 @@ var routes = map[string]route{
 		request: func(e event) harness.Request { return appending(e) },
 		needs:   "write", otherTenant: 200, outsidePin: 403,
 	},
-	"listEvents": {
-		request: func(e event) harness.Request { return get("/v1/events?actor_id=" + e["actor.id"]) },
-		needs:   "read", otherTenant: 200, outsidePin: 403,
+	"listEvents":    byActor("/v1/events?", false),
+	"listEntities":  byActor("/v1/entities?", false),
+	"listFlows":     byActor("/v1/flows?", true),
+	"getEventStats": byActor("/v1/stats/events?group_by=activity_type&", false),
+	"getFlowStats":  byActor("/v1/stats/flows?", true),
+	"getFlowTree": {
+		request: func(e event) harness.Request {
+			return get("/v1/flows:tree?correlation_id=" + e["parent_flow.correlation_id"])
+		},
+		needs: "read", otherTenant: 404, outsidePin: 403, whole: true,
+	},
+	"batchGetEntities": {
+		request: func(e event) harness.Request {
+			return post("/v1/entities:batchGet", encode(map[string]any{"ids": []entityKey{{ID: e["actor.id"]}}}))
+		},
+		needs: "read", otherTenant: 200, outsidePin: 403, whole: true,
+	},
+	"createToken": {
+		request: func(e event) harness.Request { return minting(`{"pin":{"actor_id":["` + e["actor.id"] + `"]}}`) },
+		needs:   "read", otherTenant: 200, outsidePin: 403, blank: true,
 	},
 	"getEvent": {
 		request: func(e event) harness.Request { return get("/v1/events/" + e["id"]) },
@@ -62,18 +89,19 @@ func TestEveryRouteIsInTheAccessTable(t *testing.T) {
 
 func TestEveryRouteAgainstEveryKey(t *testing.T) {
 	f := start(t)
-	// Only an answer that knows the stored event has its mark: the type in a read, the duplicate in a write.
+	// Only an answer that knows the stored event has its mark: the type or a sort key in a read, the duplicate in a write.
 	knows := func(res harness.Response) bool {
-		return bytes.Contains(res.Body, []byte("MARKED")) || bytes.Contains(res.Body, []byte(`"duplicates":1`))
+		return bytes.Contains(res.Body, []byte("MARKED")) || bytes.Contains(res.Body, []byte(`"duplicates":1`)) ||
+			bytes.Contains(res.Body, []byte(`"sort_key"`))
 	}
-	mine := f.plain(event{"activity_type": "MARKED", "actor.id": "u-7"})
-	theirs := f.plain(event{"activity_type": "MARKED", "actor.id": "u-8"})
+	mine := f.plain(event{"activity_type": "MARKED", "actor.id": "u-7", "entity.id": "u-7", "parent_flow.correlation_id": "f-7"})
+	theirs := f.plain(event{"activity_type": "MARKED", "actor.id": "u-8", "entity.id": "u-8", "parent_flow.correlation_id": "f-8"})
 	f.add(mine, theirs)
 
 	pinned := f.newKey("acme", everyPermission, "actor_id=u-7")
 	for name, route := range routes {
 		expect := func(who string, c caller, e event, status int, known bool) {
-			if res := c.Do(route.request(e)); res.Status != status || knows(res) != known {
+			if res := c.Do(route.request(e)); res.Status != status || knows(res) != (known && !route.blank) {
 				t.Errorf("%s with %s: got %v, want %d that knows the event: %t", name, who, res, status, known)
 			}
 		}
@@ -88,7 +116,11 @@ func TestEveryRouteAgainstEveryKey(t *testing.T) {
 		f.newKey("acme", strings.Join(others, ",")).refused(route.request(mine), "forbidden", route.needs)
 
 		expect("just the permission", f.newKey("acme", route.needs), mine, http.StatusOK, true)
-		expect("a key whose pin holds the event", pinned, mine, http.StatusOK, true)
+		if route.whole {
+			pinned.refused(route.request(mine), "outside_pin", "actor_id")
+		} else {
+			expect("a key whose pin holds the event", pinned, mine, http.StatusOK, true)
+		}
 		expect("a key pinned elsewhere", pinned, theirs, route.outsidePin, false)
 		expect("another tenant's key", f.newKey(strings.ToLower(name), everyPermission), mine, route.otherTenant, false)
 	}

@@ -75,7 +75,12 @@ func TestTreeLimits(t *testing.T) {
 		[]event{{"correlation_id": "1000", "depth": "0", "type": "next", "event_count": "0", "events": "[]"}})
 	f.refused(get("/v1/flows:tree?correlation_id=1000&as_of=999"), "not_found", "correlation_id")
 
-	f.add(times(10_001, func(int) event { return f.plain(event{"parent_flow.correlation_id": "long"}) })...)
+	f.add(times(10_001, func(i int) event {
+		return f.plain(event{"parent_flow.correlation_id": "long", "activity_type": strconv.Itoa(i), "outcome": "failure"})
+	})...)
+	f.refused(get("/v1/flows?correlation_id=long"), "too_large", "failed_steps")
+	f.log.checkSubjects(t, f.finish(overList("flows", "correlation_id=long&fields=event_count")))
+	f.refused(get("/v1/stats/flows"), "invalid_parameter", "10000 types and steps")
 	f.refused(get("/v1/flows:tree?correlation_id=long"), "too_large", "10000 events")
 	if got := f.tree("correlation_id=long&as_of=11000")[0]["event_count"]; got != "10000" {
 		t.Errorf("a flow of 10000 events has %s", got)

@@ -106,6 +106,9 @@ func (f *Flow) Outcome() int {
 	return f.last.outcome
 }
 
+// MaxFailedSteps is the most that an answer gives of one flow.
+const MaxFailedSteps = 10_000
+
 // FailedSteps returns each activity type that has failed, in the order of their first failures.
 func (f *Flow) FailedSteps() []Text {
 	failed := slices.AppendSeq([]Text{}, maps.Keys(f.steps))

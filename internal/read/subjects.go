@@ -2,12 +2,14 @@ package read
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
 )
@@ -33,6 +35,10 @@ func (r Reader) Subjects(ctx context.Context, p *auth.Principal, req *scope.Requ
 	return r.walk(ctx, p, req, resource, buf, func(q *store.PageQuery, d *delivery) (store.Page, error) {
 		page, listed, err := r.Store.Subjects(ctx, grant.Log, &store.SubjectQuery{PageQuery: *q, Subjects: req.Subjects})
 		for i := range listed {
+			if slices.Contains(req.Figures, "failed_steps") && len(listed[i].Figures.FailedSteps()) > insight.MaxFailedSteps {
+				return page, problem.New(problem.TooLarge, "flow %.80q has more than %d failed steps; leave failed_steps out of fields",
+					listed[i].ID, insight.MaxFailedSteps)
+			}
 			if !d.addItem(listed[i].Key, func(dst []byte) []byte { return appendListed(dst, &listed[i], &req.Subjects) }) {
 				page.More = true
 				break

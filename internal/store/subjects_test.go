@@ -29,6 +29,7 @@ func TestInsightsReadFewRows(t *testing.T) {
 			if q.Delivered += int64(len(items)); !page.More || q.Limit == 0 {
 				return int(q.Delivered), page.Total
 			}
+			//completeness:ignore the test compares what the pages add up to with the total
 			q.After, q.Total, q.Count = &items[len(items)-1].Key, page.Total, false
 		}
 	}

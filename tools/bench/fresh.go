@@ -12,12 +12,14 @@ import (
 )
 
 // freshEvents returns up to n events that no contender holds: the file's first ones, happening again to the same
-// entities and actors, in new flows, after the time that reads cover. They are not seeded, because they must
-// be new to data that earlier runs have added to.
-func freshEvents(file eventFile, p *profile, n int) ([][]byte, error) {
+// entities and actors, in new flows, and at the file's pace. They come after the later events that the
+// contender already holds beyond the time that reads cover. They are not seeded, because they must be new to
+// data that earlier runs have added to.
+func freshEvents(file eventFile, p *profile, n int, later int64) ([][]byte, error) {
 	const maxBytes = 512 << 20
 	renew := digitShuffle()
-	step := p.last.Sub(p.end) / time.Duration(n)
+	step := p.end.Sub(p.first) / time.Duration(max(p.stored, 1))
+	start := p.end.Add(2 * step * time.Duration(later))
 	var events [][]byte
 	var size int
 	lines, failed := file.lines()
@@ -29,7 +31,7 @@ func freshEvents(file eventFile, p *profile, n int) ([][]byte, error) {
 		var entropy [10]byte
 		binary.LittleEndian.PutUint64(entropy[:], rand.Uint64())
 		binary.LittleEndian.PutUint64(entropy[2:], rand.Uint64())
-		r.Timestamp = p.end.Add((step * time.Duration(len(events))).Truncate(time.Millisecond)).UTC()
+		r.Timestamp = start.Add(step * time.Duration(len(events))).Truncate(time.Millisecond).UTC()
 		r.ID = event.MakeID(r.Timestamp, entropy)
 		r.ParentFlow.CorrelationID, r.TargetFlow.CorrelationID = renew(r.ParentFlow.CorrelationID), renew(r.TargetFlow.CorrelationID)
 		if value, ok := r.Metadata[p.rareKey]; ok {

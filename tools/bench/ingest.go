@@ -93,11 +93,6 @@ func (b *bench) timeWriter(ctx context.Context, c contender, op ingest, write wr
 	if op.way == singly {
 		count, warmUp = count/4, 20*singleClients
 	}
-	events, err := freshEvents(b.file, b.profile, count)
-	if err != nil {
-		return err
-	}
-	warmUp = min(warmUp, len(events)/20)
 	if op.empty {
 		blank, dispose, err := c.empty(ctx)
 		defer dispose()
@@ -110,6 +105,11 @@ func (b *bench) timeWriter(ctx context.Context, c contender, op ingest, write wr
 	if err != nil {
 		return err
 	}
+	events, err := freshEvents(b.file, b.profile, count, want)
+	if err != nil {
+		return err
+	}
+	warmUp = min(warmUp, len(events)/20)
 	var rate float64
 	for _, part := range [][][]byte{events[:warmUp], events[warmUp:]} {
 		step, err := write(ctx, c, part)

@@ -16,10 +16,10 @@ const sampleSize = 50_000
 
 // A profile is what a sample of the file says about the loaded events. Every query's parameters come from it.
 type profile struct {
-	// Reads stay within [first, end). Ingest adds events within [end, last], the final hundredth of the file's
-	// times, so the contenders still agree on a later run, however many events each has taken in.
-	first, end, last time.Time
-	events           []*client.Event // the sampled events in [first, end), oldest first
+	// Reads stay within [first, end). That leaves out the last hundredth of the file, and all that ingest adds,
+	// so the contenders still agree on a later run, however many events each has taken in.
+	first, end time.Time
+	events     []*client.Event // the sampled events in [first, end), oldest first
 
 	types, groups, statuses, outcomes, errorCodes ranking
 	entities, actors, flows                       ranking
@@ -42,7 +42,7 @@ func newProfile(file eventFile, seed uint64) (*profile, error) {
 	}
 	slices.SortStableFunc(sample, func(a, b *client.Event) int { return a.Timestamp.Compare(b.Timestamp) })
 	at := func(thousandths int) time.Time { return sample[len(sample)*thousandths/1000].Timestamp }
-	p := &profile{sampled: len(sample), first: at(1), end: at(990), last: at(999), statusesOf: statusesByOutcome(sample)}
+	p := &profile{sampled: len(sample), first: at(1), end: at(990), statusesOf: statusesByOutcome(sample)}
 	p.events = slices.DeleteFunc(sample, func(r *client.Event) bool { return r.Timestamp.Before(p.first) || !r.Timestamp.Before(p.end) })
 	if len(p.events) == 0 {
 		return nil, errors.New("nearly all of the file's events have one timestamp")

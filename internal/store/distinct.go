@@ -24,19 +24,28 @@ func (r *subjectRead) countSubjects(ctx context.Context) (total int64, err error
 			return total, err
 		}
 	}
+	count := func(insight.Subject) { total++ }
+	if r.FlowFilter.Narrows() {
+		flows, err := r.routeToFlows(ctx, p, inAnyOrder)
+		if err == nil {
+			err = r.siftFlows(ctx, flows, count)
+		}
+		return total, err
+	}
 	rows, err := r.routeTo(ctx, p)
 	if err != nil {
 		return 0, err
 	}
 	subjects := rosterOn(r.Class, rows)
-	if r.Narrows() {
-		err = r.sift(ctx, subjects, func(insight.Subject) { total++ })
+	if r.Unrecovered {
+		err = r.sift(ctx, subjects, count)
 		return total, err
 	}
 	if total, ok, err := r.countDistinct(ctx, r.Class, rows); ok || err != nil {
 		return total, err
 	}
-	err = foldEach(ctx, r.view, subjects, p.selection, event.Outcome.Set(), func(insight.Subject, *insight.Activity) { total++ })
+	histories := subjects.histories(p.selection, inAnyOrder)
+	err = foldEach(ctx, r.view, r.Class, histories, event.Outcome.Set(), func(insight.Subject, *insight.Activity) { total++ })
 	return total, err
 }
 

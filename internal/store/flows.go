@@ -12,13 +12,32 @@ import (
 // SumFlows gives stats the whole of each flow that has an event in scope.
 func (s *Store) SumFlows(ctx context.Context, log LogID, sc *scope.Scope, snapshot Snapshot, stats *insight.FlowStats) (Page, error) {
 	return s.survey(ctx, log, sc, snapshot, func(v *view, p *plan) error {
-		inScope, err := v.routeTo(ctx, p)
+		flows, err := v.routeToFlows(ctx, p, inTimeOrder)
 		if err != nil {
 			return err
 		}
-		whole := rosterOn(insight.Flows, inScope).histories(everything.between(0, p.asOf), inTimeOrder)
-		return v.pour(ctx, whole, insight.FlowFields|insight.Flows.Fields(), stats.Add)
+		return v.pour(ctx, flows, insight.FlowFields|insight.Flows.Fields(), stats.Add)
 	})
+}
+
+// routeToFlows chooses the route to the whole of each flow that has an event in a plan, one after another.
+// Looking up two events costs about as much as sorting three, so a plan with most of the log sorts all of it.
+func (v *view) routeToFlows(ctx context.Context, p *plan, ending string) (route, error) {
+	whole := everything.between(0, p.asOf)
+	if !p.untallied && p.afterSeq == 0 && len(p.sources) == 1 && !p.empty() {
+		if err := v.weigh(ctx, p); err != nil {
+			return nil, err
+		}
+		if 3*p.sources[0].exactSize > 2*p.asOf {
+			return func(q *query, list string) string {
+				return "SELECT " + list + " FROM (SELECT " + list + ", bool_or(true" + q.during(p.selection) + ") OVER (PARTITION BY parent_flow" +
+					inTimeOrder + " ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) AS wanted" + q.bySeq(whole) +
+					" AND octet_length(parent_flow) > 0) e WHERE wanted ORDER BY parent_flow, ts, seq"
+			}, nil
+		}
+	}
+	inScope, err := v.routeTo(ctx, p)
+	return rosterOn(insight.Flows, inScope).histories(whole, ending), err
 }
 
 // Tree returns the tree of the flow that a scope names with its one filter, on correlation_id.

@@ -60,8 +60,8 @@ type fold[F any] interface {
 	Add(*event.Event)
 }
 
-// foldEach calls done for each subject with the fold of its events in a selection, if it has any.
-func foldEach[F any, P fold[F]](ctx context.Context, v *view, r roster, sel selection, fields event.Set, done func(insight.Subject, *F)) error {
+// foldEach calls done for each subject with the fold of its events on a route that gives one id after another.
+func foldEach[F any, P fold[F]](ctx context.Context, v *view, c insight.Class, histories route, fields event.Set, done func(insight.Subject, *F)) error {
 	var current insight.Text
 	byType := map[insight.Text]*F{}
 	finish := func() {
@@ -70,8 +70,8 @@ func foldEach[F any, P fold[F]](ctx context.Context, v *view, r roster, sel sele
 		}
 		clear(byType)
 	}
-	err := v.pour(ctx, r.histories(sel, inAnyOrder), fields|r.Fields(), func(e *event.Event) error {
-		typ, id := r.Name(e)
+	err := v.pour(ctx, histories, fields|c.Fields(), func(e *event.Event) error {
+		typ, id := c.Name(e)
 		if insight.Text(id) != current {
 			finish()
 			current = insight.Text(id)

@@ -31,6 +31,9 @@ type Listed struct {
 const (
 	maxChunk      = 4096    // events that a page of subjects reads at a time
 	maxRemembered = 1 << 15 // subjects that it does not probe twice
+	// Once a walk has its total, the rest of the scope can only repeat subjects. It reads so many more events
+	// for the tripwire, and not all: that would make the one page of a few busy entities a walk of their events.
+	lookAhead = 10_000
 )
 
 // Subjects returns up to Limit subjects in order.
@@ -72,9 +75,10 @@ func (r *subjectRead) list(ctx context.Context) error {
 	w.Snapshot, w.Count, w.Total, w.Fields = Snapshot{AsOf: r.walked.asOf}, false, keyset.Uncounted, r.Class.Fields()
 	w.Limit = 2 * (r.Limit + 1)
 	since, seen := w.After, map[insight.Subject]bool{} // seen has every subject with an event after since
-	// Once the total is reached, the rest of the scope can only repeat subjects. Reading on to be sure of it
-	// would make the one page of a few busy entities as slow as a walk of all their events.
-	for more := true; more && len(r.listed) <= r.Limit; more = more && r.Delivered+int64(len(r.listed)) != r.total {
+	for more, ahead := true, 0; more && len(r.listed) <= r.Limit && ahead < lookAhead; {
+		if r.Delivered+int64(len(r.listed)) == r.total {
+			ahead += w.Limit
+		}
 		if len(seen) > maxRemembered {
 			since, seen = w.After, map[insight.Subject]bool{}
 		}
@@ -141,17 +145,23 @@ func (r *subjectRead) upTo(key keyset.Key) (sel selection, order string) {
 func (r *subjectRead) sift(ctx context.Context, subjects roster, keep func(insight.Subject)) error {
 	whole := everything.between(0, r.walked.asOf)
 	if r.Class == insight.Flows {
-		return foldEach(ctx, r.view, subjects, whole, insight.FlowFields, func(s insight.Subject, f *insight.Flow) {
-			if r.FlowFilter.Keeps(f) {
-				keep(s)
-			}
-		})
+		return r.siftFlows(ctx, subjects.histories(whole, inAnyOrder), keep)
 	}
 	attempts := whole.within(period{r.From, event.MaxTime}).and(func(q *query) string {
 		return "(" + hasOutcome(insight.Success)(q) + " OR true" + q.during(r.walked.selection) + ")"
 	})
-	return foldEach(ctx, r.view, subjects, attempts, insight.RecoveryFields, func(s insight.Subject, recovery *insight.Recovery) {
+	histories := subjects.histories(attempts, inAnyOrder)
+	return foldEach(ctx, r.view, r.Class, histories, insight.RecoveryFields, func(s insight.Subject, recovery *insight.Recovery) {
 		if recovery.Pending() {
+			keep(s)
+		}
+	})
+}
+
+// siftFlows is sift for a route to whole flows.
+func (r *subjectRead) siftFlows(ctx context.Context, flows route, keep func(insight.Subject)) error {
+	return foldEach(ctx, r.view, insight.Flows, flows, insight.FlowFields, func(s insight.Subject, f *insight.Flow) {
+		if r.FlowFilter.Keeps(f) {
 			keep(s)
 		}
 	})
@@ -169,10 +179,11 @@ func (r *subjectRead) describe(ctx context.Context) error {
 	}
 	subjects := rosterOf(r.Class, subjectsOf(page))
 	if r.Class == insight.Flows {
-		return foldEach(ctx, r.view, subjects, everything.between(0, r.walked.asOf), insight.FlowFields,
-			func(s insight.Subject, f *insight.Flow) { *figures[s] = *f })
+		whole := subjects.histories(everything.between(0, r.walked.asOf), inAnyOrder)
+		return foldEach(ctx, r.view, r.Class, whole, insight.FlowFields, func(s insight.Subject, f *insight.Flow) { *figures[s] = *f })
 	}
-	return foldEach(ctx, r.view, subjects, r.inScope.selection, event.Outcome.Set(), func(s insight.Subject, a *insight.Activity) {
+	inScope := subjects.histories(r.inScope.selection, inAnyOrder)
+	return foldEach(ctx, r.view, r.Class, inScope, event.Outcome.Set(), func(s insight.Subject, a *insight.Activity) {
 		if f := figures[s]; f != nil {
 			f.Activity = *a
 		}

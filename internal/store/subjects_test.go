@@ -61,6 +61,8 @@ func TestInsightsReadFewRows(t *testing.T) {
 		{"limit=0", "", scope.ParseEntities, 0, entities, 0},
 		{"limit=0" + ragged, "time", scope.ParseFlows, 0, flows - 8, 60},
 		{"limit=0&as_of=19950", "parent_flow seq", scope.ParseFlows, 0, flows - 5, 200},
+		{"limit=0&flow_status=completed" + ragged, "seq", scope.ParseFlows, 0, flows - 8, size},
+		{"limit=0&flow_status=completed&to=2024-01-01T01:00:00Z", "parent_flow time", scope.ParseFlows, 0, 6, 120},
 		{"limit=20", "entity time", scope.ParseEntities, entities, entities, 3 * size},
 		{"limit=20&sort=timestamp&fields=all", "entity time", scope.ParseEntities, entities, entities, 5 * size},
 		{"limit=20&sort=seq", "parent_flow seq", scope.ParseFlows, flows, flows, 6 * size},

@@ -76,13 +76,13 @@ func (c Calendar) byDate(at event.Micros, months, days int) (start, end event.Mi
 	return start, end
 }
 
-// StartOfDay returns the first instant in zone that has the calendar date of date.
+// StartOfDay returns the first instant in zone that has the calendar date of date, or a later one.
 func StartOfDay(date time.Time, zone *time.Location) event.Micros {
 	year, month, day := date.Date()
 	t := time.Date(year, month, day, 0, 0, 0, 0, zone)
 	// Where a change of offset skips midnight or repeats it, time.Date may choose either side.
 	start, end := t.ZoneBounds()
-	if t.Day() != day && t.Hour() > 12 {
+	if t.Add(offsetOf(t)).Before(time.Date(year, month, day, 0, 0, 0, 0, time.UTC)) {
 		return event.MicrosOf(end)
 	}
 	if before := start.Add(-time.Second); !start.IsZero() && before.Format(time.DateOnly) == t.Format(time.DateOnly) {

@@ -30,3 +30,20 @@ func TestBucketsTileTime(t *testing.T) {
 		}
 	}
 }
+
+func TestStartOfDay(t *testing.T) {
+	for _, c := range []struct{ zone, date, want string }{
+		{"America/Sao_Paulo", "2017-10-15", "2017-10-15T03:00:00.000000Z"}, // which had no midnight
+		{"America/Havana", "2024-11-03", "2024-11-03T04:00:00.000000Z"},    // which had two
+		{"Pacific/Apia", "2011-12-30", "2011-12-30T10:00:00.000000Z"},      // which was left out
+	} {
+		zone, err := time.LoadLocation(c.zone)
+		if err != nil {
+			t.Fatal(err)
+		}
+		date, _ := time.Parse(time.DateOnly, c.date)
+		if got := StartOfDay(date, zone).String(); got != c.want {
+			t.Errorf("%s starts at %s in %s, want %s", c.date, got, c.zone, c.want)
+		}
+	}
+}

@@ -22,7 +22,7 @@ func TestInsightsRefuseBadRequests(t *testing.T) {
 		"flows:tree": "correlation_id", "flows:tree?correlation_id=a&correlation_id=b": "correlation_id", "flows:tree?correlation_id=a&from=today": "from",
 		"stats/events?interval=week": "interval", "stats/events?group_by=context": "group_by", "stats/events?group_by=session_id": "restricted",
 		"stats/events?top=3": "group_by", "stats/events?group_by=outcome&top=0": "top", "stats/events?limit=5": "limit",
-		"stats/events?after_seq=0": "after_seq", "stats/flows?interval=day": "interval", "stats/flows?flow_status=failed": "flow_status",
+		"stats/events?after_seq=0": "only for lists", "stats/flows?interval=day": "interval", "stats/flows?flow_status=failed": "flow_status",
 	} {
 		f.refused(get("/v1/"+target), "invalid_parameter", cause)
 	}
@@ -40,10 +40,16 @@ func TestFiguresStayInsideThePin(t *testing.T) {
 	pinned, stranger := f.newKey("acme", "read", pin), f.newKey("other", "read")
 	f.log.checkSubjects(t, pinned.finish(overList("entities", pin+"&fields=all")))
 	f.log.checkSubjects(t, pinned.finish(overList("flows", pin+"&fields=correlation_id")))
+	tile := call[struct {
+		Total int `json:"total_in_scope"`
+	}](pinned, get("/v1/flows?limit=0&"+pin)) // which has no figure
+	if want := len(f.log.flows(over(pin).query, len(f.log))); tile.Total != want {
+		t.Errorf("a pinned key counts %d flows, want %d", tile.Total, want)
+	}
 	pinned.eventStats(over(pin+"&group_by=actor_id").query).check(t, f.log)
 	for _, target := range []string{
 		"entities", "stats/events", "flows?fields=correlation_id", "entities?unrecovered=true&" + pin, "flows?" + pin,
-		"flows?fields=correlation_id&flow_status=failed&" + pin, "stats/flows?" + pin, "flows:tree?correlation_id=n-0",
+		"flows?limit=0&flow_status=failed&" + pin, "stats/flows?" + pin, "flows:tree?correlation_id=n-0",
 	} {
 		pinned.refused(get("/v1/"+target), "outside_pin", pin)
 		f.newKey("acme", "write").refused(get("/v1/"+target), "forbidden", "read")

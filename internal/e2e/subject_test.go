@@ -130,6 +130,22 @@ func TestALostEventEndsAWalkOfEntities(t *testing.T) {
 	f.expectingFaults().refused(w.next(maxLimit), "incomplete_read", "29")
 }
 
+func TestAnEntityBeyondTheTotalEndsAWalk(t *testing.T) {
+	f := start(t)
+	f.add(times(5000, func(int) event { return f.plain(event{"entity.id": "busy", "timestamp": stamp(month(0))}) })...)
+	f.awaitTallies()
+	execute(t, connect(t, f.site.DatabaseURL), `UPDATE events SET entity = entity || 'x' WHERE seq = 5000 AND log = `+acmeLog)
+	f.expectingFaults().refused(get("/v1/entities?sort=seq"), "incomplete_read", "at least 2")
+}
+
+func TestStandardFieldsAreTheDefault(t *testing.T) {
+	f := start(t)
+	f.add(f.busy(100, 20)...)
+	for _, resource := range []string{"entities", "flows"} {
+		sameEvents(t, resource, f.finish(overList(resource, "fields=standard")).items, f.finish(overList(resource, "")).items)
+	}
+}
+
 func TestIdleSinceIsFixedByTheFirstPage(t *testing.T) {
 	f := start(t)
 	now := time.Now()

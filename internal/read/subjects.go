@@ -25,7 +25,7 @@ func (r Reader) Subjects(ctx context.Context, p *auth.Principal, req *scope.Requ
 	case req.Unrecovered:
 		err = grant.SeesWhole(insight.Entities, "unrecovered")
 	case req.Class == insight.Flows:
-		if resource = "flows"; len(req.Figures) > 0 || req.Narrows() {
+		if resource = "flows"; len(req.Figures) > 0 && req.Limit > 0 || req.Narrows() {
 			err = grant.SeesWhole(insight.Flows, "any figure of a flow, which only fields=correlation_id leaves out,")
 		}
 	}

@@ -149,13 +149,18 @@ func (q *query) figures(keys, known, byDefault []string) []string {
 	if text == "" {
 		return byDefault
 	}
-	names := strings.Split(text, ",")
-	for _, name := range names {
-		if name != "all" && !slices.Contains(keys, name) && !slices.Contains(known, name) {
-			q.fail(fmt.Errorf("fields: %.80q is not a field; use all or any of %s", name, strings.Join(slices.Concat(keys, known), ", ")))
+	var asked []string
+	for name := range strings.SplitSeq(text, ",") {
+		switch {
+		case name == "all":
+			asked = append(asked, known...)
+		case name == "standard":
+			asked = append(asked, byDefault...)
+		case slices.Contains(keys, name) || slices.Contains(known, name):
+			asked = append(asked, name)
+		default:
+			q.fail(fmt.Errorf("fields: %.80q is not a field; use all, standard or any of %s", name, strings.Join(slices.Concat(keys, known), ", ")))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(known), func(name string) bool {
-		return !slices.Contains(names, name) && !slices.Contains(names, "all")
-	})
+	return slices.DeleteFunc(slices.Clone(known), func(name string) bool { return !slices.Contains(asked, name) })
 }

@@ -199,7 +199,9 @@ func (q *query) snapshot(r *Request) {
 		r.AsOf = &asOf
 	}
 	var following bool
-	if r.AfterSeq, following = q.integer("after_seq", maxSeq); following && r.Sort != keyset.BySeq {
+	if r.AfterSeq, following = q.integer("after_seq", maxSeq); following && r.Sort == "" {
+		q.fail(errors.New("after_seq is only for lists; leave it out"))
+	} else if following && r.Sort != keyset.BySeq {
 		q.fail(errors.New("after_seq needs sort=seq"))
 	}
 	if r.AsOf != nil && r.AfterSeq > *r.AsOf {

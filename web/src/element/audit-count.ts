@@ -71,7 +71,7 @@ class AuditCount extends HTMLElement {
   async #count(token: string, signal: AbortSignal): Promise<Page<never>> {
     const list = lists.find((name) => name === (this.getAttribute("list") ?? "events"));
     if (!list) throw new RequestError("invalid_parameter", `list must be one of ${lists.join(", ")}`);
-    const query = countQuery(list, new URLSearchParams(this.getAttribute("scope") ?? ""));
+    const query = countQuery(new URLSearchParams(this.getAttribute("scope") ?? ""));
     return JSON.parse(await request(new URL(`v1/${list}?${query}`, server), token, signal));
   }
 

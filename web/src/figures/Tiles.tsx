@@ -37,7 +37,7 @@ export function Tiles() {
 /** One query gives both the number and the link, so the list behind a tile is the one that it counted. */
 function Tile({ label, list, failures }: Definition) {
   const query = change(useSnapshot().scope, failures ?? {});
-  const page = useLoad(`${list}?${query}`, (signal) => get(`/v1/${list}`, countQuery(list, query), signal));
+  const page = useLoad(`${list}?${query}`, (signal) => get(`/v1/${list}`, countQuery(query), signal));
   return (
     <section class="tile panel" aria-label={label}>
       <h2>{label}</h2>

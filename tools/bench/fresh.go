@@ -19,7 +19,7 @@ func freshEvents(file eventFile, p *profile, n int, later int64) ([][]byte, erro
 	const maxBytes = 512 << 20
 	renew := digitShuffle()
 	step := p.end.Sub(p.first) / time.Duration(max(p.stored, 1))
-	start := p.end.Add(2 * step * time.Duration(later))
+	start := p.end.Add(time.Millisecond + 2*step*time.Duration(later))
 	var events [][]byte
 	var size int
 	lines, failed := file.lines()

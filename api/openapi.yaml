@@ -190,7 +190,7 @@ paths:
           schema: { type: boolean, default: false }
         - name: fields
           in: query
-          description: Comma-separated properties of an item, or `all`. `type`, `id` and `sort_key` always come.
+          description: Comma-separated properties of an item, `standard` (the default ones) or `all`. `type`, `id` and `sort_key` always come.
           schema: { type: string }
       responses:
         "200":
@@ -242,7 +242,7 @@ paths:
         Scope, permissions and paging are those of `/v1/events`. A flow is the events with one
         `parent_flow.correlation_id`, and stands where its first event in scope stands in the order of
         `sort`. Its figures, and the filters on them, cover the whole flow as of the snapshot, so a
-        pinned key may only ask for `fields=correlation_id`.
+        pinned key may only ask for `fields=correlation_id`, or count with `limit=0`.
       parameters:
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
@@ -288,7 +288,7 @@ paths:
           schema: { type: string }
         - name: fields
           in: query
-          description: Comma-separated properties of an item, or `all`. `correlation_id` and `sort_key` always come.
+          description: Comma-separated properties of an item, `standard` (the default ones) or `all`. `correlation_id` and `sort_key` always come.
           schema: { type: string, default: all }
       responses:
         "200":

@@ -142,7 +142,8 @@ var errDictionary = errors.New("the log's dictionary has been changed in the dat
 
 // completeDictionary adds the words that follow those of d, and makes the result the view's and the cache's.
 func (v *view) completeDictionary(ctx context.Context, d *dictionary) error {
-	v.batch.Queue(`SELECT text FROM words WHERE log = $1 AND number >= $2 ORDER BY number`, int32(v.log), len(d.words)).
+	v.batch.Queue(`SELECT text FROM words WHERE log = $1 AND number >= $2 AND number < $3 ORDER BY number`,
+		int32(v.log), len(d.words), firstWord+v.words.words).
 		Query(func(rows pgx.Rows) error {
 			for rows.Next() {
 				if text := rows.RawValues()[0]; len(text) > 1 {

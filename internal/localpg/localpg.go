@@ -82,9 +82,6 @@ func Find(dir string) (string, error) { return claim.Address(dir) }
 // sockets it is the same at every start.
 func (s *Server) URL() string { return s.url }
 
-// BinDir is the folder of this server's programs, such as psql and pg_dump.
-func (s *Server) BinDir() string { return s.cluster.bin }
-
 // PID is the process id of the postmaster.
 func (s *Server) PID() int { return s.process.cmd.Process.Pid }
 

@@ -84,7 +84,7 @@ func shapeOf(fields event.Set) *shape {
 	return s
 }
 
-var standardShape, wholeShape = shapeOf(event.Standard), shapeOf(event.All)
+var keysShape, standardShape, wholeShape = shapeOf(event.Keys), shapeOf(event.Standard), shapeOf(event.All)
 
 func shapeFor(fields event.Set) *shape {
 	if fields == event.Standard {

@@ -65,7 +65,7 @@ type pageRead struct {
 func newPageRead(q *PageQuery) *pageRead {
 	r := &pageRead{PageQuery: q, shape: shapeFor(q.Fields), mayBeFew: max(q.Total, q.Delivered) <= few}
 	if q.Limit == 0 {
-		r.shape = shapeOf(event.Keys)
+		r.shape = keysShape
 	}
 	return r
 }

@@ -46,6 +46,7 @@ paths:
         "413": { $ref: "#/components/responses/TooLarge" }
         "415": { $ref: "#/components/responses/NotJSON" }
         "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
     get:
@@ -95,6 +96,7 @@ paths:
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
         "410": { $ref: "#/components/responses/Gone" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
   /v1/events/{id}:
@@ -116,6 +118,7 @@ paths:
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
   /v1/events:batchGet:
@@ -145,6 +148,7 @@ paths:
         "413": { $ref: "#/components/responses/TooLarge" }
         "415": { $ref: "#/components/responses/NotJSON" }
         "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
   /v1/entities:
@@ -202,6 +206,7 @@ paths:
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
         "410": { $ref: "#/components/responses/Gone" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
   /v1/entities:batchGet:
@@ -232,6 +237,7 @@ paths:
         "413": { $ref: "#/components/responses/TooLarge" }
         "415": { $ref: "#/components/responses/NotJSON" }
         "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
   /v1/flows:
@@ -301,6 +307,7 @@ paths:
         "403": { $ref: "#/components/responses/Forbidden" }
         "410": { $ref: "#/components/responses/Gone" }
         "413": { $ref: "#/components/responses/TooLarge" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
   /v1/flows:tree:
@@ -329,6 +336,7 @@ paths:
         "404": { $ref: "#/components/responses/NotFound" }
         "410": { $ref: "#/components/responses/Gone" }
         "413": { $ref: "#/components/responses/TooLarge" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
   /v1/stats/events:
@@ -385,6 +393,7 @@ paths:
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
         "410": { $ref: "#/components/responses/Gone" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
   /v1/stats/flows:
@@ -426,6 +435,7 @@ paths:
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
         "410": { $ref: "#/components/responses/Gone" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
   /v1/tokens:
@@ -452,6 +462,7 @@ paths:
         "413": { $ref: "#/components/responses/TooLarge" }
         "415": { $ref: "#/components/responses/NotJSON" }
         "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
   /healthz:
@@ -611,10 +622,14 @@ components:
       description: "`not_found`."
       content: *problem
     Conflict:
-      description: "`id_conflict`: an id is already in use with other values. Nothing was stored."
+      description: |
+        Nothing was changed. `id_conflict`: an id is already in use with other values. `not_ready`: the run has not
+        succeeded. `legal_hold`: a hold forbids it. `conflict`: the thing's state forbids it.
       content: *problem
     Gone:
-      description: "`log_rewound`: the snapshot no longer exists. Start a new read."
+      description: |
+        `log_rewound`: the snapshot no longer exists; start a new read. `purged`: events in the scope have been
+        purged. `expired`: the result is no longer kept.
       content: *problem
     TooLarge:
       description: "`too_large`."
@@ -625,15 +640,19 @@ components:
     InvalidBody:
       description: "`invalid_body`, with each bad item in `errors`. Nothing was stored."
       content: *problem
+    TooManyRequests:
+      description: "`too_many_requests`: the tenant has its share of the server in use. Nothing was done; try again."
+      headers: &retry
+        Retry-After:
+          required: true
+          schema: { type: integer }
+      content: *problem
     Internal:
       description: "`incomplete_read`: the walk did not add up to its total. `internal`: see the server's log."
       content: *problem
     Unavailable:
-      description: "`unavailable`: try again. A write may or may not be stored; resend it with the same ids."
-      headers:
-        Retry-After:
-          required: true
-          schema: { type: integer }
+      description: "`unavailable` or `storage_full`: try again. A write may or may not be stored; resend it with the same ids."
+      headers: *retry
       content: *problem
   schemas:
     Filter:

@@ -562,6 +562,9 @@ type NotJSON = Problem
 // TooLarge defines model for TooLarge.
 type TooLarge = Problem
 
+// TooManyRequests defines model for TooManyRequests.
+type TooManyRequests = Problem
+
 // Unauthorized defines model for Unauthorized.
 type Unauthorized = Problem
 

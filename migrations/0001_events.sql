@@ -164,3 +164,11 @@ CREATE TABLE subject_sets (
 ) WITH (toast_tuple_target = 8160);
 
 ALTER TABLE subject_sets ALTER members SET STORAGE EXTERNAL;
+
+-- The last failure of each background job.
+CREATE TABLE jobs (
+    name      text PRIMARY KEY,
+    failing   boolean NOT NULL DEFAULT false,
+    failed_at timestamptz,
+    failure   bytea NOT NULL DEFAULT ''
+);

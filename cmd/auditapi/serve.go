@@ -16,6 +16,7 @@ import (
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/server"
+	"github.com/auditapi/auditapi/internal/work"
 )
 
 const drainTime = 20 * time.Second
@@ -30,6 +31,7 @@ func serveCommand() *cobra.Command {
 	}
 	addr := cmd.Flags().String("addr", "127.0.0.1:8080", "the address to listen on")
 	demo := cmd.Flags().Bool("demo", false, "fill a tenant named demo with made-up events, and print its key")
+	settings := serviceFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		allowOrigins, err := server.AllowOrigins(os.Getenv("AUDITAPI_ALLOWED_ORIGINS"))
 		if err != nil {
@@ -48,6 +50,7 @@ func serveCommand() *cobra.Command {
 			if err := db.store.PreparePartitions(ctx, time.Now()); err != nil {
 				db.log.WarnContext(ctx, "events go to the catch-all partition for now", "error", err)
 			}
+			services := newServices(db, keys, settings)
 			url := localURL(listener)
 			greeting, err := welcome(ctx, db, keys, url, *demo)
 			if err != nil {
@@ -60,14 +63,14 @@ func serveCommand() *cobra.Command {
 				}
 			}
 			cmd.Print(greeting)
-			return serve(ctx, db, listener, allowOrigins(server.New(db.store, keys, db.log)), withdraw)
+			return serve(ctx, db, listener, allowOrigins(server.New(db.store, keys, services, db.log)), jobsOf(db, services), withdraw)
 		})
 	}
 	return cmd
 }
 
 // serve runs until ctx ends or a part fails. Then it calls stopping, and lets requests in progress finish.
-func serve(ctx context.Context, db *database, listener net.Listener, handler http.Handler, stopping func() error) error {
+func serve(ctx context.Context, db *database, listener net.Listener, handler http.Handler, jobs []work.Job, stopping func() error) error {
 	httpServer := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
@@ -80,7 +83,7 @@ func serve(ctx context.Context, db *database, listener net.Listener, handler htt
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		db.store.Maintain(ctx, db.log)
+		work.Run(ctx, db.store.Pool(), db.log, jobs...)
 		return nil
 	})
 	group.Go(func() error {

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/maypok86/otter/v2"
 
+	"github.com/auditapi/auditapi/internal/ingest"
 	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -40,7 +41,9 @@ func New(st *store.Store, ring *keyring.Keyring) *Service {
 
 // A Principal is a caller whose key is valid. Its logs are reached only through the gate.
 type Principal struct {
+	Party     ingest.Party // who it is in the system log
 	KeyID     string
+	Tenant    string
 	TenantKey *keyring.TenantKey
 
 	tenant int32
@@ -86,12 +89,12 @@ func (s *Service) lookUp(ctx context.Context, token string, hash [sha256.Size]by
 	if match == nil {
 		return nil, errNoKey
 	}
-	p := &Principal{KeyID: match[1]}
-	var tenant, pin string
+	p := &Principal{Party: ingest.Party{Type: "key", ID: match[1]}, KeyID: match[1]}
+	var pin string
 	var stored, wrapped []byte
 	err := s.store.Pool().QueryRow(ctx, `
 		SELECT t.id, t.name, t.wrapped_key, k.hash, k.can, k.pin FROM keys k JOIN tenants t ON t.id = k.tenant
-		WHERE k.id = $1 AND k.revoked_at IS NULL`, p.KeyID).Scan(&p.tenant, &tenant, &wrapped, &stored, &p.can, &pin)
+		WHERE k.id = $1 AND k.revoked_at IS NULL`, p.KeyID).Scan(&p.tenant, &p.Tenant, &wrapped, &stored, &p.can, &pin)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return nil, store.Unavailable(err)
 	}
@@ -104,7 +107,7 @@ func (s *Service) lookUp(ctx context.Context, token string, hash [sha256.Size]by
 	if p.pin, err = scope.ParseFilters(p.pinParams); err != nil {
 		return nil, err
 	}
-	if p.TenantKey, err = s.keyring.Unwrap(tenant, wrapped); err != nil {
+	if p.TenantKey, err = s.keyring.Unwrap(p.Tenant, wrapped); err != nil {
 		return nil, err
 	}
 	if isPass {

@@ -53,10 +53,26 @@ func (p *Principal) Gate(a Access) (Grant, error) {
 	if restricted := a.Fields & event.Restricted; restricted != 0 && slices.Contains(p.can, need) {
 		need, reason = Restricted, "reading "+strings.Join(restricted.Paths(), ", ")
 	}
-	if !slices.Contains(p.can, need) {
-		return Grant{}, problem.New(problem.Forbidden, "%s needs a key with the %s permission", reason, need)
+	if err := p.Require(need, reason); err != nil {
+		return Grant{}, err
 	}
 	return Grant{Log: store.LogOf(p.tenant, a.Log), Pin: p.pin}, nil
+}
+
+// Require fails unless p has a permission. doing names what needs it.
+func (p *Principal) Require(need Permission, doing string) error {
+	if !slices.Contains(p.can, need) {
+		return problem.New(problem.Forbidden, "%s needs a key with the %s permission", doing, need)
+	}
+	return nil
+}
+
+// Administer fails unless p may do something that bears on its whole tenant, which no pinned key may.
+func (p *Principal) Administer(doing string) error {
+	if err := p.Require(Admin, doing); err != nil || len(p.pin) == 0 {
+		return err
+	}
+	return problem.New(problem.OutsidePin, "%s reaches outside the key's pin, %v; use a key without it", doing, &p.pin[0])
 }
 
 // Covers fails unless a list with these filters stays inside the pin.
@@ -104,3 +120,6 @@ func parsePin(params url.Values) (scope.Filters, error) {
 
 // SystemLog returns the log in which the server records what p does.
 func (p *Principal) SystemLog() store.LogID { return store.LogOf(p.tenant, scope.SystemLog) }
+
+// EventsLog returns the log of p's tenant. It also keys the tenant's rows in other tables.
+func (p *Principal) EventsLog() store.LogID { return store.LogOf(p.tenant, scope.EventsLog) }

@@ -15,7 +15,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/ingest"
-	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
 )
 
@@ -109,29 +108,18 @@ func (s *Service) ensureTenant(ctx context.Context, name string) error {
 // change commits a statement, in which $1 is the tenant and $2 the key's id, together with its record in
 // the system log.
 func (s *Service) change(ctx context.Context, activity string, key Key, sql string, args ...any) error {
-	var tenant int32
-	var wrapped []byte
-	err := s.store.Pool().QueryRow(ctx, `SELECT id, wrapped_key FROM tenants WHERE name = $1`, key.Tenant).Scan(&tenant, &wrapped)
+	operator, err := s.Operator(ctx, key.Tenant)
 	if err != nil {
 		return err
 	}
-	tenantKey, err := s.keyring.Unwrap(key.Tenant, wrapped)
-	if err != nil {
-		return err
-	}
-	batch, err := ingest.System(tenantKey, ingest.Record{
-		Activity: activity,
-		Actor:    ingest.Party{Type: "operator"},
-		Entity:   &ingest.Thing{Type: "key", ID: key.ID},
-		Context: struct {
+	return s.store.Transact(ctx, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, sql, append([]any{operator.tenant, key.ID}, args...)...); err != nil {
+			return err
+		}
+		_, err := s.Record(ctx, tx, operator, activity, &ingest.Thing{Type: "key", ID: key.ID}, struct {
 			Can []Permission `json:"can"`
 			Pin url.Values   `json:"pin,omitempty"`
-		}{key.Can, key.Pin},
-	})
-	if err != nil {
+		}{key.Can, key.Pin})
 		return err
-	}
-	batch.Also = func(b *pgx.Batch) { b.Queue(sql, append([]any{tenant, key.ID}, args...)...) }
-	_, err = s.store.Append(ctx, store.LogOf(tenant, scope.SystemLog), batch)
-	return err
+	})
 }

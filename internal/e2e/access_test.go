@@ -20,6 +20,8 @@ type route struct {
 	otherTenant, outsidePin int
 	// whole says that the answer needs events outside any pin on the actor, and blank that it tells of no event.
 	whole, blank bool
+	// apart says that the route is not about one event, so the tests of its own resource try its keys further.
+	apart bool
 }
 
 // byActor is a route that answers for a scope.
@@ -114,6 +116,9 @@ func TestEveryRouteAgainstEveryKey(t *testing.T) {
 		}
 		others := slices.DeleteFunc(strings.Split(everyPermission, ","), func(p string) bool { return p == route.needs })
 		f.newKey("acme", strings.Join(others, ",")).refused(route.request(mine), "forbidden", route.needs)
+		if route.apart {
+			continue
+		}
 
 		expect("just the permission", f.newKey("acme", route.needs), mine, http.StatusOK, true)
 		if route.whole {

@@ -61,7 +61,7 @@ func (k *Keyring) Unwrap(tenant string, wrapped []byte) (*TenantKey, error) {
 	if err != nil {
 		return nil, errors.New("the key of tenant " + tenant + " was not wrapped by this database's root key")
 	}
-	return &TenantKey{sealing: [keySize]byte(derive(key, "sealing")), signing: derive(key, "signing")}, nil
+	return &TenantKey{key: key, sealing: [keySize]byte(derive(key, "sealing")), signing: derive(key, "signing")}, nil
 }
 
 func newKey() []byte {

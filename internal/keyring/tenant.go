@@ -34,9 +34,16 @@ var nonces = func() (nonces [event.NumFields][12]byte) {
 
 // A TenantKey seals one tenant's restricted values, and signs its cursors.
 type TenantKey struct {
+	key     []byte
 	sealing [keySize]byte
 	signing []byte
 }
+
+// Derive returns 32 secret bytes that are the tenant's for one purpose, whatever the operator's secret.
+func (k *TenantKey) Derive(purpose string) []byte { return derive(k.key, "for "+purpose) }
+
+// Cipher returns AES-256-GCM under the key for a purpose. It picks its own nonces, so pass nil for them.
+func (k *TenantKey) Cipher(purpose string) cipher.AEAD { return wrapperOf(k.Derive(purpose)) }
 
 // Salt gives a fresh salt to each event that has restricted values.
 func Salt(events []event.Event) {

@@ -20,13 +20,20 @@ const (
 	NotFound         Code = "not_found"
 	MethodNotAllowed Code = "method_not_allowed"
 	IDConflict       Code = "id_conflict"
+	Conflict         Code = "conflict"
+	NotReady         Code = "not_ready"
+	Held             Code = "legal_hold"
 	LogRewound       Code = "log_rewound"
+	Purged           Code = "purged"
+	Expired          Code = "expired"
 	TooLarge         Code = "too_large"
 	UnsupportedMedia Code = "unsupported_media_type"
 	InvalidBody      Code = "invalid_body"
+	TooManyRequests  Code = "too_many_requests"
 	IncompleteRead   Code = "incomplete_read"
 	Internal         Code = "internal"
 	Unavailable      Code = "unavailable"
+	StorageFull      Code = "storage_full"
 )
 
 // An Error says what is wrong and what to do about it. It never holds a restricted value.

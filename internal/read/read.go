@@ -72,7 +72,7 @@ func (r Reader) release(ctx context.Context, d *delivery) ([]byte, error) {
 	}
 	batch, err := ingest.System(d.to.TenantKey, ingest.Record{
 		Activity: "restricted_read",
-		Actor:    ingest.Party{Type: "key", ID: d.to.KeyID},
+		Actor:    d.to.Party,
 		Context: struct {
 			Fields  []string    `json:"fields"`
 			Filters []string    `json:"filters,omitempty"`

@@ -31,6 +31,15 @@ func respond(w http.ResponseWriter, status int, contentType string, parts ...[]b
 	}
 }
 
+// respondJSON sends a value as the whole answer.
+func respondJSON(w http.ResponseWriter, status int, value any) error {
+	text, err := json.Marshal(value, json.Deterministic(true))
+	if err == nil {
+		respond(w, status, jsonType, append(text, '\n'))
+	}
+	return err
+}
+
 var noStore, noSniff = []string{"no-store"}, []string{"nosniff"}
 
 // answers holds memory in which to write items.
@@ -56,7 +65,14 @@ var statuses = map[problem.Code]int{
 	problem.NotFound:         http.StatusNotFound,
 	problem.MethodNotAllowed: http.StatusMethodNotAllowed,
 	problem.IDConflict:       http.StatusConflict,
+	problem.Conflict:         http.StatusConflict,
+	problem.NotReady:         http.StatusConflict,
+	problem.Held:             http.StatusConflict,
 	problem.LogRewound:       http.StatusGone,
+	problem.Purged:           http.StatusGone,
+	problem.Expired:          http.StatusGone,
+	problem.TooManyRequests:  http.StatusTooManyRequests,
+	problem.StorageFull:      http.StatusServiceUnavailable,
 	problem.TooLarge:         http.StatusRequestEntityTooLarge,
 	problem.UnsupportedMedia: http.StatusUnsupportedMediaType,
 	problem.InvalidBody:      http.StatusUnprocessableEntity,
@@ -83,7 +99,7 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	switch status {
 	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
-	case http.StatusServiceUnavailable:
+	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
 		w.Header().Set("Retry-After", "1")
 	}
 

@@ -21,6 +21,7 @@ import (
 //go:generate go tool oapi-codegen -config codegen.yaml ../../api/openapi.yaml
 
 type server struct {
+	Services
 	store  *store.Store
 	auth   *auth.Service
 	reader read.Reader
@@ -28,14 +29,14 @@ type server struct {
 }
 
 // New returns the handler of the API and the web page.
-func New(st *store.Store, keys *auth.Service, log *slog.Logger) http.Handler {
-	s := &server{store: st, auth: keys, reader: read.Reader{Store: st}, log: log}
+func New(st *store.Store, keys *auth.Service, services Services, log *slog.Logger) http.Handler {
+	s := &server{Services: services, store: st, auth: keys, reader: read.Reader{Store: st}, log: log}
 	router := chi.NewRouter()
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, r, problem.New(problem.NotFound, "there is no such path; /openapi.yaml lists them"))
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
-		for _, method := range [...]string{http.MethodGet, http.MethodPost} {
+		for _, method := range [...]string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
 			if router.Match(chi.NewRouteContext(), method, r.URL.Path) {
 				w.Header().Add("Allow", method)
 			}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/auditapi/auditapi/internal/event"
@@ -19,8 +18,6 @@ type Batch struct {
 	Digests []proof.Hash
 	// Same reports whether two sealed events with one id were sent with the same values.
 	Same func(a, b event.Event) bool
-	// Also, if set, queues statements that commit with the events.
-	Also func(*pgx.Batch)
 }
 
 // A Receipt says that a batch is durable.

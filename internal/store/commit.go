@@ -33,21 +33,8 @@ func (s *Store) commit(ctx context.Context, log LogID, group []*request) error {
 	err := s.transact(ctx, s.writes, log, func(v *view) error {
 		// Under read committed, each statement after the lock sees all that earlier writers stored.
 		v.batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-		v.batch.Queue(`SELECT ` + writeSettings + ` || ` + plannerSettings)
-		v.batch.Queue(`SELECT `+stateColumns+` FROM logs WHERE id = $1 FOR NO KEY UPDATE`, int32(log)).
-			QueryRow(func(row pgx.Row) error { return v.scan(row, 0) })
-		fresh, err := v.sift(ctx, group)
-		if err == nil && len(fresh) > 0 {
-			err = v.write(ctx, fresh)
-		}
-		if err != nil {
+		if err := v.append(ctx, group); err != nil {
 			return err
-		}
-		for _, r := range group {
-			r.receipt.AsOf, r.receipt.Fingerprint = v.head, v.fingerprint(v.chain, v.head)
-			if r.err == nil && r.Also != nil {
-				r.Also(v.batch)
-			}
 		}
 		// The row lock makes even a commit of duplicates alone wait for the disk, and for a standby.
 		v.batch.Queue(`COMMIT`)
@@ -66,6 +53,26 @@ func (s *Store) commit(ctx context.Context, log LogID, group []*request) error {
 }
 
 const lockNotAvailable = "55P03"
+
+// lock queues the statements that make the view the log's one writer, and read its state.
+func (v *view) lock() {
+	v.batch.Queue(`SELECT ` + writeSettings + ` || ` + plannerSettings)
+	v.batch.Queue(`SELECT `+stateColumns+` FROM logs WHERE id = $1 FOR NO KEY UPDATE`, int32(v.log)).
+		QueryRow(func(row pgx.Row) error { return v.scan(row, 0) })
+}
+
+// append locks the log and adds a group's new events. It leaves statements queued.
+func (v *view) append(ctx context.Context, group []*request) error {
+	v.lock()
+	fresh, err := v.sift(ctx, group)
+	if err == nil && len(fresh) > 0 {
+		err = v.write(ctx, fresh)
+	}
+	for _, r := range group {
+		r.receipt.AsOf, r.receipt.Fingerprint = v.head, v.fingerprint(v.chain, v.head)
+	}
+	return err
+}
 
 // write numbers events and stores them, and moves the view's state past them. It leaves statements queued.
 func (v *view) write(ctx context.Context, events []newEvent) error {

@@ -2,8 +2,9 @@ package store
 
 import (
 	"context"
-	"log/slog"
 	"time"
+
+	"github.com/auditapi/auditapi/internal/work"
 )
 
 // A pass costs much the same for a few events as for thousands, while reads pay for each event that waits.
@@ -15,31 +16,22 @@ const (
 	monthsInterval = time.Minute
 )
 
-// Maintain keeps the tallies and partitions up to date until ctx ends. Every server runs it.
-//
-//completeness:required
-func (s *Store) Maintain(ctx context.Context, log *slog.Logger) {
-	report := func(err error) {
-		if err != nil && ctx.Err() == nil {
-			log.ErrorContext(ctx, "background work failed and will be tried again", "error", err)
-		}
-	}
-	var swept, prepared time.Time
-	for ctx.Err() == nil {
-		now, backlog := time.Now(), int64(tallyBacklog)
-		if now.Sub(prepared) >= monthsInterval {
-			prepared = now
-			report(s.PreparePartitions(ctx, now))
-		}
-		if now.Sub(swept) >= sweepInterval {
-			swept, backlog = now, 1
+// Jobs returns the work that keeps the tallies and partitions up to date.
+func (s *Store) Jobs() []work.Job {
+	var swept time.Time
+	tally := func(ctx context.Context) (bool, error) {
+		backlog := int64(tallyBacklog)
+		if time.Since(swept) >= sweepInterval {
+			swept, backlog = time.Now(), 1
 		}
 		unfinished, err := s.Tally(ctx, backlog)
-		report(err)
-		if !unfinished {
+		if err == nil && !unfinished {
 			s.awaitPass(ctx)
 		}
+		return true, err
 	}
+	prepare := func(ctx context.Context) (bool, error) { return false, s.PreparePartitions(ctx, time.Now()) }
+	return []work.Job{{Name: "tallies", Every: tallyInterval, Step: tally}, {Name: "partitions", Every: monthsInterval, Step: prepare}}
 }
 
 // awaitPass returns after tallyInterval, or sooner if this server has been writing and has stopped.

@@ -49,6 +49,9 @@ func LogOf(tenant int32, name string) LogID {
 	return LogID(tenant<<1 | 1)
 }
 
+// Tenant returns the id of the log's tenant.
+func (l LogID) Tenant() int32 { return int32(l >> 1) }
+
 const (
 	defaultConnections = 12       // in each pool
 	dictionaryMemory   = 64 << 20 // for all logs together

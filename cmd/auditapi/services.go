@@ -1,0 +1,51 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/auditapi/auditapi/internal/archive"
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/erasure"
+	"github.com/auditapi/auditapi/internal/ledger"
+	"github.com/auditapi/auditapi/internal/outbox"
+	"github.com/auditapi/auditapi/internal/report"
+	"github.com/auditapi/auditapi/internal/retention"
+	"github.com/auditapi/auditapi/internal/server"
+	"github.com/auditapi/auditapi/internal/site"
+	"github.com/auditapi/auditapi/internal/work"
+)
+
+// serviceSettings are what flags say of the services. The zero value is the defaults.
+type serviceSettings struct {
+	reports   report.Config
+	archive   archive.Config
+	retention retention.Config
+	webhooks  outbox.Config
+}
+
+func serviceFlags(cmd *cobra.Command) *serviceSettings {
+	s := &serviceSettings{}
+	reportFlags(cmd, &s.reports)
+	archiveFlags(cmd, &s.archive)
+	retentionFlags(cmd, &s.retention)
+	webhookFlags(cmd, &s.webhooks)
+	return s
+}
+
+func newServices(db *database, keys *auth.Service, settings *serviceSettings) server.Services {
+	var s server.Services
+	s.Ledger = &ledger.Service{Store: db.store, Auth: keys, Log: db.log}
+	s.Reports = &report.Service{Store: db.store, Auth: keys, Ledger: s.Ledger, Log: db.log, Config: settings.reports}
+	s.Archive = &archive.Service{Store: db.store, Auth: keys, Ledger: s.Ledger, Log: db.log, Config: settings.archive}
+	s.Retention = &retention.Service{Store: db.store, Auth: keys, Archive: s.Archive, Reports: s.Reports, Log: db.log, Config: settings.retention}
+	s.Erasures = &erasure.Service{Store: db.store, Auth: keys, Retention: s.Retention, Reports: s.Reports, Log: db.log}
+	s.Outbox = &outbox.Service{Store: db.store, Auth: keys, Log: db.log, Config: settings.webhooks}
+	s.Sites = &site.Service{Store: db.store, Auth: keys, Log: db.log}
+	return s
+}
+
+func jobsOf(db *database, s server.Services) []work.Job {
+	return slices.Concat(db.store.Jobs(), s.Ledger.Jobs(), s.Reports.Jobs(), s.Archive.Jobs(), s.Retention.Jobs(), s.Erasures.Jobs(), s.Outbox.Jobs(), s.Sites.Jobs())
+}

@@ -1,0 +1,28 @@
+// Package retention deletes events when a policy says so, and at no other time.
+package retention
+
+import (
+	"log/slog"
+
+	"github.com/auditapi/auditapi/internal/archive"
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/report"
+	"github.com/auditapi/auditapi/internal/store"
+	"github.com/auditapi/auditapi/internal/work"
+)
+
+// A Service is safe for concurrent use.
+type Service struct {
+	Store   *store.Store
+	Auth    *auth.Service
+	Archive *archive.Service
+	Reports *report.Service
+	Log     *slog.Logger
+	Config
+}
+
+// Config is what an operator can set.
+type Config struct{}
+
+// Jobs returns the background work.
+func (s *Service) Jobs() []work.Job { return nil }

@@ -1,0 +1,36 @@
+package store
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Transact commits what do does, durably, unless it fails. The transaction is read committed, and waits only
+// so long for a lock or for its own server. Failures of the database in do are do's to mark with [Unavailable].
+func (s *Store) Transact(ctx context.Context, do func(pgx.Tx) error) error {
+	var failure error
+	options := pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT ` + writeSettings}
+	err := pgx.BeginTxFunc(ctx, s.writes, options, func(tx pgx.Tx) error {
+		failure = do(tx)
+		return failure
+	})
+	return cmp.Or(failure, Unavailable(err))
+}
+
+// viewIn returns a view of a log in a transaction that the caller ends.
+func (s *Store) viewIn(tx pgx.Tx, log LogID) *view {
+	return &view{store: s, log: log, conn: tx.Conn(), batch: &pgx.Batch{}, rowBuffer: new(rowBuffer)}
+}
+
+// AppendIn is [Store.Append] as part of a transaction of [Store.Transact]. The log stays locked until that
+// ends, so little should follow. A transaction that locks both of a tenant's logs takes the system log last.
+func (s *Store) AppendIn(ctx context.Context, tx pgx.Tx, log LogID, batch Batch) (Receipt, error) {
+	v, r := s.viewIn(tx, log), &request{Batch: batch}
+	err := v.append(ctx, []*request{r})
+	if err == nil {
+		err = v.flush(ctx)
+	}
+	return r.receipt, cmp.Or(err, r.err)
+}

@@ -123,3 +123,6 @@ func (p *Principal) SystemLog() store.LogID { return store.LogOf(p.tenant, scope
 
 // EventsLog returns the log of p's tenant. It also keys the tenant's rows in other tables.
 func (p *Principal) EventsLog() store.LogID { return store.LogOf(p.tenant, scope.EventsLog) }
+
+// Sign authenticates a cursor of p's tenant.
+func (p *Principal) Sign(message []byte) [16]byte { return p.TenantKey.Sign(message) }

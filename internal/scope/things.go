@@ -1,0 +1,38 @@
+package scope
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/auditapi/auditapi/internal/keyset"
+)
+
+// ParseThings reads the query of a list of things that change. filters gives the values that each of its
+// filters can have, or nil for any text.
+func ParseThings(rawQuery string, filters map[string][]string) (*Request, error) {
+	q := newQuery(rawQuery)
+	r := &Request{Cursor: q.take("cursor"), Limit: keyset.DefaultLimit, IncludeTotal: q.boolean("include_total", true)}
+	if limit, ok := q.integer("limit", keyset.MaxLimit); ok {
+		r.Limit = int(limit)
+	}
+	for _, name := range slices.Sorted(maps.Keys(filters)) {
+		values, choices := q.params[name], filters[name]
+		delete(q.params, name)
+		if len(values) > MaxValues {
+			q.fail(fmt.Errorf("%s has more than %d values; split the read", name, MaxValues))
+		}
+		for _, value := range values {
+			if value == "" {
+				q.fail(emptyError(name))
+			} else if choices != nil && !slices.Contains(choices, value) {
+				q.fail(fmt.Errorf("%s=%.80q must be one of %s; repeat the parameter for several", name, value, strings.Join(choices, ", ")))
+			}
+		}
+		if values != nil {
+			r.Filters = append(r.Filters, Filter{Name: name, Values: slices.Compact(slices.Sorted(slices.Values(values)))})
+		}
+	}
+	return r, q.finish()
+}

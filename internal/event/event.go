@@ -39,6 +39,12 @@ type Event struct {
 	Salt []byte
 	// Session is a keyed hash of actor.context.session_id. It is set on the way into the store, and erased with the salt.
 	Session []byte
+
+	// Erased is the restricted fields whose values an erasure has destroyed.
+	Erased Set
+	// Commitment is set if and only if the event has been erased. It is the salted hash of the values
+	// that it had, which is all that a proof needs of them.
+	Commitment []byte
 }
 
 // A Label is one metadata entry. Both parts are escaped.

@@ -67,7 +67,25 @@ func (e *Event) AppendJSON(dst []byte, p Projection) []byte {
 	if open != 0 {
 		dst = append(dst, '}')
 	}
+	if erased := e.Erased & p.Fields; erased != 0 {
+		dst = erased.AppendJSON(append(dst, `,"`+ErasedKey+`":`...))
+	}
 	return append(dst, '}')
+}
+
+// ErasedKey names the member, or the column, in which a read lists the fields that it asked for and that have been erased.
+const ErasedKey = "erased"
+
+// AppendJSON appends the paths of s as a JSON array.
+func (s Set) AppendJSON(dst []byte) []byte {
+	dst = append(dst, '[')
+	for f := range s.Fields() {
+		if dst[len(dst)-1] != '[' {
+			dst = append(dst, ',')
+		}
+		dst = append(append(append(dst, '"'), f.String()...), '"')
+	}
+	return append(dst, ']')
 }
 
 // appendLabels appends the metadata member, unless it would be empty.

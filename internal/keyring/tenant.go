@@ -94,12 +94,15 @@ func (k *TenantKey) Open(e *event.Event) error {
 	return nil
 }
 
-// Same reports whether two sealed events were sent with the same values.
+// Same reports whether two sealed events were sent with the same values. If either has been erased, only
+// the standard ones count: nothing is left with which to compare the others, or to test a guess at them.
 func (k *TenantKey) Same(a, b event.Event) bool {
-	if k.Open(&a) != nil || k.Open(&b) != nil {
+	sent := event.Projection{Fields: event.All &^ event.Assigned}
+	if a.Commitment != nil || b.Commitment != nil {
+		sent.Fields &= event.Standard
+	} else if k.Open(&a) != nil || k.Open(&b) != nil {
 		return false
 	}
-	sent := event.Projection{Fields: event.All &^ event.Assigned}
 	return bytes.Equal(a.AppendJSON(nil, sent), b.AppendJSON(nil, sent))
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 
@@ -62,6 +63,10 @@ func (b *rowBuffer) add(raw [][]byte) {
 	b.rows = append(b.rows, r)
 }
 
+// The row of an erased event has its commitment, which is longer, in place of its salt, and this in place
+// of each value that it had.
+const erasedMark = "-"
+
 // A decoder turns rows into events. Each event is valid until the next.
 type decoder struct {
 	shape   *shape
@@ -83,6 +88,7 @@ func (dec *decoder) decode(r *row) (*event.Event, error) {
 			e.Values[f] = parts[i]
 		}
 	}
+	e.Erased = 0
 	rest := r.values
 	for _, c := range dec.shape.columns {
 		end := 4 + binary.BigEndian.Uint32(rest)
@@ -93,14 +99,20 @@ func (dec *decoder) decode(r *row) (*event.Event, error) {
 		switch c.role {
 		case roleLookup:
 			e.Values[c.field] = pack.Unpack(&dec.scratch, value)
+		case roleSession:
+			e.Session = pack.Unpack(&dec.scratch, value)
 		case roleLabels:
 			ok = ok && dec.dict.readLabels(e, value, &dec.scratch)
 		case roleBody:
 			ok = ok && dec.readBody(e, value)
 		case roleSalt:
-			e.Salt = value
+			if e.Salt, e.Commitment = value, nil; len(value) == sha256.Size {
+				e.Salt, e.Commitment = nil, value
+			}
 		case roleSealed:
-			e.Values[c.field] = value
+			if e.Values[c.field] = value; value != nil && e.Commitment != nil {
+				e.Values[c.field], e.Erased, ok = nil, e.Erased|c.field.Set(), ok && string(value) == erasedMark
+			}
 		}
 	}
 	if !ok {

@@ -64,7 +64,7 @@ func exportTo(cmd *cobra.Command, path string, read client.CompletenessRead[clie
 	write := func(w io.Writer) (err error) {
 		bar := newProgress(cmd.ErrOrStderr(), w, "Exporting", "events")
 		defer bar.clear()
-		receipt, err = export.NDJSON(cmd.Context(), w, read, bar.set)
+		receipt, err = export.Walk(cmd.Context(), w, read, bar.set)
 		return err
 	}
 	if path != "-" {

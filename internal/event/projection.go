@@ -2,6 +2,8 @@ package event
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -46,3 +48,6 @@ func ParseProjection(names []string) (Projection, error) {
 	}
 	return Projection{Fields: fields | Metadata.Set(), labels: labels}, nil
 }
+
+// LabelKeys returns, in order, the escaped keys to which p narrows Metadata, or nil if it does not.
+func (p Projection) LabelKeys() []string { return slices.Sorted(maps.Keys(p.labels)) }

@@ -1,40 +1,104 @@
-// Package export writes the events of a read out, in constant memory.
+// Package export writes events, and other items, as CSV, NDJSON or Parquet.
 //
-// What a read delivers is provisional until it has passed its tripwire. So a file is written under another
-// name, and gets its own only once the read has ended well and the bytes are on disk.
+// A file is a head, any number of pieces, and a tail. A piece depends only on its own rows, and the tail only
+// on a short index of each piece. So a file of any size is written in constant memory, and one process can
+// go on where another stopped.
 //
 //completeness:required
 package export
 
 import (
-	"bufio"
-	"context"
-	"io"
+	"fmt"
+	"path/filepath"
+	"strings"
 
-	"github.com/auditapi/auditapi/client"
+	"github.com/auditapi/auditapi/internal/event"
 )
 
-// NDJSON writes every event of the read to w, one a line, and tells progress how far it is after each page.
-// After an error, w holds whole lines but not all of them.
-func NDJSON(ctx context.Context, w io.Writer, read client.CompletenessRead[client.RawEvent], progress func(done, total int64)) (client.Receipt, error) {
-	lines := NewLines(w)
-	return read.Batches(ctx, client.Position{}, func(events []client.RawEvent, next client.Position) error {
-		progress(next.Delivered(), next.Total())
-		return lines.Write(events)
-	})
+// A Format is a kind of file. It is also the extension of the file's name.
+type Format string
+
+// The formats.
+const (
+	CSV     Format = "csv"
+	NDJSON  Format = "ndjson"
+	Parquet Format = "parquet"
+)
+
+// MediaType returns the type of a file, or "" if f is no format.
+func (f Format) MediaType() string {
+	return map[Format]string{
+		CSV: "text/csv; charset=utf-8", NDJSON: "application/x-ndjson", Parquet: "application/vnd.apache.parquet",
+	}[f]
 }
 
-// Lines writes events as NDJSON.
-type Lines struct{ out *bufio.Writer }
-
-// NewLines returns a Lines that writes to w.
-func NewLines(w io.Writer) Lines { return Lines{bufio.NewWriterSize(w, 256<<10)} }
-
-// Write holds nothing back when it returns.
-func (l Lines) Write(events []client.RawEvent) error {
-	for _, e := range events {
-		_, _ = l.out.Write(e.JSON) // The writer keeps its first error for Flush.
-		_ = l.out.WriteByte('\n')
+// FormatOf returns the format that the name of a file asks for.
+func FormatOf(path string) (Format, error) {
+	switch f := Format(strings.TrimPrefix(strings.ToLower(filepath.Ext(path)), ".")); f {
+	case CSV, NDJSON, Parquet:
+		return f, nil
+	case "jsonl":
+		return NDJSON, nil
 	}
-	return l.out.Flush()
+	return "", fmt.Errorf("%q does not end in .csv, .ndjson, .jsonl or .parquet", path)
 }
+
+// A Piece is a stretch of a file.
+type Piece struct {
+	Data  []byte
+	Index []byte // what the tail needs to know of it, if anything; it holds no text of any row
+}
+
+// A layout is one format's way to make a file of pieces.
+type layout interface {
+	head() []byte
+	room() int
+	cut(offset int64) (Piece, error)
+	tail(indexes [][]byte) ([]byte, error)
+}
+
+// cells takes the rows of a table. Each has a cell for every column, in order.
+type cells interface {
+	absent()
+	text(text []byte)
+	integer(n int64)
+	time(t event.Micros)
+	endRow()
+}
+
+// An Encoder gathers rows into pieces.
+type Encoder struct {
+	layout
+	cells
+	lines      *lines // set for NDJSON, in place of cells
+	columns    []Column
+	projection event.Projection
+	scratch    []byte
+}
+
+// ForItems returns an encoder of JSON objects. NDJSON has them whole, and the other formats have these columns.
+func ForItems(f Format, columns []Column) *Encoder {
+	switch f {
+	case CSV:
+		table := &csv{columns: columns}
+		return &Encoder{layout: table, cells: table, columns: columns}
+	case Parquet:
+		table := newRowGroups(columns)
+		return &Encoder{layout: table, cells: table, columns: columns}
+	default:
+		text := &lines{}
+		return &Encoder{layout: text, lines: text}
+	}
+}
+
+// Head returns the start of the file.
+func (enc *Encoder) Head() []byte { return enc.head() }
+
+// Room returns how many more bytes of rows make a piece of a good size. At 0 or below it is time to cut.
+func (enc *Encoder) Room() int { return enc.room() }
+
+// Cut returns the rows since the last cut, as the piece that starts at an offset in the file.
+func (enc *Encoder) Cut(offset int64) (Piece, error) { return enc.cut(offset) }
+
+// Tail returns the end of the file, given the indexes of those of its pieces that have one.
+func (enc *Encoder) Tail(indexes [][]byte) ([]byte, error) { return enc.tail(indexes) }

@@ -1,10 +1,17 @@
 // Package ledger signs checkpoints of each log, proves what they cover, and verifies the log against them.
+//
+// The database's owner is not trusted. Trust starts at the tenant's key, which seals the head of each log.
+// Nothing is signed that has not been proved against that seal, so a change made without the key never
+// gains a signature. A change made with it contradicts the checkpoints that were signed before.
 package ledger
 
 import (
+	"context"
 	"log/slog"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/proof"
+	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/work"
 )
@@ -15,11 +22,41 @@ type Service struct {
 	Auth  *auth.Service
 
 	Log *slog.Logger
-	Config
 }
-
-// Config is what an operator can set.
-type Config struct{}
 
 // Jobs returns the background work.
 func (s *Service) Jobs() []work.Job { return nil }
+
+// Checkpoint signs the first size events of one of p's logs, or with [store.AtHead] all. The caller has
+// passed the gate. The checkpoint stays provable whatever is purged later.
+func (s *Service) Checkpoint(ctx context.Context, p *auth.Principal, log store.LogID, size int64) ([]byte, error) {
+	return s.sign(ctx, p, log, size, func(*store.Tree, proof.Checkpoint) error { return nil })
+}
+
+// sign is Checkpoint, which first lets prove read the tree.
+func (s *Service) sign(ctx context.Context, p *auth.Principal, log store.LogID, size int64, prove func(*store.Tree, proof.Checkpoint) error) ([]byte, error) {
+	c := proof.Checkpoint{Origin: origin(p, log)}
+	var err error
+	if c.Size, err = s.Store.NoteCheckpoint(ctx, log, size); err != nil {
+		return nil, err
+	}
+	err = s.Store.ReadTree(ctx, log, p.TenantKey, func(tree *store.Tree) (err error) {
+		if c.Root, err = tree.Root(ctx, c.Size); err != nil {
+			return err
+		}
+		return prove(tree, c)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.Sign(s.Signer(p))
+}
+
+func origin(p *auth.Principal, log store.LogID) string { return keyName(p) + "/" + nameOf(p, log) }
+
+func nameOf(p *auth.Principal, log store.LogID) string {
+	if log == p.SystemLog() {
+		return scope.SystemLog
+	}
+	return scope.EventsLog
+}

@@ -66,7 +66,7 @@ func (v *view) append(ctx context.Context, group []*request) error {
 	v.lock()
 	fresh, err := v.sift(ctx, group)
 	if err == nil && len(fresh) > 0 {
-		err = v.write(ctx, fresh)
+		err = v.write(ctx, group[0].Key, fresh)
 	}
 	for _, r := range group {
 		r.receipt.AsOf, r.receipt.Fingerprint = v.head, v.fingerprint(v.chain, v.head)
@@ -75,20 +75,14 @@ func (v *view) append(ctx context.Context, group []*request) error {
 }
 
 // write numbers events and stores them, and moves the view's state past them. It leaves statements queued.
-func (v *view) write(ctx context.Context, events []newEvent) error {
+func (v *view) write(ctx context.Context, key Signer, events []newEvent) error {
 	if v.dict.version() != v.words { // the cache is from before a restore
 		if err := v.completeDictionary(ctx, newDictionary()); err != nil {
 			return err
 		}
 	}
 	v.receivedAt = max(v.receivedAt, time.Now().Truncate(time.Millisecond).UnixMicro())
-	leaves := make([]proof.Hash, len(events))
-	for i, e := range events {
-		v.head++
-		e.Seq, e.ReceivedAt = v.head, event.Micros(v.receivedAt)
-		leaves[i] = proof.Leaf(*e.digest, e.Seq, e.ReceivedAt)
-	}
-	v.chain = proof.Chain(v.chain, leaves)
+	v.grow(key, events)
 
 	enc := &encoder{months: *v.store.months.Load(), dict: v.dict, arena: make([]byte, 0, 4<<10)}
 	if len(events) < manyRows {
@@ -105,8 +99,10 @@ func (v *view) write(ctx context.Context, events []newEvent) error {
 			int32(v.log), len(v.dict.words), texts)
 		v.dict, v.words = enc.dict, enc.dict.version()
 	}
-	v.batch.Queue(`WITH moved AS (UPDATE logs SET head = $2, chain = $3, received_at = $4, words = $5, words_hash = $6 WHERE id = $1)
+	v.batch.Queue(`WITH moved AS (
+			UPDATE logs SET head = $2, chain = $3, received_at = $4, words = $5, words_hash = $6, frontier = $7, marks = $8, seal = $9 WHERE id = $1
+		)
 		INSERT INTO commits (log, last_seq, chain) VALUES ($1, $2, $3)`,
-		int32(v.log), v.head, v.chain, v.receivedAt, v.words.words, v.words.hash)
+		int32(v.log), v.head, v.chain, v.receivedAt, v.words.words, v.words.hash, v.frontier, v.marks, v.seal)
 	return nil
 }

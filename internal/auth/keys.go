@@ -15,7 +15,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/ingest"
-	"github.com/auditapi/auditapi/internal/store"
 )
 
 // A Key describes an API key. It does not hold the token.
@@ -94,14 +93,15 @@ func (s *Service) keys(ctx context.Context, condition, arg string) ([]Key, error
 func (s *Service) ensureTenant(ctx context.Context, name string) error {
 	return pgx.BeginTxFunc(ctx, s.store.Pool(), pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		var id int32
+		wrapped := s.keyring.NewTenantKey(name)
 		err := tx.QueryRow(ctx, `INSERT INTO tenants (name, wrapped_key) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING RETURNING id`,
-			name, s.keyring.NewTenantKey(name)).Scan(&id)
+			name, wrapped).Scan(&id)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		return store.CreateLogs(ctx, tx, id)
+		return s.enroll(ctx, tx, id, name, wrapped)
 	})
 }
 

@@ -16,17 +16,23 @@ import (
 
 // Seal takes over events, and returns them as a batch.
 func Seal(key *keyring.TenantKey, events []event.Event) store.Batch {
-	batch := store.Batch{Events: events, Digests: make([]proof.Hash, len(events)), Same: key.Same}
+	batch := store.Batch{Events: events, Digests: make([]proof.Hash, len(events)), Key: key, Same: key.Same}
 	keyring.Salt(events)
 	var digester proof.Digester
 	for i := range events {
 		batch.Digests[i] = digester.Digest(&events[i])
-		if id := sessionID(&events[i]); id != "" {
-			events[i].Session = key.Blind(event.Escape(id))
-		}
+		events[i].Session = Session(key, &events[i])
 		key.Seal(&events[i])
 	}
 	return batch
+}
+
+// Session returns the keyed hash of the session of an event in clear, or nil if it has none.
+func Session(key *keyring.TenantKey, e *event.Event) []byte {
+	if id := sessionID(e); id != "" {
+		return key.Blind(event.Escape(id))
+	}
+	return nil
 }
 
 // sessionID returns the text of a string or a number at actor.context.session_id, or "".

@@ -16,6 +16,7 @@ import (
 type Batch struct {
 	Events  []event.Event // sealed
 	Digests []proof.Hash
+	Key     Signer // seals the log
 	// Same reports whether two sealed events with one id were sent with the same values.
 	Same func(a, b event.Event) bool
 }

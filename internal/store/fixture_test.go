@@ -48,8 +48,14 @@ func newLog(t *testing.T, s *Store, tenant int32) LogID {
 
 var sent = event.Projection{Fields: event.All &^ event.Assigned}
 
+// A plainKey has no secret, and encrypts nothing.
+type plainKey struct{}
+
+func (plainKey) Sign(message []byte) [16]byte { return proof.Position(message, 0) }
+func (plainKey) Open(*event.Event) error      { return nil }
+
 func batchOf(events ...event.Event) Batch {
-	return Batch{Events: events, Digests: make([]proof.Hash, len(events)), Same: func(a, b event.Event) bool {
+	return Batch{Events: events, Digests: make([]proof.Hash, len(events)), Key: plainKey{}, Same: func(a, b event.Event) bool {
 		return slices.Equal(a.AppendJSON(nil, sent), b.AppendJSON(nil, sent))
 	}}
 }

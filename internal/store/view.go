@@ -44,12 +44,13 @@ type state struct {
 	receivedAt    int64
 	words         version
 	purges        int32
+	tip
 }
 
-const stateColumns = `head, tallied, chain, received_at, words, words_hash, purges`
+const stateColumns = `head, tallied, chain, received_at, words, words_hash, purges, frontier, marks, seal`
 
 func (st *state) scan(row pgx.Row, ignored int) error {
-	into := []any{&st.head, &st.tallied, &st.chain, &st.receivedAt, &st.words.words, &st.words.hash, &st.purges}
+	into := []any{&st.head, &st.tallied, &st.chain, &st.receivedAt, &st.words.words, &st.words.hash, &st.purges, &st.frontier, &st.marks, &st.seal}
 	return row.Scan(append(into, make([]any, ignored)...)...)
 }
 

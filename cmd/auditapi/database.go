@@ -47,6 +47,14 @@ func withDatabase(cmd *cobra.Command, use func(context.Context, *database) error
 		return fmt.Errorf("cannot reach the database: %w", err)
 	}
 	defer db.store.Close()
+	if url := os.Getenv("AUDITAPI_PURGE_DATABASE_URL"); url != "" {
+		purger, err := store.Open(ctx, url)
+		if err != nil {
+			return fmt.Errorf("cannot reach the database at AUDITAPI_PURGE_DATABASE_URL: %w", err)
+		}
+		defer purger.Close()
+		db.store.DestroyThrough(purger)
+	}
 	return use(ctx, db)
 }
 

@@ -61,8 +61,10 @@ const (
 type Store struct {
 	// Writes have connections of their own, so that slow reads cannot starve them.
 	reads, writes *pgxpool.Pool
+	destroyer     *Store // if purges and erasures have a role of their own
 
 	dictionaries *otter.Cache[LogID, *dictionary]
+	traces       sync.Map                       // the last *storedTrace seen of each LogID that has been purged
 	months       atomic.Pointer[map[int16]bool] // those known to have a partition
 
 	mu       sync.Mutex

@@ -23,6 +23,7 @@ func connect(t *testing.T, databaseURL string) *pgx.Conn {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = conn.Close(context.Background()) })
+	execute(t, conn, `SET auditapi.destroy = on`) // tests tamper as an owner who knows the way past the guard
 	return conn
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/scope"
 )
 
 // stray is the month of the events that are in no monthly partition.
@@ -29,6 +30,15 @@ func partitionOf(e *event.Event, months map[int16]bool) int16 {
 		return stray
 	}
 	return month
+}
+
+// months returns those under which the view stores events. The system log has none: it is never purged, and
+// would keep every partition from being emptied.
+func (v *view) months() map[int16]bool {
+	if v.log == LogOf(v.log.Tenant(), scope.SystemLog) {
+		return nil
+	}
+	return *v.store.months.Load()
 }
 
 // PreparePartitions makes sure that the month of now has a partition and, when it is near, the next one.
@@ -52,8 +62,7 @@ func (s *Store) PreparePartitions(ctx context.Context, now time.Time) error {
 		for _, t := range [...]time.Time{now, now.AddDate(0, 0, 7)} {
 			if month := monthOf(event.MicrosOf(t)); err == nil && !months[month] {
 				months[month] = true
-				_, err = tx.Exec(ctx, fmt.Sprintf(`CREATE TABLE %[1]s (LIKE events INCLUDING STORAGE);
-					ALTER TABLE events ATTACH PARTITION %[1]s FOR VALUES FROM (%d) TO (%d)`, t.UTC().Format(partitionLayout), month, month+1))
+				_, err = tx.Exec(ctx, `SELECT prepare_partition($1)`, month)
 			}
 		}
 		return err

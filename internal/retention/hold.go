@@ -1,0 +1,90 @@
+package retention
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// A Hold keeps the events of a scope, present and to come, from any purge or erasure until it is released.
+type Hold struct {
+	ID         uuid.UUID  `json:"id"`
+	Scope      url.Values `json:"scope"`
+	Reason     string     `json:"reason"`
+	PlacedAt   time.Time  `json:"placed_at"`
+	ReleasedAt *time.Time `json:"released_at,omitzero"`
+	Number     int64      `json:"-"` // the seq of its record in the system log
+
+	scope scope.Scope
+}
+
+// Matches reports whether h's scope has an event, of which it needs the standard fields.
+func (h *Hold) Matches(e *event.Event) bool {
+	return h.scope.From <= e.Timestamp && e.Timestamp < h.scope.To && h.scope.Filters.Unmatched(e) == nil
+}
+
+// Holds are those in force in a log, oldest first.
+type Holds []Hold
+
+// Covering returns the first hold that matches an event, or nil.
+func (holds Holds) Covering(e *event.Event) *Hold {
+	for i := range holds {
+		if holds[i].Matches(e) {
+			return &holds[i]
+		}
+	}
+	return nil
+}
+
+const holdColumns = `id, scope, reason, placed_at, released_at, number`
+
+func scanHold(row pgx.Row) (h Hold, err error) {
+	var query string
+	var reason []byte
+	if err := row.Scan(&h.ID, &query, &reason, &h.PlacedAt, &h.ReleasedAt, &h.Number); err != nil {
+		return h, err
+	}
+	if h.Reason, h.PlacedAt = string(reason), h.PlacedAt.UTC(); h.ReleasedAt != nil {
+		h.ReleasedAt = new(h.ReleasedAt.UTC())
+	}
+	if h.Scope, err = url.ParseQuery(query); err == nil {
+		h.scope, _, err = scope.ParseFixed(h.Scope, h.PlacedAt)
+	}
+	if err != nil {
+		return h, fmt.Errorf("the scope of hold %v is damaged: %s", h.ID, err.Error())
+	}
+	return h, nil
+}
+
+// lock takes the lock of a log's holds and policies until tx ends.
+func lock(ctx context.Context, tx pgx.Tx, log store.LogID) error {
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock('holds'::regclass::integer, $1)`, int32(log))
+	return store.Unavailable(err)
+}
+
+// LockHolds returns the holds of a log, of which none is placed or released until tx ends. A transaction
+// that destroys anything calls it before it takes any other lock.
+func (s *Service) LockHolds(ctx context.Context, tx pgx.Tx, log store.LogID) (Holds, error) {
+	if err := lock(ctx, tx, log); err != nil {
+		return nil, err
+	}
+	return holdsOf(ctx, tx, log)
+}
+
+type querier interface {
+	Query(context.Context, string, ...any) (pgx.Rows, error)
+}
+
+func holdsOf(ctx context.Context, db querier, log store.LogID) (Holds, error) {
+	rows, _ := db.Query(ctx, `SELECT `+holdColumns+` FROM holds WHERE log = $1 AND released_at IS NULL ORDER BY number`, int32(log))
+	holds, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Hold, error) { return scanHold(row) })
+	return holds, store.Unavailable(err)
+}

@@ -323,6 +323,7 @@ paths:
         - $ref: "#/components/parameters/final_step"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/fingerprint"
+        - $ref: "#/components/parameters/retained_only"
         - $ref: "#/components/parameters/log"
       responses:
         "200":
@@ -567,7 +568,10 @@ components:
     retained_only:
       name: retained_only
       in: query
-      description: Accepts a scope that a purge has overlapped.
+      description: |
+        Gives what is retained, with `purged: true`, where a purge would otherwise make the answer a 410: one that
+        overlaps the scope through `from`, `after_seq`, or an `as_of` or `fingerprint` from before it. A purge during
+        a walk, of events that the walk has yet to read, is a 410 all the same.
       schema: { type: boolean, default: false }
     sort:
       name: sort
@@ -757,7 +761,7 @@ components:
             description: The exact number of items in the whole walk, the same on every page.
           as_of: { type: integer, format: int64 }
           fingerprint: { type: string, description: Identifies the log up to `as_of`. }
-          purged: { type: boolean, description: True when a purge has removed events from the scope. }
+          purged: &purged { type: boolean, description: True when a purge overlaps the scope. The answer then has only what is retained. }
     BatchGetRequest:
       type: object
       additionalProperties: false
@@ -772,6 +776,7 @@ components:
       properties:
         items: { type: array, maxItems: 500, items: { $ref: "#/components/schemas/Event" } }
         missing: { type: array, maxItems: 500, items: { type: string, format: uuid } }
+        purged: { type: boolean, description: True when an id is missing and the log has been purged. }
     SortKey:
       type: object
       description: The event that gives an item its place in a list.
@@ -818,6 +823,7 @@ components:
         to: { type: string, description: "Only events before this time count. It takes the forms of the list's `to`, in UTC." }
         as_of: { type: integer, format: int64, minimum: 0 }
         fingerprint: { type: string, description: The one that came with `as_of`. }
+        retained_only: { type: boolean, description: As the list's `retained_only`. }
         fields:
           type: array
           description: As the `fields` of `/v1/events`, where `state` is another name for `entity.after_value`.
@@ -845,6 +851,7 @@ components:
         missing: { type: array, maxItems: 500, items: { $ref: "#/components/schemas/EntityKey" } }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
+        purged: *purged
     FlowStatus:
       type: string
       description: |
@@ -914,6 +921,7 @@ components:
           items: { $ref: "#/components/schemas/FlowNode" }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
+        purged: *purged
     OutcomeCounts:
       type: object
       additionalProperties: false
@@ -947,6 +955,7 @@ components:
         total_in_scope: { type: integer, format: int64, description: The sum of the buckets. }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
+        purged: *purged
     Durations:
       type: object
       description: Microseconds. Percentiles are by nearest rank, rounded down to three significant digits.
@@ -996,6 +1005,7 @@ components:
         total_in_scope: { type: integer, format: int64, description: The number of flows. }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
+        purged: *purged
     Pin:
       type: object
       description: Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.

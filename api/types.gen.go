@@ -137,6 +137,9 @@ type EntityBatch struct {
 	Fingerprint string        `json:"fingerprint"`
 	Items       []EntityState `json:"items"`
 	Missing     []EntityKey   `json:"missing"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged bool `json:"purged,omitempty"`
 }
 
 // EntityBatchRequest defines model for EntityBatchRequest.
@@ -149,6 +152,9 @@ type EntityBatchRequest struct {
 	// Fingerprint The one that came with `as_of`.
 	Fingerprint string      `json:"fingerprint,omitempty"`
 	Ids         []EntityKey `json:"ids"`
+
+	// RetainedOnly As the list's `retained_only`.
+	RetainedOnly bool `json:"retained_only,omitempty"`
 
 	// To Only events before this time count. It takes the forms of the list's `to`, in UTC.
 	To string `json:"to,omitempty"`
@@ -173,7 +179,7 @@ type EntityPage struct {
 	// NextCursor Null exactly when nothing is left.
 	NextCursor string `json:"next_cursor"`
 
-	// Purged True when a purge has removed events from the scope.
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
 	Purged bool `json:"purged,omitempty"`
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
@@ -246,6 +252,9 @@ type Event struct {
 type EventBatch struct {
 	Items   []Event              `json:"items"`
 	Missing []openapi_types.UUID `json:"missing"`
+
+	// Purged True when an id is missing and the log has been purged.
+	Purged bool `json:"purged,omitempty"`
 }
 
 // EventPage defines model for EventPage.
@@ -261,7 +270,7 @@ type EventPage struct {
 	// NextCursor Null exactly when nothing is left.
 	NextCursor string `json:"next_cursor"`
 
-	// Purged True when a purge has removed events from the scope.
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
 	Purged bool `json:"purged,omitempty"`
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
@@ -275,6 +284,9 @@ type EventStats struct {
 	// Buckets Oldest first, then largest first, then by group, with the rest last.
 	Buckets     []Bucket `json:"buckets"`
 	Fingerprint string   `json:"fingerprint"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged bool `json:"purged,omitempty"`
 
 	// TotalInScope The sum of the buckets.
 	TotalInScope int64 `json:"total_in_scope"`
@@ -339,7 +351,7 @@ type FlowPage struct {
 	// NextCursor Null exactly when nothing is left.
 	NextCursor string `json:"next_cursor"`
 
-	// Purged True when a purge has removed events from the scope.
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
 	Purged bool `json:"purged,omitempty"`
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
@@ -353,6 +365,9 @@ type FlowStats struct {
 
 	// FlowTypes By name.
 	FlowTypes []FlowTypeStats `json:"flow_types"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged bool `json:"purged,omitempty"`
 
 	// TotalInScope The number of flows.
 	TotalInScope int64 `json:"total_in_scope"`
@@ -403,6 +418,9 @@ type FlowTree struct {
 
 	// Flows Breadth first from the root.
 	Flows []FlowNode `json:"flows"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged bool `json:"purged,omitempty"`
 }
 
 // FlowTypeStats `duration_us` covers the completed flows, and is absent if there is none.

@@ -4,11 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net"
-	"net/http"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,8 +15,6 @@ import (
 	"github.com/auditapi/auditapi/internal/work"
 )
 
-const drainTime = 20 * time.Second
-
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -29,7 +23,7 @@ func serveCommand() *cobra.Command {
 			"Without DATABASE_URL it runs a private PostgreSQL in the data folder (AUDITAPI_DATA_DIR), and makes the secret and a first key there.",
 		Args: cobra.NoArgs,
 	}
-	addr := cmd.Flags().String("addr", "127.0.0.1:8080", "the address to listen on")
+	listen := listenFlags(cmd, "127.0.0.1:8080")
 	demo := cmd.Flags().Bool("demo", false, "fill a tenant named demo with made-up events, and print its key")
 	settings := serviceFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -37,12 +31,11 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("AUDITAPI_ALLOWED_ORIGINS: %w", err)
 		}
-		listener, err := net.Listen("tcp", *addr)
+		listener, err := listen.open()
 		if err != nil {
-			return fmt.Errorf("%w; choose another address with --addr", err)
+			return err
 		}
 		defer listener.Close()
-		tuneCollector()
 		return withKeys(cmd, func(ctx context.Context, db *database, keys *auth.Service) error {
 			if db.dir != "" && db.postgres == nil {
 				return fmt.Errorf("another auditapi is running in %s; stop it, or set AUDITAPI_DATA_DIR to another folder", db.dir)
@@ -51,74 +44,51 @@ func serveCommand() *cobra.Command {
 				db.log.WarnContext(ctx, "events go to the catch-all partition for now", "error", err)
 			}
 			services := newServices(db, keys, settings)
-			url := localURL(listener)
-			greeting, err := welcome(ctx, db, keys, url, *demo)
+			greeting, err := welcome(ctx, db, keys, listener.URL, *demo)
 			if err != nil {
 				return err
 			}
 			withdraw := func() error { return nil }
 			if db.dir != "" {
-				if withdraw, err = db.dir.Announce(url); err != nil {
+				if withdraw, err = db.dir.Announce(listener.URL); err != nil {
 					return err
 				}
 			}
 			cmd.Print(greeting)
-			return serve(ctx, db, listener, allowOrigins(server.New(db.store, keys, services, db.log)), jobsOf(db, services), withdraw)
+			front := server.NewFront(db.log, listen.limits, int(db.store.Pool().Config().MaxConns))
+			return serve(ctx,
+				func(ctx context.Context) error { return errors.Join(db.watch(ctx), withdraw()) },
+				func(ctx context.Context) error {
+					return front.Serve(ctx, listener, allowOrigins(server.New(front, db.store, keys, services)))
+				},
+				func(ctx context.Context) error {
+					work.Run(ctx, db.store.Pool(), db.log, jobsOf(db, services)...)
+					return nil
+				})
 		})
 	}
 	return cmd
 }
 
-// serve runs until ctx ends or a part fails. Then it calls stopping, and lets requests in progress finish.
-func serve(ctx context.Context, db *database, listener net.Listener, handler http.Handler, jobs []work.Job, stopping func() error) error {
-	httpServer := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(db.log.Handler(), slog.LevelWarn),
-	}
-	var postgresDied <-chan struct{}
-	if db.postgres != nil {
-		postgresDied = db.postgres.Done()
-	}
+// serve runs parts side by side until ctx ends or one of them fails, and then waits for the others.
+func serve(ctx context.Context, parts ...func(context.Context) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		work.Run(ctx, db.store.Pool(), db.log, jobs...)
-		return nil
-	})
-	group.Go(func() error {
-		if err := httpServer.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return err
-		}
-		return nil
-	})
-	group.Go(func() (err error) {
-		select {
-		case <-ctx.Done():
-		case <-postgresDied:
-			err = errors.New("the private PostgreSQL has stopped")
-		}
-		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
-		defer cancel()
-		return errors.Join(err, stopping(), httpServer.Shutdown(drain), httpServer.Close())
-	})
+	for _, part := range parts {
+		group.Go(func() error { return part(ctx) })
+	}
 	return group.Wait()
 }
 
-// localURL returns the URL at which programs on this machine reach a listener.
-func localURL(listener net.Listener) string {
-	addr, _ := listener.Addr().(*net.TCPAddr)
-	if addr.IP.IsUnspecified() {
-		return fmt.Sprintf("http://127.0.0.1:%d", addr.Port)
+// watch returns when ctx ends, or fails when the private PostgreSQL does.
+func (db *database) watch(ctx context.Context) error {
+	var died <-chan struct{}
+	if db.postgres != nil {
+		died = db.postgres.Done()
 	}
-	return "http://" + addr.String()
-}
-
-// tuneCollector trades a bounded amount of memory for time, unless the operator has chosen otherwise. The
-// server's live heap is small, so by default it would collect every few requests.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(800)
-		debug.SetMemoryLimit(384 << 20)
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-died:
+		return errors.New("the private PostgreSQL has stopped")
 	}
 }

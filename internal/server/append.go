@@ -4,14 +4,16 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/ingest"
+	"github.com/auditapi/auditapi/internal/metric"
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
 func (s *server) AppendEvents(w http.ResponseWriter, r *http.Request) {
-	s.withKey(w, r, func(p *auth.Principal) error {
+	s.inLane(admit.Ingest, w, r, func(p *auth.Principal) error {
 		grant, err := p.Gate(auth.Access{Write: true, Log: scope.EventsLog})
 		if err != nil {
 			return err
@@ -30,16 +32,29 @@ func (s *server) AppendEvents(w http.ResponseWriter, r *http.Request) {
 		if err := grant.Admits(events); err != nil {
 			return err
 		}
+		exchangeOf(w).parsed(body, events)
 		ids := appendIDs(make([]byte, 0, len(events)*39+8), len(events), func(i int) [16]byte { return events[i].ID })
 		receipt, err := s.store.Append(r.Context(), grant.Log, ingest.Seal(p.TenantKey, events))
 		if err != nil {
 			return err
 		}
+		metric.EventsAccepted.Add(float64(receipt.Accepted))
+		metric.EventsDuplicated.Add(float64(receipt.Duplicates))
 		head := fmt.Appendf(nil, `{"accepted":%d,"duplicates":%d,"as_of":%d,"fingerprint":"%v","ids":`,
 			receipt.Accepted, receipt.Duplicates, receipt.AsOf, receipt.Fingerprint)
 		respond(w, http.StatusOK, jsonType, head, append(ids, "}\n"...))
 		return nil
 	})
+}
+
+// parsed gives back what parsing might have needed and the events do not, while they wait for their commit.
+func (x *exchange) parsed(body []byte, events []event.Event) {
+	const eventBytes, labelBytes = 1 << 10, 64
+	size := x.unzipped + 2*len(body) + eventBytes*cap(events)
+	for i := range events {
+		size += labelBytes * len(events[i].Labels)
+	}
+	x.ticket.Keep(size)
 }
 
 // appendIDs appends a JSON array of n ids.

@@ -2,7 +2,6 @@ package server
 
 import (
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"io"
 	"mime"
@@ -11,44 +10,78 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/klauspost/compress/gzip"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/problem"
 )
 
-// readBody returns a body of one of the given media types, gunzipped, and of at most limit bytes.
+// readBody returns a body of one of the given media types, gunzipped, and of at most limit bytes. The request
+// then holds the memory in which to parse it.
 func readBody(w http.ResponseWriter, r *http.Request, limit int64, types ...string) ([]byte, error) {
 	mediaType, params, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
 	if charset := params["charset"]; !slices.Contains(types, mediaType) || charset != "" && !strings.EqualFold(charset, "utf-8") {
 		return nil, problem.New(problem.UnsupportedMedia, "Content-Type must be %s, in UTF-8", strings.Join(types, " or "))
 	}
-	tooLarge := func() error {
-		return problem.New(problem.TooLarge, "the body is larger than %d MiB; send less in each request", limit>>20)
-	}
 	if r.ContentLength > limit {
-		return nil, tooLarge()
+		return nil, tooLarge(int(limit))
 	}
-
-	var err error
-	reader, advice := http.MaxBytesReader(w, r.Body, limit), "send it again"
-	switch strings.ToLower(r.Header.Get("Content-Encoding")) {
-	case "", "identity":
-	case "gzip":
-		var unzipped io.ReadCloser
-		unzipped, err = gzip.NewReader(reader)
-		reader, advice = http.MaxBytesReader(w, unzipped, limit), "with Content-Encoding: gzip it must be whole, valid gzip"
-	default:
+	encoding := strings.ToLower(r.Header.Get("Content-Encoding"))
+	if encoding != "" && encoding != "identity" && encoding != "gzip" {
 		return nil, problem.New(problem.UnsupportedMedia, "Content-Encoding must be gzip, or absent")
 	}
-	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
-	if err == nil {
-		_, err = body.ReadFrom(reader)
+
+	x := exchangeOf(w)
+	err := x.receive(r, int(limit))
+	body, unzipped := x.body, 0
+	if err == nil && encoding == "gzip" {
+		body, err = gunzip(body, int(limit), &x.ticket)
+		unzipped = cap(body)
 	}
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return nil, tooLarge()
-	} else if err != nil {
-		return nil, problem.New(problem.InvalidBody, "the body could not be read to its end; %s", advice)
+	if err != nil {
+		return nil, err
 	}
-	return body.Bytes(), nil
+	x.unzipped = unzipped
+	return body, x.ticket.Need(admit.Input, unzipped+parsingCost(body))
+}
+
+func tooLarge(limit int) error {
+	return problem.New(problem.TooLarge, "the body is larger than %d MiB; send less in each request", limit>>20)
+}
+
+// parsingCost estimates, from above, the memory for what is made of some JSON: a copy of its values, a place
+// for each element or member, and as many events or faults as it may have, however short they are.
+func parsingCost(text []byte) int {
+	return len(text) + 64*bytes.Count(text, []byte{','}) + min(512*len(text), 12<<20)
+}
+
+// gunzip asks for memory as it goes, since a few kilobytes can hold many megabytes.
+func gunzip(zipped []byte, limit int, ticket *admit.Ticket) (text []byte, err error) {
+	const unzipperBytes = 128 << 10
+	reader, err := gzip.NewReader(bytes.NewReader(zipped))
+	for size := 4*len(zipped) + 4<<10; err == nil && len(text) <= limit; size *= 4 {
+		size = min(size, limit+1)
+		if err := ticket.Need(admit.Input, unzipperBytes+len(text)+size); err != nil {
+			return nil, err
+		}
+		text, err = fill(append(make([]byte, 0, size), text...), reader)
+	}
+	if len(text) > limit {
+		return nil, tooLarge(limit)
+	} else if !errors.Is(err, io.EOF) || len(zipped) == 0 {
+		return nil, problem.New(problem.InvalidBody, "the body could not be read to its end; with Content-Encoding: gzip it must be whole, valid gzip")
+	}
+	return text, nil
+}
+
+// fill reads into the spare capacity of buf until that is used up, or there is an error or io.EOF.
+func fill(buf []byte, r io.Reader) (_ []byte, err error) {
+	for len(buf) < cap(buf) && err == nil {
+		var n int
+		n, err = r.Read(buf[len(buf):cap(buf)])
+		buf = buf[:len(buf)+n]
+	}
+	return buf, err
 }
 
 // parseBody reads strict JSON. shape tells a caller what to send instead.

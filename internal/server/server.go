@@ -2,47 +2,35 @@
 package server
 
 import (
-	"io"
-	"log/slog"
 	"net/http"
 	"strings"
 
-	"github.com/go-chi/chi/v5"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/auditapi/auditapi/api"
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/read"
 	"github.com/auditapi/auditapi/internal/store"
-	"github.com/auditapi/auditapi/migrations"
 	"github.com/auditapi/auditapi/web"
 )
 
 //go:generate go tool oapi-codegen -config codegen.yaml ../../api/openapi.yaml
 
 type server struct {
+	*Front
 	Services
 	store  *store.Store
 	auth   *auth.Service
 	reader read.Reader
-	log    *slog.Logger
+	probes singleflight.Group
 }
 
 // New returns the handler of the API and the web page.
-func New(st *store.Store, keys *auth.Service, services Services, log *slog.Logger) http.Handler {
-	s := &server{Services: services, store: st, auth: keys, reader: read.Reader{Store: st}, log: log}
-	router := chi.NewRouter()
-	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
-		s.fail(w, r, problem.New(problem.NotFound, "there is no such path; /openapi.yaml lists them"))
-	})
-	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
-		for _, method := range [...]string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
-			if router.Match(chi.NewRouteContext(), method, r.URL.Path) {
-				w.Header().Add("Allow", method)
-			}
-		}
-		s.fail(w, r, problem.New(problem.MethodNotAllowed, "this path does not take that method; see the Allow header"))
-	})
+func New(front *Front, st *store.Store, keys *auth.Service, services Services) http.Handler {
+	s := &server{Front: front, Services: services, store: st, auth: keys, reader: read.Reader{Store: st}}
+	router := front.newRouter()
 	page := web.Handler()
 	for _, path := range [...]string{"/", "/docs", "/assets/*"} {
 		router.Method(http.MethodGet, path, page)
@@ -56,32 +44,31 @@ func New(st *store.Store, keys *auth.Service, services Services, log *slog.Logge
 	})
 }
 
-// withKey runs a handler for the holder of the request's key, and answers with its error if it has one.
+// withKey runs a handler for the holder of the request's key, as [Front.admit] does.
 func (s *server) withKey(w http.ResponseWriter, r *http.Request, handle func(*auth.Principal) error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		s.fail(w, r, problem.New(problem.Unauthorized, "send a key in the header Authorization: Bearer KEY"))
-		return
-	}
-	p, err := s.auth.Authenticate(r.Context(), strings.TrimSpace(token))
+	s.inLane(admit.Queries, w, r, handle)
+}
+
+func (s *server) inLane(lane admit.Lane, w http.ResponseWriter, r *http.Request, handle func(*auth.Principal) error) {
+	var p *auth.Principal
+	token, err := bearer(r)
 	if err == nil {
-		err = handle(p)
+		p, err = s.auth.Authenticate(r.Context(), token)
 	}
 	if err != nil {
 		s.fail(w, r, err)
-	}
-}
-
-func (s *server) GetHealth(w http.ResponseWriter, _ *http.Request) {
-	_, _ = io.WriteString(w, "ok\n")
-}
-
-func (s *server) GetReadiness(w http.ResponseWriter, r *http.Request) {
-	if err := migrations.Check(r.Context(), s.store.Pool()); err != nil {
-		s.fail(w, r, store.Unavailable(err))
 		return
 	}
-	s.GetHealth(w, r)
+	s.admit(w, r, admit.Holder{Tenant: p.Tenant, Lane: lane}, func() error { return handle(p) })
+}
+
+// bearer returns the key that a request presents.
+func bearer(r *http.Request) (string, error) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return "", problem.New(problem.Unauthorized, "send a key in the header Authorization: Bearer KEY")
+	}
+	return strings.TrimSpace(token), nil
 }
 
 func (s *server) GetSpec(w http.ResponseWriter, _ *http.Request) {

@@ -41,7 +41,8 @@ type request struct {
 const maxGroupEvents = 2000
 
 // Append stores the events of a batch that the log does not have yet, and returns once they are durable.
-// Batches that wait for the same log share a commit. If ctx ends first, the batch may still be stored.
+// Batches that wait for the same log share a commit. If ctx ends before that has begun, the batch is
+// withdrawn; so the store never holds a batch for a caller who has gone, and its queues are as short as theirs.
 func (s *Store) Append(ctx context.Context, log LogID, batch Batch) (Receipt, error) {
 	r := &request{Batch: batch, done: make(chan struct{})}
 	s.mu.Lock()
@@ -49,14 +50,28 @@ func (s *Store) Append(ctx context.Context, log LogID, batch Batch) (Receipt, er
 	s.queues[log], s.appended = append(queue, r), true
 	s.mu.Unlock()
 	if !running {
-		go s.drain(context.WithoutCancel(ctx), log)
+		go s.drain(context.Background(), log)
 	}
 	select {
 	case <-r.done:
-		return r.receipt, r.err
 	case <-ctx.Done():
-		return Receipt{}, Unavailable(ctx.Err())
+		if s.withdraw(log, r) {
+			return Receipt{}, Unavailable(ctx.Err())
+		}
+		<-r.done
 	}
+	return r.receipt, r.err
+}
+
+// withdraw takes a request out of its queue, and reports whether it was still there.
+func (s *Store) withdraw(log LogID, r *request) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at := slices.Index(s.queues[log], r)
+	if at >= 0 {
+		s.queues[log] = slices.Delete(s.queues[log], at, at+1)
+	}
+	return at >= 0
 }
 
 // drain commits a log's requests until none is waiting.

@@ -1,0 +1,134 @@
+package admit
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// A Ticket is all that one request holds. [Ticket.Need] is safe for concurrent use; the other methods belong
+// to the request's own goroutine.
+type Ticket struct {
+	seat, body, turn claim
+	patience         time.Duration
+
+	mu      sync.Mutex
+	memory  claim
+	needs   [parts]int
+	wanted  int  // by work that has been told to stop
+	metered bool // the work can still start again
+}
+
+// A Part is one use that a request makes of memory.
+type Part uint8
+
+// The parts.
+const (
+	Input  Part = iota // the body, unzipped and parsed
+	Rows               // as they came from the database
+	Answer             // the events that have been read, as JSON
+	Fold               // groups and sums
+	parts
+)
+
+// allowance is the memory that comes with a turn. Most queries need no more.
+const allowance = 1 << 20
+
+type ticketKey struct{}
+
+// With returns a context that carries t.
+func With(ctx context.Context, t *Ticket) context.Context {
+	return context.WithValue(ctx, ticketKey{}, t)
+}
+
+// From returns the ticket in ctx. Background work has none, and a nil Ticket grants every need.
+func From(ctx context.Context) *Ticket {
+	t, _ := ctx.Value(ticketKey{}).(*Ticket)
+	return t
+}
+
+// Run does work for a holder, and then gives back all that it held. It may call work again after a
+// [Ticket.Need] has failed. Any error but work's is a 429 or 503 problem.
+func (g *Gate) Run(ctx context.Context, t *Ticket, h Holder, work func() error) error {
+	t.seat, t.body, t.turn, t.memory = claim{g.seats, h, 0}, claim{g.bodies, h, 0}, claim{g.turns, h, 0}, claim{g.memory, h, 0}
+	t.patience = g.patience
+	if err := t.seat.await(ctx, 1, 0); err != nil {
+		return err
+	}
+	defer t.seat.shrink(0)
+	defer t.body.shrink(0)
+	defer t.Keep(0)
+	for wanted := 0; ; {
+		if err := t.start(ctx, wanted); err != nil {
+			return err
+		}
+		err := work()
+		if wanted = t.Keep(0); err == nil || wanted == 0 {
+			return err
+		}
+	}
+}
+
+// start waits until the request may work, with so much memory. Ingest needs no turn, as each log has one writer.
+func (t *Ticket) start(ctx context.Context, memory int) error {
+	if t.turn.holder.Lane == Queries {
+		if err := t.turn.await(ctx, 1, t.patience); err != nil {
+			return err
+		}
+		memory = max(memory, allowance)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.needs, t.metered = [parts]int{}, true
+	return t.memory.await(ctx, memory, t.patience)
+}
+
+// Receive calls upload, which holds room for size bytes of body but no turn, and returns how many it took.
+// A request can do this once.
+func (t *Ticket) Receive(ctx context.Context, upload func(reserve func(size int) error) (int, error)) error {
+	t.Keep(0)
+	size, err := upload(func(size int) error { return t.body.await(ctx, size, t.patience) })
+	if t.body.shrink(size); err != nil {
+		return err
+	}
+	return t.start(ctx, 0)
+}
+
+// Need says that a part of the request has grown to so many bytes, or is about to. If it fails, the work
+// must stop and return an error.
+func (t *Ticket) Need(part Part, bytes int) error {
+	if t == nil {
+		return nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.metered || bytes <= t.needs[part] {
+		return nil
+	}
+	t.needs[part] = bytes
+	total := 0
+	for _, need := range t.needs {
+		total += need
+	}
+	if t.memory.grow(total) {
+		return nil
+	}
+	if t.wanted = total; part != Input { // the others are still growing
+		t.wanted *= 2
+	}
+	return ErrBusy
+}
+
+// Keep ends the request's turn, and gives back its memory but for so many bytes, with which it must finish.
+// It returns what the work had wanted, if it was stopped for that.
+func (t *Ticket) Keep(bytes int) (wanted int) {
+	t.turn.shrink(0)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.memory.shrink(bytes)
+	wanted, t.wanted, t.metered = t.wanted, 0, false
+	return wanted
+}
+
+// Answer is [Ticket.Keep] for a request that has only to send an answer of at least so many bytes.
+func (t *Ticket) Answer(bytes int) { t.Keep(allowance + bytes + bytes/4) }

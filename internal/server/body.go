@@ -50,10 +50,13 @@ func tooLarge(limit int) error {
 }
 
 // parsingCost estimates, from above, the memory for what is made of some JSON: a copy of its values, a place
-// for each element or member, and as many events or faults as it may have, however short they are.
+// for each element or member, and its events.
 func parsingCost(text []byte) int {
-	return len(text) + 64*bytes.Count(text, []byte{','}) + min(512*len(text), 12<<20)
+	return len(text) + 64*bytes.Count(text, []byte{','}) + eventsCost(len(text))
 }
+
+// eventsCost is for as many events or faults as so many bytes may hold. Each costs the same however short it is.
+func eventsCost(size int) int { return min(512*size, 12<<20) }
 
 // gunzip asks for memory as it goes, since a few kilobytes can hold many megabytes.
 func gunzip(zipped []byte, limit int, ticket *admit.Ticket) (text []byte, err error) {
@@ -61,7 +64,7 @@ func gunzip(zipped []byte, limit int, ticket *admit.Ticket) (text []byte, err er
 	reader, err := gzip.NewReader(bytes.NewReader(zipped))
 	for size := 4*len(zipped) + 4<<10; err == nil && len(text) <= limit; size *= 4 {
 		size = min(size, limit+1)
-		if err := ticket.Need(admit.Input, unzipperBytes+len(text)+size); err != nil {
+		if err := ticket.Need(admit.Input, unzipperBytes+2*size+eventsCost(size)); err != nil {
 			return nil, err
 		}
 		text, err = fill(append(make([]byte, 0, size), text...), reader)

@@ -1,14 +1,9 @@
 package server
 
 import (
-	"bytes"
-	"container/list"
-	"errors"
 	"net"
 	"net/http"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/auditapi/auditapi/internal/metric"
 )
@@ -17,110 +12,102 @@ import (
 // makes room, and so a crowd without keys cannot keep out a caller who has one.
 type door struct {
 	net.Listener
-	limit int
-	stall time.Duration
+	settings Settings
+	accepted uint64
 
-	mu   sync.Mutex
-	all  list.List // of *conn, oldest first
-	long list.List // those that are allowed a long header
+	mu          sync.Mutex
+	open        room // in which each connection counts once
+	longHeaders room // in which they count by what their headers cost
 }
 
-// A header costs its bytes, and a place in a map for each line.
-const (
-	lineCost    = 128
-	shortHeader = 32 << 10
-	longHeader  = 2 << 20 // as a filter with many long values needs
-	longHeaders = 16      // at a time
-)
+type room struct {
+	size, used int
+	members    map[*conn]int
+}
 
 func newDoor(l net.Listener, s Settings) *door {
-	return &door{Listener: l, limit: s.connections(), stall: s.StallTimeout}
-}
-
-type connKey struct{}
-
-type conn struct {
-	net.Conn
-	door   *door
-	keyed  atomic.Bool // a request on it had a valid key
-	active atomic.Bool // one is past its header
-	used   atomic.Bool // a byte has arrived
-	header int         // the cost so far of the one that is arriving
-
-	inAll, inLong *list.Element
+	return &door{
+		Listener: l, settings: s,
+		open:        room{size: s.connections(), members: map[*conn]int{}},
+		longHeaders: room{size: s.Memory / 32, members: map[*conn]int{}},
+	}
 }
 
 func (d *door) Accept() (net.Conn, error) {
-	accepted, err := d.Listener.Accept()
+	socket, err := d.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{Conn: accepted, door: d}
-	d.enter(c, &d.all, &c.inAll, d.limit)
+	d.accepted++
+	c := &conn{Conn: socket, door: d, number: d.accepted}
+	d.take(&d.open, c, 1)
 	return c, nil
 }
 
-// enter adds c to a room. If that is full it first cuts the oldest connection that has shown no key, as long
-// as those fill a quarter of it, and otherwise the oldest that is between requests, or failing both c itself.
-func (d *door) enter(c *conn, room *list.List, place **list.Element, limit int) {
+// take gives c so much of a room, and cuts connections until that is not overfull.
+func (d *door) take(r *room, c *conn, amount int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if *place = room.PushBack(c); room.Len() <= limit {
-		return
+	for r.set(c, amount); r.used > r.size; {
+		metric.ConnectionsCut.Inc()
+		d.cut(r.leastMissed(c))
 	}
-	var stranger, idle *conn
-	strangers := 0
-	for e := room.Back(); e != nil; e = e.Prev() {
-		if other, _ := e.Value.(*conn); !other.keyed.Load() {
-			stranger, strangers = other, strangers+1
-		} else if !other.active.Load() {
-			idle = other
+}
+
+func (r *room) set(c *conn, amount int) {
+	r.used += amount - r.members[c]
+	if r.members[c] = amount; amount == 0 {
+		delete(r.members, c)
+	}
+}
+
+// leastMissed returns the oldest connection that has shown no key, as long as those fill a quarter of the
+// room, which gives each time to show one. Otherwise it is the oldest with no request in progress.
+func (r *room) leastMissed(newest *conn) *conn {
+	stranger, idle, strangers := newest, newest, 0
+	for c, amount := range r.members {
+		keyed := c.keyed.Load()
+		if !keyed {
+			strangers += amount
+		}
+		if !keyed && (stranger == newest || c.number < stranger.number) && c != newest {
+			stranger = c
+		}
+		if keyed && !c.active.Load() && c.number < idle.number {
+			idle = c
 		}
 	}
-	if strangers > limit/4 || idle == nil {
-		idle = stranger
+	if strangers > r.size/4 || idle == newest {
+		return stranger
 	}
-	if idle == nil {
-		idle = c
-	}
-	metric.ConnectionsCut.Inc()
-	idle.cut()
+	return idle
 }
 
-// cut closes c without a farewell, which could block. The caller holds the door's lock.
-func (c *conn) cut() {
-	leave(&c.door.all, &c.inAll)
-	leave(&c.door.long, &c.inLong)
-	raw := c.Conn
-	if secure, ok := raw.(interface{ NetConn() net.Conn }); ok {
-		raw = secure.NetConn()
+// cut closes c without a farewell, which could block. The caller holds the lock.
+func (d *door) cut(c *conn) {
+	d.open.set(c, 0)
+	d.longHeaders.set(c, 0)
+	socket := c.Conn
+	if secure, ok := socket.(interface{ NetConn() net.Conn }); ok {
+		socket = secure.NetConn()
 	}
-	_ = raw.Close()
-}
-
-func leave(room *list.List, place **list.Element) {
-	if *place != nil {
-		room.Remove(*place)
-		*place = nil
-	}
+	_ = socket.Close()
 }
 
 // track follows a connection from request to request.
-func (d *door) track(nc net.Conn, state http.ConnState) {
-	c, _ := nc.(*conn)
+func (d *door) track(socket net.Conn, state http.ConnState) {
+	c, _ := socket.(*conn)
 	c.active.Store(state == http.StateActive)
-	switch {
-	case state == http.StateClosed:
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		c.cut()
-	case state == http.StateIdle && c.header > shortHeader:
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		leave(&d.long, &c.inLong)
-		fallthrough
-	case state == http.StateIdle:
+	switch state {
+	case http.StateIdle:
+		if c.header > shortHeader {
+			d.take(&d.longHeaders, c, 0)
+		}
 		c.header = 0
+	case http.StateClosed:
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.cut(c)
 	}
 }
 
@@ -128,48 +115,9 @@ func (d *door) track(nc net.Conn, state http.ConnState) {
 func (d *door) closeUnused() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for e := d.all.Front(); e != nil; {
-		c, _ := e.Value.(*conn)
-		if e = e.Next(); !c.used.Load() {
-			c.cut()
+	for c := range d.open.members {
+		if !c.used.Load() {
+			d.cut(c)
 		}
 	}
-}
-
-var errLongHeader = errors.New("the header has too many lines")
-
-func (c *conn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	if n == 0 || c.active.Load() {
-		return n, err
-	}
-	c.used.Store(true)
-	before := c.header
-	if c.header += n + lineCost*bytes.Count(p[:n], []byte{'\n'}); c.header > longHeader {
-		return 0, errLongHeader
-	} else if before <= shortHeader && c.header > shortHeader {
-		c.door.enter(c, &c.door.long, &c.inLong, longHeaders)
-	}
-	return n, err
-}
-
-// writeStep is how much of an answer a client must take in each stall timeout.
-const writeStep = 256 << 10
-
-func (c *conn) Write(p []byte) (written int, err error) {
-	for len(p) > written && err == nil {
-		var n int
-		_ = c.SetWriteDeadline(time.Now().Add(c.door.stall)) // if it is closed, Write says so
-		n, err = c.Conn.Write(p[written:min(len(p), written+writeStep)])
-		written += n
-	}
-	return written, err
-}
-
-// CloseWrite lets net/http end an early answer so that the client can still read it.
-func (c *conn) CloseWrite() error {
-	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok {
-		return half.CloseWrite()
-	}
-	return nil
 }

@@ -43,7 +43,7 @@ func (x *exchange) receive(r *http.Request, limit int) error {
 		case len(body) > limit:
 			return 0, tooLarge(limit)
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			return 0, problem.New(problem.InvalidBody, "the body arrived too slowly; send it again, or less in each request")
+			return 0, problem.New(problem.Unavailable, "the body arrived too slowly, so nothing was done; send it again, or less in each request")
 		case !errors.Is(err, io.EOF):
 			return 0, problem.New(problem.InvalidBody, "the body could not be read to its end; send it again")
 		}
@@ -55,7 +55,7 @@ func (x *exchange) receive(r *http.Request, limit int) error {
 // discardBody reads what is left of the body of a request that is refused for now. Most clients look for an
 // answer only when they have sent everything, and would otherwise see a broken connection.
 func (x *exchange) discardBody(r *http.Request) {
-	if x.body == nil && r.ContentLength != 0 && (x.asked || r.Header.Get("Expect") == "") {
+	if x.body == nil && r.ContentLength != 0 && r.Context().Err() == nil && (x.asked || r.Header.Get("Expect") == "") {
 		_, _ = io.CopyN(io.Discard, x.paced(r, event.MaxBatchBytes), event.MaxBatchBytes) // the answer is the same
 	}
 }

@@ -25,7 +25,7 @@ func serveCommand() *cobra.Command {
 	}
 	listen := listenFlags(cmd, "127.0.0.1:8080")
 	demo := cmd.Flags().Bool("demo", false, "fill a tenant named demo with made-up events, and print its key")
-	settings := serviceFlags(cmd)
+	settings, addReplicas := serviceFlags(cmd), replicaFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		allowOrigins, err := server.AllowOrigins(os.Getenv("AUDITAPI_ALLOWED_ORIGINS"))
 		if err != nil {
@@ -42,6 +42,9 @@ func serveCommand() *cobra.Command {
 			}
 			if err := db.store.PreparePartitions(ctx, time.Now()); err != nil {
 				db.log.WarnContext(ctx, "events go to the catch-all partition for now", "error", err)
+			}
+			if err := addReplicas(ctx, db); err != nil {
+				return err
 			}
 			services := newServices(db, keys, settings)
 			greeting, err := welcome(ctx, db, keys, listener.URL, *demo)

@@ -18,7 +18,12 @@ const acmeLog = `(SELECT id FROM logs WHERE name = 'events' AND tenant = (SELECT
 
 func connect(t *testing.T, databaseURL string) *pgx.Conn {
 	t.Helper()
-	conn, err := pgx.Connect(t.Context(), databaseURL)
+	config, err := pgx.ParseConfig(databaseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // it may be behind PgBouncer
+	conn, err := pgx.ConnectConfig(t.Context(), config)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs PostgreSQL with the system's package manager, unless the tests can find one.
+# Installs PostgreSQL and PgBouncer with the system's package manager, unless the tests can find them.
 set -eu
 cd "$(dirname "$0")"
 
@@ -17,19 +17,19 @@ if "$check/check" 2>/dev/null; then
 	exit
 fi
 
-echo "The tests need PostgreSQL 15 or newer with pg_dump. Installing it." >&2
+echo "The tests need PostgreSQL 15 or newer with pg_dump, and PgBouncer. Installing them." >&2
 if has apt-get; then
 	as_root apt-get update
-	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends postgresql
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends postgresql pgbouncer
 elif has dnf; then
-	as_root dnf install -y postgresql-server postgresql
+	as_root dnf install -y postgresql-server postgresql pgbouncer
 elif has zypper; then
-	as_root zypper --non-interactive install postgresql-server postgresql
+	as_root zypper --non-interactive install postgresql-server postgresql pgbouncer
 elif has apk; then
-	as_root apk add postgresql postgresql-client
+	as_root apk add postgresql postgresql-client pgbouncer
 elif has pacman; then
-	as_root pacman -S --needed --noconfirm postgresql
+	as_root pacman -S --needed --noconfirm postgresql pgbouncer
 elif has brew; then
-	brew install postgresql@18
+	brew install postgresql@18 pgbouncer
 fi
 "$check/check"

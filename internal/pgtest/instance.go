@@ -24,6 +24,12 @@ type Instance struct {
 // may be nil.
 func Start(tb testing.TB, settings map[string]string) *Instance {
 	tb.Helper()
+	return startIn(tb, settings, func(string) error { return nil })
+}
+
+// startIn is Start in a folder that prepare may fill.
+func startIn(tb testing.TB, settings map[string]string, prepare func(dir string) error) *Instance {
+	tb.Helper()
 	dir, remove, err := scratchDir()
 	check(tb, err)
 	i := &Instance{tb: tb, dir: dir, settings: settings}
@@ -34,6 +40,7 @@ func Start(tb testing.TB, settings map[string]string) *Instance {
 		}
 		i.Stop()
 	})
+	check(tb, prepare(dir))
 	i.Restart()
 	return i
 }

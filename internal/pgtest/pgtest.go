@@ -8,6 +8,7 @@
 package pgtest
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -25,13 +26,9 @@ import (
 	"github.com/auditapi/auditapi/internal/localpg"
 )
 
-const externalVar = "AUDITAPI_TEST_DATABASE_URL"
-
 var (
-	inMain     bool
-	stopShared = func() error { return nil }
-	sharedURL  = sync.OnceValues(startShared)
-	installed  = sync.OnceValues(func() (string, error) { return localpg.Installed(context.Background()) })
+	inMain    bool
+	installed = sync.OnceValues(func() (string, error) { return localpg.Installed(context.Background()) })
 )
 
 // Main runs the tests, removes the shared server, and exits.
@@ -49,23 +46,30 @@ func Run(m *testing.M) int {
 }
 
 // URL returns the URL of a new, empty database, which is dropped when the test
-// ends. It is on the server that AUDITAPI_TEST_DATABASE_URL names, if that is set.
+// ends. The settings in shared.go choose the server that it is on.
 func URL(tb testing.TB) string {
 	tb.Helper()
 	if !inMain {
 		tb.Fatal("pgtest: this package needs func TestMain(m *testing.M) { pgtest.Main(m) }")
 	}
-	server, err := sharedURL()
+	s, err := shared()
 	check(tb, err)
-	u, err := url.Parse(server)
-	if err != nil || !strings.HasPrefix(u.Scheme, "postgres") || u.Query().Has("dbname") {
-		tb.Fatalf("pgtest: %s must have the form postgres://user@host/database", externalVar)
-	}
 	name := "auditapi_test_" + strings.ToLower(rand.Text())
-	check(tb, execute(server, "CREATE DATABASE "+name+" TEMPLATE template0"))
-	tb.Cleanup(func() { check(tb, execute(server, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)")) })
-	u.Path = "/" + name
-	return u.String()
+	on := func(server string) string {
+		u, err := url.Parse(server)
+		if err != nil || !strings.HasPrefix(u.Scheme, "postgres") || u.Query().Has("dbname") {
+			tb.Fatalf("pgtest: %s must have the form postgres://user@host/database", externalVar)
+		}
+		u.Path = "/" + name
+		return u.String()
+	}
+	made := on(s.url)
+	check(tb, s.onEachNode("CREATE DATABASE "+name+" TEMPLATE "+cmp.Or(os.Getenv(citusVar), "template0")))
+	tb.Cleanup(func() { check(tb, s.onEachNode("DROP DATABASE IF EXISTS "+name+" WITH (FORCE)")) })
+	if s.replica != "" {
+		replicas.Store(made, on(s.replica))
+	}
+	return made
 }
 
 // Tool returns the path of one of PostgreSQL's programs, such as pg_dump or psql.
@@ -74,22 +78,6 @@ func Tool(tb testing.TB, name string) string {
 	bin, err := installed()
 	check(tb, err)
 	return filepath.Join(bin, name)
-}
-
-func startShared() (string, error) {
-	if external := os.Getenv(externalVar); external != "" {
-		return external, nil
-	}
-	dir, remove, err := scratchDir()
-	if err != nil {
-		return "", err
-	}
-	server, err := start(dir, nil)
-	if err != nil {
-		return "", errors.Join(err, remove())
-	}
-	stopShared = func() error { return errors.Join(server.Stop(), remove()) }
-	return server.URL(), nil
 }
 
 func execute(server, sql string) error {

@@ -27,7 +27,8 @@ func scratchDir() (dir string, remove func() error, err error) {
 		return "", nil, err
 	}
 	lock := flock.New(filepath.Join(dir, scratchLock))
-	return dir, func() error { return removeScratch(lock) }, lock.Lock()
+	// Under root, servers run as another account, and have to reach each other's sockets.
+	return dir, func() error { return removeScratch(lock) }, errors.Join(lock.Lock(), os.Chmod(dir, 0o711))
 }
 
 func removeScratch(lock *flock.Flock) error {

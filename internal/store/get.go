@@ -17,7 +17,7 @@ import (
 // ids, until it returns false. Events are as in [Store.Page].
 func (s *Store) Get(ctx context.Context, log LogID, ids []uuid.UUID, filters scope.Filters, fields event.Set, yield func(*event.Event) bool) error {
 	shape, hasty := shapeFor(fields), onlyLookups(filters)
-	return s.read(ctx, log, hasty, func(v *view) error {
+	return s.readAnywhere(ctx, log, Snapshot{AsOf: AtHead}, fields|filters.Fields(), hasty, func(v *view) error {
 		dict := emptyDictionary
 		if !hasty {
 			if err := v.flush(ctx); err != nil {

@@ -17,7 +17,7 @@ func (s *Store) Latest(ctx context.Context, log LogID, sc *scope.Scope, snapshot
 	yield func(e *event.Event, state bool) bool,
 ) (Page, error) {
 	const latestFirst = "lookup_span(ts) DESC, ts DESC, seq DESC"
-	return s.survey(ctx, log, sc, snapshot, func(v *view, p *plan) error {
+	return s.surveyFields(ctx, log, sc, snapshot, fields, func(v *view, p *plan) error {
 		latest, err := v.probe(ctx, insight.Entities, entities, p.selection, latestFirst)
 		var changed map[insight.Subject]keyset.Key
 		if err == nil && fields.Has(event.EntityAfter) {

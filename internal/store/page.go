@@ -49,7 +49,7 @@ const (
 func (s *Store) Page(ctx context.Context, log LogID, q *PageQuery, yield func(*event.Event) bool) (Page, error) {
 	r := newPageRead(q)
 	hasty := len(q.Filters) == 0 && !q.atAnEnd() || len(q.Filters) > 0 && onlyLookups(q.Filters) && r.mayBeFew && q.AfterSeq == 0
-	err := s.read(ctx, log, hasty, func(v *view) error { return r.run(ctx, v, yield) })
+	err := s.readAnywhere(ctx, log, q.Snapshot, q.Fields|q.Filters.Fields(), hasty, func(v *view) error { return r.run(ctx, v, yield) })
 	return r.page, err
 }
 

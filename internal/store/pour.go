@@ -11,8 +11,13 @@ import (
 
 // survey runs work on a scope, in a view whose snapshot has been checked.
 func (s *Store) survey(ctx context.Context, log LogID, sc *scope.Scope, snapshot Snapshot, work func(*view, *plan) error) (Page, error) {
+	return s.surveyFields(ctx, log, sc, snapshot, event.Standard, work)
+}
+
+// surveyFields is survey for work that may read restricted fields.
+func (s *Store) surveyFields(ctx context.Context, log LogID, sc *scope.Scope, snapshot Snapshot, fields event.Set, work func(*view, *plan) error) (Page, error) {
 	var page Page
-	err := s.read(ctx, log, false, func(v *view) error {
+	err := s.readAnywhere(ctx, log, snapshot, fields|sc.Filters.Fields(), false, func(v *view) error {
 		if err := v.pin(snapshot, sc.AfterSeq, &page)(ctx); err != nil {
 			return err
 		}

@@ -15,7 +15,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -52,16 +51,15 @@ func LogOf(tenant int32, name string) LogID {
 // Tenant returns the id of the log's tenant.
 func (l LogID) Tenant() int32 { return int32(l >> 1) }
 
-const (
-	defaultConnections = 12       // in each pool
-	dictionaryMemory   = 64 << 20 // for all logs together
-)
+const dictionaryMemory = 64 << 20 // for all logs together
 
 // A Store is safe for concurrent use, and any number of them may share a database.
 type Store struct {
 	// Writes have connections of their own, so that slow reads cannot starve them.
 	reads, writes *pgxpool.Pool
 	destroyer     *Store // if purges and erasures have a role of their own
+	replicas      []*replica
+	turn          atomic.Uint32 // among the replicas
 
 	dictionaries *otter.Cache[LogID, *dictionary]
 	traces       sync.Map                       // the last *storedTrace seen of each LogID that has been purged
@@ -74,16 +72,9 @@ type Store struct {
 
 // Open connects to a database.
 func Open(ctx context.Context, url string) (*Store, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := poolConfig(url)
 	if err != nil {
 		return nil, err
-	}
-	if !strings.Contains(url, "pool_max_conns") {
-		config.MaxConns = defaultConnections
-	}
-	// Rows are read in binary, which takes a description. This mode also needs no named statement.
-	if config.ConnConfig.DefaultQueryExecMode != pgx.QueryExecModeCacheStatement {
-		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
 	s := &Store{
 		queues: map[LogID][]*request{},
@@ -112,6 +103,9 @@ func (s *Store) Pool() *pgxpool.Pool { return s.writes }
 // Close waits for work in progress, and disconnects.
 func (s *Store) Close() {
 	s.reads.Close()
+	for _, r := range s.replicas {
+		r.pool.Close()
+	}
 	if s.writes != nil {
 		s.writes.Close()
 	}

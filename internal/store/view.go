@@ -91,15 +91,19 @@ func (s *Store) transact(ctx context.Context, pool *pgxpool.Pool, log LogID, wor
 func (s *Store) read(ctx context.Context, log LogID, hasty bool, work func(*view) error) error {
 	err := s.transact(ctx, s.reads, log, func(v *view) error {
 		v.hasty = hasty
-		v.batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
-		v.batch.Queue(`SELECT `+stateColumns+`, `+plannerSettings+` FROM logs WHERE id = $1`, int32(log)).
-			QueryRow(func(row pgx.Row) error { return v.scan(row, 1) })
+		v.beginRead()
 		return work(v)
 	})
 	if errors.Is(err, errHasty) {
 		return s.read(ctx, log, false, work)
 	}
 	return err
+}
+
+func (v *view) beginRead() {
+	v.batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
+	v.batch.Queue(`SELECT `+stateColumns+`, `+plannerSettings+` FROM logs WHERE id = $1`, int32(v.log)).
+		QueryRow(func(row pgx.Row) error { return v.scan(row, 1) })
 }
 
 // flush sends the queued statements, and runs their callbacks.

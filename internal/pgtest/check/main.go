@@ -1,4 +1,4 @@
-// Check exits with 0 if the tests will find PostgreSQL and its client programs.
+// Check exits with 0 if the tests will find PostgreSQL, its client programs and PgBouncer.
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/auditapi/auditapi/internal/localpg"
+	"github.com/auditapi/auditapi/internal/pgtest"
 )
 
 func main() {
@@ -23,10 +24,11 @@ func check() error {
 	if err != nil {
 		return err
 	}
-	for _, tool := range []string{"psql", "pg_dump", "pg_restore"} {
+	for _, tool := range []string{"psql", "pg_dump", "pg_restore", "pg_basebackup"} {
 		if _, err := exec.LookPath(filepath.Join(bin, tool)); err != nil {
 			return err
 		}
 	}
-	return nil
+	_, err = pgtest.PgBouncer()
+	return err
 }

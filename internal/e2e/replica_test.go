@@ -1,0 +1,164 @@
+package e2e
+
+import (
+	"bytes"
+	"net/url"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/auditapi/auditapi/internal/e2e/harness"
+	"github.com/auditapi/auditapi/internal/pgtest"
+)
+
+// A standby is a real streaming replica that logs each statement.
+type standby struct {
+	*pgtest.Instance
+	t *testing.T
+}
+
+func standbyOf(t *testing.T, primary *pgtest.Instance) standby {
+	return standby{primary.Standby(map[string]string{"log_statement": "all"}), t}
+}
+
+// logged counts the occurrences of a text in the statements that the standby has been sent.
+func (s standby) logged(text string) int {
+	s.t.Helper()
+	log, err := os.ReadFile(s.LogPath())
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return bytes.Count(log, []byte(text))
+}
+
+// served reports whether the standby was asked for events during do.
+func (s standby) served(do func()) bool {
+	before := s.logged("FROM events")
+	do()
+	return s.logged("FROM events") > before
+}
+
+func (s standby) catchUp(primary *pgtest.Instance) {
+	s.t.Helper()
+	written := scalar[string](s.t, harness.On(s.t, primary.URL()), `SELECT pg_current_wal_lsn()::text`)
+	harness.Eventually(s.t, "the standby has caught up", func() bool {
+		return scalar[bool](s.t, harness.On(s.t, s.URL()), `SELECT pg_last_wal_replay_lsn() >= '`+written+`'`)
+	})
+}
+
+func (s standby) pause() {
+	s.t.Helper()
+	execute(s.t, connect(s.t, s.URL()), `SELECT pg_wal_replay_pause()`)
+	harness.Eventually(s.t, "the standby has paused", func() bool {
+		return scalar[bool](s.t, harness.On(s.t, s.URL()), `SELECT pg_get_wal_replay_pause_state() = 'paused'`)
+	})
+}
+
+// awaitUse returns once the server reads from the standby. On a busy machine it may have given up on it for a while.
+func (s standby) awaitUse(read func()) {
+	s.t.Helper()
+	harness.Eventually(s.t, "the standby serves a read", func() bool { return s.served(read) })
+}
+
+func TestALaggingStandbyServesOnlyWhatItHolds(t *testing.T) {
+	t.Parallel()
+	primary := pgtest.Start(t, nil)
+	site := harness.On(t, primary.URL())
+	site.Run("migrate")
+	replica := standbyOf(t, primary)
+	f := startOn(t, site.With("AUDITAPI_REPLICA_URL="+replica.URL()))
+	f.add(f.events(300)...)
+	replica.catchUp(primary)
+	replica.awaitUse(func() { f.agree("") })
+	early := f.step(over(""), 7)
+
+	if f.agreeOnAll(); replica.logged("entity_before")+replica.logged("FROM keys") > 0 {
+		t.Error("the standby was asked for restricted values or keys")
+	}
+	if replica.served(func() { f.count("session_id=s-1") }) {
+		t.Error("the standby was asked to filter on a restricted value")
+	}
+
+	replica.pause()
+	if replica.served(func() {
+		for range 5 {
+			e := f.full()
+			f.add(e)
+			f.event(e["id"], "standard")
+			f.agree("sort=seq")
+			f.agree("as_of=301")
+		}
+		f.newKey("new", "read").count("")
+	}) {
+		t.Error("the standby served a snapshot that it has not reached")
+	}
+	replica.awaitUse(func() { f.step(early, 1) })
+
+	replica.Kill()
+	f.retries = true
+	f.log.check(t, f.finish(early))
+	f.agree("")
+}
+
+func TestAFailoverThatLosesCommits(t *testing.T) {
+	t.Parallel()
+	primary := pgtest.Start(t, nil)
+	harness.On(t, primary.URL()).Run("migrate")
+	heir, stale := standbyOf(t, primary), standbyOf(t, primary)
+	site := harness.On(t, eitherOf(t, primary.URL(), heir.URL()))
+	f := startOn(t, site.With("AUDITAPI_REPLICA_URL="+stale.URL()))
+	f.add(f.events(100)...)
+	kept, early := slices.Clone(f.log), f.step(over(""), 7)
+	heir.catchUp(primary)
+	heir.Stop()
+
+	// The heir never gets these, while the other standby does.
+	f.add(f.events(50)...)
+	stale.catchUp(primary)
+	doomed := f.step(over(""), 7)
+	stale.awaitUse(func() { f.step(doomed, 1) })
+	primary.Kill()
+	heir.Restart()
+	heir.Promote()
+
+	f.log, f.retries = kept, true
+	for _, more := range []int{0, 50, 10} { // so that the new log is shorter than the old, as long, and longer
+		if more > 0 {
+			f.add(f.events(more)...)
+		}
+		f.refused(doomed.next(7), "log_rewound", "rewound")
+		if stale.served(func() { f.agree("") }) {
+			t.Error("a standby of the old primary served the new one's log")
+		}
+	}
+	f.log.check(t, f.finish(early))
+	f.agreeOnAll()
+}
+
+// eitherOf returns a URL for whichever of two servers takes writes.
+func eitherOf(t *testing.T, first, second string) string {
+	host := func(text string) string {
+		u, err := url.Parse(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return u.Query().Get("host")
+	}
+	return "postgres://auditapi@/postgres?target_session_attrs=read-write&host=" + url.QueryEscape(host(first)+","+host(second))
+}
+
+func TestBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	site := harness.On(t, pgtest.Pooled(t, pgtest.Start(t, nil).URL()))
+	site.Run("migrate")
+	f := startOn(t, site)
+	load := startLoad(t, slices.Repeat([]caller{f.caller}, 8)...)
+	load.awaitMore(100)
+	f.recoverFrom(load.stop())
+	f.add(f.events(500)...)
+	f.awaitTallies()
+	for range 20 {
+		f.agreeOnCount(f.scope(f.log))
+	}
+	f.agreeOnAll()
+}

@@ -1,0 +1,5 @@
+package pgtest
+
+import "os/exec"
+
+func runBeside(*exec.Cmd, string) {}

@@ -1,10 +1,23 @@
-// Package site keeps what remote sites report of themselves.
+// Package site keeps what remote sites report of themselves, and how much of each one's spool a log has.
+//
+// That position moves only in a transaction that finds it where the agent last saw it, and that sees the
+// log under the fingerprints with which the events in between were acknowledged. So a database that has a
+// position has had every event before it, whatever was restored or promoted meanwhile, and one that has
+// purged them since still says so.
 package site
 
 import (
+	"context"
+	"errors"
 	"log/slog"
+	"time"
 
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/api"
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/listing"
+	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/work"
 )
@@ -13,13 +26,69 @@ import (
 type Service struct {
 	Store *store.Store
 	Auth  *auth.Service
-
-	Log *slog.Logger
-	Config
+	Log   *slog.Logger
 }
-
-// Config is what an operator can set.
-type Config struct{}
 
 // Jobs returns the background work.
 func (s *Service) Jobs() []work.Job { return nil }
+
+var sites = listing.List[api.Site]{
+	Select:  `id, name, key_id, backlog, oldest_waiting_at, refused, lost, last_contact_at`,
+	From:    `sites WHERE log = $1`,
+	Number:  `number`,
+	Filters: map[string]listing.Filter{"name": {Text: "name", Changes: true}},
+	Scan: func(row pgx.Row) (s api.Site, err error) {
+		err = row.Scan(&s.ID, &s.Name, &s.KeyID, &s.Backlog, &s.OldestWaitingAt, &s.Refused, &s.Lost, &s.LastContactAt)
+		inUTC(s.OldestWaitingAt, &s.LastContactAt)
+		return s, err
+	},
+}
+
+func inUTC(times ...*time.Time) {
+	for _, t := range times {
+		if t != nil {
+			*t = t.UTC()
+		}
+	}
+}
+
+// List returns a page of the sites of p's tenant.
+//
+//completeness:page
+func (s *Service) List(ctx context.Context, p *auth.Principal, rawQuery string) (listing.Page, error) {
+	if err := p.Administer("listing sites"); err != nil {
+		return listing.Page{}, err
+	}
+	return sites.Page(ctx, s.Store, p, rawQuery, p.EventsLog())
+}
+
+// Of returns every site of an operator's tenant, by name.
+func (s *Service) Of(ctx context.Context, operator *auth.Principal) ([]api.Site, error) {
+	rows, _ := s.Store.Pool().Query(ctx, `SELECT `+sites.Select+` FROM `+sites.From+` ORDER BY name, number`, operator.EventsLog())
+	all, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (api.Site, error) { return sites.Scan(row) })
+	return all, store.Unavailable(err)
+}
+
+// Get returns one site with its history.
+func (s *Service) Get(ctx context.Context, p *auth.Principal, id string) (h api.SiteHistory, err error) {
+	if err := p.Administer("reading a site"); err != nil {
+		return h, err
+	}
+	if err = pgx.ErrNoRows; namePattern.MatchString(id) { // any other text may be none to PostgreSQL
+		h.Site, err = sites.Scan(s.Store.Pool().QueryRow(ctx, `SELECT `+sites.Select+` FROM `+sites.From+` AND id = $2`, p.EventsLog(), id))
+	}
+	if errors.Is(err, pgx.ErrNoRows) {
+		return h, problem.New(problem.NotFound, "no site has that id; GET /v1/sites lists them")
+	} else if err != nil {
+		return h, store.Unavailable(err)
+	}
+	last := periodOf(h.Site.LastContactAt)
+	rows, _ := s.Store.Pool().Query(ctx, `SELECT contact_at, backlog, oldest_waiting_at FROM site_reports
+		WHERE log = $1 AND site = $2 AND period > $3 AND period <= $4 ORDER BY period`, p.EventsLog(), id, last-periodsKept, last)
+	h.History, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (c api.SiteContact, err error) {
+		err = row.Scan(&c.ContactAt, &c.Backlog, &c.OldestWaitingAt)
+		inUTC(&c.ContactAt, c.OldestWaitingAt)
+		return c, err
+	})
+	return h, store.Unavailable(err)
+}

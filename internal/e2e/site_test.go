@@ -1,0 +1,124 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/auditapi/auditapi/internal/e2e/harness"
+)
+
+func init() {
+	routes["listSites"] = route{request: func(event) harness.Request { return get("/v1/sites") }, needs: "admin", apart: true}
+	routes["getSite"] = route{request: func(event) harness.Request { return get("/v1/sites/0") }, needs: "admin", apart: true}
+	routes["reportSite"] = route{request: func(event) harness.Request { return reporting("a", 0, "") }, needs: "write", apart: true}
+}
+
+// reporting is the report of a site whose token follows from its name. more is further members, after a comma.
+func reporting(name string, backlog int, more string) harness.Request {
+	return post("/v1/sites:report", fmt.Appendf(nil, `{"token":"%030s","name":%[1]q,"backlog":%d,"refused":0%s}`, name, backlog, more))
+}
+
+type sitePosition struct {
+	ID       string `json:"id"`
+	Position string `json:"position"`
+}
+
+type siteState struct {
+	ID              string     `json:"id"`
+	Name            string     `json:"name"`
+	Backlog         int        `json:"backlog"`
+	Refused         int        `json:"refused"`
+	Lost            int        `json:"lost"`
+	OldestWaitingAt *time.Time `json:"oldest_waiting_at"`
+	LastContactAt   time.Time  `json:"last_contact_at"`
+}
+
+func (c caller) sites(query string) []siteState {
+	c.t.Helper()
+	return call[struct {
+		Items []siteState `json:"items"`
+	}](c, get("/v1/sites?"+query)).Items
+}
+
+func TestAdminsSeeSitesAndAWeekOfTheirHistory(t *testing.T) {
+	f := start(t)
+	writer, began := f.newKey("acme", "write", "actor_id=u-7"), time.Now().Add(-time.Second)
+	north := call[sitePosition](writer, reporting("north", 70, `,"oldest_waiting_at":"2026-03-04T10:00:00+01:00"`))
+	call[sitePosition](writer, reporting("south", 0, ""))
+	call[sitePosition](writer, reporting("north", 5, `,"oldest_waiting_at":"2026-03-05T09:00:00Z"`))
+
+	got := f.sites("")
+	if len(got) != 2 || got[0].ID != north.ID || got[0].Backlog != 5 || got[0].OldestWaitingAt.Day() != 5 ||
+		got[0].LastContactAt.Before(began) || got[1].Name != "south" || got[1].OldestWaitingAt != nil {
+		t.Errorf("the sites are %+v", got)
+	}
+	if got := f.sites("name=south"); len(got) != 1 || got[0].Name != "south" {
+		t.Errorf("the sites named south are %+v", got)
+	}
+	history := func() []siteState {
+		return call[struct {
+			History []siteState `json:"history"`
+		}](f.caller, get("/v1/sites/"+north.ID)).History
+	}
+	if h := history(); len(h) == 0 || h[0].Backlog != 70 || h[0].OldestWaitingAt.Hour() != 9 {
+		t.Errorf("the history %+v does not begin with the greatest backlog", h)
+	}
+	execute(t, connect(t, f.site.DatabaseURL), `INSERT INTO site_reports
+		SELECT log, site, period - n, contact_at, 1, NULL FROM site_reports, generate_series(1, 3000) n WHERE backlog = 70`)
+	call[sitePosition](writer, reporting("north", 0, ""))
+	if shown, kept := len(history()), scalar[int](t, f.site, `SELECT count(*) FROM site_reports WHERE site = '`+north.ID+`'`); shown != 2016 || kept != 2016 {
+		t.Errorf("the history shows %d reports and keeps %d, want a week's 2016", shown, kept)
+	}
+
+	stranger, pinned := f.newKey("other", everyPermission), f.newKey("acme", everyPermission, "actor_id=u-7")
+	if got := stranger.sites(""); len(got) != 0 {
+		t.Errorf("another tenant sees %+v", got)
+	}
+	stranger.refused(get("/v1/sites/"+north.ID), "not_found", "site")
+	f.refused(get("/v1/sites/%00"), "not_found", "site")
+	pinned.refused(get("/v1/sites"), "outside_pin", "actor_id")
+	pinned.refused(get("/v1/sites/"+north.ID), "outside_pin", "actor_id")
+}
+
+func TestASiteAdvancesOnlyInTheLogThatAcknowledgedIt(t *testing.T) {
+	f := start(t)
+	advance := func(from, to string, r receipt, want string) {
+		t.Helper()
+		more := fmt.Sprintf(`,"advance":{"from":%q,"to":%q,"lost":3,"receipts":[{"as_of":%d,"fingerprint":%q}]}`, from, to, r.AsOf, r.Fingerprint)
+		if got := call[sitePosition](f.caller, reporting("north", 0, more)).Position; got != want {
+			t.Errorf("from %q to %q: the position is %q, want %q", from, to, got, want)
+		}
+	}
+	first := f.append(f.events(5)...)
+	advance("", "a", first, "a")
+	advance("", "a", first, "a") // a retry
+	advance("", "z", first, "a")
+	backup := dump(t, f.site)
+	second := f.append(f.events(5)...)
+	advance("a", "b", second, "b")
+
+	f.rewind(backup)
+	advance("b", "c", first, "a")
+	advance("a", "b", second, "a")
+	f.append(f.events(20)...)
+	advance("a", "b", second, "a")
+	if notices, lost := f.count("activity_type=site_events_lost"), f.sites("")[0].Lost; notices != 1 || lost != 3 {
+		t.Errorf("one advance was taken, and there are %d notices of %d lost events", notices, lost)
+	}
+
+	for more, cause := range map[string]string{
+		`,"advance":{"from":"a","to":"a"}`:                                             "differ",
+		`,"advance":{"from":"a","to":"\u0000"}`:                                        "ASCII",
+		`,"advance":{"from":"a","to":"b","lost":-1}`:                                   "lost",
+		`,"advance":{"from":"a","to":"b","receipts":[{"as_of":1,"fingerprint":"no"}]}`: "fingerprint",
+		`,"advance":{"from":"a","to":"b","refused":[{"code":"<b>"}]}`:                  "code",
+		`,"oldest_waiting_at":"9999-12-31T23:59:59-10:00"`:                             "oldest_waiting_at",
+		`,"colour":"red"`: "colour",
+	} {
+		f.refused(reporting("north", 0, more), "invalid_body", cause)
+	}
+	f.refused(reporting("north", -1, ""), "invalid_body", "backlog")
+	f.refused(reporting(strings.Repeat("a b", 10), 0, ""), "invalid_body", "name")
+}

@@ -1,0 +1,76 @@
+package site
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/api"
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/ingest"
+	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// A site's history has one report for each period of its last week.
+const (
+	period      = 5 * time.Minute
+	periodsKept = int64(7 * 24 * time.Hour / period)
+)
+
+func periodOf(t time.Time) int64 { return t.UnixMilli() / period.Milliseconds() }
+
+// Report stores what a site says of itself, takes its advance if that holds, and returns its position. The
+// grant is p's leave to write.
+func (s *Service) Report(ctx context.Context, p *auth.Principal, grant auth.Grant, r api.SiteReport) (api.SitePosition, error) {
+	receipts, err := check(&r)
+	if err != nil {
+		return api.SitePosition{}, err
+	}
+	at, now := api.SitePosition{ID: idOf(r.Token)}, time.Now()
+	err = s.Store.Transact(ctx, func(tx pgx.Tx) error {
+		var number, lost int64
+		err := tx.QueryRow(ctx, `INSERT INTO sites (log, id, name, last_contact_at) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (log, id) DO UPDATE SET name = $3, last_contact_at = $4 RETURNING number, position`,
+			grant.Log, at.ID, r.Name, now).Scan(&number, &at.Position)
+		if err == nil {
+			err = remember(ctx, tx, grant.Log, at.ID, now, r)
+		}
+		if err != nil {
+			return store.Unavailable(err)
+		}
+		if a := r.Advance; a != nil && a.From == at.Position {
+			switch err := s.Store.Expect(ctx, tx, grant.Log, receipts); {
+			case err == nil, problem.CodeOf(err) == problem.Purged:
+				at.Position, lost = a.To, a.Lost
+				if err := s.recordGivingUp(ctx, tx, p, grant, at.ID, r); err != nil {
+					return err
+				}
+			case problem.CodeOf(err) != problem.LogRewound:
+				return err
+			}
+		}
+		if number == 0 {
+			number, err = s.Auth.Record(ctx, tx, p, "site_registered", &ingest.Thing{Type: "site", ID: at.ID}, map[string]string{"name": r.Name})
+			if err != nil {
+				return err
+			}
+		}
+		_, err = tx.Exec(ctx, `UPDATE sites SET number = $3, position = $4, key_id = $5, backlog = $6, oldest_waiting_at = $7,
+			refused = $8, lost = lost + $9 WHERE log = $1 AND id = $2`,
+			grant.Log, at.ID, number, at.Position, p.KeyID, r.Backlog, r.OldestWaitingAt, r.Refused, lost)
+		return store.Unavailable(err)
+	})
+	return at, err
+}
+
+// remember adds a report to a site's history, and drops what is older than the history reaches.
+func remember(ctx context.Context, tx pgx.Tx, log store.LogID, id string, now time.Time, r api.SiteReport) error {
+	batch := &pgx.Batch{}
+	batch.Queue(`INSERT INTO site_reports AS kept (log, site, period, contact_at, backlog, oldest_waiting_at) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (log, site, period) DO UPDATE SET contact_at = $4, backlog = $5, oldest_waiting_at = $6 WHERE kept.backlog < $5`,
+		log, id, periodOf(now), now, r.Backlog, r.OldestWaitingAt)
+	batch.Queue(`DELETE FROM site_reports WHERE log = $1 AND site = $2 AND period <= $3`, log, id, periodOf(now)-periodsKept)
+	return tx.SendBatch(ctx, batch).Close()
+}

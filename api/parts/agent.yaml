@@ -82,6 +82,7 @@ schemas:
         type: string
         format: date-time
         nullable: true
+        x-go-type-skip-optional-pointer: false
         description: When the agent took the first event of the backlog, by its own clock.
       refused: { type: integer, format: int64, description: Events that cannot be stored and are set aside in its spool. }
       lost: { type: integer, format: int64, description: Events that the log lacked when the spool no longer had them. }

@@ -1,0 +1,17 @@
+package client
+
+import "context"
+
+// SitePosition is how much of a remote site's spool a log has.
+type SitePosition struct {
+	// ID names the site in the server's list.
+	ID string `json:"id"`
+	// Position is the last that the site gave this log, or empty.
+	Position string `json:"position"`
+}
+
+// ReportSite is the call by which `auditapi agent` reconciles its spool with a
+// server. report is marshalled as the SiteReport of the OpenAPI document.
+func (c *Client) ReportSite(ctx context.Context, report any) (SitePosition, error) {
+	return ask[SitePosition](ctx, c, "/v1/sites:report", nil, report)
+}

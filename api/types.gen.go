@@ -510,6 +510,115 @@ type Problem struct {
 	Title  string      `json:"title"`
 }
 
+// Site defines model for Site.
+type Site struct {
+	// Backlog Events that it had yet to deliver.
+	Backlog int64 `json:"backlog"`
+
+	// ID Stands for one spool.
+	ID string `json:"id"`
+
+	// KeyID The key of its last report.
+	KeyID         string    `json:"key_id"`
+	LastContactAt time.Time `json:"last_contact_at"`
+
+	// Lost Events that the log lacked when the spool no longer had them.
+	Lost int64  `json:"lost"`
+	Name string `json:"name"`
+
+	// OldestWaitingAt When the agent took the first event of the backlog, by its own clock.
+	OldestWaitingAt *time.Time `json:"oldest_waiting_at"`
+
+	// Refused Events that cannot be stored and are set aside in its spool.
+	Refused int64 `json:"refused"`
+}
+
+// SiteAdvance Moves the site's position, if that is still `from` and the log still has each of `receipts`. What the agent
+// gave up on in between is recorded, in the same transaction, as `site_events_refused` and `site_events_lost`.
+type SiteAdvance struct {
+	From string `json:"from"`
+
+	// Lost Events that the spool no longer has.
+	Lost     int64         `json:"lost,omitempty"`
+	Receipts []SiteReceipt `json:"receipts,omitempty"`
+	Refused  []SiteRefusal `json:"refused,omitempty"`
+
+	// To Printable ASCII.
+	To string `json:"to"`
+}
+
+// SiteContact defines model for SiteContact.
+type SiteContact struct {
+	Backlog   int64     `json:"backlog"`
+	ContactAt time.Time `json:"contact_at"`
+
+	// OldestWaitingAt When the agent took the first event of the backlog, by its own clock.
+	OldestWaitingAt *time.Time `json:"oldest_waiting_at"`
+}
+
+// SiteHistory defines model for SiteHistory.
+type SiteHistory struct {
+	// History The week up to its last contact, oldest first: for each five minutes in which it reported, the report
+	// with the greatest backlog.
+	History []SiteContact `json:"history"`
+	Site    Site          `json:"site"`
+}
+
+// SitePage defines model for SitePage.
+type SitePage struct {
+	AsOf int64 `json:"as_of"`
+
+	// Fingerprint Identifies the log up to `as_of`.
+	Fingerprint string `json:"fingerprint"`
+	Items       []Site `json:"items"`
+
+	// NextCursor Null exactly when nothing is left.
+	NextCursor string `json:"next_cursor"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged bool `json:"purged,omitempty"`
+
+	// TotalInScope The exact number of items in the whole walk, the same on every page.
+	TotalInScope int64 `json:"total_in_scope,omitempty"`
+}
+
+// SitePosition defines model for SitePosition.
+type SitePosition struct {
+	ID string `json:"id"`
+
+	// Position The `to` of the last advance that this log took. Empty if there is none.
+	Position string `json:"position"`
+}
+
+// SiteReceipt defines model for SiteReceipt.
+type SiteReceipt struct {
+	AsOf        int64  `json:"as_of"`
+	Fingerprint string `json:"fingerprint"`
+}
+
+// SiteRefusal defines model for SiteRefusal.
+type SiteRefusal struct {
+	// Code Such as `id_conflict`.
+	Code string             `json:"code"`
+	ID   openapi_types.UUID `json:"id"`
+}
+
+// SiteReport defines model for SiteReport.
+type SiteReport struct {
+	// Advance Moves the site's position, if that is still `from` and the log still has each of `receipts`. What the agent
+	// gave up on in between is recorded, in the same transaction, as `site_events_refused` and `site_events_lost`.
+	Advance *SiteAdvance `json:"advance,omitempty"`
+	Backlog int64        `json:"backlog"`
+
+	// Name Letters, digits, dots, dashes and underscores.
+	Name            string     `json:"name"`
+	OldestWaitingAt *time.Time `json:"oldest_waiting_at,omitempty"`
+	Refused         int64      `json:"refused"`
+
+	// Token A secret of the spool. The site's id is a hash of it.
+	Token string `json:"token"`
+}
+
 // SortKey The event that gives an item its place in a list.
 type SortKey struct {
 	ID        openapi_types.UUID `json:"id"`
@@ -613,6 +722,9 @@ func (t *AppendEventsJSONRequestBody) UnmarshalJSON(b []byte) error {
 
 // BatchGetEventsJSONRequestBody defines body for BatchGetEvents for application/json ContentType.
 type BatchGetEventsJSONRequestBody = BatchGetRequest
+
+// ReportSiteJSONRequestBody defines body for ReportSite for application/json ContentType.
+type ReportSiteJSONRequestBody = SiteReport
 
 // CreateTokenJSONRequestBody defines body for CreateToken for application/json ContentType.
 type CreateTokenJSONRequestBody = TokenRequest

@@ -46,6 +46,15 @@ type ServerInterface interface {
 	// GetFlowTree Read a flow and the flows that it started
 	// (GET /v1/flows:tree)
 	GetFlowTree(w http.ResponseWriter, r *http.Request)
+	// ListSites List remote sites
+	// (GET /v1/sites)
+	ListSites(w http.ResponseWriter, r *http.Request)
+	// GetSite Read a remote site and its history
+	// (GET /v1/sites/{id})
+	GetSite(w http.ResponseWriter, r *http.Request, id string)
+	// ReportSite Report on a remote site
+	// (POST /v1/sites:report)
+	ReportSite(w http.ResponseWriter, r *http.Request)
 	// GetEventStats Count events by time and group
 	// (GET /v1/stats/events)
 	GetEventStats(w http.ResponseWriter, r *http.Request)
@@ -123,6 +132,24 @@ func (_ Unimplemented) ListFlows(w http.ResponseWriter, r *http.Request) {
 // GetFlowTree Read a flow and the flows that it started
 // (GET /v1/flows:tree)
 func (_ Unimplemented) GetFlowTree(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListSites List remote sites
+// (GET /v1/sites)
+func (_ Unimplemented) ListSites(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetSite Read a remote site and its history
+// (GET /v1/sites/{id})
+func (_ Unimplemented) GetSite(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ReportSite Report on a remote site
+// (POST /v1/sites:report)
+func (_ Unimplemented) ReportSite(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -310,6 +337,60 @@ func (siw *ServerInterfaceWrapper) GetFlowTree(w http.ResponseWriter, r *http.Re
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetFlowTree(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListSites operation middleware
+func (siw *ServerInterfaceWrapper) ListSites(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListSites(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetSite operation middleware
+func (siw *ServerInterfaceWrapper) GetSite(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetSite(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ReportSite operation middleware
+func (siw *ServerInterfaceWrapper) ReportSite(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ReportSite(w, r)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -507,6 +588,15 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/flows:tree", wrapper.GetFlowTree)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/sites", wrapper.ListSites)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/sites/{id}", wrapper.GetSite)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/sites:report", wrapper.ReportSite)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/stats/events", wrapper.GetEventStats)

@@ -13,7 +13,8 @@ import (
 	"github.com/auditapi/auditapi/internal/event"
 )
 
-// Appender is all that a producer of events needs. [Client] implements it.
+// Appender is all that a producer of events needs. [Client] implements it, for
+// a server or an agent, and so do [Memory] and [File].
 type Appender interface {
 	// Append stores all of the events or none, and returns once they are durable.
 	Append(ctx context.Context, events ...Event) (Appended, error)
@@ -42,7 +43,22 @@ type Appended struct {
 // result, even beside [ErrUnavailable] or ctx's error, after which it is safe to
 // send the events again with them.
 func (c *Client) Append(ctx context.Context, events ...Event) (Appended, error) {
-	var b batch
+	b, err := batchOf(events)
+	if err != nil {
+		return Appended{}, err
+	}
+	return c.send(ctx, b)
+}
+
+// CanAppend returns nil if the server is there and the key may write. It stores nothing.
+func (c *Client) CanAppend(ctx context.Context) error {
+	_, err := ask[Appended](ctx, c, eventsPath, nil, []Event{})
+	return err
+}
+
+// batchOf encodes events as one request, and gives an id to each that has none.
+func batchOf(events []Event) (*batch, error) {
+	b := new(batch)
 	for i, e := range events {
 		if e.ID == uuid.Nil {
 			e.ID = event.NewID(e.Timestamp)
@@ -51,15 +67,15 @@ func (c *Client) Append(ctx context.Context, events ...Event) (Appended, error) 
 		e.Timestamp, e.Seq, e.ReceivedAt = e.Timestamp.UTC(), 0, time.Time{}
 		data, err := json.Marshal(&e)
 		if err != nil {
-			return Appended{}, invalid("event %d: %w", i, err)
+			return nil, invalid("event %d: %w", i, err)
 		}
 		if !b.fits(len(data), event.MaxBatchEvents, event.MaxBatchBytes) {
-			return Appended{}, fmt.Errorf("%w: one request holds %d events and %d bytes; use a Writer for more",
+			return nil, fmt.Errorf("%w: one request holds %d events and %d bytes; use a Writer for more",
 				ErrTooLarge, event.MaxBatchEvents, event.MaxBatchBytes)
 		}
 		b.add(e.ID, data)
 	}
-	return c.send(ctx, &b)
+	return b, nil
 }
 
 // batch is the body of one request, a JSON array, as it is built.

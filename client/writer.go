@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,6 +27,9 @@ type WriterOptions struct {
 	// Writer goes on with the rest unless it returns an error. Calls come one at
 	// a time, from any goroutine, and must not keep eventJSON or use the Writer.
 	Reject func(eventJSON []byte, cause *RecordError) error
+	// Acknowledged, if not nil, is given the answer to each request that stored
+	// its events, before they count as settled. Up to InFlight calls come at once.
+	Acknowledged func(Appended)
 }
 
 // Totals counts the events of a [Writer] whose fate is known.
@@ -38,9 +42,9 @@ type Totals struct {
 // Writer sends a stream of events in batches. It holds at most InFlight+1
 // batches, and Write waits when they are full. It is safe for concurrent use.
 //
-// An event is durable once a later Flush or Close returns no error; only then
-// may a source record its position. The first failure stops the Writer: no
-// further batch is begun, and every later call returns that error.
+// An event is durable once a later Flush or Close returns no error, or Settled
+// counts it; only then may a source record its position. The first failure stops
+// the Writer: no further batch is begun, and every later call returns that error.
 type Writer struct {
 	options WriterOptions
 	// post sends a batch under the context that NewWriter was given.
@@ -54,9 +58,11 @@ type Writer struct {
 
 	rejecting sync.Mutex // serialises options.Reject
 
-	mu     sync.Mutex // guards the fields below, and is never held while waiting
-	totals Totals
-	err    error
+	mu      sync.Mutex // guards the fields below, and is never held while waiting
+	totals  Totals
+	err     error
+	written int64   // how many events Write has taken
+	open    []int64 // for each batch that is not yet stored, how many events came before it
 }
 
 // NewWriter returns a Writer whose requests run under ctx. The caller must Close it.
@@ -73,7 +79,13 @@ func (c *Client) NewWriter(ctx context.Context, options WriterOptions) (*Writer,
 	case options.InFlight < 0 || options.Linger < 0:
 		return nil, invalid("InFlight and Linger cannot be negative")
 	}
-	w := &Writer{options: options, next: new(originBatch), post: func(b *batch) (Appended, error) { return c.send(ctx, b) }}
+	w := &Writer{options: options, next: new(originBatch), post: func(b *batch) (Appended, error) {
+		ack, err := c.send(ctx, b)
+		if err == nil && len(b.ids) > 0 && options.Acknowledged != nil {
+			options.Acknowledged(ack)
+		}
+		return ack, err
+	}}
 	w.flights.SetLimit(options.InFlight)
 	return w, nil
 }
@@ -96,8 +108,9 @@ func (w *Writer) Write(eventJSON []byte, origin Origin) error {
 		if err := w.reject(eventJSON, &RecordError{origin, fault}); err != nil {
 			// What came before the bad event is still stored.
 			w.fail(cmp.Or(w.flush(), err))
+			return w.failure()
 		}
-		return w.failure()
+		return w.took(nil)
 	}
 	if !w.next.fits(len(eventJSON), w.options.BatchEvents, w.options.BatchBytes) {
 		w.dispatch()
@@ -106,7 +119,30 @@ func (w *Writer) Write(eventJSON []byte, origin Origin) error {
 		w.linger = time.AfterFunc(w.options.Linger, w.dispatchIfWaiting(w.next))
 	}
 	w.next.add(id, eventJSON, origin)
-	return w.failure()
+	return w.took(w.next)
+}
+
+// Settled returns, without waiting, how many events in the order of Write are
+// all durable or rejected. Unlike Flush, it leaves batches to fill and overlap.
+// The count is right even beside an error.
+func (w *Writer) Settled() (int64, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.open) > 0 {
+		return w.open[0], w.err
+	}
+	return w.written, w.err
+}
+
+// took counts an event that has gone into b or, if b is nil, been rejected.
+func (w *Writer) took(b *originBatch) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if b != nil && len(b.ids) == 1 {
+		w.open = append(w.open, w.written)
+	}
+	w.written++
+	return w.err
 }
 
 // Flush returns once every event written so far is durable or rejected.
@@ -145,9 +181,18 @@ func (w *Writer) dispatch() {
 		return
 	}
 	w.linger.Stop()
+	w.mu.Lock()
+	before := w.open[len(w.open)-1]
+	w.mu.Unlock()
 	w.flights.Go(func() error {
-		if w.failure() == nil {
-			w.fail(w.deliver(b))
+		err := w.failure()
+		if err == nil {
+			err = w.deliver(b)
+		}
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.err = cmp.Or(w.err, err); err == nil {
+			w.open = slices.DeleteFunc(w.open, func(n int64) bool { return n == before })
 		}
 		return nil
 	})

@@ -1,0 +1,94 @@
+// Package journal adds events to an NDJSON file, so that a crash or a full disk leaves it fit to import.
+package journal
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/auditapi/auditapi/internal/event"
+)
+
+// A File is a journal that one process has to itself. It is safe for concurrent use.
+type File struct {
+	mu   sync.Mutex
+	file *os.File
+}
+
+// Open opens a journal, or makes one that is closed to other users.
+func Open(path string) (*File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(endLine(file), syncFolder(filepath.Dir(path))); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &File{file: file}, nil
+}
+
+// Append adds all of the lines or none, and returns once they are on disk.
+func (f *File) Append(lines ...[]byte) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	size, err := f.file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	if _, err = f.file.Write(append(bytes.Join(lines, []byte("\n")), '\n')); err == nil {
+		err = f.file.Sync()
+	}
+	if err != nil {
+		return errors.Join(err, f.file.Truncate(size))
+	}
+	return nil
+}
+
+// Close closes the file.
+func (f *File) Close() error { return f.file.Close() }
+
+// endLine removes the start of an event that a crash cut short, and ends any other last line.
+func endLine(file *os.File) error {
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	tail := make([]byte, min(size, event.MaxBytes+1))
+	if _, err := file.ReadAt(tail, size-int64(len(tail))); err != nil {
+		return err
+	}
+	switch last := tail[bytes.LastIndexByte(tail, '\n')+1:]; {
+	case len(last) == 0:
+	case isCut(last):
+		err = file.Truncate(size - int64(len(last)))
+	default:
+		_, err = file.WriteString("\n")
+	}
+	return err
+}
+
+func isCut(line []byte) bool {
+	_, err := jsontext.NewDecoder(bytes.NewReader(line), jsontext.AllowDuplicateNames(true)).ReadValue()
+	return line[0] == '{' && errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// syncFolder makes the name of a new file durable. Windows has no need of it, and no means.
+func syncFolder(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/auditapi/auditapi/internal/source"
 	"github.com/auditapi/auditapi/internal/source/files"
@@ -38,19 +39,24 @@ can simply be run again.`,
 	}
 	flags, o := cmd.Flags(), &r.options
 	flags.SortFlags = false
-	once(flags, "format", "the `FORMAT`, if it is not to be recognised: "+strings.Join(files.Formats(), ", "), setText(&o.Format))
-	flags.StringArrayVar(&o.Map, "map", nil, "take a field, or metadata.KEY, from a column or a dotted path, as `FIELD=PATH`; repeatable")
-	once(flags, "timezone", "the `ZONE` of times that name none: an IANA name or an offset", func(name string) (err error) {
-		o.Zone, err = source.ParseZone(name)
-		return err
-	})
-	once(flags, "date-order", "the `ORDER` of dates such as 01/02/2026: dmy or mdy", setText(&o.DateOrder))
+	mappingFlags(flags, &o.Options, files.Formats())
 	once(flags, "encoding", "the `ENCODING` of files that are not Unicode, such as windows-1252", setText(&o.Encoding))
 	once(flags, "rejects", "set bad records aside in `FILE` and go on, where the first would stop the import", setText(&r.rejects))
 	flags.BoolVar(&r.dryRun, "dry-run", false, "print the events and name every bad record, but store nothing")
 	flags.IntVar(&o.Parallel, "parallel", 2, "how many requests to keep open; with 1, seq follows the order of the input exactly")
 	flags.BoolVar(&r.asJSON, "json", false, "print the summary as JSON")
 	return cmd
+}
+
+// mappingFlags defines the flags that say how records become events.
+func mappingFlags(flags *pflag.FlagSet, o *source.Options, formats []string) {
+	once(flags, "format", "the `FORMAT`, if it is not to be recognised: "+strings.Join(formats, ", "), setText(&o.Format))
+	flags.StringArrayVar(&o.Map, "map", nil, "take a field, or metadata.KEY, from a column or a dotted path, as `FIELD=PATH`; repeatable")
+	once(flags, "timezone", "the `ZONE` of times that name none: an IANA name or an offset", func(name string) (err error) {
+		o.Zone, err = source.ParseZone(name)
+		return err
+	})
+	once(flags, "date-order", "the `ORDER` of dates such as 01/02/2026: dmy or mdy", setText(&o.DateOrder))
 }
 
 func (r *importRun) run(cmd *cobra.Command, paths []string) (err error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
@@ -19,6 +20,7 @@ import (
 type draft struct {
 	event.Event
 	record   *record
+	place    Place
 	id, time string // as the record has them
 	keepRaw  bool   // the event does not say all that the record says
 	unique   bool   // an identical record is the same event, delivered again
@@ -107,12 +109,16 @@ func (d *draft) setObject(f event.Field, namesAndPaths ...string) {
 	}
 }
 
-// shorten returns text if a filter can match it, and otherwise its start with a digest of all of it.
 func (d *draft) shorten(text string) string {
+	d.keepRaw = d.keepRaw || len(text) > event.MaxFilterable
+	return Shorten(text)
+}
+
+// Shorten returns text if a filter can match it, and otherwise its start with a digest of all of it.
+func Shorten(text string) string {
 	if len(text) <= event.MaxFilterable {
 		return text
 	}
-	d.keepRaw = true
 	sum := sha256.Sum256([]byte(text))
 	digest := fmt.Sprintf("…sha256:%x", sum[:16])
 	return strings.ToValidUTF8(text[:event.MaxFilterable-len(digest)], "") + digest
@@ -123,12 +129,11 @@ func (d *draft) finish(c calendar, seen *repeats) (derived bool, err error) {
 	if len(d.Values[event.ActivityType]) == 0 {
 		return false, errors.New("activity_type is missing or empty; --map activity_type=PATH takes it from elsewhere")
 	}
-	if d.time == "" {
-		return false, errors.New("timestamp is missing or empty; --map timestamp=PATH takes it from elsewhere")
-	}
-	at, err := c.parse(d.time)
+	d.ID, err = uuid.Parse(d.id)
+	derived = err != nil
+	at, err := d.when(c)
 	if err != nil {
-		return false, fmt.Errorf("timestamp %w", err)
+		return false, err
 	}
 	if d.Timestamp = event.MicrosOf(at); d.Timestamp < event.MinTime || d.Timestamp >= event.MaxTime {
 		return false, errors.New("timestamp must lie in the years 0000 to 9999, in UTC")
@@ -138,18 +143,45 @@ func (d *draft) finish(c calendar, seen *repeats) (derived bool, err error) {
 	slices.SortStableFunc(d.Labels, func(a, b event.Label) int { return bytes.Compare(a.Key, b.Key) })
 	d.Labels = slices.CompactFunc(d.Labels, func(a, b event.Label) bool { return bytes.Equal(a.Key, b.Key) })
 
-	d.ID, err = uuid.Parse(d.id)
-	if derived = err != nil; derived {
-		sum := digest(d.record.Raw)
-		if !d.unique {
-			sum = seen.distinguish(sum)
-		}
-		d.ID = event.MakeID(at, [10]byte(sum[:]))
+	if derived {
+		d.ID = d.deriveID(at, seen)
 	}
 	if d.keepRaw || derived && d.id != "" || len(d.Labels) < labels {
 		d.Values[event.Raw] = []byte(d.record.Raw)
 	}
 	return derived, nil
+}
+
+// when returns the record's own time. In a stream, the time in its id or else that of its place will do.
+func (d *draft) when(c calendar) (time.Time, error) {
+	minted, hasTime := event.IDTime(d.ID)
+	switch {
+	case d.time != "":
+		at, err := c.parse(d.time)
+		if err != nil {
+			return at, fmt.Errorf("timestamp %w", err)
+		}
+		return at, nil
+	case d.place.Name != "" && hasTime:
+		return minted.Time(), nil
+	case d.place.Time.IsZero():
+		return time.Time{}, errors.New("timestamp is missing or empty; --map timestamp=PATH takes it from elsewhere")
+	}
+	return d.place.Time, nil
+}
+
+func (d *draft) deriveID(at time.Time, seen *repeats) uuid.UUID {
+	sum := digest(d.record.Raw)
+	switch {
+	case d.unique && d.time == "": // Delivered again, it has another place, and so another time.
+		return TimelessID(string(sum[:]))
+	case d.unique:
+	case d.place.Name != "":
+		sum = sha256.Sum256(append(sum[:], d.place.Name...))
+	default:
+		sum = seen.distinguish(sum)
+	}
+	return event.MakeID(at, [10]byte(sum[:]))
 }
 
 // embedded returns the object or array that a string spells out, and any other value as it is.

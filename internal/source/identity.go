@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 )
 
 // digest hashes valid JSON so that white space, the order of keys, escapes and zeros at the end of a fraction
@@ -32,6 +33,9 @@ func digest(record string) [sha256.Size]byte {
 	}
 	return sha256.Sum256(canonical)
 }
+
+// TimelessID returns the id for an event whose time may be another when it is made again.
+func TimelessID(name string) uuid.UUID { return uuid.NewHash(sha256.New(), uuid.Nil, []byte(name), 8) }
 
 // trimZeros takes the zeros off the end of a fraction, and the point too if nothing is left after it.
 func trimZeros(number []byte) []byte {

@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/problem"
 )
 
 // Options says what cannot be told from the records themselves.
@@ -77,7 +78,16 @@ func NewMapper(o Options) (*Mapper, error) {
 func (m *Mapper) Restart() { m.repeats, m.last = repeats{}, nil }
 
 // Map returns the event for a JSON record. The error quotes no value but a time.
-func (m *Mapper) Map(text []byte) (Event, error) {
+func (m *Mapper) Map(text []byte) (Event, error) { return m.MapAt(text, Place{}) }
+
+// A Place is where a record stands in a stream that may be read from any point, and in any order.
+type Place struct {
+	Name string    // the same on every replay, and that of no other record
+	Time time.Time // for a record that names none; it may be zero
+}
+
+// MapAt is Map for a record that is told from identical ones by its place, not by how many came before.
+func (m *Mapper) MapAt(text []byte, at Place) (Event, error) {
 	if m.MayBeVerbatim(text) && validate(text) == nil {
 		return Event{JSON: text, Verbatim: true}, nil
 	}
@@ -94,7 +104,7 @@ func (m *Mapper) Map(text []byte) (Event, error) {
 			"say where its fields are, as in --map activity_type=PATH --map timestamp=PATH")
 	}
 	m.last = f
-	return m.build(f, r)
+	return m.build(f, r, at)
 }
 
 // MapRow is Map for a row of a table, given as an object of strings.
@@ -104,8 +114,12 @@ func (m *Mapper) MapRow(row []byte) (Event, error) {
 		return Event{}, err
 	}
 	r.isRow = true
-	return m.build(&ownFormat, r)
+	return m.build(&ownFormat, r, Place{})
 }
+
+// TrustAfter is how many records in a row must be valid events before the next are sent without being checked.
+// Checking costs a source more than all else, and the server does it anyway; what it refuses is mapped after all.
+const TrustAfter = 1000
 
 // MayBeVerbatim reports, at next to no cost, whether Map would return text unchanged provided that it is a
 // valid event. Such a record has a UUID, so it maps the same at any place in a stream.
@@ -155,11 +169,11 @@ func (m *Mapper) recognise(r *record) *format {
 	return nil
 }
 
-func (m *Mapper) build(f *format, r *record) (Event, error) {
+func (m *Mapper) build(f *format, r *record, at Place) (Event, error) {
 	if !r.IsObject() && f != &debeziumFormat {
 		return Event{}, errors.New("the record is not a JSON object")
 	}
-	d := &draft{record: r, keepRaw: f != &ownFormat, unique: f.unique}
+	d := &draft{record: r, place: at, keepRaw: f != &ownFormat, unique: f.unique}
 	if err := f.fill(d); err != nil {
 		return Event{}, err
 	}
@@ -178,7 +192,7 @@ func (m *Mapper) build(f *format, r *record) (Event, error) {
 func validate(text []byte) error {
 	events, err := event.ParseBatch(text)
 	if err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), "item 0: "))
+		return problem.New(problem.CodeOf(err), "%s", strings.TrimPrefix(err.Error(), "item 0: "))
 	}
 	if len(events) != 1 {
 		return errors.New("the record is not one JSON object")

@@ -15,10 +15,6 @@ import (
 	"github.com/auditapi/auditapi/internal/source"
 )
 
-// trustAfter is how many records in a row must be valid events before the next are sent without being checked.
-// Checking costs more than all else here, and the server does it anyway; what it refuses is mapped after all.
-const trustAfter = 1000
-
 // A sink is a client.Writer, or stands in for one.
 type sink interface {
 	Write(eventJSON []byte, origin client.Origin) error
@@ -123,7 +119,7 @@ func (im *importer) take(p piece) error {
 	switch {
 	case p.err != nil:
 		return im.reject(origin, p, p.err)
-	case im.mayTrust && im.clean >= trustAfter && p.row == nil && im.mapper.MayBeVerbatim(p.text):
+	case im.mayTrust && im.clean >= source.TrustAfter && p.row == nil && im.mapper.MayBeVerbatim(p.text):
 		origin.File = im.file.trusted
 		return im.write(p.text, origin)
 	}

@@ -1,0 +1,166 @@
+package changes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/auditapi/auditapi/internal/source/feed"
+)
+
+// statusInterval is the longest that the database goes without word while nothing moves.
+const statusInterval = 10 * time.Second
+
+// missingPublication is the SQLSTATE of the mere warning with which PostgreSQL 18 passes over changes that have none.
+const missingPublication = "55000"
+
+// A stream is one replication connection.
+type stream struct {
+	decoder
+	conn *pgconn.PgConn
+
+	safe, told pglogrepl.LSN
+	toldAt     time.Time // zero if the database has asked
+}
+
+func (s *Source) follow(ctx context.Context, catalog *pgx.Conn, f *feed.Feed) error {
+	from, tables, err := s.check(ctx, catalog)
+	if err != nil {
+		return err
+	}
+	config := s.config.Config.Copy()
+	config.RuntimeParams["replication"] = "database"
+	if catalog.PgConn().ParameterStatus("server_encoding") == "SQL_ASCII" { // It would stop for ever at a byte that is not UTF-8.
+		config.RuntimeParams["client_encoding"] = "SQL_ASCII"
+	}
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return classify(err)
+	}
+	defer conn.Close(ctx)
+	system, err := pglogrepl.IdentifySystem(ctx, conn)
+	if err != nil {
+		return classify(err)
+	}
+	err = pglogrepl.StartReplication(ctx, conn, `"`+s.slot+`"`, from, pglogrepl.StartReplicationOptions{
+		Mode:       pglogrepl.LogicalReplication,
+		PluginArgs: []string{"proto_version '1'", `publication_names '"` + s.slot + `"'`, "messages 'true'"},
+	})
+	if err != nil {
+		return classify(fmt.Errorf("read the slot %s: %w", s.slot, err))
+	}
+	f.Log.InfoContext(ctx, "consuming", "database", system.DBName, "slot", s.slot, "from", from, "tables", len(tables))
+	d := decoder{feed: f, catalog: catalog, system: system, slot: s.slot, relations: map[uint32]*relation{}}
+	return (&stream{decoder: d, conn: conn, safe: from}).run(ctx)
+}
+
+// check returns the slot's position and the tables, or why they cannot be followed.
+func (s *Source) check(ctx context.Context, catalog *pgx.Conn) (pglogrepl.LSN, []Table, error) {
+	st, err := s.inspect(ctx, catalog)
+	switch {
+	case err != nil:
+		return 0, nil, classify(err)
+	case st.unfit(s.slot) != nil:
+		return 0, nil, st.unfit(s.slot)
+	case st.lost():
+		return 0, nil, s.lossError(st)
+	case !st.slotted:
+		return 0, nil, fmt.Errorf("the source has no slot %s; if it never had, run auditapi consume postgres setup TABLE", s.slot)
+	}
+	tables, err := s.tables(ctx, catalog)
+	if err != nil {
+		return 0, nil, classify(err)
+	}
+	return st.confirmed, tables, refuseOwn(tables)
+}
+
+func (s *stream) run(ctx context.Context) error {
+	for !s.feed.Stopping() {
+		if err := s.readFor(ctx, feed.Tick); err != nil {
+			return err
+		}
+		if err := s.feed.Settle(); err != nil {
+			return err
+		}
+		if s.safe > s.told || time.Since(s.toldAt) > statusInterval {
+			if err := s.tell(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	if err := s.feed.Flush(); err != nil {
+		return err
+	}
+	return s.tell(ctx)
+}
+
+func (s *stream) tell(ctx context.Context) error {
+	s.told, s.toldAt = s.safe, time.Now()
+	return feed.Passing(pglogrepl.SendStandbyStatusUpdate(ctx, s.conn, pglogrepl.StandbyStatusUpdate{WALWritePosition: s.safe}))
+}
+
+// readFor uses a deadline where a context would cost more than most messages do.
+func (s *stream) readFor(ctx context.Context, d time.Duration) error {
+	deadline := time.Now().Add(d)
+	if err := s.conn.Conn().SetReadDeadline(deadline); err != nil {
+		return feed.Passing(err)
+	}
+	for time.Now().Before(deadline) {
+		message, err := s.conn.ReceiveMessage(context.Background())
+		if pgconn.Timeout(err) {
+			return nil
+		} else if err != nil {
+			return classify(err)
+		}
+		switch m := message.(type) {
+		case *pgproto3.CopyData:
+			if err := s.take(ctx, m.Data); err != nil {
+				return err
+			}
+		case *pgproto3.ErrorResponse:
+			return classify(pgconn.ErrorResponseToPgError(m))
+		case *pgproto3.NoticeResponse:
+			if m.Code == missingPublication {
+				return fmt.Errorf("%s; changes are being lost, so run auditapi consume postgres setup --accept-gap", m.Message)
+			}
+		case *pgproto3.CopyDone, *pgproto3.CommandComplete:
+			return feed.Passing(errors.New("the source has ended the stream"))
+		}
+	}
+	return nil
+}
+
+func (s *stream) take(ctx context.Context, data []byte) error {
+	if data[0] == pglogrepl.PrimaryKeepaliveMessageByteID {
+		alive, err := pglogrepl.ParsePrimaryKeepaliveMessage(data[1:])
+		if alive.ReplyRequested {
+			s.toldAt = time.Time{}
+		}
+		if s.txn == nil { // All before this position has been sent, so idle tables keep no WAL.
+			s.advance(alive.ServerWALEnd)
+		}
+		return err
+	}
+	wal, err := pglogrepl.ParseXLogData(data[1:])
+	if err != nil {
+		return err
+	}
+	message, err := pglogrepl.Parse(wal.WALData)
+	if err != nil {
+		return err
+	}
+	if commit, ok := message.(*pglogrepl.CommitMessage); ok {
+		s.txn = nil
+		s.advance(commit.TransactionEndLSN)
+		return nil
+	}
+	return s.decode(ctx, message)
+}
+
+func (s *stream) advance(to pglogrepl.LSN) { s.feed.Then(func() { s.safe = max(s.safe, to) }) }

@@ -58,7 +58,7 @@ func consumes(cmd *cobra.Command, open func() (session feed.Session, name string
 			o.Rejects = filepath.Join(string(dir), "rejects", cmd.Name()+"-"+url.PathEscape(name)+".ndjson")
 		}
 		o.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-		tuneCollector()
+		tuneCollector(256 << 20)
 		t, err := feed.Run(cmd.Context(), o, session)
 		if err == nil || t != (feed.Totals{}) {
 			fmt.Fprintf(cmd.OutOrStdout(), "%d stored, %s, %d rejected, %d skipped\n", t.Stored, plural(t.Duplicates, "duplicate"), t.Rejected, t.Skipped)

@@ -40,7 +40,7 @@ func (b *bench) operations() []operation {
 		operation{"walk/parallel", func(ctx context.Context) { b.runWalk(ctx, "walk/parallel", walkSlices) }},
 		operation{walkEnds, b.runWalkEnds},
 	)
-	for _, op := range ingests {
+	for _, op := range ingests() {
 		all = append(all, operation{op.name(), func(ctx context.Context) { b.runIngest(ctx, op) }})
 	}
 	return slices.DeleteFunc(all, func(op operation) bool {

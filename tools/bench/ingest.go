@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
+	"maps"
 	"runtime"
 	"slices"
 	"time"
@@ -26,8 +24,12 @@ type ingest struct {
 	empty bool // into an empty log or table, not the loaded one
 }
 
-var ingests = []ingest{
-	{inBatches, true}, {byImport, true}, {manyCopies, true}, {singly, true}, {inBatches, false}, {byImport, false}, {singly, false},
+func ingests() []ingest {
+	all := []ingest{{inBatches, true}, {byImport, true}}
+	for _, way := range slices.Sorted(maps.Keys(sources)) {
+		all = append(all, ingest{way, true})
+	}
+	return append(all, ingest{manyCopies, true}, ingest{singly, true}, ingest{inBatches, false}, ingest{byImport, false}, ingest{singly, false})
 }
 
 func (op ingest) name() string {
@@ -55,8 +57,10 @@ func (b *bench) ingestInto(ctx context.Context, c contender, op ingest, fig *fig
 	case op.way == singly:
 		return b.timeWriter(ctx, c, op, b.posting(1, singleClients), fig, "")
 	case op.way == byImport && name == nameOurs:
-		return b.timeWriter(ctx, c, op, b.importing, fig, "")
-	case op.way == manyCopies && name != nameOurs && name != nameSQL:
+		return b.timeWriter(ctx, c, op, b.through((*bench).fromFile), fig, "")
+	case sources[op.way] != nil && name == nameOurs:
+		return b.timeWriter(ctx, c, op, b.through(sources[op.way]), fig, "")
+	case sources[op.way] != nil, op.way == manyCopies && name != nameOurs && name != nameSQL:
 		return errNotOffered
 	case op.way == byImport, op.way == manyCopies && name == nameOurs: // These are the contender's batches.
 		if done := b.report.find(ingest{inBatches, op.empty}.name(), unitEvents); done != nil && done.Values[name] > 0 {
@@ -155,17 +159,4 @@ func (b *bench) posting(size, clients int) writer {
 			return sent[len(got.latencies)], err
 		}, nil
 	}
-}
-
-// importing is a writer for auditapi alone. Its time includes the start of the command.
-func (b *bench) importing(ctx context.Context, c contender, events [][]byte) (func() (int, error), error) {
-	ours, ok := c.(*auditapi)
-	if !ok {
-		return nil, errNotOffered
-	}
-	path := filepath.Join(b.dir, "import.ndjson")
-	return func() (int, error) {
-		_, err := ours.run(ctx, "import", path)
-		return len(events), err
-	}, os.WriteFile(path, append(bytes.Join(events, []byte("\n")), '\n'), 0o600)
 }

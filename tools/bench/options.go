@@ -45,7 +45,7 @@ func parseOptions(args []string) (options, error) {
 	flags.Func("run", "run only the operations that match this `regexp`", pattern(&o.only))
 	flags.Func("skip", "leave out the operations that match this `regexp`", pattern(&o.skip))
 	flags.DurationVar(&o.duration, "time", 500*time.Millisecond, "time for each measurement of a read")
-	flags.DurationVar(&o.ingestDuration, "ingest-time", 5*time.Second, "most time for each measurement of ingest, but for import")
+	flags.DurationVar(&o.ingestDuration, "ingest-time", 5*time.Second, "most time for each measurement of ingest, but for import and the other sources")
 	flags.IntVar(&o.ingestCount, "ingest", 200_000, "most events for each measurement of ingest; a quarter of this one at a time")
 	flags.IntVar(&o.walkCount, "walk", 1_000_000, "about how many events a walk covers")
 	flags.StringVar(&o.savePath, "save", "", "also write the figures to this JSON `file`")

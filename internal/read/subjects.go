@@ -18,19 +18,13 @@ import (
 //
 //completeness:page
 func (r Reader) Subjects(ctx context.Context, p *auth.Principal, req *scope.Request, buf []byte) (Page, error) {
-	grant, err := admit(p, req)
-	resource := "entities"
-	switch {
-	case err != nil:
-	case req.Unrecovered:
-		err = grant.SeesWhole(insight.Entities, "unrecovered")
-	case req.Class == insight.Flows:
-		if resource = "flows"; len(req.Figures) > 0 && req.Limit > 0 || req.Narrows() {
-			err = grant.SeesWhole(insight.Flows, "any figure of a flow, which only fields=correlation_id leaves out,")
-		}
-	}
+	grant, err := Admit(p, req)
 	if err != nil {
 		return Page{}, err
+	}
+	resource := "entities"
+	if req.Class == insight.Flows {
+		resource = "flows"
 	}
 	return r.walk(ctx, p, req, resource, buf, func(q *store.PageQuery, d *delivery) (store.Page, error) {
 		page, listed, err := r.Store.Subjects(ctx, grant.Log, &store.SubjectQuery{PageQuery: *q, Subjects: req.Subjects})
@@ -46,6 +40,19 @@ func (r Reader) Subjects(ctx context.Context, p *auth.Principal, req *scope.Requ
 		}
 		return page, err
 	})
+}
+
+// Admit passes a request for any list through the gate, and uses it up: its filters are left blinded.
+func Admit(p *auth.Principal, req *scope.Request) (auth.Grant, error) {
+	grant, err := admit(p, req)
+	switch {
+	case err != nil:
+	case req.Unrecovered:
+		err = grant.SeesWhole(insight.Entities, "unrecovered")
+	case req.Class == insight.Flows && (len(req.Figures) > 0 && req.Limit > 0 || req.Narrows()):
+		err = grant.SeesWhole(insight.Flows, "any figure of a flow, which only fields=correlation_id leaves out,")
+	}
+	return grant, err
 }
 
 func appendListed(dst []byte, item *store.Listed, asked *scope.Subjects) []byte {

@@ -1,8 +1,22 @@
-// Package report makes large extracts as jobs.
+// Package report makes large extracts: as runs, whose results it keeps, and as exports, which it hands out
+// piece by piece.
+//
+// Both are one walk over a fixed snapshot, cut into the pieces of a file. The walk's cursor and the state of
+// the file's hash are all that lies between two pieces. A run saves them in the transaction that stores the
+// piece, under its lease, and an export gives them to its caller, encrypted. So any server can go on, no row
+// is lost or repeated, and a manifest is only ever signed for bytes that a server made of a whole read.
+//
+//completeness:required
 package report
 
 import (
+	"cmp"
+	"context"
 	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/ledger"
@@ -17,10 +31,48 @@ type Service struct {
 	Ledger *ledger.Service
 	Log    *slog.Logger
 	Config
+
+	once sync.Once
+	wake chan struct{}
 }
 
 // Config is what an operator can set.
-type Config struct{}
+type Config struct {
+	Workers int           // how many runs a server works on at once
+	Lease   time.Duration // how long a run waits for a worker that has gone silent
+}
+
+// The defaults of a Config.
+const (
+	DefaultWorkers = 2
+	DefaultLease   = 15 * time.Second
+)
 
 // Jobs returns the background work.
-func (s *Service) Jobs() []work.Job { return nil }
+func (s *Service) Jobs() []work.Job {
+	jobs := []work.Job{{Name: "report expiry", Every: 10 * time.Second, Step: s.expire}}
+	for range cmp.Or(s.Workers, DefaultWorkers) {
+		jobs = append(jobs, work.Job{Name: "reports", Every: time.Second, Wake: s.wakeUp(), Step: s.step})
+	}
+	return jobs
+}
+
+// wakeUp returns the channel by which a new run ends the pause of one of this server's workers.
+func (s *Service) wakeUp() chan struct{} {
+	s.once.Do(func() { s.wake = make(chan struct{}, 1) })
+	return s.wake
+}
+
+func (s *Service) queue() work.Queue[uuid.UUID] {
+	return work.Queue[uuid.UUID]{DB: s.Store, Table: "report_runs", Term: cmp.Or(s.Lease, DefaultLease)}
+}
+
+// Backlog returns how many runs of all tenants are unfinished, and when the oldest of them was made.
+func (s *Service) Backlog(ctx context.Context) (n int64, oldest time.Time, err error) {
+	var first *time.Time
+	err = s.Store.Pool().QueryRow(ctx, `SELECT count(*), min(created_at) FROM report_runs WHERE due_at IS NOT NULL`).Scan(&n, &first)
+	if first != nil {
+		oldest = *first
+	}
+	return n, oldest, store.Unavailable(err)
+}

@@ -1,0 +1,205 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// How long a result is kept.
+const (
+	DefaultKeep = 30 * 24 * time.Hour
+	MaxKeep     = 3650 * 24 * time.Hour
+)
+
+const (
+	maxUnfinished = 100 // runs of one tenant
+	// maxStart is longer than a request may take to count its rows. Only the death of its server makes purges wait so long.
+	maxStart = 3 * time.Minute
+)
+
+// An Order asks for a run.
+type Order struct {
+	Request
+	Keep           time.Duration
+	IdempotencyKey string // or ""
+}
+
+// Create makes a run, or returns the one that p has made with the same idempotency key. A run of stats has
+// succeeded when it returns.
+func (s *Service) Create(ctx context.Context, p *auth.Principal, o Order) (Run, error) {
+	pin, err := pinOf(p)
+	if err != nil {
+		return Run{}, err
+	}
+	c := &creation{Service: s, Order: o, by: p, id: uuid.New(), pin: pin, walk: s.walker(p, o.Request, now())}
+	if c.query, err = o.parse(c.walk.at); err != nil {
+		return Run{}, err
+	}
+	if o.IdempotencyKey != "" {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q", p.Party, pin, o.IdempotencyKey))
+		c.idempotency = sum[:]
+	}
+	id, err := c.earlier(ctx)
+	if err == nil && id == uuid.Nil {
+		if id, err = c.id, c.create(ctx); errors.Is(err, errRepeated) {
+			id, err = c.earlier(ctx)
+		}
+	}
+	if err != nil {
+		return Run{}, err
+	}
+	select {
+	case s.wakeUp() <- struct{}{}:
+	default:
+	}
+	return s.Get(ctx, p, id)
+}
+
+var errRepeated = errors.New("another request with the same idempotency key came first")
+
+type creation struct {
+	*Service
+	Order
+	by               *auth.Principal
+	id               uuid.UUID
+	pin, idempotency []byte
+	query            query
+	walk             *walker
+}
+
+// earlier returns the id of the run that has the idempotency key, or uuid.Nil.
+func (c *creation) earlier(ctx context.Context) (uuid.UUID, error) {
+	if c.idempotency == nil {
+		return uuid.Nil, nil
+	}
+	var state []byte
+	var same bool
+	r, err := scanRun(c.Store.Pool().QueryRow(ctx, `SELECT `+runColumns+`, state, keep = $3 FROM report_runs WHERE log = $1 AND idempotency = $2`,
+		c.by.EventsLog(), c.idempotency, c.Keep), &state, &same)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return uuid.Nil, nil
+	} else if err != nil {
+		return uuid.Nil, store.Unavailable(err)
+	}
+	// Only the state has the restricted values of the scope, and it goes with the result.
+	if x, err := unseal(c.by, r.ID[:], state); err == nil {
+		same = same && alike(x.Request, c.Request)
+	} else {
+		q, err := c.parse(r.CreatedAt)
+		same = same && err == nil && alike(r.Request, c.redacted(q))
+	}
+	if !same {
+		return uuid.Nil, problem.New(problem.Conflict, "Idempotency-Key is that of another request, which made run %v; give each run a key of its own", r.ID)
+	}
+	return r.ID, nil
+}
+
+func alike(a, b Request) bool {
+	return a.Resource == b.Resource && a.Format == b.Format && a.Scope.Encode() == b.Scope.Encode() && slices.Equal(a.Fields, b.Fields)
+}
+
+// redacted returns r as it is shown, stored in clear and recorded.
+func (r Request) redacted(q query) Request {
+	r.Scope = r.shown(q, func(string) string { return "(restricted)" })
+	return r
+}
+
+func (c *creation) create(ctx context.Context) (err error) {
+	if err := c.Store.Transact(ctx, func(tx pgx.Tx) error { return c.announce(ctx, tx) }); err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil { // If this fails too, the announcement lapses.
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+			defer cancel()
+			_, _ = c.Store.Pool().Exec(ctx, withdraw, c.by.EventsLog(), c.id)
+		}
+	}()
+	x, err := c.begin(ctx, c.walk)
+	if err != nil {
+		return err
+	}
+	var pieces []piece
+	if c.Resource == Stats {
+		if pieces, err = c.whole(ctx, x); err != nil {
+			return err
+		}
+	}
+	return c.Store.Transact(ctx, func(tx pgx.Tx) error { return c.insert(ctx, tx, x, pieces) })
+}
+
+const withdraw = `DELETE FROM report_starts WHERE log = $1 AND (run = $2 OR until < now())`
+
+// announce makes purges wait from before the snapshot is fixed.
+func (c *creation) announce(ctx context.Context, tx pgx.Tx) error {
+	log := c.by.EventsLog()
+	waiting, err := unfinished(ctx, tx, log, shared)
+	if err == nil && waiting >= maxUnfinished {
+		return problem.New(problem.TooManyRequests, "the tenant has %d unfinished runs; wait for some, or cancel them", waiting)
+	} else if err == nil {
+		_, err = tx.Exec(ctx, `INSERT INTO report_starts (log, run, until) VALUES ($1, $2, now() + $3::interval)`, log, c.id, maxStart)
+	}
+	return store.Unavailable(err)
+}
+
+// whole finishes an extract whose rows are all at hand.
+func (c *creation) whole(ctx context.Context, x *extract) ([]piece, error) {
+	body, err := c.walk.next(ctx, x.Place)
+	if err == nil {
+		err = x.absorb(body)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var indexes [][]byte
+	if body.Index != nil {
+		indexes = append(indexes, body.Index)
+	}
+	tail, err := x.finish(indexes)
+	return []piece{body, tail}, err
+}
+
+func (c *creation) insert(ctx context.Context, tx pgx.Tx, x *extract, pieces []piece) error {
+	log := c.by.EventsLog()
+	about := summary{Request: c.redacted(c.query), AsOf: x.AsOf, Fingerprint: x.Fingerprint, Purged: x.Purged, RowsTotal: x.Total}
+	text, err := json.Marshal(about)
+	maker, makerErr := json.Marshal(c.by.Party)
+	state, stateErr := x.seal(c.by, c.id[:])
+	if err = cmp.Or(err, makerErr, stateErr, lock(ctx, tx, log, shared)); err != nil {
+		return err
+	}
+	number, err := c.record(ctx, tx, c.by, "report_run_created", c.id, about)
+	if err != nil {
+		return err
+	}
+	tag, err := tx.Exec(ctx, `
+		INSERT INTO report_runs (log, id, number, idempotency, maker, pin, needs, summary, state, keep, created_at, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, now()) ON CONFLICT (log, idempotency) DO NOTHING`,
+		log, c.id, number, c.idempotency, maker, c.pin, c.query.needs(), text, state, c.Keep, x.At)
+	if err == nil && tag.RowsAffected() == 0 {
+		return errRepeated
+	} else if err == nil {
+		_, err = tx.Exec(ctx, withdraw, log, c.id)
+	}
+	if err != nil || pieces == nil {
+		return store.Unavailable(err)
+	}
+	result := resultOf(c.by, c.id)
+	for _, p := range pieces {
+		err = cmp.Or(err, result.put(ctx, tx, p, result.pack(p)))
+	}
+	return cmp.Or(err, c.succeed(ctx, tx, c.by, c.id, x))
+}

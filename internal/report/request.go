@@ -1,0 +1,155 @@
+package report
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/export"
+	"github.com/auditapi/auditapi/internal/insight"
+	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/scope"
+)
+
+// The resources.
+const (
+	Events   = "events"
+	Entities = "entities"
+	Flows    = "flows"
+	Stats    = "stats"
+)
+
+// maxQueryBytes keeps a request, however it is spelled, within a record of the system log.
+const maxQueryBytes = 256 << 10
+
+// A Request says what an extract is of.
+type Request struct {
+	Resource string        `json:"resource"`
+	Scope    url.Values    `json:"scope"` // the parameters of the resource's read
+	Fields   []string      `json:"fields,omitempty"`
+	Format   export.Format `json:"format"`
+}
+
+// A query is a Request as a read takes it. Each read uses one up.
+type query struct {
+	*scope.Request
+	breakdown scope.Breakdown
+}
+
+// parse checks r, and resolves its relative times as of now.
+func (r Request) parse(now time.Time) (q query, err error) {
+	params := url.Values{}
+	maps.Copy(params, r.Scope)
+	for name, values := range params {
+		if slices.Contains([]string{"limit", "cursor", "include_total", "fields"}, name) {
+			return q, invalid("scope cannot have %s: an extract is never a page, and its fields go beside the scope", name)
+		} else if len(values) == 0 {
+			return q, invalid("scope: %.80q has no value; give it one or leave it out", name)
+		}
+	}
+	if slices.ContainsFunc(r.Fields, func(path string) bool { return strings.Contains(path, ",") }) {
+		return q, invalid("fields: a path cannot have a comma; give each on its own")
+	} else if len(r.Fields) > 0 {
+		params.Set("fields", strings.Join(r.Fields, ","))
+	}
+	switch text := params.Encode(); {
+	case r.Format.MediaType() == "":
+		return q, invalid("format must be csv, ndjson or parquet")
+	case len(text) > maxQueryBytes:
+		return q, invalid("scope and fields are longer than %d KiB as a query; split the extract", maxQueryBytes>>10)
+	case r.Resource == Events:
+		q.Request, err = scope.ParseList(text, now)
+	case r.Resource == Entities:
+		q.Request, err = scope.ParseEntities(text, now)
+	case r.Resource == Flows:
+		q.Request, err = scope.ParseFlows(text, now)
+	case r.Resource == Stats:
+		q.Request, q.breakdown, err = scope.ParseEventStats(text, now)
+	default:
+		return q, invalid("resource must be events, entities, flows or stats")
+	}
+	if err != nil {
+		return q, invalid("%v", err)
+	}
+	return q, nil
+}
+
+func invalid(format string, args ...any) error { return problem.New(problem.InvalidBody, format, args...) }
+
+// restricted returns the restricted fields that q reads or filters on.
+func (q query) restricted() event.Set {
+	return (q.Projection.Fields | q.Filters.Fields()) & event.Restricted
+}
+
+// needs returns the permissions that making or fetching a run of q takes.
+func (q query) needs() []auth.Permission {
+	needs := []auth.Permission{auth.Export, auth.Read}
+	if q.Log == scope.SystemLog {
+		needs[1] = auth.Admin
+	}
+	if q.restricted() != 0 {
+		needs = append(needs, auth.Restricted)
+	}
+	return needs
+}
+
+// shown returns r's scope with its times as q resolved them, and with what hide gives for each restricted value.
+func (r Request) shown(q query, hide func(value string) string) url.Values {
+	params := url.Values{}
+	maps.Copy(params, r.Scope)
+	for name, at := range map[string]event.Micros{"from": q.From, "to": q.To, "idle_since": q.FlowFilter.IdleSince} {
+		if params.Has(name) {
+			params.Set(name, at.String())
+		}
+	}
+	for _, f := range q.Filters {
+		if f.Fields&event.Restricted != 0 {
+			params.Del(f.Name)
+			for _, value := range r.Scope[f.Name] {
+				params.Add(f.Name, hide(value))
+			}
+		}
+	}
+	return params
+}
+
+// encoder returns one for the rows of q.
+func (r Request) encoder(q query) *export.Encoder {
+	var names []string
+	switch r.Resource {
+	case Events:
+		return export.ForEvents(r.Format, q.Projection)
+	case Entities:
+		names = append([]string{"type", "id"}, q.Figures...)
+	case Flows:
+		names = append([]string{"correlation_id"}, q.Figures...)
+	case Stats:
+		if q.breakdown.Interval != insight.NoInterval {
+			names = append(names, "start", "end")
+		}
+		if q.breakdown.Fields != 0 {
+			names = append(names, "group")
+		}
+		if q.breakdown.Top != 0 {
+			names = append(names, "rest")
+		}
+		names = append(names, "count", "outcomes.success", "outcomes.failure", "outcomes.pending", "outcomes.unknown")
+	}
+	columns := make([]export.Column, len(names))
+	for i, name := range names {
+		columns[i] = export.Column{Name: name, Type: figureTypes[name]}
+	}
+	return export.ForItems(r.Format, columns)
+}
+
+// figureTypes has the members of entities, flows and buckets that are not strings.
+var figureTypes = map[string]event.Type{
+	"start": event.Time, "end": event.Time, "first_timestamp": event.Time, "last_timestamp": event.Time,
+	"count": event.Integer, "event_count": event.Integer, "failure_count": event.Integer, "duration_us": event.Integer,
+	"outcomes.success": event.Integer, "outcomes.failure": event.Integer, "outcomes.pending": event.Integer, "outcomes.unknown": event.Integer,
+	"failed_steps": event.JSON, "rest": event.JSON,
+}

@@ -27,7 +27,7 @@ CREATE TABLE keys (
 -- A writer holds its log's row locked from before it looks for duplicates until it commits.
 CREATE TABLE logs (
     id          integer PRIMARY KEY,
-    tenant      integer NOT NULL REFERENCES tenants,
+    tenant      integer NOT NULL,
     name        text NOT NULL,
     head        bigint NOT NULL DEFAULT 0,  -- the last seq
     chain       bytea NOT NULL DEFAULT '',  -- of the last commit

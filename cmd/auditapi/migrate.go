@@ -23,9 +23,14 @@ func migrateCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
+	citus := cmd.Flags().Bool("citus", false, "spread the tenants over the workers of Citus, whose coordinator DATABASE_URL names")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return withDatabase(cmd, func(ctx context.Context, db *database) error {
 			applied, err := migrations.Apply(ctx, db.store.Pool())
+			if err != nil {
+				return err
+			}
+			distributed, err := migrations.Distribute(ctx, db.store.Pool(), *citus)
 			if err != nil {
 				return err
 			}
@@ -37,9 +42,12 @@ func migrateCommand() *cobra.Command {
 				return err
 			}
 			if *asJSON {
-				return printJSONLine(cmd.OutOrStdout(), map[string]any{"schema": migrations.Latest(), "applied": applied, "secret_changed": changed})
+				return printJSONLine(cmd.OutOrStdout(), map[string]any{"schema": migrations.Latest(), "applied": applied, "distributed": distributed, "secret_changed": changed})
 			}
 			cmd.Printf("The schema is at version %d; migrations applied: %d.\n", migrations.Latest(), applied)
+			if distributed > 0 {
+				cmd.Printf("Tables distributed: %d.\n", distributed)
+			}
 			if changed {
 				cmd.Println("The secret has been changed.")
 			}

@@ -14,11 +14,6 @@ import (
 
 const commitTimeout = 2 * time.Minute
 
-// writeSettings keeps a stalled writer from holding its log, and a commit from being acknowledged before
-// it is on disk, whatever the database's defaults.
-const writeSettings = `set_config('lock_timeout', '10s', true) || set_config('idle_in_transaction_session_timeout', '20s', true)
-	|| set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)`
-
 // A newEvent is an event that the log does not have yet.
 type newEvent struct {
 	*event.Event
@@ -56,7 +51,8 @@ const lockNotAvailable = "55P03"
 
 // lock queues the statements that make the view the log's one writer, and read its state.
 func (v *view) lock() {
-	v.batch.Queue(`SELECT ` + writeSettings + ` || ` + plannerSettings)
+	v.queueSettings(plannerSettings)
+	v.batch.Queue(`SELECT pg_advisory_xact_lock_shared(`+string(writer)+`, $1)`, int32(v.log))
 	v.batch.Queue(`SELECT `+stateColumns+` FROM logs WHERE id = $1 FOR NO KEY UPDATE`, int32(v.log)).
 		QueryRow(func(row pgx.Row) error { return v.scan(row, 0) })
 }

@@ -13,8 +13,8 @@ func TestOnlyAStalledHolderIsEvicted(t *testing.T) {
 	log, other := newLog(t, s, 1), newLog(t, s, 2)
 	store(t, s, log, []event.Event{newEventAt(time.Now())})
 	for lock, contend := range map[string]func() error{
-		`SELECT FROM logs WHERE id = $1 FOR NO KEY UPDATE`:            func() error { return s.evictStalled(t.Context(), log, writer) },
-		`SELECT pg_advisory_xact_lock('logs'::regclass::integer, $1)`: func() error { _, err := s.Tally(t.Context(), 1); return err },
+		`SELECT pg_advisory_xact_lock_shared('commits'::regclass::integer, $1)`: func() error { return s.evictStalled(t.Context(), log, writer) },
+		`SELECT pg_advisory_xact_lock('logs'::regclass::integer, $1)`:           func() error { _, err := s.Tally(t.Context(), 1); return err },
 	} {
 		hold := func(log LogID) (alive func() bool) {
 			tx, err := s.reads.Begin(t.Context())

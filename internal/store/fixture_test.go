@@ -33,6 +33,8 @@ func newStore(t *testing.T) *Store {
 	t.Cleanup(s.Close)
 	_, err = migrations.Apply(t.Context(), s.writes)
 	check(t, err)
+	_, err = migrations.Distribute(t.Context(), s.writes, pgtest.Citus())
+	check(t, err)
 	return s
 }
 

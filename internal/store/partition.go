@@ -47,7 +47,7 @@ func (s *Store) PreparePartitions(ctx context.Context, now time.Time) error {
 	months := map[int16]bool{}
 	err := pgx.BeginTxFunc(ctx, s.writes, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '5s'; SET LOCAL idle_in_transaction_session_timeout = '5s';
-			SELECT pg_advisory_xact_lock('events'::regclass::bigint)`)
+			SET LOCAL citus.enable_unsafe_triggers = on; SELECT pg_advisory_xact_lock('events'::regclass::bigint)`)
 		if err != nil {
 			return err
 		}

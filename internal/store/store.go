@@ -58,6 +58,7 @@ type Store struct {
 	// Writes have connections of their own, so that slow reads cannot starve them.
 	reads, writes *pgxpool.Pool
 	destroyer     *Store // if purges and erasures have a role of their own
+	citus         bool   // the database is its coordinator
 	replicas      []*replica
 	turn          atomic.Uint32 // among the replicas
 
@@ -88,7 +89,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		return nil, err
 	}
 	if s.writes, err = pgxpool.NewWithConfig(ctx, config.Copy()); err == nil {
-		err = s.writes.Ping(ctx)
+		err = s.writes.QueryRow(ctx, `SELECT to_regclass('pg_dist_partition') IS NOT NULL`).Scan(&s.citus)
 	}
 	if err != nil {
 		s.Close()

@@ -49,10 +49,10 @@ var errTaken = errors.New("another server is tallying the log")
 func (v *view) tally(ctx context.Context) (unfinished bool, err error) {
 	var mine bool
 	v.batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	v.batch.Queue(`SELECT pg_try_advisory_xact_lock(`+string(tallier)+`, $1)`, int32(v.log)).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&mine) })
 	// A crash that loses this commit loses the mark with the tallies, and the next pass makes them again.
-	v.batch.Queue(`SELECT pg_try_advisory_xact_lock('logs'::regclass::integer, $1),
-		`+writeSettings+` || set_config('synchronous_commit', 'off', true) || `+plannerSettings, int32(v.log)).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&mine, nil) })
+	v.queueSettings(plannerSettings + ` || set_config('synchronous_commit', 'off', true)`)
 	v.batch.Queue(`SELECT `+stateColumns+` FROM logs WHERE id = $1`, int32(v.log)).
 		QueryRow(func(row pgx.Row) error { return v.scan(row, 0) })
 	if err := v.flush(ctx); err != nil {

@@ -12,6 +12,9 @@ import (
 func (s *Store) Transact(ctx context.Context, do func(pgx.Tx) error) error {
 	var failure error
 	options := pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT ` + writeSettings}
+	if s.citus {
+		options.BeginQuery += "; " + onWorkers
+	}
 	err := pgx.BeginTxFunc(ctx, s.writes, options, func(tx pgx.Tx) error {
 		failure = do(tx)
 		return failure

@@ -58,12 +58,6 @@ func (st *state) fingerprint(chain []byte, seq int64) keyset.Fingerprint {
 	return keyset.Fingerprint{Hash: proof.Position(chain, seq), Purges: uint32(st.purges)}
 }
 
-// plannerSettings leaves a query one plan: the index that it names, read in order, planned once. Like all
-// our settings it ends with the transaction. Its value is of no use.
-const plannerSettings = `set_config('plan_cache_mode', 'force_generic_plan', true) || set_config('jit', 'off', true)
-	|| set_config('enable_seqscan', 'off', true) || set_config('enable_bitmapscan', 'off', true)
-	|| set_config('enable_sort', 'off', true) || set_config('max_parallel_workers_per_gather', '0', true)`
-
 var rowBuffers = sync.Pool{New: func() any { return new(rowBuffer) }}
 
 // transact runs work on a connection, and rolls back whatever it leaves open.

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -45,7 +46,7 @@ func On(t testing.TB, databaseURL string) *Site {
 func Migrated(t testing.TB) *Site {
 	t.Helper()
 	site := On(t, pgtest.URL(t))
-	site.Run("migrate")
+	site.Run("migrate", fmt.Sprint("--citus=", pgtest.Citus()))
 	return site
 }
 

@@ -1,0 +1,28 @@
+package store
+
+// Every setting here ends with its transaction, so that sessions can be shared. The SQL gives values of no use.
+
+// plannerSettings leaves a query one plan: the index that it names, read in order, planned once. It goes in a
+// query on the log's row, which Citus runs on the log's worker: its coordinator cannot work under them.
+const plannerSettings = `set_config('plan_cache_mode', 'force_generic_plan', true) || set_config('jit', 'off', true)
+	|| set_config('enable_seqscan', 'off', true) || set_config('enable_bitmapscan', 'off', true)
+	|| set_config('enable_sort', 'off', true) || set_config('max_parallel_workers_per_gather', '0', true)`
+
+// writeSettings keeps a stalled writer from holding its log, and a commit from being acknowledged before
+// it is on disk, whatever the database's defaults.
+const writeSettings = `set_config('lock_timeout', '10s', true) || set_config('idle_in_transaction_session_timeout', '20s', true)
+	|| set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)`
+
+// onWorkers has Citus repeat each SET LOCAL of a transaction on the workers that it reaches.
+const onWorkers = `SET LOCAL citus.propagate_set_commands = 'local'; SET LOCAL lock_timeout = '10s';
+	SET LOCAL idle_in_transaction_session_timeout = '20s'`
+
+// queueSettings queues the settings for a write, and others after them, wherever the log is.
+func (v *view) queueSettings(others string) {
+	if !v.store.citus {
+		v.batch.Queue(`SELECT ` + writeSettings + ` || ` + others)
+		return
+	}
+	v.batch.Queue(`SELECT ` + writeSettings)
+	v.batch.Queue(`SELECT `+writeSettings+` || `+others+` FROM logs WHERE id = $1`, int32(v.log))
+}

@@ -25,7 +25,7 @@ func serveCommand() *cobra.Command {
 	}
 	listen := listenFlags(cmd, "127.0.0.1:8080")
 	demo := cmd.Flags().Bool("demo", false, "fill a tenant named demo with made-up events, and print its key")
-	settings, addReplicas := serviceFlags(cmd), replicaFlag(cmd)
+	settings, addReplicas, metrics := serviceFlags(cmd), replicaFlag(cmd), metricsFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		allowOrigins, err := server.AllowOrigins(os.Getenv("AUDITAPI_ALLOWED_ORIGINS"))
 		if err != nil {
@@ -60,6 +60,7 @@ func serveCommand() *cobra.Command {
 			cmd.Print(greeting)
 			front := server.NewFront(db.log, listen.limits, int(db.store.Pool().Config().MaxConns))
 			return serve(ctx,
+				metrics(db.log, front, sampleDatabase(db, services)),
 				func(ctx context.Context) error { return errors.Join(db.watch(ctx), withdraw()) },
 				func(ctx context.Context) error {
 					return front.Serve(ctx, listener, allowOrigins(server.New(front, db.store, keys, services)))

@@ -2,44 +2,89 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/auditapi/auditapi/internal/auth"
-	"github.com/auditapi/auditapi/migrations"
 )
 
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Check the database and the secret, and show each log",
+		Short: "Show sizes, logs, backlogs and background jobs, and fail if something is wrong",
 		Args:  cobra.NoArgs,
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the status as JSON")
+	addReplicas := replicaFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return withKeys(cmd, func(ctx context.Context, db *database, _ *auth.Service) error {
-			logs, err := db.store.Logs(ctx)
-			if err != nil {
+		return withKeys(cmd, func(ctx context.Context, db *database, keys *auth.Service) error {
+			if err := addReplicas(ctx, db); err != nil {
 				return err
 			}
-			size, err := db.store.Size(ctx)
+			c, err := examine(ctx, db.store, newServices(db, keys, &serviceSettings{}))
 			if err != nil {
 				return err
 			}
 			if *asJSON {
-				return printJSONLine(cmd.OutOrStdout(), map[string]any{"schema": migrations.Latest(), "database_bytes": size, "logs": logs})
+				err = printJSONLine(cmd.OutOrStdout(), c)
+			} else {
+				err = c.print(cmd)
 			}
-			cmd.Printf("Schema version %d, %.1f MiB on disk.\n\n", migrations.Latest(), float64(size)/(1<<20))
-			table := newTable(cmd, "TENANT\tLOG\tHEAD\tTALLIED")
-			for _, log := range logs {
-				fmt.Fprintf(table, "%s\t%s\t%d\t%d\n", log.Tenant, log.Log, log.Head, log.Tallied)
+			if len(c.Problems) > 0 {
+				err = errors.Join(err, errors.New(strings.Join(c.Problems, "\n")))
 			}
-			return table.Flush()
+			return err
 		})
 	}
 	return cmd
+}
+
+func (c *condition) print(cmd *cobra.Command) error {
+	cmd.Printf("Schema version %d, %.1f MiB on disk, of which events take %.1f MiB.\n", c.Schema, float64(c.DatabaseBytes)/(1<<20), float64(c.EventsBytes)/(1<<20))
+	if c.PurgedEvents > 0 {
+		cmd.Printf("%d events have been purged, the last at %s.\n", c.PurgedEvents, timeOrDash(c.LastPurgeAt))
+	}
+	return errors.Join(
+		printSection(cmd, "TENANT\tLOG\tHEAD\tTALLIED", len(c.Logs), func(i int) string {
+			return fmt.Sprintf("%s\t%s\t%d\t%d", c.Logs[i].Tenant, c.Logs[i].Log, c.Logs[i].Head, c.Logs[i].Tallied)
+		}),
+		printSection(cmd, "BACKLOG\tWAITING\tOLDEST", len(c.Backlogs), func(i int) string {
+			return fmt.Sprintf("%s\t%d\t%s", c.Backlogs[i].Name, c.Backlogs[i].Waiting, timeOrDash(c.Backlogs[i].Oldest))
+		}),
+		printSection(cmd, "REPLICA\tBYTES BEHIND", len(c.Replicas), func(i int) string {
+			return fmt.Sprintf("%s\t%d", c.Replicas[i].Address, c.Replicas[i].LagBytes)
+		}),
+		printSection(cmd, "JOB\tFAILING\tLAST FAILURE", len(c.Jobs), func(i int) string {
+			job := c.Jobs[i]
+			if job.FailedAt == nil {
+				return job.Name + "\tfalse\t-"
+			}
+			return fmt.Sprintf("%s\t%t\t%s %.200q", job.Name, job.Failing, timeOrDash(*job.FailedAt), job.Failure)
+		}))
+}
+
+// printSection prints a table of n lines after a blank one, unless n is zero.
+func printSection(cmd *cobra.Command, header string, n int, line func(int) string) error {
+	if n == 0 {
+		return nil
+	}
+	table := newTable(cmd, "\n"+header)
+	for i := range n {
+		fmt.Fprintln(table, line(i))
+	}
+	return table.Flush()
+}
+
+func timeOrDash(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.UTC().Format(time.RFC3339)
 }
 
 // newTable returns a writer that aligns tab-separated lines under a header.

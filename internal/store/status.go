@@ -22,8 +22,9 @@ func (s *Store) Logs(ctx context.Context) ([]LogStatus, error) {
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[LogStatus])
 }
 
-// Size returns the bytes that the database takes on disk.
-func (s *Store) Size(ctx context.Context) (bytes int64, err error) {
-	err = s.writes.QueryRow(ctx, `SELECT pg_database_size(current_database())`).Scan(&bytes)
-	return bytes, err
+// Sizes returns the bytes that the database takes on disk, and those of the events with their indexes.
+func (s *Store) Sizes(ctx context.Context) (database, events int64, err error) {
+	err = s.writes.QueryRow(ctx, `SELECT pg_database_size(current_database()), coalesce(sum(pg_total_relation_size(inhrelid)), 0)::bigint
+		FROM pg_inherits WHERE inhparent = 'events'::regclass`).Scan(&database, &events)
+	return database, events, err
 }

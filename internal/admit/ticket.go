@@ -3,6 +3,7 @@ package admit
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -14,7 +15,7 @@ type Ticket struct {
 
 	mu      sync.Mutex
 	memory  claim
-	needs   [parts]int
+	needs   [parts]atomic.Int64
 	wanted  int  // by work that has been told to stop
 	metered bool // the work can still start again
 }
@@ -79,12 +80,12 @@ func (t *Ticket) start(ctx context.Context, memory int) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.needs, t.metered = [parts]int{}, true
+	t.needs, t.metered = [parts]atomic.Int64{}, true
 	return t.memory.await(ctx, memory, t.patience)
 }
 
-// Receive calls upload, which holds room for size bytes of body but no turn, and returns how many it took.
-// A request can do this once.
+// Receive calls upload while the request holds no turn. upload may reserve room for a body once, and
+// returns how much of that to keep.
 func (t *Ticket) Receive(ctx context.Context, upload func(reserve func(size int) error) (int, error)) error {
 	t.Keep(0)
 	size, err := upload(func(size int) error { return t.body.await(ctx, size, t.patience) })
@@ -97,20 +98,17 @@ func (t *Ticket) Receive(ctx context.Context, upload func(reserve func(size int)
 // Need says that a part of the request has grown to so many bytes, or is about to. If it fails, the work
 // must stop and return an error.
 func (t *Ticket) Need(part Part, bytes int) error {
-	if t == nil {
+	if t == nil || int64(bytes) <= t.needs[part].Load() {
 		return nil
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.metered || bytes <= t.needs[part] {
-		return nil
-	}
-	t.needs[part] = bytes
+	t.needs[part].Store(int64(bytes + bytes/8)) // so that slow growth seldom takes the budget's lock
 	total := 0
-	for _, need := range t.needs {
-		total += need
+	for i := range t.needs {
+		total += int(t.needs[i].Load())
 	}
-	if t.memory.grow(total) {
+	if !t.metered || t.memory.grow(total) {
 		return nil
 	}
 	if t.wanted = total; part != Input { // the others are still growing

@@ -22,6 +22,7 @@ type FlowStats struct {
 	id      []byte
 	flow    Flow
 	waiting []timedStep // events of the flow that no type has taken yet
+	names   int         // bytes of their names
 }
 
 // TypeStats is the figures of one flow type.
@@ -61,6 +62,7 @@ type timedStep struct {
 const (
 	maxCells   = 1 << 20
 	maxWaiting = 1 << 17
+	maxNames   = 16 << 20
 )
 
 var errTooManySteps = problem.New(problem.InvalidParameter, "the flows in scope have more than %d types and steps, "+
@@ -77,13 +79,19 @@ func (s *FlowStats) Add(e *event.Event) error {
 		step.micros = int64(e.Timestamp - s.flow.Last.Timestamp)
 	}
 	s.flow.Add(e)
+	s.names += len(step.name)
 	if s.waiting = append(s.waiting, step); s.flow.Type != "" { // no later event can change it
 		s.settle()
 	}
-	if s.size > MaxBuckets || s.cells > maxCells || len(s.waiting) > maxWaiting {
+	if s.size > MaxBuckets || s.cells > maxCells || len(s.waiting) > maxWaiting || s.names > maxNames {
 		return errTooManySteps
 	}
 	return nil
+}
+
+// Memory estimates the bytes that the figures take, with their answer.
+func (s *FlowStats) Memory() int {
+	return s.size*(4<<10) + s.cells*40 + cap(s.waiting)*64 + s.names
 }
 
 // settle gives the waiting events to the flow's type, and returns that.
@@ -107,7 +115,7 @@ func (s *FlowStats) settle() *TypeStats {
 			s.cells += len(step.Durations.counts) - before
 		}
 	}
-	s.waiting = s.waiting[:0]
+	s.waiting, s.names = s.waiting[:0], 0
 	return t
 }
 

@@ -87,6 +87,14 @@ func NewRanking() *Series {
 // Interval returns the unit of the series' calendar.
 func (s *Series) Interval() Interval { return s.calendar.Interval }
 
+// Memory estimates the bytes that the series takes, with its ranking or its answer.
+func (s *Series) Memory() int {
+	if s.ranking {
+		return s.bytes + s.bytes/2
+	}
+	return 3 * s.bytes
+}
+
 // Reset empties the series.
 func (s *Series) Reset() {
 	clear(s.buckets)

@@ -11,6 +11,7 @@ import (
 const (
 	MaxTreeFlows  = 1000
 	MaxTreeEvents = 10_000
+	MaxTreeBytes  = 32 << 20 // of those events as JSON
 )
 
 // shownFields is what a tree gives of each event. None of them can be long.
@@ -38,14 +39,14 @@ type TreeStep struct {
 	links  bool
 }
 
-var errTreeTooLarge = problem.New(problem.TooLarge, "the tree has more than %d flows or %d events; "+
-	"ask for a flow further down, or walk /v1/events with correlation_id", MaxTreeFlows, MaxTreeEvents)
+var errTreeTooLarge = problem.New(problem.TooLarge, "the tree has more than %d flows, %d events or %d MiB; "+
+	"ask for a flow further down, or walk /v1/events with correlation_id", MaxTreeFlows, MaxTreeEvents, MaxTreeBytes>>20)
 
 // Tree returns a flow and all that it started, breadth first and each once. It calls fetch once for each
 // depth, which must yield every event of the given flows.
 func Tree(root Text, fetch func(flows []Subject, yield func(*event.Event) error) error) ([]*Node, error) {
 	nodes := []*Node{{ID: root}}
-	known, events := map[Text]*Node{root: nodes[0]}, 0
+	known, events, size := map[Text]*Node{root: nodes[0]}, 0, 0
 	for done := 0; done < len(nodes); {
 		level := nodes[done:]
 		done = len(nodes)
@@ -54,10 +55,11 @@ func Tree(root Text, fetch func(flows []Subject, yield func(*event.Event) error)
 			flows[i].ID = n.ID
 		}
 		err := fetch(flows, func(e *event.Event) error {
-			if events++; events > MaxTreeEvents {
+			n := known[Text(e.Values[event.ParentCorrelationID])]
+			n.add(e)
+			if events, size = events+1, size+len(n.Steps[len(n.Steps)-1].JSON); events > MaxTreeEvents || size > MaxTreeBytes {
 				return errTreeTooLarge
 			}
-			known[Text(e.Values[event.ParentCorrelationID])].add(e)
 			return nil
 		})
 		if err != nil {

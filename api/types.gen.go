@@ -112,6 +112,14 @@ type Bucket struct {
 	Start time.Time `json:"start,omitempty"`
 }
 
+// ConsistencyProof defines model for ConsistencyProof.
+type ConsistencyProof struct {
+	Checkpoint string `json:"checkpoint"`
+
+	// Hashes The consistency proof of RFC 6962.
+	Hashes [][]byte `json:"hashes"`
+}
+
 // Durations Microseconds. Percentiles are by nearest rank, rounded down to three significant digits.
 type Durations struct {
 	Max int64 `json:"max"`
@@ -275,6 +283,26 @@ type EventPage struct {
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
 	TotalInScope int64 `json:"total_in_scope,omitempty"`
+}
+
+// EventProof defines model for EventProof.
+type EventProof struct {
+	Checkpoint string `json:"checkpoint"`
+
+	// Event A stored event, with the fields that were asked for.
+	Event Event `json:"event"`
+
+	// Hashes The audit path of RFC 6962, for the leaf with the index `seq` - 1.
+	Hashes [][]byte `json:"hashes"`
+
+	// Restricted Those values by their paths. It comes with `salt`.
+	Restricted map[string]any `json:"restricted,omitempty"`
+
+	// RestrictedHash The salted hash of the event's restricted values, or zeros if it never had any.
+	RestrictedHash []byte `json:"restricted_hash"`
+
+	// Salt Only with `restricted=true`, and only while the event has restricted values.
+	Salt []byte `json:"salt,omitempty"`
 }
 
 // EventStats defines model for EventStats.
@@ -508,6 +536,12 @@ type Problem struct {
 	Errors []ItemError `json:"errors,omitempty"`
 	Status int         `json:"status"`
 	Title  string      `json:"title"`
+}
+
+// PublicKey defines model for PublicKey.
+type PublicKey struct {
+	// PublicKey The verifier key of a [signed note](https://c2sp.org/signed-note).
+	PublicKey string `json:"public_key"`
 }
 
 // Site defines model for Site.

@@ -30,11 +30,16 @@ func (s *Service) Jobs() []work.Job { return nil }
 // Checkpoint signs the first size events of one of p's logs, or with [store.AtHead] all. The caller has
 // passed the gate. The checkpoint stays provable whatever is purged later.
 func (s *Service) Checkpoint(ctx context.Context, p *auth.Principal, log store.LogID, size int64) ([]byte, error) {
-	return s.sign(ctx, p, log, size, func(*store.Tree, proof.Checkpoint) error { return nil })
+	return s.sign(ctx, p, log, size, nothingMore)
 }
 
+// A prover reads the hashes that lead to a checkpoint.
+type prover func(*store.Tree, proof.Checkpoint) error
+
+func nothingMore(*store.Tree, proof.Checkpoint) error { return nil }
+
 // sign is Checkpoint, which first lets prove read the tree.
-func (s *Service) sign(ctx context.Context, p *auth.Principal, log store.LogID, size int64, prove func(*store.Tree, proof.Checkpoint) error) ([]byte, error) {
+func (s *Service) sign(ctx context.Context, p *auth.Principal, log store.LogID, size int64, prove prover) ([]byte, error) {
 	c := proof.Checkpoint{Origin: origin(p, log)}
 	var err error
 	if c.Size, err = s.Store.NoteCheckpoint(ctx, log, size); err != nil {

@@ -22,6 +22,12 @@ type ServerInterface interface {
 	// GetReadiness Whether the database answers, with the schema that this server needs
 	// (GET /readyz)
 	GetReadiness(w http.ResponseWriter, r *http.Request)
+	// GetCheckpoint Sign the log as it is
+	// (GET /v1/checkpoint)
+	GetCheckpoint(w http.ResponseWriter, r *http.Request)
+	// GetConsistencyProof Prove that the log has only grown since a checkpoint
+	// (GET /v1/checkpoint/consistency)
+	GetConsistencyProof(w http.ResponseWriter, r *http.Request)
 	// ListEntities Read the distinct entities that have an event in scope
 	// (GET /v1/entities)
 	ListEntities(w http.ResponseWriter, r *http.Request)
@@ -37,6 +43,9 @@ type ServerInterface interface {
 	// GetEvent Read one event
 	// (GET /v1/events/{id})
 	GetEvent(w http.ResponseWriter, r *http.Request, id string)
+	// GetEventProof Prove that an event is in the log
+	// (GET /v1/events/{id}/proof)
+	GetEventProof(w http.ResponseWriter, r *http.Request, id string)
 	// BatchGetEvents Read up to 500 events by id
 	// (POST /v1/events:batchGet)
 	BatchGetEvents(w http.ResponseWriter, r *http.Request)
@@ -46,6 +55,9 @@ type ServerInterface interface {
 	// GetFlowTree Read a flow and the flows that it started
 	// (GET /v1/flows:tree)
 	GetFlowTree(w http.ResponseWriter, r *http.Request)
+	// GetPublicKey Read the key that signs the tenant's checkpoints and manifests
+	// (GET /v1/public-key)
+	GetPublicKey(w http.ResponseWriter, r *http.Request)
 	// ListSites List remote sites
 	// (GET /v1/sites)
 	ListSites(w http.ResponseWriter, r *http.Request)
@@ -87,6 +99,18 @@ func (_ Unimplemented) GetReadiness(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetCheckpoint Sign the log as it is
+// (GET /v1/checkpoint)
+func (_ Unimplemented) GetCheckpoint(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetConsistencyProof Prove that the log has only grown since a checkpoint
+// (GET /v1/checkpoint/consistency)
+func (_ Unimplemented) GetConsistencyProof(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // ListEntities Read the distinct entities that have an event in scope
 // (GET /v1/entities)
 func (_ Unimplemented) ListEntities(w http.ResponseWriter, r *http.Request) {
@@ -117,6 +141,12 @@ func (_ Unimplemented) GetEvent(w http.ResponseWriter, r *http.Request, id strin
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetEventProof Prove that an event is in the log
+// (GET /v1/events/{id}/proof)
+func (_ Unimplemented) GetEventProof(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // BatchGetEvents Read up to 500 events by id
 // (POST /v1/events:batchGet)
 func (_ Unimplemented) BatchGetEvents(w http.ResponseWriter, r *http.Request) {
@@ -132,6 +162,12 @@ func (_ Unimplemented) ListFlows(w http.ResponseWriter, r *http.Request) {
 // GetFlowTree Read a flow and the flows that it started
 // (GET /v1/flows:tree)
 func (_ Unimplemented) GetFlowTree(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetPublicKey Read the key that signs the tenant's checkpoints and manifests
+// (GET /v1/public-key)
+func (_ Unimplemented) GetPublicKey(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -213,6 +249,34 @@ func (siw *ServerInterfaceWrapper) GetReadiness(w http.ResponseWriter, r *http.R
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetReadiness(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetCheckpoint operation middleware
+func (siw *ServerInterfaceWrapper) GetCheckpoint(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetCheckpoint(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetConsistencyProof operation middleware
+func (siw *ServerInterfaceWrapper) GetConsistencyProof(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetConsistencyProof(w, r)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -304,6 +368,32 @@ func (siw *ServerInterfaceWrapper) GetEvent(w http.ResponseWriter, r *http.Reque
 	handler.ServeHTTP(w, r)
 }
 
+// GetEventProof operation middleware
+func (siw *ServerInterfaceWrapper) GetEventProof(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetEventProof(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // BatchGetEvents operation middleware
 func (siw *ServerInterfaceWrapper) BatchGetEvents(w http.ResponseWriter, r *http.Request) {
 
@@ -337,6 +427,20 @@ func (siw *ServerInterfaceWrapper) GetFlowTree(w http.ResponseWriter, r *http.Re
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetFlowTree(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetPublicKey operation middleware
+func (siw *ServerInterfaceWrapper) GetPublicKey(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetPublicKey(w, r)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -566,6 +670,12 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/readyz", wrapper.GetReadiness)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/checkpoint", wrapper.GetCheckpoint)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/checkpoint/consistency", wrapper.GetConsistencyProof)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/entities", wrapper.ListEntities)
 	})
 	r.Group(func(r chi.Router) {
@@ -581,6 +691,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/v1/events/{id}", wrapper.GetEvent)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/events/{id}/proof", wrapper.GetEventProof)
+	})
+	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/events:batchGet", wrapper.BatchGetEvents)
 	})
 	r.Group(func(r chi.Router) {
@@ -588,6 +701,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/flows:tree", wrapper.GetFlowTree)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/public-key", wrapper.GetPublicKey)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/sites", wrapper.ListSites)

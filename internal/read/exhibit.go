@@ -1,0 +1,44 @@
+package read
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/proof"
+)
+
+// Exhibit returns an event as its proof needs it. Its restricted values are hashed in any case, and leave
+// only if they are asked for.
+func (r Reader) Exhibit(ctx context.Context, p *auth.Principal, log string, id uuid.UUID, withRestricted bool) (x proof.Exhibit, err error) {
+	d := &delivery{to: p, projection: event.Projection{Fields: event.Standard}, ids: []uuid.UUID{id}}
+	if withRestricted {
+		d.projection.Fields = event.All
+	}
+	grant, err := p.Gate(auth.Access{Log: log, Fields: d.projection.Fields})
+	if err != nil {
+		return x, err
+	}
+	err = r.Store.Get(ctx, grant.Log, d.ids, grant.Pin, event.All, func(e *event.Event) bool {
+		salt := e.Salt
+		if d.err = p.TenantKey.Open(e); d.err == nil {
+			e.Salt = salt
+			x = proof.NewExhibit(e, withRestricted)
+		}
+		return false
+	})
+	if err = cmp.Or(err, d.err); err == nil && x.Event == nil {
+		err = problem.New(problem.NotFound, "this key can see no event with id %v", id)
+	}
+	if err == nil {
+		_, err = r.release(ctx, d)
+	}
+	if err != nil {
+		return proof.Exhibit{}, err
+	}
+	return x, nil
+}

@@ -61,7 +61,8 @@ func consumes(cmd *cobra.Command, open func() (session feed.Session, name string
 		tuneCollector(256 << 20)
 		t, err := feed.Run(cmd.Context(), o, session)
 		if err == nil || t != (feed.Totals{}) {
-			fmt.Fprintf(cmd.OutOrStdout(), "%d stored, %s, %d rejected, %d skipped\n", t.Stored, plural(t.Duplicates, "duplicate"), t.Rejected, t.Skipped)
+			fmt.Fprintf(cmd.OutOrStdout(), "%d stored, %s, %d rejected, %d set aside, %d skipped\n",
+				t.Stored, plural(t.Duplicates, "duplicate"), t.Rejected, t.SetAside, t.Skipped)
 		}
 		return err
 	}

@@ -229,7 +229,7 @@ func TestChangesRefuseWhatWouldDoHarm(t *testing.T) {
 		CREATE TABLE parted (n int) PARTITION BY LIST (n); CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child () INHERITS (parent)`)
 	for table, why := range map[string]string{
 		"keyless": "ALTER TABLE keyless REPLICA IDENTITY FULL", "deferred": "deletes of deferred would fail", "parent": "deletes of child would fail",
-		"parted": "each new partition", "events": "auditapi's own", "logs": "auditapi's own", "absent": "does not exist",
+		"parted": "each new partition", "events_stray": "auditapi's own", "logs": "auditapi's own", "absent": "does not exist",
 	} {
 		refuses(t, a.site, why, "postgres", "setup", "orders", table)
 	}
@@ -271,6 +271,20 @@ changes_missed replication_slot postgres/auditapi
 changes_missed replication_slot postgres/auditapi
 insert orders 4 {"id":4}
 `)
+
+	// A table that is made again is no longer published. That goes on record once, and setup mends it.
+	a.exec(`DROP TABLE orders; CREATE TABLE orders (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) STORED)`)
+	for range 2 {
+		c = a.start()
+		c.await("is no longer followed")
+		a.finish(c)
+	}
+	a.setup("orders")
+	a.exec(`ALTER TABLE orders REPLICA IDENTITY FULL`, `INSERT INTO orders VALUES (5)`, `DELETE FROM orders`)
+	if printed := a.finish(a.start()); strings.Contains(printed, "is no longer followed") {
+		t.Error(printed)
+	}
+	same(t, kinds(a.events(8)), "map[changes_missed:2 delete:1 insert:4 table_unfollowed:1]")
 
 	a.server.Stop()
 	a.exec(`ALTER SYSTEM SET synchronous_standby_names = '*'`)

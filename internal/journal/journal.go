@@ -23,7 +23,7 @@ type File struct {
 
 // Open opens a journal, or makes one that is closed to other users.
 func Open(path string) (*File, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (f *File) Append(lines ...[]byte) error {
 		err = f.file.Sync()
 	}
 	if err != nil {
-		return errors.Join(err, f.file.Truncate(size))
+		return errors.Join(err, os.Truncate(f.file.Name(), size))
 	}
 	return nil
 }
@@ -69,7 +69,7 @@ func endLine(file *os.File) error {
 	switch last := tail[bytes.LastIndexByte(tail, '\n')+1:]; {
 	case len(last) == 0:
 	case isCut(last):
-		err = file.Truncate(size - int64(len(last)))
+		err = os.Truncate(file.Name(), size-int64(len(last))) // Windows will not, by a handle that appends.
 	default:
 		_, err = file.WriteString("\n")
 	}

@@ -104,7 +104,7 @@ func (s *Source) publish(ctx context.Context, tx pgx.Tx, st state, names []strin
 				"or run ALTER TABLE %[1]s REPLICA IDENTITY FULL: %w", t.Name, err)
 		}
 	}
-	return tables, nil
+	return tables, s.remember(ctx, tx)
 }
 
 func (s *Source) add(ctx context.Context, tx pgx.Tx, name string) error {

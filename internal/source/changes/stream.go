@@ -27,6 +27,8 @@ type stream struct {
 
 	safe, told pglogrepl.LSN
 	toldAt     time.Time // zero if the database has asked
+	watchedAt  time.Time
+	strays     map[uint32]bool // of which notice has been given
 }
 
 func (s *Source) follow(ctx context.Context, catalog *pgx.Conn, f *feed.Feed) error {
@@ -57,7 +59,7 @@ func (s *Source) follow(ctx context.Context, catalog *pgx.Conn, f *feed.Feed) er
 	}
 	f.Log.InfoContext(ctx, "consuming", "database", system.DBName, "slot", s.slot, "from", from, "tables", len(tables))
 	d := decoder{feed: f, catalog: catalog, system: system, slot: s.slot, relations: map[uint32]*relation{}}
-	return (&stream{decoder: d, conn: conn, safe: from}).run(ctx)
+	return (&stream{decoder: d, conn: conn, safe: from, strays: map[uint32]bool{}}).run(ctx)
 }
 
 // check returns the slot's position and the tables, or why they cannot be followed.
@@ -82,6 +84,11 @@ func (s *Source) check(ctx context.Context, catalog *pgx.Conn) (pglogrepl.LSN, [
 
 func (s *stream) run(ctx context.Context) error {
 	for !s.feed.Stopping() {
+		if time.Since(s.watchedAt) > statusInterval {
+			if err := s.watch(ctx); err != nil {
+				return err
+			}
+		}
 		if err := s.readFor(ctx, feed.Tick); err != nil {
 			return err
 		}

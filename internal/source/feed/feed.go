@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/gofrs/flock"
+
 	"github.com/auditapi/auditapi/client"
 	"github.com/auditapi/auditapi/internal/journal"
 )
@@ -133,7 +135,7 @@ func (f *Feed) Made(event []byte, cause error) error {
 		f.totals.Duplicates++
 		return nil
 	}
-	f.totals.Rejected++
+	f.totals.SetAside++
 	f.Log.Warn("an event is set aside, to import with another key", "file", f.rejects, "error", cause)
 	f.aside = append(f.aside, event)
 	return nil
@@ -146,6 +148,11 @@ func (f *Feed) saveAside() error {
 	if err := os.MkdirAll(filepath.Dir(f.rejects), 0o700); err != nil {
 		return err
 	}
+	lock := flock.New(f.rejects + ".lock") // The members of a group on one machine share the file.
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
 	file, err := journal.Open(f.rejects)
 	if err != nil {
 		return err

@@ -32,10 +32,8 @@ type Options struct {
 
 // Totals counts what a run has done. What it replayed counts again.
 type Totals struct {
-	Stored     int64 `json:"stored"`
-	Duplicates int64 `json:"duplicates"`
-	Rejected   int64 `json:"rejected"`
-	Skipped    int64 `json:"skipped"`
+	Stored, Duplicates, SetAside int64 // events
+	Rejected, Skipped            int64 // records
 }
 
 // A Session reads its source from the recorded position until the feed is stopping. Its context lasts a little

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -76,7 +77,9 @@ func (m *member) mapAndWrite(it item) error {
 
 // writeElements writes each record of a list, as import would. Anything else is rejected for cause.
 func (m *member) writeElements(it item, text []byte, cause error) error {
-	if it.element > 0 || !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
+	if !utf8.Valid(text) {
+		return m.reject(it, errors.New("the value is not JSON in UTF-8"))
+	} else if it.element > 0 || !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
 		return m.reject(it, cause)
 	}
 	list := gjson.ParseBytes(text)

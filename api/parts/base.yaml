@@ -729,6 +729,11 @@ components:
         <<: *eventProperties
         seq: { type: integer, format: int64, minimum: 1 }
         received_at: { type: string, format: date-time }
+        erased:
+          type: array
+          description: The restricted fields that were asked for and whose values an erasure has destroyed.
+          maxItems: 5
+          items: { type: string }
     Appended:
       type: object
       additionalProperties: false
@@ -842,6 +847,7 @@ components:
         event: { $ref: "#/components/schemas/Event" }
         state: { $ref: "#/components/schemas/AnyJSON" }
         state_event_id: { type: string, format: uuid }
+        state_erased: { type: boolean, description: True in place of a `state` that an erasure has destroyed. }
     EntityBatch:
       type: object
       additionalProperties: false

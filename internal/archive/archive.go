@@ -1,16 +1,22 @@
-// Package archive keeps purged events in Parquet files.
+// Package archive keeps purged events in Parquet files, and answers scopes from them.
+//
+// The database says what the archive is; a folder only holds its bytes. A file is kept once it has been
+// synced, read back and entered with its hash and the seqs of its events. A purge, in its own transaction,
+// strikes each of its seqs from the file that has it, and fails if none does. So each purged event is in
+// exactly one kept file, whatever crashes or races, and files can be far larger than a purge's batches.
+// A read takes from each kept file, once its hash agrees, the events that have been struck, and no others.
 package archive
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
-
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"github.com/jackc/pgx/v5"
+	"os"
+	"path/filepath"
+	"time"
 
 	"github.com/auditapi/auditapi/internal/auth"
-	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/ledger"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/work"
@@ -26,27 +32,71 @@ type Service struct {
 }
 
 // Config is what an operator can set.
-type Config struct{}
-
-// ErrNotKept means that a purge has reached an event that is in no file.
-var ErrNotKept = errors.New("an event that is due has not been archived yet")
-
-// Due is the events that a purge means to take.
-type Due struct {
-	After, Through int64
-	Takes          func(*event.Event) bool
-	Now            bool
-}
-
-// Keep archives due events, and returns the seq up to which they may be purged.
-func (s *Service) Keep(_ context.Context, _ *auth.Principal, due Due) (int64, error) {
-	return due.Through, nil
-}
-
-// Release is part of the transaction of a purge, and fails unless its events may go.
-func (s *Service) Release(_ context.Context, _ pgx.Tx, _ store.LogID, _ *roaring64.Bitmap, _, _ event.Micros) error {
-	return nil
+type Config struct {
+	// Dir holds a folder for each tenant. Without it, a log that has been archived cannot be purged,
+	Dir string
+	// unless Forgo says that its events are to be lost.
+	Forgo bool
 }
 
 // Jobs returns the background work.
-func (s *Service) Jobs() []work.Job { return nil }
+func (s *Service) Jobs() []work.Job {
+	if s.Dir == "" {
+		return nil
+	}
+	return []work.Job{{Name: "archive", Every: time.Minute, Step: func(ctx context.Context) (bool, error) { return false, s.Adopt(ctx) }}}
+}
+
+// Adopt marks every tenant as one that is archived, if there is a folder, so that no other process purges
+// it without one. It also removes what crashes have left.
+func (s *Service) Adopt(ctx context.Context) error {
+	if s.Dir == "" {
+		return nil
+	}
+	tenants, err := s.Auth.Operators(ctx)
+	for _, p := range tenants {
+		err = errors.Join(err, s.shelfOf(p).prepare(ctx))
+	}
+	return err
+}
+
+// A shelf is one tenant's part of the archive.
+type shelf struct {
+	*Service
+	p   *auth.Principal
+	log store.LogID
+	dir string
+}
+
+func (s *Service) shelfOf(p *auth.Principal) shelf {
+	return shelf{s, p, p.EventsLog(), filepath.Join(s.Dir, p.Tenant)}
+}
+
+// prepare marks the tenant as archived, and readies its folder. It never makes that again once it has held
+// files: an empty mount point would take the new ones, and hide them when its volume came back.
+func (sh shelf) prepare(ctx context.Context) error {
+	dir, err := filepath.Abs(sh.Dir)
+	if err != nil {
+		return err
+	}
+	var used bool
+	err = sh.Store.Pool().QueryRow(ctx, `SELECT EXISTS (SELECT FROM archive_files WHERE log = $1 AND state = 'kept')`, sh.log).Scan(&used)
+	if err == nil {
+		_, err = sh.Store.Pool().Exec(ctx, `INSERT INTO archives (log, dir) VALUES ($1, $2)
+			ON CONFLICT (log) DO UPDATE SET dir = $2 WHERE archives.dir IS NULL`, sh.log, []byte(dir))
+	}
+	if err != nil {
+		return store.Unavailable(err)
+	}
+	if _, err = os.Stat(sh.dir); err != nil && used {
+		return fmt.Errorf("%s lacks the files that tenant %s has archived (%w); mount or name the folder that has them", sh.Dir, sh.p.Tenant, err)
+	} else if err != nil {
+		if err := os.MkdirAll(sh.dir, 0o750); err != nil {
+			return fmt.Errorf("cannot make the archive's folder: %w", err)
+		}
+		if err := errors.Join(syncDir(dir), syncDir(filepath.Dir(dir))); err != nil {
+			return err
+		}
+	}
+	return sh.sweep(ctx)
+}

@@ -69,6 +69,47 @@ func (e *Event) Present(fields Set) Set {
 	return fields
 }
 
+// Size returns the number of bytes in e's values and labels.
+func (e *Event) Size() (size int) {
+	for _, value := range &e.Values {
+		size += len(value)
+	}
+	for _, label := range e.Labels {
+		size += len(label.Key) + len(label.Value)
+	}
+	return size
+}
+
+// Clone returns a copy of e that shares no memory with it.
+func (e *Event) Clone() Event {
+	c, buf := *e, make([]byte, 0, e.Size()+len(e.Salt)+len(e.Session)+len(e.Commitment))
+	own := func(value *[]byte) {
+		if start := len(buf); *value != nil {
+			buf = append(buf, *value...)
+			*value = slices.Clip(buf[start:])
+		}
+	}
+	for f := range c.Values {
+		own(&c.Values[f])
+	}
+	c.Labels = slices.Clone(e.Labels)
+	for i := range c.Labels {
+		own(&c.Labels[i].Key)
+		own(&c.Labels[i].Value)
+	}
+	own(&c.Salt)
+	own(&c.Session)
+	own(&c.Commitment)
+	return c
+}
+
+// Erase takes the restricted values out of e, and notes which it had.
+func (e *Event) Erase() {
+	for f := range e.Present(Restricted).Fields() {
+		e.Values[f], e.Erased = nil, e.Erased|f.Set()
+	}
+}
+
 // Escape returns what stands between the quotes in the canonical JSON spelling of s (RFC 8785). The
 // result is valid UTF-8 and has no byte below 0x20. Invalid UTF-8 in s becomes U+FFFD.
 func Escape(s string) []byte {

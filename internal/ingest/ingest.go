@@ -29,14 +29,14 @@ func Seal(key *keyring.TenantKey, events []event.Event) store.Batch {
 
 // Session returns the keyed hash of the session of an event in clear, or nil if it has none.
 func Session(key *keyring.TenantKey, e *event.Event) []byte {
-	if id := sessionID(e); id != "" {
+	if id := SessionID(e); id != "" {
 		return key.Blind(event.Escape(id))
 	}
 	return nil
 }
 
-// sessionID returns the text of a string or a number at actor.context.session_id, or "".
-func sessionID(e *event.Event) string {
+// SessionID returns the text of a string or a number at actor.context.session_id, or "".
+func SessionID(e *event.Event) string {
 	if e.Values[event.ActorContext] == nil {
 		return ""
 	}

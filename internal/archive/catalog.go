@@ -1,0 +1,167 @@
+package archive
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/ingest"
+	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// An extent is a number of events, and inclusive bounds on them.
+type extent struct {
+	events            int64
+	firstSeq, lastSeq int64
+	oldest, newest    event.Micros
+}
+
+// add takes events in the order of seq.
+func (x *extent) add(e *event.Event) {
+	if x.events == 0 {
+		x.firstSeq, x.oldest, x.newest = e.Seq, e.Timestamp, e.Timestamp
+	}
+	x.events, x.lastSeq, x.oldest, x.newest = x.events+1, e.Seq, min(x.oldest, e.Timestamp), max(x.newest, e.Timestamp)
+}
+
+// meets reports whether any of the events may be in a scope and a snapshot.
+func (x extent) meets(sc *scope.Scope, asOf int64) bool {
+	return x.events > 0 && x.lastSeq > sc.AfterSeq && x.firstSeq <= asOf && x.newest >= sc.From && x.oldest < sc.To
+}
+
+// A file is a row of archive_files.
+type file struct {
+	name string
+	extent
+	sha256   []byte
+	unpurged *roaring64.Bitmap
+}
+
+type querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+}
+
+// keptFiles returns a log's kept files that meet the rest of a query, whose parameters begin at $2.
+func keptFiles(ctx context.Context, db querier, log store.LogID, rest string, args ...any) ([]file, error) {
+	rows, _ := db.Query(ctx, `SELECT name, events, first_seq, last_seq, oldest, newest, sha256, unpurged
+		FROM archive_files WHERE log = $1 AND state = 'kept' `+rest, append([]any{log}, args...)...)
+	files, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (file, error) {
+		f := file{unpurged: roaring64.New()}
+		var unpurged []byte
+		err := row.Scan(&f.name, &f.events, &f.firstSeq, &f.lastSeq, (*int64)(&f.oldest), (*int64)(&f.newest), &f.sha256, &unpurged)
+		if err == nil && unpurged != nil {
+			err = f.unpurged.UnmarshalBinary(unpurged)
+		}
+		return f, err
+	})
+	return files, store.Unavailable(err)
+}
+
+// awaitingPurge is the condition for the files with unpurged events between the seqs $2 and $3.
+const awaitingPurge = `AND unpurged IS NOT NULL AND last_seq >= $2 AND first_seq <= $3`
+
+func packSeqs(seqs *roaring64.Bitmap) []byte {
+	if seqs.IsEmpty() {
+		return nil
+	}
+	seqs.RunOptimize()
+	packed, _ := seqs.MarshalBinary() // into memory
+	return packed
+}
+
+// Any number of processes may be writing a file of the same events. The first to enter its own abandons
+// all the others, and one that begins after that leaves those events out.
+
+var errOvertaken = errors.New("another process has archived these events")
+
+// patience is how long a writer may be silent before background work starts a file beside its own.
+const patience = 5 * time.Second
+
+func (sh shelf) inTurn(ctx context.Context, do func(pgx.Tx) error) error {
+	return sh.Store.Transact(ctx, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT FROM archives WHERE log = $1 FOR UPDATE`, sh.log); err != nil {
+			return store.Unavailable(err)
+		}
+		return do(tx)
+	})
+}
+
+var namePattern = regexp.MustCompile(`^\d{12,}-[a-z2-7]{12}\.parquet$`)
+
+// begin returns the name of a new file, which no history of the database has given out before.
+func (sh shelf) begin(ctx context.Context, firstSeq int64) (string, error) {
+	name := fmt.Sprintf("%012d-%s.parquet", firstSeq, strings.ToLower(rand.Text()[:12]))
+	return name, sh.inTurn(ctx, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `INSERT INTO archive_files (log, name) VALUES ($1, $2)`, sh.log, name)
+		return store.Unavailable(err)
+	})
+}
+
+// touch says that a file's writer is alive, and fails if it has been overtaken.
+func (sh shelf) touch(ctx context.Context, name string) error {
+	tag, err := sh.Store.Pool().Exec(ctx, `UPDATE archive_files SET touched_at = $3 WHERE log = $1 AND name = $2 AND state = 'writing'`,
+		sh.log, name, time.Now())
+	if err == nil && tag.RowsAffected() == 0 {
+		return errOvertaken
+	}
+	return store.Unavailable(err)
+}
+
+// enter makes a file part of the archive, unless it has been overtaken.
+func (sh shelf) enter(ctx context.Context, f *file) error {
+	return sh.inTurn(ctx, func(tx pgx.Tx) error {
+		tag, err := tx.Exec(ctx, `UPDATE archive_files SET state = 'kept', touched_at = $3, events = $4, first_seq = $5, last_seq = $6,
+			oldest = $7, newest = $8, sha256 = $9, unpurged = $10 WHERE log = $1 AND name = $2 AND state = 'writing'`,
+			sh.log, f.name, time.Now(), f.events, f.firstSeq, f.lastSeq, int64(f.oldest), int64(f.newest), f.sha256, packSeqs(f.unpurged))
+		if err == nil && tag.RowsAffected() == 0 {
+			return errOvertaken
+		}
+		if err == nil {
+			_, err = tx.Exec(ctx, `UPDATE archive_files SET state = 'abandoned' WHERE log = $1 AND state = 'writing'`, sh.log)
+		}
+		if err != nil {
+			return store.Unavailable(err)
+		}
+		_, err = sh.Auth.Record(ctx, tx, sh.p, "archive_written", &ingest.Thing{Type: "archive_file", ID: f.name}, map[string]any{
+			"events": f.events, "first_seq": f.firstSeq, "last_seq": f.lastSeq, "sha256": fmt.Sprintf("%x", f.sha256),
+		})
+		return err
+	})
+}
+
+// abandon gives up a file, unless it has been entered after all, and removes it.
+func (sh shelf) abandon(ctx context.Context, name string) error {
+	// An overtaken writer may have gone on after its row was swept.
+	_, err := sh.Store.Pool().Exec(ctx, `INSERT INTO archive_files (log, name, state) VALUES ($1, $2, 'abandoned')
+		ON CONFLICT (log, name) DO UPDATE SET state = 'abandoned' WHERE archive_files.state = 'writing'`, sh.log, name)
+	if err != nil {
+		return store.Unavailable(err)
+	}
+	return sh.sweep(ctx)
+}
+
+// sweep removes abandoned files. It leaves any that the database does not know: after a restore from
+// backup, such a file may be the only copy of its events.
+func (sh shelf) sweep(ctx context.Context) error {
+	rows, _ := sh.Store.Pool().Query(ctx, `SELECT name FROM archive_files WHERE log = $1 AND state = 'abandoned'`, sh.log)
+	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil || len(names) == 0 {
+		return store.Unavailable(err)
+	}
+	for _, name := range names {
+		if err := sh.remove(name); err != nil {
+			return err
+		}
+	}
+	_, err = sh.Store.Pool().Exec(ctx, `DELETE FROM archive_files WHERE log = $1 AND name = ANY($2)`, sh.log, names)
+	return store.Unavailable(err)
+}

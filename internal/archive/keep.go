@@ -1,0 +1,128 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// Due is the events that a purge means to take: those that Takes accepts, above After and up to Through.
+type Due struct {
+	After, Through int64
+	Takes          func(*event.Event) bool // is given the standard fields
+	Now            bool                    // a small file is better than waiting for more
+}
+
+const (
+	lookahead = 20_000 // archived events that one call of Keep vouches for
+
+	// Fewer events than this wait for more, for a tenth of their age and no longer than maxGather.
+	worthAFile = 50_000
+	maxGather  = time.Hour
+)
+
+// Keep returns the seq up to which due events may be purged, after it has archived a file of them if need be.
+// That is due.After while it waits for more.
+func (s *Service) Keep(ctx context.Context, p *auth.Principal, due Due) (int64, error) {
+	if s.Dir == "" {
+		return due.Through, nil
+	}
+	sh := s.shelfOf(p)
+	if err := sh.prepare(ctx); err != nil {
+		return due.After, err
+	}
+	for {
+		upTo, err := sh.keep(ctx, due)
+		if err == nil {
+			return upTo, nil
+		} else if !errors.Is(err, errOvertaken) {
+			return due.After, fmt.Errorf("archiving: %w", err)
+		}
+	}
+}
+
+func (sh shelf) keep(ctx context.Context, due Due) (int64, error) {
+	files, err := keptFiles(ctx, sh.Store.Pool(), sh.log, awaitingPurge, due.After+1, due.Through)
+	if err != nil {
+		return 0, err
+	}
+	upTo, archived, needed := due.Through, 0, map[int]bool{}
+	var lacking *event.Event
+	err = sh.scan(ctx, due, event.Standard, func(e *event.Event) bool {
+		i := holder(files, e.Seq)
+		if i < 0 || archived == lookahead {
+			upTo, lacking = e.Seq-1, &event.Event{Seq: e.Seq, ReceivedAt: e.ReceivedAt}
+			return false
+		}
+		archived, needed[i] = archived+1, true
+		return true
+	}, nil)
+	if err != nil {
+		return 0, err
+	}
+	for i := range needed { // they may have been written long ago
+		if err := sh.open(&files[i], nil); err != nil {
+			return 0, err
+		}
+	}
+	if archived > 0 || lacking == nil {
+		return upTo, nil
+	}
+	if due.After = upTo; !due.Now {
+		if wait, err := sh.shouldWait(ctx, due, lacking); wait || err != nil {
+			return upTo, err
+		}
+	}
+	return sh.write(ctx, due)
+}
+
+// holder returns the index of the file in which an event awaits its purge, or -1.
+func holder(files []file, seq int64) int {
+	return slices.IndexFunc(files, func(f file) bool { return f.unpurged.Contains(uint64(seq)) })
+}
+
+// shouldWait reports whether another process is writing a file, or it is too soon after the last for a small one.
+func (sh shelf) shouldWait(ctx context.Context, due Due, first *event.Event) (wait bool, err error) {
+	now, gather := time.Now(), time.Duration(0)
+	if due.Through-due.After < worthAFile {
+		gather = min(now.Sub(first.ReceivedAt.Time())/10, maxGather)
+	}
+	err = sh.Store.Pool().QueryRow(ctx, `SELECT EXISTS (SELECT FROM archive_files WHERE log = $1 AND touched_at > least($2::timestamptz, $3::timestamptz)
+		AND (state = 'writing' AND touched_at > $2 OR state = 'kept' AND touched_at > $3))`, sh.log, now.Add(-patience), now.Add(-gather)).Scan(&wait)
+	return wait, store.Unavailable(err)
+}
+
+// scan yields due events in order, until yield returns false. After each page it calls turn, if there is
+// one, outside any transaction.
+func (sh shelf) scan(ctx context.Context, due Due, fields event.Set, yield func(*event.Event) bool, turn func() error) error {
+	q := store.PageQuery{
+		Scope: everything, Snapshot: store.Snapshot{AsOf: store.AtHead}, Sort: keyset.BySeq, Limit: 1024, Fields: fields, Total: keyset.Uncounted,
+	}
+	q.AfterSeq = due.After
+	for going := due.After < due.Through; going; {
+		last, size := q.AfterSeq, 0
+		page, err := sh.Store.Page(ctx, sh.log, &q, func(e *event.Event) bool {
+			if size >= groupBytes/2 {
+				return false
+			}
+			going = e.Seq <= due.Through && (!due.Takes(e) || yield(e))
+			last, size = e.Seq, size+e.Size()
+			return going
+		})
+		if err == nil && turn != nil {
+			err = turn()
+		}
+		if err != nil {
+			return err
+		}
+		q.AfterSeq, going = last, going && page.More
+	}
+	return nil
+}

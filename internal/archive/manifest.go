@@ -1,0 +1,81 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"io"
+	"maps"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/export"
+	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/manifest"
+	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// The resources of manifests, which keep either kind of file from passing for a read of the log.
+const (
+	exportResource = "archive"
+	fileResource   = "archive_file"
+)
+
+// newManifest starts a manifest at the log's head, and returns how many events the log has.
+func (sh shelf) newManifest(ctx context.Context, resource string, expect ...store.Mark) (m manifest.Manifest, retained int64, err error) {
+	page, err := sh.Store.Page(ctx, sh.log, &store.PageQuery{
+		Scope: everything, Snapshot: store.Snapshot{AsOf: store.AtHead, Expect: expect}, Sort: keyset.BySeq, Count: true, Total: keyset.Uncounted,
+	}, nil)
+	if err != nil {
+		return m, 0, err
+	}
+	checkpoint, err := sh.Ledger.Checkpoint(ctx, sh.p, sh.log, page.AsOf)
+	return manifest.Manifest{
+		Tenant: sh.p.Tenant, Resource: resource, AsOf: page.AsOf, Fingerprint: page.Fingerprint.String(),
+		Checkpoint: string(checkpoint), CreatedAt: time.Now().UTC(),
+	}, page.Total, err
+}
+
+var everything = scope.Scope{From: event.MinTime, To: event.MaxTime, RetainedOnly: true}
+
+// describe gives a manifest an export's query, with its times resolved and no restricted value.
+func (sh shelf) describe(m *manifest.Manifest, x Export, req *scope.Request) {
+	m.Scope, m.Format = maps.Clone(x.Query), string(x.Format)
+	m.Fields = strings.Split(cmp.Or(x.Query.Get("fields"), "standard"), ",")
+	m.Scope.Del("fields")
+	for name, bound := range map[string]event.Micros{"from": req.From, "to": req.To} {
+		if m.Scope.Has(name) {
+			m.Scope.Set(name, bound.String())
+		}
+	}
+	for _, f := range req.Filters {
+		if f.Fields&event.Restricted != 0 {
+			m.Scope.Del(f.Name)
+			for _, value := range f.Values {
+				m.Scope.Add(f.Name, "hash:"+string(sh.p.TenantKey.Blind([]byte(value))))
+			}
+		}
+	}
+}
+
+// writeManifest lets `auditapi verify` check the file without the database. Its scope bounds the file's events.
+func (d *draft) writeManifest(ctx context.Context) error {
+	m, _, err := d.newManifest(ctx, fileResource)
+	if err != nil {
+		return err
+	}
+	m.Scope = url.Values{"after_seq": {strconv.FormatInt(d.firstSeq-1, 10)}, "as_of": {strconv.FormatInt(d.lastSeq, 10)}}
+	m.Format, m.Count, m.Bytes, m.SHA256 = string(export.Parquet), d.events, d.size, hex.EncodeToString(d.sha256)
+	text, err := m.Sign(d.Ledger.Signer(d.p))
+	if err != nil {
+		return err
+	}
+	return d.create(d.name+manifest.Suffix, func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	})
+}

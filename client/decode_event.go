@@ -89,6 +89,8 @@ func (d *decoder) event(e *Event) {
 			e.Raw = bytes.Clone(d.value())
 		case "received_at":
 			d.time(&e.ReceivedAt)
+		case "erased":
+			e.Erased = array(d, 0, func(d *decoder, path *string) { *path = string(d.unquoted()) })
 		default:
 			d.key(name, &key, &seen)
 		}

@@ -44,6 +44,9 @@ type Event struct {
 	// Seq and ReceivedAt are set by the server, and never sent to it.
 	Seq        int64     `json:"seq,omitzero"`
 	ReceivedAt time.Time `json:"received_at,omitzero"`
+	// Erased holds the paths, such as "actor.name", of the restricted fields that were asked for and
+	// whose values an erasure has destroyed. It too is never sent.
+	Erased []string `json:"erased,omitzero"`
 }
 
 // Flow is a transaction or process that an event belongs to, or starts.

@@ -30,6 +30,8 @@ type EntityState struct {
 	// a deleted entity has none. Both are restricted, and come only when [WithFields] has "state".
 	State        stdjson.RawMessage `json:"state,omitzero"`
 	StateEventID uuid.UUID          `json:"state_event_id,omitzero"`
+	// StateErased says that there was a State, and that an erasure has destroyed it.
+	StateErased bool `json:"state_erased,omitzero"`
 }
 
 // EntityStates accounts for each distinct entity that was asked for once, in the order of the request.

@@ -58,6 +58,8 @@ func (r Reader) Latest(ctx context.Context, p *auth.Principal, req *scope.Reques
 func appendState(dst []byte, e *event.Event) []byte {
 	if after := e.Values[event.EntityAfter]; after != nil {
 		dst = append(append(dst, `,"state":`...), after...)
+	} else if e.Erased.Has(event.EntityAfter) {
+		dst = append(dst, `,"state_erased":true`...)
 	}
 	return append(event.AppendID(append(dst, `,"state_event_id":`...), e.ID), '}')
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
@@ -98,12 +99,20 @@ func (d *draft) setNamed(name string, value gjson.Result, given *event.Set) {
 	f, known := ownNames[name]
 	switch {
 	case value.Type == gjson.Null && (known || groupNames[name]):
+	case name == event.ErasedKey && listsErased(value): // An export says what it lacks, and here that is absent.
 	case !known || given.Has(f):
 		d.keepRaw = true
 	case !event.Assigned.Has(f): // An export has them, and the server assigns them anew.
 		*given |= f.Set()
 		d.set(f, value)
 	}
+}
+
+// listsErased reports whether a value is, or in a table spells, an array of the paths of restricted fields.
+func listsErased(value gjson.Result) bool {
+	var paths []string
+	return json.Unmarshal([]byte(textOf(value)), &paths) == nil && len(paths) > 0 &&
+		!slices.ContainsFunc(paths, func(path string) bool { return !slices.Contains(event.Restricted.Paths(), path) })
 }
 
 func (d *draft) takeSynonyms(synonyms []synonym, given event.Set) {

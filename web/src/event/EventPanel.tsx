@@ -10,6 +10,7 @@ import { CloseButton } from "../ui/Dialog";
 import { Loaded } from "../ui/states";
 import { Status, Time } from "../ui/values";
 import { Diff } from "./Diff";
+import { Erased } from "./Erased";
 import { Activity } from "./EventTable";
 import { type Leaf, leaves } from "./leaves";
 import { Reveal, useReveal } from "./Reveal";
@@ -45,7 +46,7 @@ export function EventPanel({ id }: { id: string }) {
 function Details({ event }: { event: AuditEvent }) {
   const links = subjectLinks(useSnapshot().scope);
   const fields = useMemo(
-    () => leaves(event.source).filter(({ path }) => !/^entity\.(before|after)_value/.test(path)),
+    () => leaves(event.source).filter(({ path }) => !/^(entity\.(before|after)_value|erased)/.test(path)),
     [event],
   );
   const related = {
@@ -75,6 +76,14 @@ function Details({ event }: { event: AuditEvent }) {
       <dl class="fields">
         {fields.map((leaf) => (
           <Field key={leaf.offset} leaf={leaf} />
+        ))}
+        {event.erased?.map((path) => (
+          <div key={path}>
+            <dt>{path}</dt>
+            <dd>
+              <Erased event={event} fields={[path]} />
+            </dd>
+          </div>
         ))}
       </dl>
       <details>

@@ -1,4 +1,5 @@
 import type { AuditEvent } from "../api/types";
+import { Erased } from "../event/Erased";
 import { eventColumns } from "../event/EventTable";
 import { History } from "../event/History";
 import { leaves } from "../event/leaves";
@@ -20,7 +21,7 @@ export function ActorTrail({ own }: BodyProps) {
           what: "The actor's name and context",
           fields: ["actor.name", "actor.context"],
           columns: [
-            { title: "Name", cell: (event) => event.actor?.name },
+            { title: "Name", cell: (event) => event.actor?.name ?? <Erased event={event} fields={["actor.name"]} /> },
             { title: "Context", cell: (event) => <Context event={event} />, kind: "long" },
           ],
         }}
@@ -31,6 +32,7 @@ export function ActorTrail({ own }: BodyProps) {
 
 /** A session id is a link that narrows the trail to that session. */
 function Context({ event }: { event: AuditEvent }) {
+  if (event.erased?.includes("actor.context")) return <Erased event={event} fields={["actor.context"]} />;
   return leaves(event.source, ["actor", "context"]).map(({ offset, path, text, token }) => (
     <span key={offset} class="pair">
       <span class="muted">{path}</span>{" "}

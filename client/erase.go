@@ -1,0 +1,68 @@
+package client
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+const erasuresPath = "/v1/erasures"
+
+// Erasure is the destruction of the restricted values of one actor or entity. Its counts are of the
+// events that have, or had, such values.
+type Erasure struct {
+	ID         uuid.UUID `json:"id"`
+	ActorID    string    `json:"actor_id,omitzero"`
+	EntityType string    `json:"entity_type,omitzero"`
+	EntityID   string    `json:"entity_id,omitzero"`
+	// AsOf is the last seq that it covers.
+	AsOf          int64 `json:"as_of"`
+	Erased        int64 `json:"erased"`
+	AlreadyErased int64 `json:"already_erased"`
+	// Held counts the events whose values a legal hold has kept, and HeldBy how many each hold has. Erase
+	// again once those have been released.
+	Held      int64               `json:"held"`
+	HeldBy    map[uuid.UUID]int64 `json:"held_by"`
+	CreatedAt time.Time           `json:"created_at"`
+	// FinishedAt is zero while the erasure is running.
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+}
+
+// EraseActor destroys the restricted values of every event of an actor, and returns once that is done.
+// It cannot be undone, and needs a key with the admin permission. Look at [Erasure.Held]: a hold is no error.
+//
+// If an error comes with an erasure that has an ID, the server goes on with it; see [Client.AwaitErasure].
+func (c *Client) EraseActor(ctx context.Context, id string) (Erasure, error) {
+	return c.erase(ctx, map[string]string{"actor_id": id})
+}
+
+// EraseEntity is [Client.EraseActor] for an entity.
+func (c *Client) EraseEntity(ctx context.Context, entity EntityKey) (Erasure, error) {
+	return c.erase(ctx, map[string]string{"entity_type": entity.Type, "entity_id": entity.ID})
+}
+
+func (c *Client) erase(ctx context.Context, subject map[string]string) (Erasure, error) {
+	started, err := ask[Erasure](ctx, c, erasuresPath, nil, subject)
+	if err != nil || !started.FinishedAt.IsZero() {
+		return started, err
+	}
+	finished, err := c.AwaitErasure(ctx, started.ID)
+	if err != nil {
+		return started, err
+	}
+	return finished, nil
+}
+
+// AwaitErasure returns an erasure once it has finished.
+func (c *Client) AwaitErasure(ctx context.Context, id uuid.UUID) (Erasure, error) {
+	for pause := firstBackoff; ; pause = min(2*pause, time.Second) {
+		erasure, err := ask[Erasure](ctx, c, erasuresPath+"/"+id.String(), nil, nil)
+		if err != nil || !erasure.FinishedAt.IsZero() {
+			return erasure, err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return Erasure{}, err
+		}
+	}
+}

@@ -203,7 +203,10 @@ type EntityState struct {
 	ID    string `json:"id"`
 
 	// State Any JSON value. It comes back with the tokens that were sent.
-	State        AnyJSON            `json:"state,omitempty"`
+	State AnyJSON `json:"state,omitempty"`
+
+	// StateErased True in place of a `state` that an erasure has destroyed.
+	StateErased  bool               `json:"state_erased,omitempty"`
 	StateEventID openapi_types.UUID `json:"state_event_id,omitempty"`
 	Type         string             `json:"type"`
 }
@@ -226,6 +229,61 @@ type EntitySummary struct {
 	Type string `json:"type"`
 }
 
+// Erasure Its counts are of the events that have, or had, restricted values. They grow until it has succeeded.
+type Erasure struct {
+	ActorID string `json:"actor_id,omitempty"`
+
+	// AlreadyErased The events that an earlier erasure had reached.
+	AlreadyErased int64 `json:"already_erased"`
+
+	// AsOf It covers the events up to this seq.
+	AsOf      int64     `json:"as_of"`
+	CreatedAt time.Time `json:"created_at"`
+	EntityID  string    `json:"entity_id,omitempty"`
+
+	// EntityType Empty for an entity that has no type.
+	EntityType string    `json:"entity_type,omitempty"`
+	Erased     int64     `json:"erased"`
+	FinishedAt time.Time `json:"finished_at,omitempty"`
+
+	// Held The events whose values a legal hold has kept.
+	Held int64 `json:"held"`
+
+	// HeldBy How many of them each hold has, by its id. An event may be under several.
+	HeldBy map[string]int64   `json:"held_by"`
+	ID     openapi_types.UUID `json:"id"`
+
+	// Status `running` or `succeeded`.
+	Status string `json:"status"`
+}
+
+// ErasurePage defines model for ErasurePage.
+type ErasurePage struct {
+	AsOf int64 `json:"as_of"`
+
+	// Fingerprint Identifies the log up to `as_of`.
+	Fingerprint string    `json:"fingerprint"`
+	Items       []Erasure `json:"items"`
+
+	// NextCursor Null exactly when nothing is left.
+	NextCursor string `json:"next_cursor"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged bool `json:"purged,omitempty"`
+
+	// TotalInScope The exact number of items in the whole walk, the same on every page.
+	TotalInScope int64 `json:"total_in_scope,omitempty"`
+}
+
+// ErasureRequest Either `actor_id`, or both `entity_type` and `entity_id`.
+type ErasureRequest struct {
+	ActorID  string `json:"actor_id,omitempty"`
+	EntityID string `json:"entity_id,omitempty"`
+
+	// EntityType Empty for an entity that has no type.
+	EntityType string `json:"entity_type,omitempty"`
+}
+
 // Event A stored event, with the fields that were asked for.
 type Event struct {
 	ActivityGroup    string `json:"activity_group,omitempty"`
@@ -241,7 +299,10 @@ type Event struct {
 	Context AnyJSON `json:"context,omitempty"`
 
 	// Entity `before_value` and `after_value` are restricted.
-	Entity     Entity             `json:"entity,omitempty"`
+	Entity Entity `json:"entity,omitempty"`
+
+	// Erased The restricted fields that were asked for and whose values an erasure has destroyed.
+	Erased     []string           `json:"erased,omitempty"`
 	ErrorCode  string             `json:"error_code,omitempty"`
 	ID         openapi_types.UUID `json:"id"`
 	Metadata   map[string]string  `json:"metadata,omitempty"`
@@ -742,6 +803,9 @@ type AppendEventsJSONBody1 = []NewEvent
 
 // BatchGetEntitiesJSONRequestBody defines body for BatchGetEntities for application/json ContentType.
 type BatchGetEntitiesJSONRequestBody = EntityBatchRequest
+
+// CreateErasureJSONRequestBody defines body for CreateErasure for application/json ContentType.
+type CreateErasureJSONRequestBody = ErasureRequest
 
 // AppendEventsJSONRequestBody defines body for AppendEvents for application/json ContentType.
 type AppendEventsJSONRequestBody AppendEventsJSONBody

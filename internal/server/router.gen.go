@@ -34,6 +34,15 @@ type ServerInterface interface {
 	// BatchGetEntities Read the latest event and the state of up to 500 entities
 	// (POST /v1/entities:batchGet)
 	BatchGetEntities(w http.ResponseWriter, r *http.Request)
+	// ListErasures List erasures, oldest first
+	// (GET /v1/erasures)
+	ListErasures(w http.ResponseWriter, r *http.Request)
+	// CreateErasure Destroy the restricted values of one actor or entity
+	// (POST /v1/erasures)
+	CreateErasure(w http.ResponseWriter, r *http.Request)
+	// GetErasure How far an erasure is, and what it has kept
+	// (GET /v1/erasures/{id})
+	GetErasure(w http.ResponseWriter, r *http.Request, id string)
 	// ListEvents Read events, a page at a time
 	// (GET /v1/events)
 	ListEvents(w http.ResponseWriter, r *http.Request)
@@ -120,6 +129,24 @@ func (_ Unimplemented) ListEntities(w http.ResponseWriter, r *http.Request) {
 // BatchGetEntities Read the latest event and the state of up to 500 entities
 // (POST /v1/entities:batchGet)
 func (_ Unimplemented) BatchGetEntities(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListErasures List erasures, oldest first
+// (GET /v1/erasures)
+func (_ Unimplemented) ListErasures(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// CreateErasure Destroy the restricted values of one actor or entity
+// (POST /v1/erasures)
+func (_ Unimplemented) CreateErasure(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetErasure How far an erasure is, and what it has kept
+// (GET /v1/erasures/{id})
+func (_ Unimplemented) GetErasure(w http.ResponseWriter, r *http.Request, id string) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -305,6 +332,60 @@ func (siw *ServerInterfaceWrapper) BatchGetEntities(w http.ResponseWriter, r *ht
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.BatchGetEntities(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListErasures operation middleware
+func (siw *ServerInterfaceWrapper) ListErasures(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListErasures(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// CreateErasure operation middleware
+func (siw *ServerInterfaceWrapper) CreateErasure(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.CreateErasure(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetErasure operation middleware
+func (siw *ServerInterfaceWrapper) GetErasure(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetErasure(w, r, id)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -680,6 +761,15 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/entities:batchGet", wrapper.BatchGetEntities)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/erasures", wrapper.ListErasures)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/erasures", wrapper.CreateErasure)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/erasures/{id}", wrapper.GetErasure)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/events", wrapper.ListEvents)

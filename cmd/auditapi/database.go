@@ -30,7 +30,10 @@ type database struct {
 // withDatabase connects, starting the private PostgreSQL if need be, and undoes that when use returns.
 func withDatabase(cmd *cobra.Command, use func(context.Context, *database) error) (err error) {
 	ctx := cmd.Context()
-	db := &database{log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+	db := &database{}
+	if db.log, err = newLog(cmd); err != nil {
+		return err
+	}
 	url := os.Getenv("DATABASE_URL")
 	if url != "" {
 		db.secret, err = datadir.EnvSecret()

@@ -25,10 +25,12 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := &cobra.Command{
 		Use:           "auditapi",
 		Short:         "An audit-event store on which a read is provably whole or fails loudly",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(commands()...)
+	completeFlags(root)
 	root.SetArgs(append([]string{}, args...)) // Cobra takes nil to mean os.Args.
 	root.SetIn(stdin)
 	root.SetOut(stdout)

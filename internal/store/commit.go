@@ -81,7 +81,7 @@ func (v *view) write(ctx context.Context, key Signer, events []newEvent) error {
 	v.grow(key, events)
 
 	enc := &encoder{months: *v.store.months.Load(), dict: v.dict, arena: make([]byte, 0, 4<<10)}
-	if len(events) < manyRows {
+	if len(events) < manyRows && !bulky(events) {
 		v.queueInsert(enc, events)
 	} else if err := v.copy(ctx, enc, events); err != nil {
 		return err

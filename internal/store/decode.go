@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/pack"
@@ -23,21 +24,27 @@ type row struct {
 
 // A rowBuffer collects rows, in memory that the next read can use again.
 type rowBuffer struct {
-	rows  []row
-	arena []byte
+	rows   []row
+	arena  []byte
+	size   int           // of the rows
+	ticket *admit.Ticket // that pays for them
 }
 
 const arenaBytes = 128 << 10
 
 func (b *rowBuffer) reset() {
 	clear(b.rows)
-	b.rows, b.arena = b.rows[:0], b.arena[:0]
+	b.rows, b.arena, b.size = b.rows[:0], b.arena[:0], 0
 }
 
 // collect adds the rows of a query that selects a shape.
 func (b *rowBuffer) collect(rows pgx.Rows) error {
 	for rows.Next() {
-		b.add(rows.RawValues())
+		if b.add(rows.RawValues()); b.size > arenaBytes {
+			if err := b.ticket.Need(admit.Rows, b.size+b.size/2); err != nil {
+				return err
+			}
+		}
 	}
 	return rows.Err()
 }
@@ -60,7 +67,7 @@ func (b *rowBuffer) add(raw [][]byte) {
 		b.arena = append(binary.BigEndian.AppendUint32(b.arena, uint32(len(value))), value...)
 	}
 	r.values = b.arena[start:]
-	b.rows = append(b.rows, r)
+	b.rows, b.size = append(b.rows, r), b.size+size
 }
 
 // The row of an erased event has its commitment, which is longer, in place of its salt, and this in place

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/problem"
@@ -16,7 +18,9 @@ func (s *Store) SumFlows(ctx context.Context, log LogID, sc *scope.Scope, snapsh
 		if err != nil {
 			return err
 		}
-		return v.pour(ctx, flows, insight.FlowFields|insight.Flows.Fields(), stats.Add)
+		return v.pour(ctx, flows, insight.FlowFields|insight.Flows.Fields(), func(e *event.Event) error {
+			return cmp.Or(stats.Add(e), v.ticket.Need(admit.Fold, stats.Memory()))
+		})
 	})
 }
 
@@ -44,8 +48,12 @@ func (v *view) routeToFlows(ctx context.Context, p *plan, ending string) (route,
 func (s *Store) Tree(ctx context.Context, log LogID, sc *scope.Scope, snapshot Snapshot) (Page, []*insight.Node, error) {
 	var nodes []*insight.Node
 	page, err := s.survey(ctx, log, sc, snapshot, func(v *view, p *plan) (err error) {
+		size := 0
 		nodes, err = insight.Tree(insight.Text(sc.Filters[0].Values[0]), func(flows []insight.Subject, yield func(*event.Event) error) error {
-			return v.pour(ctx, rosterOf(insight.Flows, flows).histories(everything.between(0, p.asOf), inAnyOrder), insight.TreeFields, yield)
+			return v.pour(ctx, rosterOf(insight.Flows, flows).histories(everything.between(0, p.asOf), inAnyOrder), insight.TreeFields, func(e *event.Event) error {
+				size += (1 + answerFactor) * sizeOf(e) // in its node too
+				return cmp.Or(v.ticket.Need(admit.Fold, size), yield(e))
+			})
 		})
 		if err != nil || nodes[0].Events > 0 {
 			return err

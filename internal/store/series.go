@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -116,7 +118,7 @@ func (r *seriesRead) fill(ctx context.Context, series *insight.Series) error {
 	}
 	addRows := func(rows route, n int64) error {
 		return r.pour(ctx, rows, r.Fields|event.Outcome.Set(), func(e *event.Event) error {
-			return series.Add(e.Timestamp, r.Of(e), insight.OutcomeOf(e), n)
+			return cmp.Or(series.Add(e.Timestamp, r.Of(e), insight.OutcomeOf(e), n), r.ticket.Need(admit.Fold, series.Memory()))
 		})
 	}
 	if r.shares != nil {
@@ -149,7 +151,7 @@ func (r *seriesRead) addTallies(ctx context.Context, series *insight.Series, sec
 			full = series.Add(at, nil, outcomeOf(t), -n)
 		}
 		if full == nil {
-			full = series.Add(at, s.group, outcomeOf(t), n)
+			full = cmp.Or(series.Add(at, s.group, outcomeOf(t), n), r.ticket.Need(admit.Fold, series.Memory()))
 		}
 	}
 	left := []period{seconds}

@@ -38,12 +38,17 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 		}
 	}
 
+	conflicting := 0
 	err := v.eachStored(ctx, ids, func(stored *event.Event) bool {
 		for i := last[stored.ID]; i != 0; i = entries[i].previous {
 			entries[i].stored, entries[i].same = true, entries[i].request.Same(*entries[i].Event, *stored)
+			if !entries[i].same {
+				conflicting += sizeOf(stored)
+			}
 		}
-		return true
+		return conflicting <= maxConflictBytes
 	})
+	cutShort := conflicting > maxConflictBytes // the conflicts that are known refuse their requests, and the rest start again
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +65,7 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 			switch {
 			case !e.stored && e.previous == 0:
 				fresh = append(fresh, newEvent{e.Event, &r.Digests[i]})
-			case e.stored && !e.same, !e.stored && !r.Same(*e.Event, *entries[e.previous].Event):
+			case e.stored && !e.same, !e.stored && !cutShort && !r.Same(*e.Event, *entries[e.previous].Event):
 				conflicts = append(conflicts, problem.Item{Index: i, Field: event.ID.String(), Detail: fmt.Sprintf(
 					"%v is already in use by an event with other values; give this one a new id", e.ID)})
 			}
@@ -71,11 +76,14 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 		r.receipt = Receipt{Accepted: len(fresh) - start, Duplicates: len(r.Events) - (len(fresh) - start)}
 		next = next[len(r.Events):]
 	}
+	if cutShort {
+		return v.sift(ctx, slices.DeleteFunc(slices.Clone(group), func(r *request) bool { return r.err != nil }))
+	}
 	return fresh, nil
 }
 
-// eachStored yields the stored events that have the ids. It reads a few hundred at a time, since they may
-// be far larger than the request that names them.
+// eachStored yields the stored events that have the ids, until yield returns false. It reads a few hundred at
+// a time, since they may be far larger than the request that names them.
 func (v *view) eachStored(ctx context.Context, ids []uuid.UUID, yield func(*event.Event) bool) error {
 	ids, err := v.maybeStored(ctx, ids)
 	if err != nil {
@@ -87,7 +95,7 @@ func (v *view) eachStored(ctx context.Context, ids []uuid.UUID, yield func(*even
 		if err := v.flush(ctx); err != nil {
 			return err
 		}
-		if _, err := v.each(ctx, v.rows, wholeShape, yield); err != nil {
+		if taken, err := v.each(ctx, v.rows, wholeShape, yield); err != nil || taken < len(v.rows) {
 			return err
 		}
 	}

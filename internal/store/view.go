@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/proof"
@@ -69,7 +70,11 @@ func (s *Store) transact(ctx context.Context, pool *pgxpool.Pool, log LogID, wor
 	defer conn.Release()
 	buffer, _ := rowBuffers.Get().(*rowBuffer)
 	defer rowBuffers.Put(buffer)
-	defer buffer.reset()
+	buffer.ticket = admit.From(ctx)
+	defer func() {
+		buffer.reset()
+		buffer.ticket = nil
+	}()
 
 	err = work(&view{store: s, log: log, conn: conn.Conn(), batch: &pgx.Batch{}, rowBuffer: buffer})
 	if pg := conn.Conn().PgConn(); !pg.IsClosed() && pg.TxStatus() != 'I' {
@@ -113,7 +118,9 @@ func (v *view) flush(ctx context.Context) error {
 	}
 	batch, first := v.batch, !v.flushed
 	v.batch, v.flushed = &pgx.Batch{}, true
-	if err := v.conn.SendBatch(ctx, batch).Close(); err != nil {
+	if err := v.conn.SendBatch(ctx, batch).Close(); errors.Is(err, admit.ErrBusy) {
+		return err
+	} else if err != nil {
 		return Unavailable(err)
 	}
 	if first {
@@ -177,7 +184,7 @@ func (v *view) each(ctx context.Context, rows []row, shape *shape, yield func(*e
 		return 0, errHasty
 	}
 	dec := decoder{shape: shape, dict: v.dict}
-	var whole rowBuffer
+	whole, yielded := rowBuffer{ticket: v.ticket}, 0
 	for i := range rows {
 		r := &rows[i]
 		if r.wide {
@@ -197,6 +204,11 @@ func (v *view) each(ctx context.Context, rows []row, shape *shape, yield func(*e
 			r, whole.rows = &whole.rows[0], whole.rows[1:]
 		}
 		e, err := dec.decode(r)
+		if err == nil && v.ticket != nil {
+			if yielded += answerFactor * sizeOf(e); yielded > arenaBytes {
+				err = v.ticket.Need(admit.Answer, yielded)
+			}
+		}
 		if err != nil || !yield(e) {
 			return i, err
 		}

@@ -316,7 +316,7 @@ paths:
       summary: Read a flow and the flows that it started
       description: |
         Follows each event's `parent_flow` to its `target_flow`. A flow comes once, however many links lead
-        to it. A tree of more than 1,000 flows or 10,000 events is a 413, and a flow that no event names is
+        to it. A tree of more than 1,000 flows, 10,000 events or 32 MiB is a 413, and a flow that no event names is
         a 404. Needs `read`, and a key with no pin.
       parameters:
         - { name: correlation_id, in: query, required: true, schema: { type: string, minLength: 1 } }
@@ -718,7 +718,7 @@ paths:
   /readyz:
     get:
       operationId: getReadiness
-      summary: Whether the database answers, with the schema that this server needs
+      summary: Whether the server would store an event now
       security: []
       responses:
         "200": { $ref: "#/components/responses/OK" }

@@ -19,7 +19,7 @@ type ServerInterface interface {
 	// GetSpec This document
 	// (GET /openapi.yaml)
 	GetSpec(w http.ResponseWriter, r *http.Request)
-	// GetReadiness Whether the database answers, with the schema that this server needs
+	// GetReadiness Whether the server would store an event now
 	// (GET /readyz)
 	GetReadiness(w http.ResponseWriter, r *http.Request)
 	// GetCheckpoint Sign the log as it is
@@ -102,7 +102,7 @@ func (_ Unimplemented) GetSpec(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// GetReadiness Whether the database answers, with the schema that this server needs
+// GetReadiness Whether the server would store an event now
 // (GET /readyz)
 func (_ Unimplemented) GetReadiness(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
@@ -28,10 +29,11 @@ const (
 
 // request is a call that is safe to repeat: a GET, or a POST if it has a body.
 type request struct {
-	path  string
-	query url.Values
-	body  []byte
-	// decode reads a 200's body, which it must not keep. It runs once a try.
+	path   string
+	query  url.Values
+	header http.Header
+	body   []byte
+	// decode reads a success's body, which it must not keep. It runs once a try.
 	decode func(body []byte) error
 }
 
@@ -68,11 +70,16 @@ func (c *Client) do(ctx context.Context, r request) error {
 }
 
 // ask returns the JSON that answers a GET or, unless body is nil, a POST of its JSON.
-func ask[T any](ctx context.Context, c *Client, path string, query url.Values, body any) (answer T, err error) {
-	r := request{path: path, query: query, decode: func(text []byte) error {
+func ask[T any](ctx context.Context, c *Client, path string, query url.Values, body any) (T, error) {
+	return askFor[T](ctx, c, request{path: path, query: query}, body)
+}
+
+// askFor is ask for any request that lacks only its body and its decode.
+func askFor[T any](ctx context.Context, c *Client, r request, body any) (answer T, err error) {
+	r.decode = func(text []byte) error {
 		answer = *new(T)
 		return json.Unmarshal(text, &answer, verbatim)
-	}}
+	}
 	if body != nil {
 		if r.body, err = json.Marshal(body); err != nil {
 			return answer, invalid("%w", err)
@@ -99,6 +106,7 @@ func (c *Client) try(ctx context.Context, r request) error {
 	if err != nil {
 		return c.transportError(err)
 	}
+	maps.Copy(req.Header, r.header)
 	req.Header.Set("Authorization", "Bearer "+c.key)
 	if r.body != nil {
 		req.Header.Set("Content-Type", "application/json")
@@ -114,7 +122,7 @@ func (c *Client) try(ctx context.Context, r request) error {
 	buffer.Reset()
 	_, err = buffer.ReadFrom(io.LimitReader(response.Body, maxAnswer+1))
 	switch {
-	case response.StatusCode != http.StatusOK:
+	case response.StatusCode/100 != 2:
 		return refusal(response, c.withoutKey(buffer.Bytes()))
 	case err != nil:
 		return c.transportError(fmt.Errorf("the answer was cut short: %w", err))

@@ -20,6 +20,16 @@ type Breakdown struct {
 	Top int
 }
 
+func (b Breakdown) parameters() url.Values {
+	parameters := url.Values{}
+	setText(parameters, "interval", b.Interval)
+	setText(parameters, "group_by", b.GroupBy)
+	if b.Top != 0 {
+		parameters.Set("top", strconv.Itoa(b.Top))
+	}
+	return parameters
+}
+
 // Outcomes counts events by outcome.
 type Outcomes struct {
 	Success int64 `json:"success"`
@@ -48,13 +58,7 @@ type EventStats struct {
 
 // EventStats counts the events in scope. It fails unless the buckets add up to the total.
 func (c *Client) EventStats(ctx context.Context, scope Scope, b Breakdown) (EventStats, error) {
-	parameters := url.Values{}
-	setText(parameters, "interval", b.Interval)
-	setText(parameters, "group_by", b.GroupBy)
-	if b.Top != 0 {
-		parameters.Set("top", strconv.Itoa(b.Top))
-	}
-	return summary(ctx, c, "/v1/stats/events", scope, parameters, func(s *EventStats) error {
+	return summary(ctx, c, "/v1/stats/events", scope, b.parameters(), func(s *EventStats) error {
 		return addsUp(s.Buckets, func(b Bucket) int64 { return b.Count }, s.Total)
 	})
 }

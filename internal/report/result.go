@@ -70,21 +70,25 @@ func (s *Service) Result(ctx context.Context, p *auth.Principal, id uuid.UUID) (
 	return r, err
 }
 
-// Copy writes the bytes from one offset up to another. It holds one piece at a time, and no connection.
-func (r *Result) Copy(ctx context.Context, w io.Writer, from, to int64) error {
-	const most = 1 << 20 // in one write, so that a slow reader is seen to be alive
+// Open returns the bytes of the result. The reader holds one piece at a time and no connection, and keeps in
+// failure what made it stop early.
+func (r *Result) Open(ctx context.Context, failure *error) io.ReadSeeker {
+	var start int64
 	var data []byte
-	for start := from; from < to; {
-		if from == start+int64(len(data)) {
-			var err error
-			if start, data, err = r.pieces.get(ctx, r.store, from, data); err != nil {
-				return err
+	return io.NewSectionReader(readerAt(func(p []byte, offset int64) (n int, err error) {
+		for n < len(p) {
+			at := offset + int64(n)
+			if at < start || at >= start+int64(len(data)) {
+				if start, data, *failure = r.pieces.get(ctx, r.store, at, data); *failure != nil {
+					return n, *failure
+				}
 			}
+			n += copy(p[n:], data[at-start:])
 		}
-		n, err := w.Write(data[from-start : min(int64(len(data)), to-start, from-start+most)])
-		if from += int64(n); err != nil {
-			return err
-		}
-	}
-	return nil
+		return n, nil
+	}), 0, r.Bytes)
 }
+
+type readerAt func(p []byte, offset int64) (int, error)
+
+func (f readerAt) ReadAt(p []byte, offset int64) (int, error) { return f(p, offset) }

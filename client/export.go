@@ -1,0 +1,98 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/auditapi/auditapi/internal/completeness"
+	"github.com/auditapi/auditapi/internal/manifest"
+)
+
+// exportStep is the line that comes before each piece of an export.
+type exportStep struct {
+	RowsDone  int64          `json:"rows_done"`
+	RowsTotal int64          `json:"rows_total"`
+	Bytes     int            `json:"bytes"`
+	Index     []byte         `json:"index"`
+	Cursor    string         `json:"cursor"`
+	Manifest  jsontext.Value `json:"manifest"`
+}
+
+type exportBody struct {
+	extractBody
+	Cursor  string   `json:"cursor,omitzero"`
+	Indexes [][]byte `json:"indexes,omitzero"`
+}
+
+// Export writes an extract to w as the server makes it, and returns its manifest. It needs only the permissions
+// of a read, and the server stores nothing. What w has got is provisional until Export returns nil. progress,
+// unless it is nil, is told after each piece how many rows are done.
+func (c *Client) Export(ctx context.Context, e Extract, w io.Writer, progress func(done, total int64)) (Manifest, error) {
+	first, err := e.body()
+	if err != nil {
+		return Manifest{}, err
+	}
+	var indexes [][]byte
+	var piece []byte
+	digest, done := manifest.NewDigest(), int64(-1)
+	for next := (exportBody{extractBody: first}); ; {
+		var step exportStep
+		if step, piece, err = c.exportStep(ctx, next, piece); err != nil {
+			return Manifest{}, err
+		}
+		if _, err := io.MultiWriter(w, digest).Write(piece); err != nil {
+			return Manifest{}, err
+		}
+		if step.Manifest != nil {
+			return c.accept(ctx, step.Manifest, digest)
+		}
+		if step.Cursor == "" || step.RowsDone <= done {
+			return Manifest{}, completeness.Incomplete("the export stopped at %d of %d rows", step.RowsDone, step.RowsTotal)
+		}
+		if done = step.RowsDone; progress != nil {
+			progress(done, step.RowsTotal)
+		}
+		if step.Index != nil {
+			indexes = append(indexes, step.Index)
+		}
+		if next = (exportBody{Cursor: step.Cursor}); done == step.RowsTotal {
+			next.Indexes = indexes
+		}
+	}
+}
+
+// exportStep asks for one piece, for which it may use buf.
+func (c *Client) exportStep(ctx context.Context, body exportBody, buf []byte) (step exportStep, piece []byte, err error) {
+	r := request{path: "/v1/exports", decode: func(answer []byte) error {
+		line, data, _ := bytes.Cut(answer, []byte("\n"))
+		step, piece = exportStep{}, append(buf[:0], data...)
+		err := json.Unmarshal(line, &step)
+		if err == nil && len(data) < step.Bytes {
+			return io.ErrUnexpectedEOF
+		}
+		return err
+	}}
+	if r.body, err = json.Marshal(body); err != nil {
+		return step, nil, invalid("%w", err)
+	}
+	err = c.do(ctx, r)
+	return step, piece, err
+}
+
+// accept returns a manifest if the server's key has signed it and it describes the file of a digest.
+func (c *Client) accept(ctx context.Context, signed jsontext.Value, digest *manifest.Digest) (Manifest, error) {
+	key, err := c.PublicKey(ctx)
+	if err != nil {
+		return Manifest{}, err
+	}
+	m, err := manifest.Open(signed, key)
+	if err = errors.Join(err, signed.Indent(jsontext.WithIndent("  "))); err != nil {
+		return Manifest{}, err
+	}
+	return checked(m, append(signed, '\n'), digest)
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/auditapi/auditapi/client"
+	"github.com/auditapi/auditapi/internal/manifest"
+)
+
+// verifyFile checks a file against the manifest beside it, with a public key or, given none, the server's.
+func verifyFile(cmd *cobra.Command, path, publicKey string, asJSON bool) error {
+	path = strings.TrimSuffix(path, manifest.Suffix)
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	signed, err := os.ReadFile(path + manifest.Suffix)
+	if err != nil {
+		return fmt.Errorf("%s cannot be checked without its manifest: %w", path, err)
+	}
+	if publicKey == "" {
+		c, err := connect()
+		if err == nil {
+			publicKey, err = c.PublicKey(cmd.Context())
+		}
+		if err != nil {
+			return fmt.Errorf("the server's key is needed, unless --public-key gives it: %w", err)
+		}
+	}
+	m, err := client.VerifyFile(file, signed, publicKey)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if asJSON {
+		_, err = cmd.OutOrStdout().Write(m.Signed)
+		return err
+	}
+	scope := "none, so it is of the whole log"
+	if len(m.Scope) > 0 {
+		scope = m.Scope.Encode()
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is whole and unchanged: %s of the %s of tenant %s, as of seq %d.\nScope: %s\n",
+		path, plural(m.Count, "row"), m.Resource, m.Tenant, m.AsOf, scope)
+	if m.Purged {
+		cmd.PrintErrln(purgedNote)
+	}
+	return err
+}

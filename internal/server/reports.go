@@ -1,0 +1,207 @@
+package server
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
+
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/export"
+	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/report"
+	"github.com/auditapi/auditapi/internal/scope"
+)
+
+// An extractBody is the part of a body that says what a run or an export is of.
+type extractBody struct {
+	Resource string                    `json:"resource"`
+	Scope    map[string]jsontext.Value `json:"scope"`
+	Fields   []string                  `json:"fields"`
+	Format   export.Format             `json:"format"`
+}
+
+const extractShape = `send {"resource": "events", "scope": {PARAMETER: VALUE or [VALUE, …], …}, "fields": [PATH, …], "format": "csv"}`
+
+func (b extractBody) request() (report.Request, error) {
+	r := report.Request{Resource: cmp.Or(b.Resource, report.Events), Scope: url.Values{}, Fields: b.Fields, Format: cmp.Or(b.Format, export.CSV)}
+	for name, text := range b.Scope {
+		r.Scope[name] = []string{}
+		for _, value := range gjson.ParseBytes(text).Array() { // of one, if it is no array
+			switch value.Type {
+			case gjson.String:
+				r.Scope.Add(name, value.Str)
+			case gjson.Number, gjson.True, gjson.False:
+				r.Scope.Add(name, value.Raw)
+			default:
+				return r, problem.New(problem.InvalidBody, `scope: %.80q must be a value or an array of values; a filter on metadata is named "metadata.KEY"`, name)
+			}
+		}
+	}
+	return r, nil
+}
+
+// readExtract reads the body of a request that has no parameters.
+func readExtract(w http.ResponseWriter, r *http.Request, limit int64, into any) error {
+	if err := scope.ParseNone(r.URL.RawQuery); err != nil {
+		return err
+	}
+	body, err := readBody(w, r, limit, jsonType)
+	if err != nil {
+		return err
+	}
+	return parseBody(body, into, extractShape)
+}
+
+func (s *server) CreateReportRun(w http.ResponseWriter, r *http.Request) {
+	s.withKey(w, r, func(p *auth.Principal) (err error) {
+		var body struct {
+			extractBody
+			ExpiresIn *int64 `json:"expires_in"`
+		}
+		if err := readExtract(w, r, 1<<20, &body); err != nil {
+			return err
+		}
+		order := report.Order{Keep: report.DefaultKeep}
+		if order.Request, err = body.request(); err != nil {
+			return err
+		}
+		if seconds, most := body.ExpiresIn, int64(report.MaxKeep/time.Second); seconds != nil {
+			if order.Keep = time.Duration(*seconds) * time.Second; *seconds < 1 || *seconds > most {
+				return problem.New(problem.InvalidBody, "expires_in must be from 1 to %d seconds", most)
+			}
+		}
+		if keys := r.Header.Values("Idempotency-Key"); len(keys) > 0 {
+			if order.IdempotencyKey = keys[0]; len(keys) > 1 || keys[0] == "" {
+				return problem.New(problem.InvalidParameter, "Idempotency-Key must be given once, and not be empty")
+			}
+		}
+		run, err := s.Reports.Create(r.Context(), p, order)
+		if err != nil {
+			return err
+		}
+		w.Header().Set("Location", "/v1/report-runs/"+run.ID.String())
+		if run.Resource == report.Stats {
+			return respondJSON(w, http.StatusCreated, run)
+		}
+		return respondJSON(w, http.StatusAccepted, run)
+	})
+}
+
+func (s *server) ListReportRuns(w http.ResponseWriter, r *http.Request) {
+	s.listThings(w, r, s.Reports.List)
+}
+
+// withRun is withKey for a request that names a run, and has no parameters.
+func (s *server) withRun(w http.ResponseWriter, r *http.Request, pathID string, handle func(*auth.Principal, uuid.UUID) error) {
+	s.withKey(w, r, func(p *auth.Principal) error {
+		id, err := event.ParseID([]byte(pathID))
+		if err != nil {
+			return problem.New(problem.InvalidParameter, "id %v", err)
+		}
+		if err := scope.ParseNone(r.URL.RawQuery); err != nil {
+			return err
+		}
+		return handle(p, id)
+	})
+}
+
+func (s *server) GetReportRun(w http.ResponseWriter, r *http.Request, pathID string) {
+	s.withRun(w, r, pathID, func(p *auth.Principal, id uuid.UUID) error {
+		run, err := s.Reports.Get(r.Context(), p, id)
+		if err != nil {
+			return err
+		}
+		return respondJSON(w, http.StatusOK, run)
+	})
+}
+
+func (s *server) CancelReportRun(w http.ResponseWriter, r *http.Request, pathID string) {
+	s.withRun(w, r, pathID, func(p *auth.Principal, id uuid.UUID) error {
+		run, err := s.Reports.Cancel(r.Context(), p, id)
+		if err != nil {
+			return err
+		}
+		return respondJSON(w, http.StatusOK, run)
+	})
+}
+
+func (s *server) GetReportManifest(w http.ResponseWriter, r *http.Request, pathID string) {
+	s.withRun(w, r, pathID, func(p *auth.Principal, id uuid.UUID) error {
+		text, err := s.Reports.Manifest(r.Context(), p, id)
+		if err == nil {
+			respond(w, http.StatusOK, jsonType, text)
+		}
+		return err
+	})
+}
+
+func (s *server) GetReportResult(w http.ResponseWriter, r *http.Request, pathID string) {
+	s.withRun(w, r, pathID, func(p *auth.Principal, id uuid.UUID) error {
+		result, err := s.Reports.Result(r.Context(), p, id)
+		if err != nil {
+			return err
+		}
+		sum, _ := hex.DecodeString(result.SHA256)
+		header := w.Header()
+		header["Cache-Control"], header["X-Content-Type-Options"] = noStore, noSniff
+		header.Set("Content-Type", result.Format.MediaType())
+		header.Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s-%v.%s"`, result.Resource, id, result.Format))
+		header.Set("Repr-Digest", "sha-256=:"+base64.StdEncoding.EncodeToString(sum)+":")
+		header.Set("ETag", `"`+result.SHA256+`"`)
+		if strings.Contains(r.Header.Get("Range"), ",") { // each range could cost a whole piece
+			r.Header.Del("Range")
+		}
+		exchangeOf(w).length = int(min(2*result.Bytes, pieceMemory))
+		http.ServeContent(w, r, "", time.Time{}, result.Open(r.Context(), &err))
+		return err
+	})
+}
+
+const (
+	pieceMemory = 8 << 20 // about what a download holds
+	// maxExportBody has room for the indexes of a Parquet file of some hundreds of millions of rows.
+	maxExportBody = 32 << 20
+)
+
+func (s *server) Export(w http.ResponseWriter, r *http.Request) {
+	s.withKey(w, r, func(p *auth.Principal) error {
+		var body struct {
+			extractBody
+			Cursor  *string  `json:"cursor"`
+			Indexes [][]byte `json:"indexes"`
+		}
+		if err := readExtract(w, r, maxExportBody, &body); err != nil {
+			return err
+		}
+		var step report.Step
+		request, err := body.request()
+		switch {
+		case err != nil:
+		case body.Cursor == nil && body.Indexes == nil:
+			step, err = s.Reports.Export(r.Context(), p, request)
+		case body.Cursor != nil && body.Resource == "" && body.Scope == nil && body.Fields == nil && body.Format == "":
+			step, err = s.Reports.ExportMore(r.Context(), p, *body.Cursor, body.Indexes)
+		default:
+			err = problem.New(problem.InvalidBody, "send either what the export is of, or a cursor, which stands for that, and any indexes")
+		}
+		if err != nil {
+			return err
+		}
+		line, err := json.Marshal(step)
+		if err == nil {
+			respond(w, http.StatusOK, "application/vnd.auditapi.export", append(line, '\n'), step.Data)
+		}
+		return err
+	})
+}

@@ -75,7 +75,7 @@ func (b *originBatch) only(keep func(i int) bool) *originBatch {
 // identify returns the id of an event. It requires one well-formed object, so
 // that a bad record cannot run into its neighbours in the array.
 func identify(eventJSON []byte) (uuid.UUID, error) {
-	if len(eventJSON) > event.MaxBytes {
+	if !event.Fits(eventJSON) {
 		return uuid.Nil, fmt.Errorf("%w: the event has %d bytes, and the limit is %d", ErrTooLarge, len(eventJSON), event.MaxBytes)
 	}
 	var id uuid.UUID

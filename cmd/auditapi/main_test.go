@@ -73,7 +73,7 @@ func TestMistakesInTheCommandLineAreRefused(t *testing.T) {
 		"KEY=VALUE":                  {"count", "--metadata", "region"},
 		"whole number":               {"count", "--as-of", "-1"},
 		`"actor.mail" is not a fiel`: {"export", "--fields", "actor.mail"},
-		"plain NDJSON":               {"export", "-o", "events.CSV"},
+		"or give --format":           {"export", "-o", "events.xlsx"},
 		"no such file":               {"import", "--dry-run", filepath.Join(dir, "absent")},
 		"there is no file":           {"import", "--dry-run", t.TempDir()},
 		"--format must be one of":    {"import", "--dry-run", "--format", "xml", input},

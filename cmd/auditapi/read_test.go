@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -104,7 +105,8 @@ func TestAnExportThatBreaksOffIsNotTakenForWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	firstPageOnly := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Query().Has("cursor") {
+		body, _ := io.ReadAll(r.Body)
+		if r.Body = io.NopCloser(bytes.NewReader(body)); gjson.GetBytes(body, "cursor").Exists() {
 			r.Header.Del("Authorization")
 		}
 		httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)

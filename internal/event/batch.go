@@ -36,7 +36,7 @@ func ParseBatch(body []byte) ([]Event, error) {
 		if p.err != nil {
 			return nil, p.syntaxError(index)
 		}
-		if p.offset()-start > MaxBytes {
+		if !events[index].fits(body[start:p.offset()]) {
 			return nil, problem.OfItems(problem.TooLarge, []problem.Item{{Index: index, Detail: "the event is larger than 1 MiB"}})
 		}
 		if fault != nil {

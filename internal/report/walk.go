@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/export"
@@ -86,6 +87,9 @@ func (w *walker) next(ctx context.Context, from place) (piece, error) {
 			return piece{}, err
 		}
 		w.enc = w.encoder(q)
+		if err := admit.From(ctx).Need(admit.Answer, 2*w.enc.Room()); err != nil {
+			return piece{}, err
+		}
 	}
 	next := piece{start: from.Bytes, end: from}
 	next.end.Rows += w.add(w.buckets)

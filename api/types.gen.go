@@ -13,19 +13,19 @@ import (
 
 // Defines values for FlowStatus.
 const (
-	Completed  FlowStatus = "completed"
-	Failed     FlowStatus = "failed"
-	Unfinished FlowStatus = "unfinished"
+	FlowStatusCompleted  FlowStatus = "completed"
+	FlowStatusFailed     FlowStatus = "failed"
+	FlowStatusUnfinished FlowStatus = "unfinished"
 )
 
 // Valid indicates whether the value is a known member of the FlowStatus enum.
 func (e FlowStatus) Valid() bool {
 	switch e {
-	case Completed:
+	case FlowStatusCompleted:
 		return true
-	case Failed:
+	case FlowStatusFailed:
 		return true
-	case Unfinished:
+	case FlowStatusUnfinished:
 		return true
 	default:
 		return false
@@ -50,6 +50,78 @@ func (e Outcome) Valid() bool {
 	case Success:
 		return true
 	case Unknown:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ReportFormat.
+const (
+	Csv     ReportFormat = "csv"
+	Ndjson  ReportFormat = "ndjson"
+	Parquet ReportFormat = "parquet"
+)
+
+// Valid indicates whether the value is a known member of the ReportFormat enum.
+func (e ReportFormat) Valid() bool {
+	switch e {
+	case Csv:
+		return true
+	case Ndjson:
+		return true
+	case Parquet:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ReportResource.
+const (
+	Entities ReportResource = "entities"
+	Events   ReportResource = "events"
+	Flows    ReportResource = "flows"
+	Stats    ReportResource = "stats"
+)
+
+// Valid indicates whether the value is a known member of the ReportResource enum.
+func (e ReportResource) Valid() bool {
+	switch e {
+	case Entities:
+		return true
+	case Events:
+		return true
+	case Flows:
+		return true
+	case Stats:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ReportRunStatus.
+const (
+	ReportRunStatusCanceled  ReportRunStatus = "canceled"
+	ReportRunStatusFailed    ReportRunStatus = "failed"
+	ReportRunStatusQueued    ReportRunStatus = "queued"
+	ReportRunStatusRunning   ReportRunStatus = "running"
+	ReportRunStatusSucceeded ReportRunStatus = "succeeded"
+)
+
+// Valid indicates whether the value is a known member of the ReportRunStatus enum.
+func (e ReportRunStatus) Valid() bool {
+	switch e {
+	case ReportRunStatusCanceled:
+		return true
+	case ReportRunStatusFailed:
+		return true
+	case ReportRunStatusQueued:
+		return true
+	case ReportRunStatusRunning:
+		return true
+	case ReportRunStatusSucceeded:
 		return true
 	default:
 		return false
@@ -381,6 +453,25 @@ type EventStats struct {
 	TotalInScope int64 `json:"total_in_scope"`
 }
 
+// ExportRequest defines model for ExportRequest.
+type ExportRequest struct {
+	Cursor string `json:"cursor,omitempty"`
+
+	// Fields As the list's `fields`.
+	Fields []string `json:"fields,omitempty"`
+
+	// Format The default is `csv`.
+	Format  ReportFormat `json:"format,omitempty"`
+	Indexes [][]byte     `json:"indexes,omitempty"`
+
+	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+	Resource ReportResource `json:"resource,omitempty"`
+
+	// Scope The parameters of the resource's read, each a value or an array of values, but for `fields`, `limit`,
+	// `cursor` and `include_total`.
+	Scope map[string]any `json:"scope,omitempty"`
+}
+
 // Filter defines model for Filter.
 type Filter = []string
 
@@ -543,6 +634,37 @@ type ItemError struct {
 	Index int `json:"index"`
 }
 
+// Manifest defines model for Manifest.
+type Manifest struct {
+	AsOf  int64 `json:"as_of"`
+	Bytes int64 `json:"bytes"`
+
+	// Checkpoint The log's signed checkpoint at `as_of`.
+	Checkpoint  string    `json:"checkpoint"`
+	Count       int64     `json:"count"`
+	CreatedAt   time.Time `json:"created_at"`
+	Fields      []string  `json:"fields,omitempty"`
+	Fingerprint string    `json:"fingerprint"`
+
+	// Format The default is `csv`.
+	Format ReportFormat `json:"format"`
+
+	// Purged True when a purge had removed events from the scope.
+	Purged bool `json:"purged,omitempty"`
+
+	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+	Resource ReportResource `json:"resource"`
+
+	// Scope With its times resolved. A `session_id` is hidden in a run, and is a keyed hash in a manifest.
+	Scope  map[string][]string `json:"scope"`
+	Sha256 string              `json:"sha256"`
+
+	// Signature Ed25519, by the key of the tenant's checkpoints, of the line `auditapi manifest v1` and then the other
+	// members as canonical JSON (RFC 8785).
+	Signature []byte `json:"signature"`
+	Tenant    string `json:"tenant"`
+}
+
 // NewEvent An event as its producer sends it. Absent and null mean the same. `raw` is restricted.
 type NewEvent struct {
 	ActivityGroup    string `json:"activity_group,omitempty"`
@@ -604,6 +726,88 @@ type PublicKey struct {
 	// PublicKey The verifier key of a [signed note](https://c2sp.org/signed-note).
 	PublicKey string `json:"public_key"`
 }
+
+// ReportFormat The default is `csv`.
+type ReportFormat string
+
+// ReportResource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+type ReportResource string
+
+// ReportRun defines model for ReportRun.
+type ReportRun struct {
+	AsOf      int64     `json:"as_of"`
+	Bytes     int64     `json:"bytes,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// Error Why the run failed, or why its result is gone early.
+	Error struct {
+		Code   string `json:"code"`
+		Detail string `json:"detail"`
+	} `json:"error,omitempty"`
+	ExpiresAt   time.Time `json:"expires_at,omitempty"`
+	Fields      []string  `json:"fields,omitempty"`
+	Fingerprint string    `json:"fingerprint"`
+	FinishedAt  time.Time `json:"finished_at,omitempty"`
+
+	// Format The default is `csv`.
+	Format ReportFormat       `json:"format"`
+	ID     openapi_types.UUID `json:"id"`
+
+	// Purged True when a purge had removed events from the scope.
+	Purged bool `json:"purged,omitempty"`
+
+	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+	Resource  ReportResource `json:"resource"`
+	RowsDone  int64          `json:"rows_done"`
+	RowsTotal int64          `json:"rows_total"`
+
+	// Scope With its times resolved. A `session_id` is hidden in a run, and is a keyed hash in a manifest.
+	Scope map[string][]string `json:"scope"`
+
+	// Sha256 Of the result, in hex, while that is kept.
+	Sha256 string          `json:"sha256,omitempty"`
+	Status ReportRunStatus `json:"status"`
+}
+
+// ReportRunPage defines model for ReportRunPage.
+type ReportRunPage struct {
+	AsOf int64 `json:"as_of"`
+
+	// Fingerprint Identifies the log up to `as_of`.
+	Fingerprint string      `json:"fingerprint"`
+	Items       []ReportRun `json:"items"`
+
+	// NextCursor Null exactly when nothing is left.
+	NextCursor string `json:"next_cursor"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged bool `json:"purged,omitempty"`
+
+	// TotalInScope The exact number of items in the whole walk, the same on every page.
+	TotalInScope int64 `json:"total_in_scope,omitempty"`
+}
+
+// ReportRunRequest defines model for ReportRunRequest.
+type ReportRunRequest struct {
+	// ExpiresIn For how many seconds the result is kept. The default is 30 days.
+	ExpiresIn int64 `json:"expires_in,omitempty"`
+
+	// Fields As the list's `fields`.
+	Fields []string `json:"fields,omitempty"`
+
+	// Format The default is `csv`.
+	Format ReportFormat `json:"format,omitempty"`
+
+	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+	Resource ReportResource `json:"resource,omitempty"`
+
+	// Scope The parameters of the resource's read, each a value or an array of values, but for `fields`, `limit`,
+	// `cursor` and `include_total`.
+	Scope map[string]any `json:"scope,omitempty"`
+}
+
+// ReportRunStatus defines model for ReportRunStatus.
+type ReportRunStatus string
 
 // Site defines model for Site.
 type Site struct {
@@ -820,6 +1024,12 @@ func (t *AppendEventsJSONRequestBody) UnmarshalJSON(b []byte) error {
 
 // BatchGetEventsJSONRequestBody defines body for BatchGetEvents for application/json ContentType.
 type BatchGetEventsJSONRequestBody = BatchGetRequest
+
+// ExportJSONRequestBody defines body for Export for application/json ContentType.
+type ExportJSONRequestBody = ExportRequest
+
+// CreateReportRunJSONRequestBody defines body for CreateReportRun for application/json ContentType.
+type CreateReportRunJSONRequestBody = ReportRunRequest
 
 // ReportSiteJSONRequestBody defines body for ReportSite for application/json ContentType.
 type ReportSiteJSONRequestBody = SiteReport

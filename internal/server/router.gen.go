@@ -58,6 +58,9 @@ type ServerInterface interface {
 	// BatchGetEvents Read up to 500 events by id
 	// (POST /v1/events:batchGet)
 	BatchGetEvents(w http.ResponseWriter, r *http.Request)
+	// Export Read a whole scope as a file, a piece at a time
+	// (POST /v1/exports)
+	Export(w http.ResponseWriter, r *http.Request)
 	// ListFlows Read the distinct flows that have an event in scope
 	// (GET /v1/flows)
 	ListFlows(w http.ResponseWriter, r *http.Request)
@@ -67,6 +70,24 @@ type ServerInterface interface {
 	// GetPublicKey Read the key that signs the tenant's checkpoints and manifests
 	// (GET /v1/public-key)
 	GetPublicKey(w http.ResponseWriter, r *http.Request)
+	// ListReportRuns List report runs, oldest first
+	// (GET /v1/report-runs)
+	ListReportRuns(w http.ResponseWriter, r *http.Request)
+	// CreateReportRun Start a large extract as a job
+	// (POST /v1/report-runs)
+	CreateReportRun(w http.ResponseWriter, r *http.Request)
+	// GetReportRun Read a run's status
+	// (GET /v1/report-runs/{id})
+	GetReportRun(w http.ResponseWriter, r *http.Request, id string)
+	// GetReportManifest Read the signed manifest of a run's result
+	// (GET /v1/report-runs/{id}/manifest)
+	GetReportManifest(w http.ResponseWriter, r *http.Request, id string)
+	// GetReportResult Download a run's result
+	// (GET /v1/report-runs/{id}/result)
+	GetReportResult(w http.ResponseWriter, r *http.Request, id string)
+	// CancelReportRun Cancel a run
+	// (POST /v1/report-runs/{id}:cancel)
+	CancelReportRun(w http.ResponseWriter, r *http.Request, id string)
 	// ListSites List remote sites
 	// (GET /v1/sites)
 	ListSites(w http.ResponseWriter, r *http.Request)
@@ -180,6 +201,12 @@ func (_ Unimplemented) BatchGetEvents(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// Export Read a whole scope as a file, a piece at a time
+// (POST /v1/exports)
+func (_ Unimplemented) Export(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // ListFlows Read the distinct flows that have an event in scope
 // (GET /v1/flows)
 func (_ Unimplemented) ListFlows(w http.ResponseWriter, r *http.Request) {
@@ -195,6 +222,42 @@ func (_ Unimplemented) GetFlowTree(w http.ResponseWriter, r *http.Request) {
 // GetPublicKey Read the key that signs the tenant's checkpoints and manifests
 // (GET /v1/public-key)
 func (_ Unimplemented) GetPublicKey(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListReportRuns List report runs, oldest first
+// (GET /v1/report-runs)
+func (_ Unimplemented) ListReportRuns(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// CreateReportRun Start a large extract as a job
+// (POST /v1/report-runs)
+func (_ Unimplemented) CreateReportRun(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetReportRun Read a run's status
+// (GET /v1/report-runs/{id})
+func (_ Unimplemented) GetReportRun(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetReportManifest Read the signed manifest of a run's result
+// (GET /v1/report-runs/{id}/manifest)
+func (_ Unimplemented) GetReportManifest(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetReportResult Download a run's result
+// (GET /v1/report-runs/{id}/result)
+func (_ Unimplemented) GetReportResult(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// CancelReportRun Cancel a run
+// (POST /v1/report-runs/{id}:cancel)
+func (_ Unimplemented) CancelReportRun(w http.ResponseWriter, r *http.Request, id string) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -489,6 +552,20 @@ func (siw *ServerInterfaceWrapper) BatchGetEvents(w http.ResponseWriter, r *http
 	handler.ServeHTTP(w, r)
 }
 
+// Export operation middleware
+func (siw *ServerInterfaceWrapper) Export(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.Export(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListFlows operation middleware
 func (siw *ServerInterfaceWrapper) ListFlows(w http.ResponseWriter, r *http.Request) {
 
@@ -522,6 +599,138 @@ func (siw *ServerInterfaceWrapper) GetPublicKey(w http.ResponseWriter, r *http.R
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetPublicKey(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListReportRuns operation middleware
+func (siw *ServerInterfaceWrapper) ListReportRuns(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListReportRuns(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// CreateReportRun operation middleware
+func (siw *ServerInterfaceWrapper) CreateReportRun(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.CreateReportRun(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetReportRun operation middleware
+func (siw *ServerInterfaceWrapper) GetReportRun(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetReportRun(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetReportManifest operation middleware
+func (siw *ServerInterfaceWrapper) GetReportManifest(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetReportManifest(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetReportResult operation middleware
+func (siw *ServerInterfaceWrapper) GetReportResult(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetReportResult(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// CancelReportRun operation middleware
+func (siw *ServerInterfaceWrapper) CancelReportRun(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.CancelReportRun(w, r, id)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -787,6 +996,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Post(options.BaseURL+"/v1/events:batchGet", wrapper.BatchGetEvents)
 	})
 	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/exports", wrapper.Export)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/flows", wrapper.ListFlows)
 	})
 	r.Group(func(r chi.Router) {
@@ -794,6 +1006,24 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/public-key", wrapper.GetPublicKey)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/report-runs", wrapper.ListReportRuns)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/report-runs", wrapper.CreateReportRun)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/report-runs/{id}", wrapper.GetReportRun)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/report-runs/{id}/manifest", wrapper.GetReportManifest)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/report-runs/{id}/result", wrapper.GetReportResult)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/report-runs/{id}:cancel", wrapper.CancelReportRun)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/sites", wrapper.ListSites)

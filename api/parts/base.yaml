@@ -737,7 +737,8 @@ components:
     Appended:
       type: object
       additionalProperties: false
-      required: [accepted, duplicates, ids, as_of, fingerprint]
+      description: A server always gives `as_of` and `fingerprint`. An agent gives neither, as no log has the events yet.
+      required: [accepted, duplicates, ids]
       properties:
         accepted: { type: integer, description: Events that this request stored. }
         duplicates: { type: integer, description: Events that were already stored. }

@@ -18,21 +18,13 @@ func (s *server) AppendEvents(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			return err
 		}
-		if err := scope.ParseNone(r.URL.RawQuery); err != nil {
-			return err
-		}
-		body, err := readBody(w, r, event.MaxBatchBytes, jsonType, "application/x-ndjson", "application/ndjson", "application/jsonl")
-		if err != nil {
-			return err
-		}
-		events, err := event.ParseBatch(body)
+		events, err := readEvents(w, r)
 		if err != nil {
 			return err
 		}
 		if err := grant.Admits(events); err != nil {
 			return err
 		}
-		exchangeOf(w).parsed(body, events)
 		ids := appendIDs(make([]byte, 0, len(events)*39+8), len(events), func(i int) [16]byte { return events[i].ID })
 		receipt, err := s.store.Append(r.Context(), grant.Log, ingest.Seal(p.TenantKey, events))
 		if err != nil {
@@ -45,6 +37,22 @@ func (s *server) AppendEvents(w http.ResponseWriter, r *http.Request) {
 		respond(w, http.StatusOK, jsonType, head, append(ids, "}\n"...))
 		return nil
 	})
+}
+
+// readEvents returns the events of a POST /v1/events.
+func readEvents(w http.ResponseWriter, r *http.Request) ([]event.Event, error) {
+	if err := scope.ParseNone(r.URL.RawQuery); err != nil {
+		return nil, err
+	}
+	body, err := readBody(w, r, event.MaxBatchBytes, jsonType, "application/x-ndjson", "application/ndjson", "application/jsonl")
+	if err != nil {
+		return nil, err
+	}
+	events, err := event.ParseBatch(body)
+	if err == nil {
+		exchangeOf(w).parsed(body, events)
+	}
+	return events, err
 }
 
 // parsed gives back what parsing might have needed and the events do not, while they wait for their commit.

@@ -3,7 +3,7 @@
 CREATE TABLE sites (
     log               integer NOT NULL,
     id                text NOT NULL,
-    number            bigint NOT NULL DEFAULT 0, -- the seq of its record in the system log
+    number            bigint NOT NULL DEFAULT 0, -- the seq of its record in the system log; 0 while it is not listed
     position          text NOT NULL DEFAULT '',
     name              text NOT NULL,
     key_id            text NOT NULL DEFAULT '',

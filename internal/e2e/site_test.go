@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -12,12 +13,17 @@ import (
 func init() {
 	routes["listSites"] = route{request: func(event) harness.Request { return get("/v1/sites") }, needs: "admin", apart: true}
 	routes["getSite"] = route{request: func(event) harness.Request { return get("/v1/sites/0") }, needs: "admin", apart: true}
+	routes["removeSite"] = route{request: func(event) harness.Request { return removingSite("0") }, needs: "admin", apart: true}
 	routes["reportSite"] = route{request: func(event) harness.Request { return reporting("a", 0, "") }, needs: "write", apart: true}
 }
 
 // reporting is the report of a site whose token follows from its name. more is further members, after a comma.
 func reporting(name string, backlog int, more string) harness.Request {
 	return post("/v1/sites:report", fmt.Appendf(nil, `{"token":"%030s","name":%[1]q,"backlog":%d,"refused":0%s}`, name, backlog, more))
+}
+
+func removingSite(id string) harness.Request {
+	return harness.Request{Method: http.MethodDelete, Target: "/v1/sites/" + id}
 }
 
 type sitePosition struct {
@@ -80,6 +86,17 @@ func TestAdminsSeeSitesAndAWeekOfTheirHistory(t *testing.T) {
 	f.refused(get("/v1/sites/%00"), "not_found", "site")
 	pinned.refused(get("/v1/sites"), "outside_pin", "actor_id")
 	pinned.refused(get("/v1/sites/"+north.ID), "outside_pin", "actor_id")
+	pinned.refused(removingSite(north.ID), "outside_pin", "actor_id")
+	stranger.refused(removingSite(north.ID), "not_found", "site")
+
+	call[sitePosition](writer, reporting("north", 0, `,"advance":{"from":"","to":"a"}`))
+	if res := f.Do(removingSite(north.ID)); res.Status != http.StatusNoContent || len(f.sites("")) != 1 || f.count("log=system&activity_type=site_removed") != 1 {
+		t.Errorf("after %v the sites are %+v", res, f.sites(""))
+	}
+	f.refused(get("/v1/sites/"+north.ID), "not_found", "site")
+	if back := call[sitePosition](writer, reporting("north", 0, "")); back.Position != "a" || f.sites("")[1].ID != north.ID || len(history()) != 1 {
+		t.Errorf("a removed site came back as %+v, among %+v", back, f.sites(""))
+	}
 }
 
 func TestASiteAdvancesOnlyInTheLogThatAcknowledgedIt(t *testing.T) {

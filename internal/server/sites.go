@@ -23,6 +23,19 @@ func (s *server) GetSite(w http.ResponseWriter, r *http.Request, id string) {
 	})
 }
 
+func (s *server) RemoveSite(w http.ResponseWriter, r *http.Request, id string) {
+	s.withKey(w, r, func(p *auth.Principal) error {
+		if err := scope.ParseNone(r.URL.RawQuery); err != nil {
+			return err
+		}
+		if err := s.Sites.Remove(r.Context(), p, id); err != nil {
+			return err
+		}
+		w.WriteHeader(http.StatusNoContent)
+		return nil
+	})
+}
+
 const maxReportBody = 1 << 20
 
 func (s *server) ReportSite(w http.ResponseWriter, r *http.Request) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/auditapi/auditapi/api"
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/ingest"
 	"github.com/auditapi/auditapi/internal/listing"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/store"
@@ -34,7 +35,7 @@ func (s *Service) Jobs() []work.Job { return nil }
 
 var sites = listing.List[api.Site]{
 	Select:  `id, name, key_id, backlog, oldest_waiting_at, refused, lost, last_contact_at`,
-	From:    `sites WHERE log = $1`,
+	From:    `sites WHERE log = $1 AND number > 0`,
 	Number:  `number`,
 	Filters: map[string]listing.Filter{"name": {Text: "name", Changes: true}},
 	Scan: func(row pgx.Row) (s api.Site, err error) {
@@ -69,18 +70,43 @@ func (s *Service) Of(ctx context.Context, operator *auth.Principal) ([]api.Site,
 	return all, store.Unavailable(err)
 }
 
+// one returns the site that a statement gives for p's log and an id.
+func one(ctx context.Context, query func(context.Context, string, ...any) pgx.Row, sql string, p *auth.Principal, id string) (api.Site, error) {
+	site, err := api.Site{}, pgx.ErrNoRows
+	if namePattern.MatchString(id) { // PostgreSQL refuses some other text
+		site, err = sites.Scan(query(ctx, sql, p.EventsLog(), id))
+	}
+	if errors.Is(err, pgx.ErrNoRows) {
+		return site, problem.New(problem.NotFound, "no site has that id; GET /v1/sites lists them")
+	}
+	return site, store.Unavailable(err)
+}
+
+// Remove takes a site off the list. Its position stays, so that its agent, should it return, sends nothing again.
+func (s *Service) Remove(ctx context.Context, p *auth.Principal, id string) error {
+	if err := p.Administer("removing a site"); err != nil {
+		return err
+	}
+	return s.Store.Transact(ctx, func(tx pgx.Tx) error {
+		site, err := one(ctx, tx.QueryRow, `UPDATE sites SET number = 0 WHERE log = $1 AND id = $2 AND number > 0 RETURNING `+sites.Select, p, id)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `DELETE FROM site_reports WHERE log = $1 AND site = $2`, p.EventsLog(), id); err != nil {
+			return store.Unavailable(err)
+		}
+		_, err = s.Auth.Record(ctx, tx, p, "site_removed", &ingest.Thing{Type: "site", ID: id}, site)
+		return err
+	})
+}
+
 // Get returns one site with its history.
 func (s *Service) Get(ctx context.Context, p *auth.Principal, id string) (h api.SiteHistory, err error) {
 	if err := p.Administer("reading a site"); err != nil {
 		return h, err
 	}
-	if err = pgx.ErrNoRows; namePattern.MatchString(id) { // any other text may be none to PostgreSQL
-		h.Site, err = sites.Scan(s.Store.Pool().QueryRow(ctx, `SELECT `+sites.Select+` FROM `+sites.From+` AND id = $2`, p.EventsLog(), id))
-	}
-	if errors.Is(err, pgx.ErrNoRows) {
-		return h, problem.New(problem.NotFound, "no site has that id; GET /v1/sites lists them")
-	} else if err != nil {
-		return h, store.Unavailable(err)
+	if h.Site, err = one(ctx, s.Store.Pool().QueryRow, `SELECT `+sites.Select+` FROM `+sites.From+` AND id = $2`, p, id); err != nil {
+		return h, err
 	}
 	last := periodOf(h.Site.LastContactAt)
 	rows, _ := s.Store.Pool().Query(ctx, `SELECT contact_at, backlog, oldest_waiting_at FROM site_reports

@@ -16,7 +16,7 @@ const patience = time.Minute
 
 var listening = regexp.MustCompile(`(?m)^auditapi is listening on (http://[0-9.:]+)\s`)
 
-// A Server is a running `auditapi serve`.
+// A Server is a running `auditapi serve` or `auditapi agent`.
 type Server struct {
 	URL string
 
@@ -30,7 +30,13 @@ type Server struct {
 // its output if the test failed.
 func (s *Site) Serve(flags ...string) *Server {
 	s.t.Helper()
-	cmd := s.Command(append([]string{"serve", "--addr", "127.0.0.1:0"}, flags...)...)
+	return s.Listen("serve", flags...)
+}
+
+// Listen is [Site.Serve] for any command that takes requests.
+func (s *Site) Listen(command string, flags ...string) *Server {
+	s.t.Helper()
+	cmd := s.Command(append([]string{command, "--addr", "127.0.0.1:0"}, flags...)...)
 	server := &Server{t: s.t, cmd: cmd, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = &server.output, &server.output
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }

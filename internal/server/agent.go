@@ -1,0 +1,90 @@
+package server
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/auditapi/auditapi/internal/admit"
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/metric"
+	"github.com/auditapi/auditapi/internal/problem"
+)
+
+// A Spool keeps events for a server that will have them later.
+type Spool interface {
+	// Append stores all of the events or none, durably, and returns how many were new to it.
+	Append(context.Context, []event.Event) (accepted int, err error)
+}
+
+// An agent answers POST /v1/events as a server does, at a site that may be cut off from all of them.
+type agent struct {
+	*Front
+	spool Spool
+	keys  map[[sha256.Size]byte]bool
+}
+
+// NewAgent returns the handler of a remote site, which takes events from the holders of some keys. It sends
+// a browser on to the web page at home.
+func NewAgent(front *Front, spool Spool, keys []string, home string) http.Handler {
+	a := &agent{Front: front, spool: spool, keys: map[[sha256.Size]byte]bool{}}
+	for _, key := range keys {
+		a.keys[sha256.Sum256([]byte(key))] = true
+	}
+	router := front.newRouter()
+	router.Post("/v1/events", a.appendEvents)
+	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	router.Get("/readyz", a.readiness)
+	router.Method(http.MethodGet, "/", http.RedirectHandler(home, http.StatusFound))
+	// Not not_found, by which a client would take an event that it asked for to be absent.
+	elsewhere := func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Allow", http.MethodPost)
+		a.fail(w, r, problem.New(problem.MethodNotAllowed, "this is an agent, which only takes POST /v1/events; ask a server"))
+	}
+	router.NotFound(elsewhere)
+	router.MethodNotAllowed(elsewhere)
+	return router
+}
+
+func (a *agent) appendEvents(w http.ResponseWriter, r *http.Request) {
+	token, err := bearer(r)
+	if err == nil && !a.keys[sha256.Sum256([]byte(token))] {
+		err = problem.New(problem.Unauthorized, "this agent does not take that key; it takes those in its AUDITAPI_AGENT_KEYS, or else its AUDITAPI_KEY")
+	}
+	if err != nil {
+		a.fail(w, r, err)
+		return
+	}
+	a.admit(w, r, admit.Holder{Lane: admit.Ingest}, func() error {
+		events, err := readEvents(w, r)
+		if err != nil {
+			return err
+		}
+		accepted, err := a.spool.Append(r.Context(), events)
+		if err != nil {
+			return err
+		}
+		metric.EventsAccepted.Add(float64(accepted))
+		metric.EventsDuplicated.Add(float64(len(events) - accepted))
+		// No log has the events yet, so the receipt names no snapshot.
+		receipt := fmt.Appendf(nil, `{"accepted":%d,"duplicates":%d,"ids":`, accepted, len(events)-accepted)
+		receipt = appendIDs(receipt, len(events), func(i int) [16]byte { return events[i].ID })
+		respond(w, http.StatusOK, jsonType, append(receipt, "}\n"...))
+		return nil
+	})
+}
+
+// readiness does not depend on any server.
+func (a *agent) readiness(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case a.draining.Load():
+		a.fail(w, r, problem.New(problem.Unavailable, "not ready: the agent is stopping"))
+	case time.Now().Unix() < a.fullAt.Load()+fullSeconds:
+		a.fail(w, r, problem.New(problem.Unavailable, "not ready: the spool or its disk is full"))
+	default:
+		_, _ = io.WriteString(w, "ok\n")
+	}
+}

@@ -509,6 +509,21 @@ paths:
         "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      operationId: removeSite
+      summary: Take a remote site off the list
+      description: Its history goes too. If it reports again it is listed again, and goes on where it was. Needs `admin`, on a key with no pin.
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string } }
+      responses:
+        "204": { description: It is no longer listed. }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
   /v1/sites:report:
     post:
       operationId: reportSite
@@ -1176,7 +1191,8 @@ components:
     Appended:
       type: object
       additionalProperties: false
-      required: [accepted, duplicates, ids, as_of, fingerprint]
+      description: A server always gives `as_of` and `fingerprint`. An agent gives neither, as no log has the events yet.
+      required: [accepted, duplicates, ids]
       properties:
         accepted: { type: integer, description: Events that this request stored. }
         duplicates: { type: integer, description: Events that were already stored. }

@@ -143,17 +143,17 @@ type Actor struct {
 // AnyJSON Any JSON value. It comes back with the tokens that were sent.
 type AnyJSON = json.RawMessage
 
-// Appended defines model for Appended.
+// Appended A server always gives `as_of` and `fingerprint`. An agent gives neither, as no log has the events yet.
 type Appended struct {
 	// Accepted Events that this request stored.
 	Accepted int `json:"accepted"`
 
 	// AsOf A snapshot that holds all of them.
-	AsOf int64 `json:"as_of"`
+	AsOf int64 `json:"as_of,omitempty"`
 
 	// Duplicates Events that were already stored.
 	Duplicates  int    `json:"duplicates"`
-	Fingerprint string `json:"fingerprint"`
+	Fingerprint string `json:"fingerprint,omitempty"`
 
 	// Ids Each event's id, in the order of the request.
 	Ids []openapi_types.UUID `json:"ids"`

@@ -91,6 +91,9 @@ type ServerInterface interface {
 	// ListSites List remote sites
 	// (GET /v1/sites)
 	ListSites(w http.ResponseWriter, r *http.Request)
+	// RemoveSite Take a remote site off the list
+	// (DELETE /v1/sites/{id})
+	RemoveSite(w http.ResponseWriter, r *http.Request, id string)
 	// GetSite Read a remote site and its history
 	// (GET /v1/sites/{id})
 	GetSite(w http.ResponseWriter, r *http.Request, id string)
@@ -264,6 +267,12 @@ func (_ Unimplemented) CancelReportRun(w http.ResponseWriter, r *http.Request, i
 // ListSites List remote sites
 // (GET /v1/sites)
 func (_ Unimplemented) ListSites(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RemoveSite Take a remote site off the list
+// (DELETE /v1/sites/{id})
+func (_ Unimplemented) RemoveSite(w http.ResponseWriter, r *http.Request, id string) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -754,6 +763,32 @@ func (siw *ServerInterfaceWrapper) ListSites(w http.ResponseWriter, r *http.Requ
 	handler.ServeHTTP(w, r)
 }
 
+// RemoveSite operation middleware
+func (siw *ServerInterfaceWrapper) RemoveSite(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RemoveSite(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetSite operation middleware
 func (siw *ServerInterfaceWrapper) GetSite(w http.ResponseWriter, r *http.Request) {
 
@@ -1027,6 +1062,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/sites", wrapper.ListSites)
+	})
+	r.Group(func(r chi.Router) {
+		r.Delete(options.BaseURL+"/v1/sites/{id}", wrapper.RemoveSite)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/sites/{id}", wrapper.GetSite)

@@ -1,13 +1,87 @@
 package main
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"github.com/auditapi/auditapi/client"
 	"github.com/auditapi/auditapi/internal/archive"
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/export"
+	"github.com/auditapi/auditapi/internal/server"
 )
 
 func archiveFlags(cmd *cobra.Command, config *archive.Config) {
 	once(cmd.Flags(), "archive", "write events to Parquet files in `DIR` before they are purged", setText(&config.Dir))
 	cmd.Flags().BoolVar(&config.Forgo, "no-archive", false, "purge without a copy even the tenants that have been archived")
 	cmd.MarkFlagsMutuallyExclusive("archive", "no-archive")
+}
+
+// exportSourceFlags returns a function that gives the server's exporter or, with --archive, the archive's.
+func exportSourceFlags(cmd *cobra.Command) func() (exporter, error) {
+	var settings serviceSettings
+	var tenant string
+	once(cmd.Flags(), "archive", "read the purged events in `DIR`, with the database and the secret, in place of the log", setText(&settings.archive.Dir))
+	once(cmd.Flags(), "tenant", "with --archive, the `NAME` of the tenant (default: that of AUDITAPI_KEY, or the only one with files)", setText(&tenant))
+
+	fromArchive := func(_ context.Context, e client.Extract, w io.Writer, _ func(done, total int64)) (m client.Manifest, err error) {
+		err = withKeys(cmd, func(ctx context.Context, db *database, keys *auth.Service) error {
+			services := newServices(db, keys, &settings)
+			p, err := archiveReader(ctx, services.Archive, tenant)
+			if err == nil {
+				m, err = exportArchive(ctx, services, p, e, w)
+			}
+			return err
+		})
+		return m, err
+	}
+	return func() (exporter, error) {
+		if settings.archive.Dir != "" {
+			return fromArchive, nil
+		} else if tenant != "" {
+			return nil, errors.New("--tenant is only for --archive; otherwise the key names the tenant")
+		}
+		c, err := connect()
+		return c.Export, err
+	}
+}
+
+// archiveReader returns on whose behalf the archive is read.
+func archiveReader(ctx context.Context, s *archive.Service, tenant string) (*auth.Principal, error) {
+	if tenant != "" {
+		return s.Auth.Operator(ctx, tenant)
+	} else if key := strings.TrimSpace(os.Getenv("AUDITAPI_KEY")); key != "" {
+		return s.Auth.Authenticate(ctx, key)
+	}
+	archived, err := s.Archived(ctx)
+	if err != nil {
+		return nil, err
+	} else if len(archived) != 1 {
+		return nil, fmt.Errorf("%s in this database have archived events; say which to read with --tenant", plural(int64(len(archived)), "tenant"))
+	}
+	return archived[0], nil
+}
+
+// exportArchive returns as much of the manifest as the command uses.
+func exportArchive(ctx context.Context, s server.Services, p *auth.Principal, e client.Extract, w io.Writer) (client.Manifest, error) {
+	query, err := e.Parameters()
+	if err != nil {
+		return client.Manifest{}, err
+	}
+	erased, err := s.Erasures.Mask(ctx, p)
+	if err != nil {
+		return client.Manifest{}, err
+	}
+	m, err := s.Archive.Export(ctx, p, archive.Export{Query: query, Format: export.Format(e.Format), Erased: erased}, w)
+	if err != nil {
+		return client.Manifest{}, err
+	}
+	signed, err := m.Sign(s.Ledger.Signer(p))
+	return client.Manifest{Receipt: client.Receipt{Count: m.Count, AsOf: m.AsOf, Fingerprint: m.Fingerprint, Purged: m.Purged}, Signed: signed}, err
 }

@@ -41,6 +41,7 @@ that needs a key that may read them, and is recorded in the system log.`,
 	asOfFlag(cmd, scope)
 	var sort client.Sort
 	once(cmd.Flags(), "sort", "the `ORDER`: -timestamp (the default), timestamp or seq", setText(&sort))
+	source := exportSourceFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		projection, err := event.ParseProjection(*fields)
 		if err != nil {
@@ -49,12 +50,12 @@ that needs a key that may read them, and is recorded in the system log.`,
 		if format, err = formatFor(*path, format); err != nil {
 			return err
 		}
-		c, err := connect()
+		from, err := source()
 		if err != nil {
 			return err
 		}
 		extract := client.Extract{Scope: *scope, Format: client.Format(format), Options: []client.ReadOption{client.WithFields(*fields...), client.WithSort(sort)}}
-		m, err := exportTo(cmd, *path, c.Export, extract, projection.Fields&event.Restricted != 0 || scope.SessionID != nil)
+		m, err := exportTo(cmd, *path, from, extract, projection.Fields&event.Restricted != 0 || scope.SessionID != nil)
 		if err != nil {
 			return err
 		}

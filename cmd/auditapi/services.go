@@ -42,10 +42,10 @@ func newServices(db *database, keys *auth.Service, settings *serviceSettings) se
 	s.Retention = &retention.Service{Store: db.store, Auth: keys, Archive: s.Archive, Reports: s.Reports, Log: db.log, Config: settings.retention}
 	s.Erasures = &erasure.Service{Store: db.store, Auth: keys, Retention: s.Retention, Reports: s.Reports, Log: db.log}
 	s.Outbox = &outbox.Service{Store: db.store, Auth: keys, Log: db.log, Config: settings.webhooks}
-	s.Sites = &site.Service{Store: db.store, Auth: keys, Log: db.log}
+	s.Sites = &site.Service{Store: db.store, Auth: keys}
 	return s
 }
 
 func jobsOf(db *database, s server.Services) []work.Job {
-	return slices.Concat(db.store.Jobs(), s.Ledger.Jobs(), s.Reports.Jobs(), s.Archive.Jobs(), s.Retention.Jobs(), s.Erasures.Jobs(), s.Outbox.Jobs(), s.Sites.Jobs())
+	return slices.Concat(db.store.Jobs(), s.Ledger.Jobs(), s.Reports.Jobs(), s.Archive.Jobs(), s.Retention.Jobs(), s.Erasures.Jobs(), s.Outbox.Jobs())
 }

@@ -9,7 +9,6 @@ package site
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -20,18 +19,13 @@ import (
 	"github.com/auditapi/auditapi/internal/listing"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/store"
-	"github.com/auditapi/auditapi/internal/work"
 )
 
 // A Service is safe for concurrent use.
 type Service struct {
 	Store *store.Store
 	Auth  *auth.Service
-	Log   *slog.Logger
 }
-
-// Jobs returns the background work.
-func (s *Service) Jobs() []work.Job { return nil }
 
 var sites = listing.List[api.Site]{
 	Select:  `id, name, key_id, backlog, oldest_waiting_at, refused, lost, last_contact_at`,

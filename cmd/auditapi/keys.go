@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -34,22 +36,28 @@ func createKeyCommand() *cobra.Command {
 	tenant := cmd.Flags().String("tenant", "", "the tenant that the key belongs to")
 	names := cmd.Flags().StringSlice("can", nil, "any of write, read, restricted, export and admin")
 	pins := cmd.Flags().StringArray("pin", nil, "FILTER=VALUE that its reads and writes must stay inside; repeat a filter for \"any of\"")
+	var request auth.KeyRequest
+	cmd.Flags().StringVar(&request.Name, "name", "", "what it is for")
+	cmd.Flags().Func("expires", "`when` it stops working: a time from now such as 90d or 12h, or an RFC 3339 time", func(text string) (err error) {
+		request.Expires, err = parseExpiry(text, time.Now())
+		return err
+	})
 	_, _ = cmd.MarkFlagRequired("tenant"), cmd.MarkFlagRequired("can")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		var can []auth.Permission
-		for _, name := range *names {
-			can = append(can, auth.Permission(strings.TrimSpace(name)))
+		can, err := auth.ParsePermissions(*names)
+		if err != nil {
+			return err
 		}
-		pin := url.Values{}
+		request.Can, request.Pin = can, url.Values{}
 		for _, text := range *pins {
 			filter, value, ok := strings.Cut(text, "=")
 			if !ok {
 				return fmt.Errorf("--pin %q must be FILTER=VALUE, such as actor_id=u-7", text)
 			}
-			pin.Add(filter, value)
+			request.Pin.Add(filter, value)
 		}
 		return withKeys(cmd, func(ctx context.Context, _ *database, keys *auth.Service) error {
-			token, err := keys.CreateKey(ctx, *tenant, can, pin)
+			token, err := keys.Provision(ctx, *tenant, request)
 			if err == nil {
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), token)
 			}
@@ -57,6 +65,19 @@ func createKeyCommand() *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+func parseExpiry(text string, now time.Time) (time.Time, error) {
+	at, err := time.Parse(time.RFC3339, text)
+	if days, bad := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); bad == nil && strings.HasSuffix(text, "d") {
+		at, err = now.UTC().AddDate(0, 0, int(days)), nil
+	} else if life, bad := time.ParseDuration(text); bad == nil {
+		at, err = now.Add(life), nil
+	}
+	if err != nil || !at.After(now) {
+		return at, errors.New("it must be in the future, such as 90d, 12h or 2030-01-01T00:00:00Z")
+	}
+	return at, nil
 }
 
 func listKeysCommand() *cobra.Command {
@@ -72,14 +93,16 @@ func listKeysCommand() *cobra.Command {
 			if *asJSON {
 				return printJSONLine(cmd.OutOrStdout(), keys)
 			}
-			table := newTable(cmd, "ID\tTENANT\tCAN\tPIN\tCREATED\tREVOKED")
-			for _, key := range keys {
-				revoked := ""
-				if key.RevokedAt != nil {
-					revoked = key.RevokedAt.UTC().Format(time.RFC3339)
+			table := newTable(cmd, "ID\tTENANT\tCAN\tPIN\tCREATED\tEXPIRES\tREVOKED\tNAME")
+			stamp := func(t *time.Time) string {
+				if t == nil {
+					return ""
 				}
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", key.ID, key.Tenant, strings.Trim(fmt.Sprint(key.Can), "[]"),
-					key.Pin.Encode(), key.CreatedAt.UTC().Format(time.RFC3339), revoked)
+				return t.UTC().Format(time.RFC3339)
+			}
+			for _, key := range keys {
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", key.ID, key.Tenant, strings.Trim(fmt.Sprint(key.Can), "[]"),
+					key.Pin.Encode(), stamp(&key.CreatedAt), stamp(key.ExpiresAt), stamp(key.RevokedAt), key.Name)
 			}
 			return table.Flush()
 		})

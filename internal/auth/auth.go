@@ -1,4 +1,8 @@
-// Package auth holds tenants and their keys, and decides what a key may do.
+// Package auth holds tenants and their keys, and decides what a caller may do.
+//
+// Authority only narrows. A key that makes a key or a token gives it no permission, no event and no time
+// that it lacks itself. Nothing is believed for longer than cacheTime without asking the database again, so
+// servers need not tell each other of a revocation.
 package auth
 
 import (
@@ -12,6 +16,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/maypok86/otter/v2"
 
 	"github.com/auditapi/auditapi/internal/ingest"
@@ -21,7 +26,7 @@ import (
 	"github.com/auditapi/auditapi/internal/store"
 )
 
-// cacheTime is how long a revoked key may still work on a server that has just seen it.
+// cacheTime is how long a revoked key may still work, from when a server last set out to look it up.
 const cacheTime = 2 * time.Second
 
 // A Service manages and checks keys.
@@ -29,6 +34,7 @@ type Service struct {
 	store   *store.Store
 	keyring *keyring.Keyring
 	known   *otter.Cache[[sha256.Size]byte, *Principal] // by the hash of the token
+	people  *provider                                   // nil without OpenID Connect
 }
 
 // New returns a Service.
@@ -39,10 +45,10 @@ func New(st *store.Store, ring *keyring.Keyring) *Service {
 	})}
 }
 
-// A Principal is a caller whose key is valid. Its logs are reached only through the gate.
+// A Principal is a caller whose key or token is valid. Its logs are reached only through the gate.
 type Principal struct {
 	Party     ingest.Party // who it is in the system log
-	KeyID     string
+	KeyID     string       // empty for a person or an operator
 	Tenant    string
 	TenantKey *keyring.TenantKey
 
@@ -51,7 +57,9 @@ type Principal struct {
 	pin    scope.Filters
 
 	pinParams url.Values // of the key
-	expires   time.Time  // zero unless the caller has a short-lived token
+	expires   time.Time  // zero for never
+	byToken   bool       // the caller has a pass or a provider's token, and no key
+	checked   time.Time  // before the database was asked
 }
 
 // A token is this prefix, the key's id, and 130 random bits. Only its hash is stored.
@@ -61,29 +69,41 @@ var (
 	tokenPattern = regexp.MustCompile(`^` + tokenPrefix + `([0-9a-f]+)_\w+$`)
 	passPattern  = regexp.MustCompile(`^` + regexp.QuoteMeta(passPrefix) + `([0-9a-f]+)\.[\w-]+\.[\w-]+$`)
 	errNoKey     = problem.New(problem.Unauthorized, "the key is unknown or revoked; make one with `auditapi keys create`")
+
+	errExpiredToken = problem.New(problem.Unauthorized, "the token has expired; get a new one, or use a key")
 )
 
 // Authenticate returns who holds a token.
 func (s *Service) Authenticate(ctx context.Context, token string) (*Principal, error) {
 	hash := sha256.Sum256([]byte(token))
 	p, ok := s.known.GetIfPresent(hash)
-	if !ok {
+	if now := time.Now(); !ok || now.Sub(p.checked) > cacheTime {
 		var err error
 		if p, err = s.lookUp(ctx, token, hash); err != nil {
 			return nil, err
 		}
+		p.checked = now
 		s.known.Set(hash, p)
 	}
-	if !p.expires.IsZero() && !time.Now().Before(p.expires) {
-		return nil, problem.New(problem.Unauthorized, "the token has expired; get a new one, or use a key")
+	switch {
+	case !p.endsBefore(time.Now()):
+		return p, nil
+	case p.byToken:
+		return nil, errExpiredToken
+	default:
+		return nil, problem.New(problem.Unauthorized, "the key expired at %s; make a new one", p.expires.UTC().Format(time.RFC3339))
 	}
-	return p, nil
 }
+
+// endsBefore reports whether p's key or token will have expired by some time.
+func (p *Principal) endsBefore(t time.Time) bool { return !p.expires.IsZero() && p.expires.Before(t) }
 
 func (s *Service) lookUp(ctx context.Context, token string, hash [sha256.Size]byte) (*Principal, error) {
 	pattern, isPass := tokenPattern, strings.HasPrefix(token, passPrefix)
 	if isPass {
 		pattern = passPattern
+	} else if s.people != nil && jwtPattern.MatchString(token) {
+		return s.lookUpPerson(ctx, token)
 	}
 	match := pattern.FindStringSubmatch(token)
 	if match == nil {
@@ -92,15 +112,17 @@ func (s *Service) lookUp(ctx context.Context, token string, hash [sha256.Size]by
 	p := &Principal{Party: ingest.Party{Type: "key", ID: match[1]}, KeyID: match[1]}
 	var pin string
 	var stored, wrapped []byte
+	var expires pgtype.Timestamptz
 	err := s.store.Pool().QueryRow(ctx, `
-		SELECT t.id, t.name, t.wrapped_key, k.hash, k.can, k.pin FROM keys k JOIN tenants t ON t.id = k.tenant
-		WHERE k.id = $1 AND k.revoked_at IS NULL`, p.KeyID).Scan(&p.tenant, &p.Tenant, &wrapped, &stored, &p.can, &pin)
+		SELECT t.id, t.name, t.wrapped_key, k.hash, k.can, k.pin, k.expires_at FROM keys k JOIN tenants t ON t.id = k.tenant
+		WHERE k.id = $1 AND k.revoked_at IS NULL`, p.KeyID).Scan(&p.tenant, &p.Tenant, &wrapped, &stored, &p.can, &pin, &expires)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return nil, store.Unavailable(err)
 	}
 	if err != nil || !isPass && subtle.ConstantTimeCompare(stored, hash[:]) != 1 {
 		return nil, errNoKey
 	}
+	p.expires = expires.Time
 	if p.pinParams, err = url.ParseQuery(pin); err != nil {
 		return nil, err
 	}

@@ -27,6 +27,23 @@ const (
 
 var permissions = []Permission{Write, Read, Restricted, Export, Admin}
 
+// ParsePermissions reads the names of one or more permissions, and returns each once, sorted.
+func ParsePermissions[S ~string](names []S) ([]Permission, error) {
+	var can []Permission
+	for _, name := range names {
+		p := Permission(strings.TrimSpace(string(name)))
+		if !slices.Contains(permissions, p) {
+			return nil, problem.New(problem.InvalidBody, "%.80q is not a permission; choose from %v", p, permissions)
+		}
+		can = append(can, p)
+	}
+	if can == nil {
+		return nil, problem.New(problem.InvalidBody, "can needs at least one of the permissions %v", permissions)
+	}
+	slices.Sort(can)
+	return slices.Compact(can), nil
+}
+
 // An Access is what a request wants to do.
 type Access struct {
 	Write  bool
@@ -61,10 +78,14 @@ func (p *Principal) Gate(a Access) (Grant, error) {
 
 // Require fails unless p has a permission. doing names what needs it.
 func (p *Principal) Require(need Permission, doing string) error {
-	if !slices.Contains(p.can, need) {
+	switch {
+	case slices.Contains(p.can, need):
+		return nil
+	case p.Party.Type == personType:
+		return problem.New(problem.Forbidden, "%s needs the %s permission, which no role in the token grants", doing, need)
+	default:
 		return problem.New(problem.Forbidden, "%s needs a key with the %s permission", doing, need)
 	}
-	return nil
 }
 
 // Administer fails unless p may do something that bears on its whole tenant, which no pinned key may.

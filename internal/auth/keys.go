@@ -6,120 +6,173 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"net/url"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/ingest"
+	"github.com/auditapi/auditapi/internal/listing"
+	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/store"
 )
 
-// A Key describes an API key. It does not hold the token.
+// A Key describes an API key.
 type Key struct {
 	ID        string       `json:"id"`
+	Token     string       `json:"key,omitempty"` // only when it has just been made
+	Name      string       `json:"name,omitempty"`
 	Tenant    string       `json:"tenant"`
 	Can       []Permission `json:"can"`
 	Pin       url.Values   `json:"pin"`
+	CreatedBy string       `json:"created_by,omitempty"` // the id of a key, or empty for the operator
 	CreatedAt time.Time    `json:"created_at"`
+	ExpiresAt *time.Time   `json:"expires_at"`
 	RevokedAt *time.Time   `json:"revoked_at"`
 }
 
-var tenantPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
+// A KeyRequest asks for a key. Without an expiry, it lasts as long as its maker.
+type KeyRequest struct {
+	Name string
+	Terms
+}
 
-// CreateKey makes a key, and its tenant if that is new, and returns the token.
-func (s *Service) CreateKey(ctx context.Context, tenant string, can []Permission, pin url.Values) (string, error) {
-	if !tenantPattern.MatchString(tenant) {
-		return "", fmt.Errorf("tenant %q must be 1 to 63 letters, digits, dots, dashes and underscores, and start with a letter or digit", tenant)
-	}
-	if len(can) == 0 {
-		return "", fmt.Errorf("a key needs at least one of the permissions %v", permissions)
-	}
-	for _, p := range can {
-		if !slices.Contains(permissions, p) {
-			return "", fmt.Errorf("%q is not a permission; choose from %v", p, permissions)
-		}
-	}
-	if _, err := parsePin(pin); err != nil {
-		return "", fmt.Errorf("pin: %w", err)
-	}
-	if err := s.ensureTenant(ctx, tenant); err != nil {
-		return "", err
-	}
+var (
+	namePattern  = regexp.MustCompile(`^\PC{0,100}$`)
+	idPattern    = regexp.MustCompile(`^[0-9a-f]+$`)
+	errUnknownID = problem.New(problem.NotFound, "no key has that id; the list of keys shows the ids")
+)
 
+// check refuses what no maker could grant, and puts the rest in its stored form.
+func (r *KeyRequest) check() (err error) {
+	if !namePattern.MatchString(r.Name) {
+		return problem.New(problem.InvalidBody, "name must be at most 100 printable characters")
+	}
+	if r.Expires = r.Expires.Truncate(time.Microsecond); !r.Expires.IsZero() && (r.Expires.Before(time.Now()) || r.Expires.UTC().Year() > 9999) {
+		return problem.New(problem.InvalidBody, "the key must expire in the future, and before the year 10000")
+	}
+	if _, err := parsePin(r.Pin); err != nil {
+		return problem.New(problem.InvalidBody, "pin: %v", err)
+	}
+	r.Can, err = ParsePermissions(r.Can)
+	return err
+}
+
+// MakeKey makes a key in p's tenant that allows no more than p's own does.
+func (s *Service) MakeKey(ctx context.Context, p *Principal, r KeyRequest) (key Key, err error) {
+	if err = p.Require(Admin, "making a key"); err == nil {
+		err = r.check()
+	}
+	if err == nil {
+		r.Terms, err = p.bound(r.Terms, "key")
+	}
+	if err != nil {
+		return key, err
+	}
 	var random [6]byte
 	rand.Read(random[:])
-	key := Key{ID: hex.EncodeToString(random[:]), Tenant: tenant, Can: slices.Compact(slices.Sorted(slices.Values(can))), Pin: pin}
+	key = Key{ID: hex.EncodeToString(random[:]), Name: r.Name, Can: r.Can, Pin: r.Pin}
+	if !r.Expires.IsZero() {
+		key.ExpiresAt = new(r.Expires.UTC())
+	}
 	token := tokenPrefix + key.ID + "_" + rand.Text()
 	hash := sha256.Sum256([]byte(token))
-	return token, s.change(ctx, "key_created", key,
-		`INSERT INTO keys (tenant, id, hash, can, pin) VALUES ($1, $2, $3, $4, $5)`, hash[:], key.Can, pin.Encode())
-}
-
-// RevokeKey ends a key. Revoking it again does nothing.
-func (s *Service) RevokeKey(ctx context.Context, id string) error {
-	keys, err := s.keys(ctx, `k.id = $1`, id)
-	switch {
-	case err != nil:
-		return err
-	case len(keys) == 0:
-		return errors.New("no key has that id; `auditapi keys list` shows the ids")
-	case keys[0].RevokedAt != nil:
-		return nil
-	}
-	return s.change(ctx, "key_revoked", keys[0], `UPDATE keys SET revoked_at = now() WHERE tenant = $1 AND id = $2 AND revoked_at IS NULL`)
-}
-
-// Keys returns the keys of a tenant, or with "" those of all, revoked ones included.
-func (s *Service) Keys(ctx context.Context, tenant string) ([]Key, error) {
-	return s.keys(ctx, `$1 IN ('', t.name)`, tenant)
-}
-
-func (s *Service) keys(ctx context.Context, condition, arg string) ([]Key, error) {
-	rows, _ := s.store.Pool().Query(ctx, `
-		SELECT k.id, t.name, k.can, k.pin, k.created_at, k.revoked_at FROM keys k JOIN tenants t ON t.id = k.tenant
-		WHERE `+condition+` ORDER BY t.name, k.created_at, k.id`, arg)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (key Key, err error) {
-		var pin string
-		if err = row.Scan(&key.ID, &key.Tenant, &key.Can, &pin, &key.CreatedAt, &key.RevokedAt); err == nil {
-			key.Pin, err = url.ParseQuery(pin)
+	err = s.store.Transact(ctx, func(tx pgx.Tx) error {
+		number, err := s.recordKey(ctx, tx, p, "key_created", key)
+		if err != nil {
+			return err
 		}
-		return key, err
-	})
-}
-
-func (s *Service) ensureTenant(ctx context.Context, name string) error {
-	return pgx.BeginTxFunc(ctx, s.store.Pool(), pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		var id int32
-		wrapped := s.keyring.NewTenantKey(name)
-		err := tx.QueryRow(ctx, `INSERT INTO tenants (name, wrapped_key) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING RETURNING id`,
-			name, wrapped).Scan(&id)
+		// A revocation takes the system log's lock too, so a maker that is only still in the cache leaves no heir.
+		key, err = scanKey(tx.QueryRow(ctx, `
+			INSERT INTO keys (tenant, id, hash, can, pin, number, name, expires_at, created_by) SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9
+			WHERE NOT EXISTS (SELECT FROM keys WHERE id = $9 AND revoked_at IS NOT NULL) RETURNING `+keyList.Select,
+			p.tenant, key.ID, hash[:], key.Can, key.Pin.Encode(), number, key.Name, key.ExpiresAt, p.KeyID))
 		if errors.Is(err, pgx.ErrNoRows) {
-			return nil
-		} else if err != nil {
-			return err
+			return errNoKey
 		}
-		return s.enroll(ctx, tx, id, name, wrapped)
+		return store.Unavailable(err)
 	})
+	key.Token = token
+	return key, err
 }
 
-// change commits a statement, in which $1 is the tenant and $2 the key's id, together with its record in
-// the system log.
-func (s *Service) change(ctx context.Context, activity string, key Key, sql string, args ...any) error {
-	operator, err := s.Operator(ctx, key.Tenant)
+// Revoke ends a key that p can see. Revoking it again does nothing.
+func (s *Service) Revoke(ctx context.Context, p *Principal, id string) (Key, error) {
+	key, err := s.Key(ctx, p, id)
 	if err != nil {
-		return err
+		return key, err
 	}
-	return s.store.Transact(ctx, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, sql, append([]any{operator.tenant, key.ID}, args...)...); err != nil {
-			return err
+	err = s.store.Transact(ctx, func(tx pgx.Tx) error {
+		tag, err := tx.Exec(ctx, `UPDATE keys SET revoked_at = now() WHERE id = $1 AND revoked_at IS NULL`, id)
+		if err != nil || tag.RowsAffected() == 0 {
+			return store.Unavailable(err)
 		}
-		_, err := s.Record(ctx, tx, operator, activity, &ingest.Thing{Type: "key", ID: key.ID}, struct {
-			Can []Permission `json:"can"`
-			Pin url.Values   `json:"pin,omitempty"`
-		}{key.Can, key.Pin})
+		_, err = s.recordKey(ctx, tx, p, "key_revoked", key)
 		return err
 	})
+	if err != nil {
+		return key, err
+	}
+	return s.Key(ctx, p, id)
+}
+
+func (s *Service) recordKey(ctx context.Context, tx pgx.Tx, p *Principal, activity string, key Key) (int64, error) {
+	return s.Record(ctx, tx, p, activity, &ingest.Thing{Type: "key", ID: key.ID}, struct {
+		Name      string       `json:"name,omitempty"`
+		Can       []Permission `json:"can"`
+		Pin       url.Values   `json:"pin,omitempty"`
+		ExpiresAt *time.Time   `json:"expires_at,omitempty"`
+	}{key.Name, key.Can, key.Pin, key.ExpiresAt})
+}
+
+// Key returns a key of p's tenant. One that reaches outside p's pin is not found.
+func (s *Service) Key(ctx context.Context, p *Principal, id string) (Key, error) {
+	if err := p.Require(Admin, "managing keys"); err != nil {
+		return Key{}, err
+	}
+	if !idPattern.MatchString(id) {
+		return Key{}, errUnknownID
+	}
+	key, err := scanKey(s.store.Pool().QueryRow(ctx, `SELECT `+keyList.Select+` FROM keys WHERE tenant = $1 AND id = $2`, p.tenant, id))
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return Key{}, store.Unavailable(err)
+	}
+	if pin, _ := scope.ParseFilters(key.Pin); err != nil || p.pin.Unimplied(pin) != nil {
+		return Key{}, errUnknownID
+	}
+	return key, nil
+}
+
+// ListKeys returns a page of the keys of p's tenant, revoked and expired ones included.
+//
+//completeness:page
+func (s *Service) ListKeys(ctx context.Context, p *Principal, rawQuery string) (listing.Page, error) {
+	if err := p.Administer("listing keys"); err != nil {
+		return listing.Page{}, err
+	}
+	return keyList.Page(ctx, s.store, p, rawQuery, p.tenant)
+}
+
+var keyList = listing.List[Key]{
+	Select: `id, name, (SELECT t.name FROM tenants t WHERE t.id = tenant), can, pin, created_by, created_at, expires_at, revoked_at`,
+	From:   `keys WHERE tenant = $1`,
+	Number: `number`,
+	Filters: map[string]listing.Filter{
+		"created_by": {Text: `created_by`},
+		"state": {
+			Text:    `CASE WHEN revoked_at IS NOT NULL THEN 'revoked' WHEN expires_at < now() THEN 'expired' ELSE 'active' END`,
+			Choices: []string{"active", "expired", "revoked"}, Changes: true,
+		},
+	},
+	Scan: scanKey,
+}
+
+func scanKey(row pgx.Row) (key Key, err error) {
+	var pin string
+	if err = row.Scan(&key.ID, &key.Name, &key.Tenant, &key.Can, &pin, &key.CreatedBy, &key.CreatedAt, &key.ExpiresAt, &key.RevokedAt); err == nil {
+		key.Pin, err = url.ParseQuery(pin)
+	}
+	return key, err
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"maps"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +21,7 @@ const passPrefix = "auditapi."
 // maxPassBytes keeps a pass within what proxies allow a header.
 const maxPassBytes = 6 << 10
 
-// Terms are what a short-lived token allows.
+// Terms are what a key or a short-lived token allows.
 type Terms struct {
 	Can     []Permission `json:"can"`
 	Pin     url.Values   `json:"pin"`
@@ -31,24 +30,14 @@ type Terms struct {
 
 var passEncoding = base64.RawURLEncoding.Strict()
 
-// Delegate returns a token that allows no more than p's key does, and its terms with the key's pin added.
+// Delegate returns a token that allows no more than p's key does, and its terms with the key's pin
+// added and no later an end than the key's.
 func (p *Principal) Delegate(terms Terms) (string, Terms, error) {
-	if !p.expires.IsZero() {
-		return "", terms, problem.New(problem.Forbidden, "a token cannot make another; use a key")
+	if p.endsBefore(terms.Expires) {
+		terms.Expires = p.expires.UTC()
 	}
-	for _, need := range terms.Can {
-		if !slices.Contains(p.can, need) {
-			return "", terms, problem.New(problem.Forbidden, "making a token needs a key with the %s permission", need)
-		}
-	}
-	pin := maps.Clone(p.pinParams)
-	maps.Copy(pin, terms.Pin)
-	terms.Pin = pin
-	filters, err := parsePin(pin)
+	terms, err := p.bound(terms, "token")
 	if err != nil {
-		return "", terms, problem.New(problem.InvalidBody, "pin: %v", err)
-	}
-	if err := (Grant{Pin: p.pin}).Covers(filters); err != nil {
 		return "", terms, err
 	}
 	text, err := json.Marshal(terms)
@@ -60,6 +49,34 @@ func (p *Principal) Delegate(terms Terms) (string, Terms, error) {
 		return "", terms, problem.New(problem.InvalidBody, "pin is too long for a token, which must fit in a header; give fewer values")
 	}
 	return signed + "." + p.signature(signed), terms, nil
+}
+
+// bound adds p's own pin and expiry where terms are silent, and fails if they then allow anything that p's
+// key does not. what names the thing that is to have them.
+func (p *Principal) bound(terms Terms, what string) (Terms, error) {
+	if p.byToken {
+		return terms, problem.New(problem.Forbidden, "a token cannot make another token or a key; use a key")
+	}
+	for _, need := range terms.Can {
+		if err := p.Require(need, "making such a "+what); err != nil {
+			return terms, err
+		}
+	}
+	if terms.Expires.IsZero() {
+		terms.Expires = p.expires
+	} else if p.endsBefore(terms.Expires) {
+		return terms, problem.New(problem.Forbidden, "a %s cannot outlive the key that makes it, which expires at %s",
+			what, p.expires.UTC().Format(time.RFC3339Nano))
+	}
+	pin := url.Values{}
+	maps.Copy(pin, p.pinParams)
+	maps.Copy(pin, terms.Pin)
+	terms.Pin = pin
+	filters, err := parsePin(pin)
+	if err != nil {
+		return terms, problem.New(problem.InvalidBody, "pin: %v", err)
+	}
+	return terms, Grant{Pin: p.pin}.Covers(filters)
 }
 
 func (p *Principal) signature(signed string) string {
@@ -79,7 +96,7 @@ func (p *Principal) narrowTo(pass string) error {
 		err = json.Unmarshal(text, &terms)
 	}
 	if err == nil {
-		p.can, p.expires = terms.Can, terms.Expires
+		p.can, p.expires, p.byToken = terms.Can, terms.Expires, true
 		p.pin, err = scope.ParseFilters(terms.Pin)
 	}
 	return err

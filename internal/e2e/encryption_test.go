@@ -92,6 +92,7 @@ func TestChangingTheSecretRewritesKeysAndNotEvents(t *testing.T) {
 	if scalar[string](t, f.site, rows) != before {
 		t.Error("the events were rewritten")
 	}
+	f.site.Run("migrate", "--retire-old-secrets")
 	fails(t, old, "secret", serve...)
 	f.serve()
 	f.log.check(t, f.finish(w))

@@ -12,7 +12,9 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
+	"slices"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -23,7 +25,10 @@ const keySize = 32
 
 // A Keyring wraps and unwraps tenants' keys.
 type Keyring struct {
-	root []byte
+	Newest bool // no secret has replaced the one that opened it
+	Others int  // how many other secrets open it
+
+	root, wrapped []byte
 }
 
 // Open unwraps the database's root key, which it makes if there is none yet.
@@ -33,21 +38,48 @@ func Open(ctx context.Context, pool *pgxpool.Pool, secret string) (*Keyring, err
 	if err != nil {
 		return nil, err
 	}
-	var wrapped []byte
-	if err := pool.QueryRow(ctx, `SELECT wrapped FROM keyring`).Scan(&wrapped); err != nil {
+	var wrapped [][]byte
+	if err := pool.QueryRow(ctx, `SELECT wrapped || earlier FROM keyring`).Scan(&wrapped); err != nil {
 		return nil, err
 	}
-	root, err := wrapper.Open(nil, nil, wrapped, nil)
-	if err != nil {
-		return nil, ErrWrongSecret
+	for i := range wrapped {
+		if root, err := wrapper.Open(nil, nil, wrapped[i], nil); err == nil {
+			return &Keyring{root: root, wrapped: wrapped[i], Newest: i == 0, Others: len(wrapped) - 1}, nil
+		}
 	}
-	return &Keyring{root: root}, nil
+	return nil, ErrWrongSecret
 }
 
-// ChangeSecret wraps the root key with another secret. Servers that are running are not disturbed.
+// ChangeSecret wraps the root key with another secret too, which becomes the newest. The others go on
+// working, so that a server can restart whichever of them it has.
 func (k *Keyring) ChangeSecret(ctx context.Context, pool *pgxpool.Pool, secret string) error {
-	_, err := pool.Exec(ctx, `UPDATE keyring SET wrapped = $1`, wrapperOf([]byte(secret)).Seal(nil, nil, k.root, nil))
-	return err
+	wrapper := wrapperOf([]byte(secret))
+	wrapped := wrapper.Seal(nil, nil, k.root, nil)
+	return pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		var others [][]byte
+		if err := tx.QueryRow(ctx, `SELECT wrapped || earlier FROM keyring FOR UPDATE`).Scan(&others); err != nil {
+			return err
+		}
+		others = slices.DeleteFunc(others, func(other []byte) bool {
+			_, err := wrapper.Open(nil, nil, other, nil)
+			return err == nil
+		})
+		k.wrapped, k.Newest, k.Others = wrapped, true, len(others)
+		_, err := tx.Exec(ctx, `UPDATE keyring SET wrapped = $1, earlier = $2`, wrapped, others)
+		return err
+	})
+}
+
+// RetireOthers leaves k's secret the only one, if it is the newest. Servers that are running are not disturbed.
+func (k *Keyring) RetireOthers(ctx context.Context, pool *pgxpool.Pool) error {
+	tag, err := pool.Exec(ctx, `UPDATE keyring SET earlier = '{}' WHERE wrapped = $1`, k.wrapped)
+	if err != nil {
+		return err
+	} else if tag.RowsAffected() == 0 {
+		return errors.New("AUDITAPI_SECRET has been replaced by a newer secret; give that one to retire the others")
+	}
+	k.Others = 0
+	return nil
 }
 
 // NewTenantKey returns a new key, wrapped so that it opens only for the named tenant.

@@ -4,9 +4,14 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/google/uuid"
+
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/listing"
+	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/read"
+	"github.com/auditapi/auditapi/internal/scope"
 )
 
 // listThings answers with a page of things that change. fetch is given the request's query.
@@ -19,4 +24,55 @@ func (s *server) listThings(w http.ResponseWriter, r *http.Request, fetch func(c
 		}
 		return err
 	})
+}
+
+// showThing answers a call that takes no query with the value that do returns.
+func (s *server) showThing(w http.ResponseWriter, r *http.Request, status int, do func(*auth.Principal) (any, error)) {
+	s.withKey(w, r, func(p *auth.Principal) error {
+		if err := scope.ParseNone(r.URL.RawQuery); err != nil {
+			return err
+		}
+		value, err := do(p)
+		if err != nil {
+			return err
+		}
+		return respondJSON(w, status, value)
+	})
+}
+
+// showByID is showThing for a call with a UUID in its path and no body. It refuses a body, whose sender may
+// believe that it narrows the call.
+func (s *server) showByID(w http.ResponseWriter, r *http.Request, pathID string, do func(*auth.Principal, uuid.UUID) (any, error)) {
+	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
+		id, err := parseThingID(pathID)
+		if err == nil && r.ContentLength != 0 {
+			err = readThing(w, r, &struct{}{}, "this call takes none")
+		}
+		if err != nil {
+			return nil, err
+		}
+		return do(p, id)
+	})
+}
+
+func parseThingID(text string) (uuid.UUID, error) {
+	id, err := event.ParseID([]byte(text))
+	if err != nil {
+		err = problem.New(problem.InvalidParameter, "id %v", err)
+	}
+	return id, err
+}
+
+// maxThingBody leaves a thing room in its record in the system log, however it is escaped there.
+const maxThingBody = 128 << 10
+
+// readThing reads a small body of strict JSON. shape is as for [parseBody].
+func readThing(w http.ResponseWriter, r *http.Request, into any, shape string) error {
+	body, err := readBody(w, r, 1<<20, jsonType)
+	if err != nil {
+		return err
+	} else if len(body) > maxThingBody {
+		return problem.New(problem.TooLarge, "the body is larger than %d KiB; give fewer values", maxThingBody>>10)
+	}
+	return parseBody(body, into, shape)
 }

@@ -1,8 +1,22 @@
-// Package outbox delivers events to webhooks.
+// Package outbox delivers events to webhooks, at least once and signed as Standard Webhooks specifies.
+//
+// A webhook is a cursor into a log. The transaction that moves the cursor also queues a delivery for each
+// event in scope that it passes, and records any that a purge took first. A delivery leaves the queue only
+// when the receiver has acknowledged it, or with a record in the system log. So no event is skipped in silence,
+// and a sender that dies costs repeats and nothing else.
+//
+// The log is the backlog: the cursor moves only as fast as the receiver takes events, so a dead one costs a
+// bounded number of rows. Each webhook is leased and served on its own, so it keeps no other waiting.
 package outbox
 
 import (
+	"cmp"
+	"context"
 	"log/slog"
+	"net/netip"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/store"
@@ -19,7 +33,39 @@ type Service struct {
 }
 
 // Config is what an operator can set.
-type Config struct{}
+type Config struct {
+	Allow  []netip.Prefix  // where receivers may be besides the public internet, and may do without TLS
+	Delays []time.Duration // after each failed attempt; a delivery that outlasts them is parked
+	Keep   time.Duration   // how long a finished delivery stays listed
+}
+
+// DefaultDelays are those that Standard Webhooks suggests: ten attempts in a little over three days.
+var DefaultDelays = []time.Duration{
+	5 * time.Second, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour, 10 * time.Hour, 14 * time.Hour, 20 * time.Hour, 24 * time.Hour,
+}
+
+// DefaultKeep is the default of [Config.Keep].
+const DefaultKeep = 7 * 24 * time.Hour
+
+// The bounds on what is stored.
+const (
+	maxWebhooks = 32     // of a tenant
+	maxOpen     = 10_000 // pending and parked deliveries of a webhook, at which its cursor stops
+	maxFinished = 10_000 // other deliveries of a webhook that survive a clearing
+)
 
 // Jobs returns the background work.
-func (s *Service) Jobs() []work.Job { return nil }
+func (s *Service) Jobs() []work.Job {
+	config := s.Config
+	if config.Keep = cmp.Or(config.Keep, DefaultKeep); len(config.Delays) == 0 {
+		config.Delays = DefaultDelays
+	}
+	return []work.Job{{Name: "webhooks", Every: pollEvery, Step: newDispatcher(s, config).step}}
+}
+
+// Backlog returns how many deliveries are pending or parked in all tenants, and when the oldest was queued.
+func (s *Service) Backlog(ctx context.Context) (n int64, oldest time.Time, err error) {
+	var queued pgtype.Timestamptz
+	err = s.Store.Pool().QueryRow(ctx, `SELECT count(*), min(queued_at) FROM deliveries WHERE finished_at IS NULL`).Scan(&n, &queued)
+	return n, queued.Time, store.Unavailable(err)
+}

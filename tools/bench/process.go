@@ -64,7 +64,7 @@ func (a *auditapi) start(ctx context.Context) error {
 	if _, err := a.run(ctx, "migrate"); err != nil {
 		return err
 	}
-	key, err := a.run(ctx, "keys", "create", "--tenant", tenant, "--can", "read,write,restricted")
+	key, err := a.run(ctx, "keys", "create", "--tenant", tenant, "--can", "read,write,restricted,admin")
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (a *auditapi) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cmd := a.command(context.WithoutCancel(ctx), "serve", "--addr", addr)
+	cmd := a.command(context.WithoutCancel(ctx), "serve", "--addr", addr, "--webhook-allow", "127.0.0.1/32")
 	cmd.Stderr = os.Stderr
 	if err := cmd.Start(); err != nil {
 		return err

@@ -1,0 +1,136 @@
+package outbox
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// maxPauses bounds the pause for a receiver that is down, in multiples of the first delay.
+const maxPauses = 12
+
+// settle commits what came of the turn, and gives up the lease.
+func (t *turn) settle(ctx context.Context, tx pgx.Tx) error {
+	moved, lost, err := t.saveAttempts(ctx, tx)
+	if err == nil {
+		err = moved.count(ctx, tx, t.webhook)
+	}
+	if err == nil {
+		err = t.clear(ctx, tx, moved)
+	}
+	if err == nil {
+		err = t.release(ctx, tx)
+	}
+	if err != nil || len(lost) == 0 {
+		return store.Unavailable(err)
+	}
+	return t.recordLoss(ctx, tx, "webhook_deliveries_purged", map[string]any{"seqs": lost})
+}
+
+// next returns the state that an attempt leads to and, if that is pending, the wait.
+func (c Config) next(a *attempt) (state string, wait time.Duration) {
+	switch {
+	case a.gone:
+		return purged, 0
+	case a.answer.failure == "":
+		return delivered, 0
+	case a.Attempts >= len(c.Delays):
+		return parked, 0
+	}
+	delay := c.Delays[a.Attempts]
+	return pending, delay + rand.N(delay/10+1)
+}
+
+// saveAttempts leaves alone a delivery that was retried or discarded meanwhile. It returns the seqs of those
+// whose events were gone.
+func (t *turn) saveAttempts(ctx context.Context, tx pgx.Tx) (moved moves, lost []int64, err error) {
+	var seqs, before, waits []int64
+	var states, failures []string
+	for i := range t.attempts {
+		if a := &t.attempts[i]; a.gone || a.answer != nil {
+			state, wait := t.config.next(a)
+			failure := "the event was purged"
+			if !a.gone {
+				failure = a.answer.failure
+			}
+			seqs, before, waits = append(seqs, a.Seq), append(before, int64(a.Attempts)), append(waits, wait.Microseconds())
+			states, failures = append(states, state), append(failures, failure)
+		}
+	}
+	rows, _ := tx.Query(ctx, `
+		UPDATE deliveries d SET state = a.state, last_error = a.failure, attempts = a.before + (a.state <> 'purged')::integer,
+			due_at = a.due_at, finished_at = a.finished_at
+		FROM (SELECT *, CASE WHEN state = 'pending' THEN now() + wait * interval '1 microsecond' END AS due_at,
+				CASE WHEN state NOT IN ('pending', 'parked') THEN now() END AS finished_at
+			FROM unnest($3::bigint[], $4::bigint[], $5::bigint[], $6::text[], $7::text[]) AS u (seq, before, wait, state, failure)) a
+		WHERE d.log = $1 AND d.webhook = $2 AND d.seq = ANY ($3) AND d.seq = a.seq AND d.state = 'pending' AND d.attempts = a.before
+		RETURNING d.seq, d.state`, t.webhook.log, t.webhook.ID, seqs, before, waits, states, failures)
+	moved = moves{}
+	var seq int64
+	var state string
+	_, err = pgx.ForEachRow(rows, []any{&seq, &state}, func() error {
+		moved[pending]--
+		if moved[state]++; state == purged {
+			lost = append(lost, seq)
+		}
+		return nil
+	})
+	return moved, lost, err
+}
+
+// clear removes finished deliveries that are too old or too many, when its time has come or another thousand
+// have finished.
+func (t *turn) clear(ctx context.Context, tx pgx.Tx, moved moves) error {
+	w := t.webhook
+	finished := w.Deliveries.Delivered + w.Deliveries.Purged
+	tag, err := tx.Exec(ctx, `UPDATE webhooks SET clear_at = now() + $3::interval WHERE log = $1 AND id = $2 AND (clear_at <= now() OR $4)`,
+		w.log, w.ID, max(t.config.Keep/100, time.Second), finished%1000+int64(moved[delivered]+moved[purged]) >= 1000)
+	if err != nil || tag.RowsAffected() == 0 {
+		return err
+	}
+	_, err = tx.Exec(ctx, `DELETE FROM `+deliveries.From+` AND finished_at IS NOT NULL AND (finished_at < now() - $3::interval
+		OR seq <= (SELECT seq FROM `+deliveries.From+` AND finished_at IS NOT NULL ORDER BY seq DESC OFFSET $4 LIMIT 1))`,
+		w.log, w.ID, t.config.Keep, maxFinished)
+	return err
+}
+
+// release notes how the receiver did, and sets the next turn: later if it is down, or has asked for that.
+func (t *turn) release(ctx context.Context, tx pgx.Tx) error {
+	w := t.webhook
+	var answered, up int
+	var pause time.Duration
+	lastError := ""
+	for _, a := range t.attempts {
+		if a.answer == nil {
+			continue
+		}
+		if answered, pause = answered+1, max(pause, a.answer.retryAfter); !a.answer.down {
+			up++
+		}
+		if a.answer.failure != "" {
+			lastError = a.answer.failure
+		}
+	}
+	failures := w.failures
+	switch {
+	case answered == 0:
+		lastError = w.LastError
+	case up > 0:
+		failures = 0
+	default:
+		pause = max(pause, t.config.Delays[0]*time.Duration(min(failures, maxPauses)))
+		if failures++; failures == 1 {
+			t.Log.WarnContext(ctx, "a webhook's receiver is failing", "tenant", t.operator.Tenant, "webhook", w.ID, "error", lastError)
+		}
+	}
+	if w.Behind <= 0 && w.Deliveries.Pending == 0 { // it has caught up, so let some events gather
+		pause = max(pause, pollEvery/2)
+	}
+	_, err := tx.Exec(ctx, `UPDATE webhooks SET lease = NULL, attempts = 0, due_at = now() + $3::interval, failures = $4, last_error = $5,
+		slow = $6 OR slow AND $7 WHERE log = $1 AND id = $2`, w.log, w.ID, pause, failures, lastError, t.slow, answered == 0)
+	return err
+}

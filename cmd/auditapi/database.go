@@ -11,7 +11,6 @@ import (
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/datadir"
-	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/internal/localpg"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/migrations"
@@ -88,9 +87,12 @@ func (db *database) unlock(ctx context.Context) (*auth.Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	ring, err := keyring.Open(ctx, db.store.Pool(), db.secret)
+	ring, _, err := db.openKeyring(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if ring.Others > 0 {
+		db.log.WarnContext(ctx, "an old secret still opens the database; once every server has the new one, run `auditapi migrate --retire-old-secrets`")
 	}
 	return auth.New(db.store, ring), nil
 }

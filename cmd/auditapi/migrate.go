@@ -2,15 +2,10 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/migrations"
 )
 
@@ -19,11 +14,13 @@ func migrateCommand() *cobra.Command {
 		Use:   "migrate",
 		Short: "Prepare the database, or bring it up to date",
 		Long: "Prepare the database, or bring it up to date. It is safe to run again, and several times at once.\n\n" +
-			"To change the secret, run it with the new one in AUDITAPI_SECRET and the old one in AUDITAPI_OLD_SECRET.",
+			"To change the secret, run it with the new one in AUDITAPI_SECRET and the old one in AUDITAPI_OLD_SECRET. " +
+			"Both then work, until you run it with --retire-old-secrets.",
 		Args: cobra.NoArgs,
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	citus := cmd.Flags().Bool("citus", false, "spread the tenants over the workers of Citus, whose coordinator DATABASE_URL names")
+	retire := cmd.Flags().Bool("retire-old-secrets", false, "leave AUDITAPI_SECRET the only secret that opens the database")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return withDatabase(cmd, func(ctx context.Context, db *database) error {
 			applied, err := migrations.Apply(ctx, db.store.Pool())
@@ -34,7 +31,7 @@ func migrateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			changed, err := db.adoptSecret(ctx, strings.TrimSpace(os.Getenv("AUDITAPI_OLD_SECRET")))
+			changed, others, err := db.adoptSecret(ctx, *retire)
 			if err != nil {
 				return err
 			}
@@ -42,7 +39,7 @@ func migrateCommand() *cobra.Command {
 				return err
 			}
 			if *asJSON {
-				return printJSONLine(cmd.OutOrStdout(), map[string]any{"schema": migrations.Latest(), "applied": applied, "distributed": distributed, "secret_changed": changed})
+				return printJSONLine(cmd.OutOrStdout(), map[string]any{"schema": migrations.Latest(), "applied": applied, "distributed": distributed, "secret_changed": changed, "other_secrets": others})
 			}
 			cmd.Printf("The schema is at version %d; migrations applied: %d.\n", migrations.Latest(), applied)
 			if distributed > 0 {
@@ -51,23 +48,11 @@ func migrateCommand() *cobra.Command {
 			if changed {
 				cmd.Println("The secret has been changed.")
 			}
+			if others > 0 {
+				cmd.Println("An old secret still opens the database. Once every server has the new one, run `auditapi migrate --retire-old-secrets`.")
+			}
 			return nil
 		})
 	}
 	return cmd
-}
-
-// adoptSecret makes sure that the database opens with its secret, and reports whether it had to replace old.
-func (db *database) adoptSecret(ctx context.Context, old string) (changed bool, err error) {
-	_, err = keyring.Open(ctx, db.store.Pool(), db.secret)
-	if old == "" || !errors.Is(err, keyring.ErrWrongSecret) {
-		return false, err
-	}
-	ring, err := keyring.Open(ctx, db.store.Pool(), old)
-	if errors.Is(err, keyring.ErrWrongSecret) {
-		return false, fmt.Errorf("%w, and nor is AUDITAPI_OLD_SECRET", err)
-	} else if err != nil {
-		return false, err
-	}
-	return true, ring.ChangeSecret(ctx, db.store.Pool(), db.secret)
 }

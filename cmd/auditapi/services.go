@@ -23,6 +23,7 @@ type serviceSettings struct {
 	archive   archive.Config
 	retention retention.Config
 	webhooks  outbox.Config
+	oidc      auth.OIDC
 }
 
 func serviceFlags(cmd *cobra.Command) *serviceSettings {
@@ -31,10 +32,12 @@ func serviceFlags(cmd *cobra.Command) *serviceSettings {
 	archiveFlags(cmd, &s.archive)
 	retentionFlags(cmd, &s.retention)
 	webhookFlags(cmd, &s.webhooks)
+	oidcFlags(cmd, &s.oidc)
 	return s
 }
 
 func newServices(db *database, keys *auth.Service, settings *serviceSettings) server.Services {
+	keys.Trust(settings.oidc)
 	var s server.Services
 	s.Ledger = &ledger.Service{Store: db.store, Auth: keys, Log: db.log}
 	s.Reports = &report.Service{Store: db.store, Auth: keys, Ledger: s.Ledger, Log: db.log, Config: settings.reports}

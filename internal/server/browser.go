@@ -46,7 +46,7 @@ func (s *server) CreateToken(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			return nil, err
 		}
-		return json.Marshal(api.Token{Token: token, ExpiresAt: expires, Pin: api.Pin(terms.Pin)})
+		return json.Marshal(api.Token{Token: token, ExpiresAt: terms.Expires, Pin: api.Pin(terms.Pin)})
 	})
 }
 

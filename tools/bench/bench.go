@@ -43,6 +43,7 @@ func (b *bench) operations() []operation {
 	for _, op := range ingests() {
 		all = append(all, operation{op.name(), func(ctx context.Context) { b.runIngest(ctx, op) }})
 	}
+	all = append(all, operation{deliverWebhook, b.runWebhook})
 	return slices.DeleteFunc(all, func(op operation) bool {
 		return !b.only.MatchString(op.name) || b.skip != nil && b.skip.MatchString(op.name)
 	})

@@ -192,6 +192,50 @@ type ConsistencyProof struct {
 	Hashes [][]byte `json:"hashes"`
 }
 
+// Delivery defines model for Delivery.
+type Delivery struct {
+	Attempts int `json:"attempts"`
+
+	// DueAt The earliest time of the next attempt.
+	DueAt      time.Time          `json:"due_at,omitempty"`
+	EventID    openapi_types.UUID `json:"event_id"`
+	FinishedAt time.Time          `json:"finished_at,omitempty"`
+	LastError  string             `json:"last_error,omitempty"`
+
+	// MessageID The `webhook-id` header of each attempt.
+	MessageID string    `json:"message_id"`
+	QueuedAt  time.Time `json:"queued_at"`
+
+	// Seq The event's.
+	Seq int64 `json:"seq"`
+
+	// State `pending`, `parked`, `delivered`, `discarded` or `purged`.
+	State string `json:"state"`
+}
+
+// DeliveryCount defines model for DeliveryCount.
+type DeliveryCount struct {
+	Count int `json:"count"`
+}
+
+// DeliveryPage defines model for DeliveryPage.
+type DeliveryPage struct {
+	AsOf int64 `json:"as_of"`
+
+	// Fingerprint Identifies the log up to `as_of`.
+	Fingerprint string     `json:"fingerprint"`
+	Items       []Delivery `json:"items"`
+
+	// NextCursor Null exactly when nothing is left.
+	NextCursor string `json:"next_cursor"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged bool `json:"purged,omitempty"`
+
+	// TotalInScope The exact number of items in the whole walk, the same on every page.
+	TotalInScope int64 `json:"total_in_scope,omitempty"`
+}
+
 // Durations Microseconds. Percentiles are by nearest rank, rounded down to three significant digits.
 type Durations struct {
 	Max int64 `json:"max"`
@@ -634,6 +678,62 @@ type ItemError struct {
 	Index int `json:"index"`
 }
 
+// Key defines model for Key.
+type Key struct {
+	// Can Any of `write`, `read`, `restricted`, `export` and `admin`.
+	Can       []string  `json:"can"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// CreatedBy The id of the key that made it. Absent if the operator did.
+	CreatedBy string    `json:"created_by,omitempty"`
+	ExpiresAt time.Time `json:"expires_at"`
+	ID        string    `json:"id"`
+
+	// Key What to send as `Authorization: Bearer`. Only in the answer that makes the key.
+	Key string `json:"key,omitempty"`
+
+	// Name What it is for.
+	Name string `json:"name,omitempty"`
+
+	// Pin Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
+	Pin       Pin       `json:"pin"`
+	RevokedAt time.Time `json:"revoked_at"`
+	Tenant    string    `json:"tenant"`
+}
+
+// KeyPage defines model for KeyPage.
+type KeyPage struct {
+	AsOf int64 `json:"as_of"`
+
+	// Fingerprint Identifies the log up to `as_of`.
+	Fingerprint string `json:"fingerprint"`
+	Items       []Key  `json:"items"`
+
+	// NextCursor Null exactly when nothing is left.
+	NextCursor string `json:"next_cursor"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged bool `json:"purged,omitempty"`
+
+	// TotalInScope The exact number of items in the whole walk, the same on every page.
+	TotalInScope int64 `json:"total_in_scope,omitempty"`
+}
+
+// KeyRequest defines model for KeyRequest.
+type KeyRequest struct {
+	// Can Any of `write`, `read`, `restricted`, `export` and `admin`.
+	Can []string `json:"can"`
+
+	// ExpiresAt By default when the caller's key expires, if ever.
+	ExpiresAt time.Time `json:"expires_at,omitempty"`
+
+	// Name What it is for.
+	Name string `json:"name,omitempty"`
+
+	// Pin Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
+	Pin Pin `json:"pin,omitempty"`
+}
+
 // Manifest defines model for Manifest.
 type Manifest struct {
 	AsOf  int64 `json:"as_of"`
@@ -961,6 +1061,86 @@ type TokenRequest struct {
 	Pin Pin `json:"pin"`
 }
 
+// Webhook defines model for Webhook.
+type Webhook struct {
+	// AfterSeq The log has been followed up to here.
+	AfterSeq int64 `json:"after_seq"`
+
+	// Behind Events above `after_seq`, in scope or not.
+	Behind    int64     `json:"behind"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// Deliveries How many are in each state, cleared ones included.
+	Deliveries struct {
+		Delivered int64 `json:"delivered"`
+		Discarded int64 `json:"discarded"`
+		Parked    int64 `json:"parked"`
+		Pending   int64 `json:"pending"`
+		Purged    int64 `json:"purged"`
+	} `json:"deliveries"`
+
+	// Fields As the list's `fields`.
+	Fields []string           `json:"fields,omitempty"`
+	ID     openapi_types.UUID `json:"id"`
+
+	// LastError A failure among the latest attempts, if they had one.
+	LastError string `json:"last_error,omitempty"`
+
+	// Log `events`, the default, or `system`.
+	Log string `json:"log"`
+
+	// Missed Events that were purged before they were reached, in scope or not.
+	Missed int64 `json:"missed"`
+
+	// Origin The URL's scheme, host and port. The rest is never shown.
+	Origin string `json:"origin"`
+
+	// Scope Filters by name, as in `/v1/events`. With none, every event is sent.
+	Scope map[string]Filter `json:"scope"`
+
+	// Secret Only in the answer that makes the webhook.
+	Secret string `json:"secret,omitempty"`
+
+	// State `active`; `failing`: the receiver is down; `blocked`: 10,000 deliveries are pending or parked, so no more are queued.
+	State string `json:"state"`
+}
+
+// WebhookPage defines model for WebhookPage.
+type WebhookPage struct {
+	AsOf int64 `json:"as_of"`
+
+	// Fingerprint Identifies the log up to `as_of`.
+	Fingerprint string    `json:"fingerprint"`
+	Items       []Webhook `json:"items"`
+
+	// NextCursor Null exactly when nothing is left.
+	NextCursor string `json:"next_cursor"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged bool `json:"purged,omitempty"`
+
+	// TotalInScope The exact number of items in the whole walk, the same on every page.
+	TotalInScope int64 `json:"total_in_scope,omitempty"`
+}
+
+// WebhookRequest defines model for WebhookRequest.
+type WebhookRequest struct {
+	// AfterSeq Events above this `seq` are sent. By default it is the log's head.
+	AfterSeq int64 `json:"after_seq,omitempty"`
+
+	// Fields As the list's `fields`.
+	Fields []string `json:"fields,omitempty"`
+
+	// Log `events`, the default, or `system`.
+	Log string `json:"log,omitempty"`
+
+	// Scope Filters by name, as in `/v1/events`. With none, every event is sent.
+	Scope map[string]Filter `json:"scope,omitempty"`
+
+	// URL https, at a public address, unless the operator allows the address. It is stored encrypted.
+	URL string `json:"url"`
+}
+
 // BadRequest defines model for BadRequest.
 type BadRequest = Problem
 
@@ -1028,6 +1208,9 @@ type BatchGetEventsJSONRequestBody = BatchGetRequest
 // ExportJSONRequestBody defines body for Export for application/json ContentType.
 type ExportJSONRequestBody = ExportRequest
 
+// CreateKeyJSONRequestBody defines body for CreateKey for application/json ContentType.
+type CreateKeyJSONRequestBody = KeyRequest
+
 // CreateReportRunJSONRequestBody defines body for CreateReportRun for application/json ContentType.
 type CreateReportRunJSONRequestBody = ReportRunRequest
 
@@ -1036,6 +1219,9 @@ type ReportSiteJSONRequestBody = SiteReport
 
 // CreateTokenJSONRequestBody defines body for CreateToken for application/json ContentType.
 type CreateTokenJSONRequestBody = TokenRequest
+
+// CreateWebhookJSONRequestBody defines body for CreateWebhook for application/json ContentType.
+type CreateWebhookJSONRequestBody = WebhookRequest
 
 // AsNewEvent returns the union data inside the AppendEventsJSONBody as a NewEvent
 func (t AppendEventsJSONBody) AsNewEvent() (NewEvent, error) {

@@ -21,6 +21,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/auditapi/auditapi/client"
@@ -313,4 +314,21 @@ func TestKafkaReadsCommittedAndTellsOfDeletedOffsets(t *testing.T) {
 	if got := must(missed.All(t.Context()))(t).Items(); len(got) != 2 || !strings.HasSuffix(string(got[0].Context), `"to":9}`) {
 		t.Errorf("the notices are %+v", got)
 	}
+}
+
+func TestKafkaRereadsAShorterPartitionOnceTheServerIsBack(t *testing.T) {
+	b := newBroker(t, 1)
+	b.produce(messages(`{"activity_type":"A"}`)...)
+	commit := kmsg.NewPtrOffsetCommitRequest()
+	commit.Group, commit.Topics = "auditapi", []kmsg.OffsetCommitRequestTopic{{
+		Topic: "audit", TopicID: b.cluster.TopicInfo("audit").TopicID,
+		Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Offset: 50, LeaderEpoch: -1}},
+	}}
+	must(commit.RequestWith(t.Context(), b.connect()))(t)
+	b.server.Kill()
+	c := consume(t, b.site, "the server is unavailable", b.args()...)
+	b.serveAgain()
+	b.drain("auditapi")
+	c.end(syscall.SIGTERM)
+	same(t, story(b.events(2)), "A\n"+`partition_truncated kafka_partition audit/0 {"from":50,"group":"auditapi","to":0}`+"\n")
 }

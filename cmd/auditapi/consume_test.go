@@ -49,6 +49,10 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 func (s *sink) crash() {
 	s.server.Kill()
+	s.serveAgain()
+}
+
+func (s *sink) serveAgain() {
 	s.server = s.site.Serve("--addr", strings.TrimPrefix(s.server.URL, "http://"))
 }
 

@@ -3,6 +3,7 @@ package feed
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"time"
@@ -84,7 +85,7 @@ func probe(ctx context.Context, c *client.Client) error {
 	defer cancel()
 	err := c.CanAppend(ctx)
 	if errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, client.ErrUnavailable) {
-		return Passing(errors.New(c.String() + " does not answer"))
+		return fmt.Errorf("%w at %s: it does not answer", client.ErrUnavailable, c.URL())
 	}
 	return err
 }

@@ -137,9 +137,12 @@ func TestKafkaSurvivesKills(t *testing.T) {
 	refuses(t, b.site, "certificate", b.args("--tls")...)
 	b.site = b.site.With("AUDITAPI_KAFKA_PASSWORD_FILE=" + writeFile(t, t.TempDir(), "password", "pass word\n"))
 	join := func(mechanism string) *consumer { return b.start(append(access, mechanism)...) }
+	b.produce(messages(`{"activity_type":"A","activity_id":"0"}`)...)
+	b.dieUnanswered(b.args(append(access, "plain")...)...)
 	first, second := join("scram-sha-512"), join("scram-sha-256")
+	b.events(1)
 
-	var total int
+	total := 1
 	b.killAtRandom(func(random *rand.Rand) int {
 		records := make([]*kgo.Record, 3000)
 		for i := range records {

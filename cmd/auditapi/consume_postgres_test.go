@@ -103,8 +103,10 @@ func story(events []client.Event) string {
 func TestChangesSurviveKills(t *testing.T) {
 	a := newApplication(t, false, `CREATE TABLE counters (id int PRIMARY KEY, n int); ALTER TABLE counters REPLICA IDENTITY FULL`)
 	a.setup("counters")
+	a.exec(`INSERT INTO counters VALUES (0, 0); UPDATE counters SET n = 1; DELETE FROM counters`)
+	a.dieUnanswered("postgres")
 	c := a.start("--batch", "40")
-	var total, rows int
+	total, rows := 3, 1
 	a.killAtRandom(func(random *rand.Rand) int {
 		var transactions []string
 		for end := total + 3000; total < end; {

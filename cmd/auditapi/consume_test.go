@@ -4,11 +4,15 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"flag"
+	"io"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -130,6 +134,24 @@ func (c *consumer) end(signal syscall.Signal) string {
 		c.t.Fatalf("the consumer ended with %v", c.cmd.ProcessState)
 	}
 	return readFile(c.t, c.log)
+}
+
+// dieUnanswered kills a consumer at the worst time: it has long since read all that there is, and its one
+// request has reached nobody who will store it.
+func (s *sink) dieUnanswered(args ...string) {
+	s.t.Helper()
+	var sent atomic.Bool
+	void := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); string(body) != "[]" {
+			sent.Store(true)
+			<-r.Context().Done()
+		}
+		_, _ = io.WriteString(w, "{}")
+	}))
+	defer void.Close()
+	c := consume(s.t, s.site.With("AUDITAPI_URL="+void.URL), "consuming", append(args, "--linger", "500ms")...)
+	defer c.end(syscall.SIGKILL)
+	harness.Eventually(s.t, "the consumer sends its events", sent.Load)
 }
 
 // refuses runs a consumer that must fail, and say why.

@@ -148,12 +148,15 @@ func (a *auditapi) consume(ctx context.Context, done func() (bool, error), args 
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // Any end but ours is early.
+		close(exited)
+	}()
 	for {
 		select {
-		case err := <-exited:
-			return errors.Join(fmt.Errorf("auditapi consume ended early: %.500s", &output), err)
+		case <-exited:
+			return fmt.Errorf("auditapi consume ended early with %v: %.500s", cmd.ProcessState, &output)
 		case <-time.After(10 * time.Millisecond):
 		}
 		if finished, err := done(); finished || err != nil {

@@ -106,6 +106,7 @@ func TestChangesSurviveKills(t *testing.T) {
 	a.exec(`INSERT INTO counters VALUES (0, 0); UPDATE counters SET n = 1; DELETE FROM counters`)
 	a.dieUnanswered("postgres")
 	c := a.start("--batch", "40")
+	a.events(3) // before a crash of the source sets the slot back, and would hide a loss
 	total, rows := 3, 1
 	a.killAtRandom(func(random *rand.Rand) int {
 		var transactions []string

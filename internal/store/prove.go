@@ -73,8 +73,12 @@ func (s *Store) ReadTree(ctx context.Context, log LogID, key Key, use func(*Tree
 		if !v.sealed(key) {
 			return ErrTampered
 		}
-		return use(&Tree{v, key, proof.FrontierOf(v.head, v.frontier), map[int64][]proof.Node{}})
+		return use(v.tree(key))
 	})
+}
+
+func (v *view) tree(key Key) *Tree {
+	return &Tree{v, key, proof.FrontierOf(v.head, v.frontier), map[int64][]proof.Node{}}
 }
 
 // Size returns the log's head.

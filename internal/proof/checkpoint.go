@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -52,4 +53,23 @@ func OpenCheckpoint(signed []byte, key note.Verifier) (Checkpoint, error) {
 		return Checkpoint{}, fmt.Errorf("it is not signed by the key %s: %w", key.Name(), err)
 	}
 	return c, nil
+}
+
+var signedNote = regexp.MustCompile(`\A\s*((?:.+\n)+\n(?:— .+\n)+)`)
+
+// SplitCheckpoints returns the signed notes that stand one after another in a file, which may have passed
+// through an editor or a shell that changed the ends of its lines.
+func SplitCheckpoints(file []byte) (notes [][]byte, err error) {
+	file = append(bytes.ReplaceAll(bytes.TrimSpace(file), []byte("\r\n"), []byte("\n")), '\n')
+	for len(file) > 0 {
+		match := signedNote.FindSubmatch(file)
+		if match == nil {
+			return nil, errNoCheckpoint
+		}
+		if _, err := ParseCheckpoint(match[1]); err != nil {
+			return nil, err
+		}
+		notes, file = append(notes, match[1]), file[len(match[0]):]
+	}
+	return notes, nil
 }

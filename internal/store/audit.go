@@ -168,3 +168,16 @@ func (a *Audit) doubt(f Finding) {
 	a.lastFault = max(a.lastFault, *f.Last)
 	a.Report(f)
 }
+
+// A PurgeState is how far a log's purges have come, as reads see it.
+type PurgeState struct {
+	Number int32  `json:"purge"`
+	Trace  string `json:"trace"` // the SHA-256 in hex of what tells them which scopes have lost events
+}
+
+// PurgeState returns that of a log.
+func (s *Store) PurgeState(ctx context.Context, log LogID) (p PurgeState, err error) {
+	err = s.reads.QueryRow(ctx, `SELECT purges, coalesce((SELECT encode(sha256(trace), 'hex') FROM purge_traces WHERE log = $1), '')
+		FROM logs WHERE id = $1`, int32(log)).Scan(&p.Number, &p.Trace)
+	return p, Unavailable(err)
+}

@@ -1,0 +1,99 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"github.com/go-json-experiment/json"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// records is what a system log says has been done to its tenant's events. It takes only records that have
+// passed that log's audit, so none can be made up without the secret.
+type records struct {
+	purged roaring64.Bitmap
+	erased map[subject]int64 // up to which seq
+
+	// last is the state after the last purge, but for those after number upTo.
+	last store.PurgeState
+	upTo int32
+}
+
+// A subject is an actor or an entity. Its strings are escaped.
+type subject struct {
+	field   event.Field
+	typ, id string
+}
+
+// An erasedEvent is what it takes to find the erasure of one.
+type erasedEvent struct {
+	seq      int64
+	subjects []subject
+}
+
+func erasedEventOf(e *event.Event) erasedEvent {
+	x := erasedEvent{seq: e.Seq}
+	if id := e.Values[event.ActorID]; id != nil {
+		x.subjects = append(x.subjects, subject{field: event.ActorID, id: string(id)})
+	}
+	if id := e.Values[event.EntityID]; id != nil {
+		x.subjects = append(x.subjects, subject{event.EntityID, string(e.Values[event.EntityType]), string(id)})
+	}
+	return x
+}
+
+// add takes a record of any sort. One that cannot be read accounts for nothing.
+func (r *records) add(e *event.Event) {
+	switch string(e.Values[event.ActivityType]) {
+	case "events_purged":
+		var purge struct {
+			store.PurgeState `json:",inline"`
+			Seqs             [][2]uint64 `json:"seqs"`
+		}
+		if json.Unmarshal(e.Values[event.Context], &purge) != nil {
+			return
+		}
+		for _, run := range purge.Seqs {
+			r.purged.AddRange(run[0], run[1]+1)
+		}
+		if purge.Number <= r.upTo {
+			r.last = purge.PurgeState
+		}
+	case "erasure_requested":
+		var erasure struct {
+			ActorID    *string `json:"actor_id"`
+			EntityType string  `json:"entity_type"`
+			EntityID   string  `json:"entity_id"`
+			AsOf       int64   `json:"as_of"`
+		}
+		if json.Unmarshal(e.Values[event.Context], &erasure) != nil {
+			return
+		}
+		of := subject{event.EntityID, string(event.Escape(erasure.EntityType)), string(event.Escape(erasure.EntityID))}
+		if erasure.ActorID != nil {
+			of = subject{field: event.ActorID, id: string(event.Escape(*erasure.ActorID))}
+		}
+		r.erased[of] = max(r.erased[of], erasure.AsOf)
+	}
+}
+
+func (r *records) hasErased(e erasedEvent) bool {
+	return slices.ContainsFunc(e.subjects, func(s subject) bool { return e.seq <= r.erased[s] })
+}
+
+// unpurged calls yield, in order, with the parts of a range that no purge lists.
+func (r *records) unpurged(first, last int64, yield func(first, last int64)) {
+	if first == last && r.purged.Contains(uint64(first)) { // which is far quicker than a rank
+		return
+	}
+	switch listed := int64(r.purged.Rank(uint64(last)) - r.purged.Rank(uint64(first-1))); {
+	case listed == 0:
+		yield(first, last)
+	case listed <= last-first:
+		middle := first + (last-first)/2
+		r.unpurged(first, middle, yield)
+		r.unpurged(middle+1, last, yield)
+	}
+}

@@ -62,7 +62,7 @@ func (s *Service) Verify(ctx context.Context, tenant string, saved Saved, emit f
 		delete(saved, entry.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(saved)) {
-		emit(Finding{Tenant: name, Finding: store.Removed.Of("a checkpoint is of this tenant, which the database does not have; "+
+		emit(Finding{Tenant: name, Finding: store.Removed.Of("a checkpoint is of this tenant, which the database does not have; " +
 			"if it was deleted on purpose, take its checkpoints out of the file")})
 	}
 	return summaries, nil

@@ -53,7 +53,9 @@ func (b *balance) weight(key tallyKey, second int) uint64 {
 	return maphash.Comparable(b.seed, [3]int32{key.term, key.hour, int32(second)}) | 1
 }
 
-func (b *balance) dayOf(key tallyKey) int64 { return int64(math.Floor(float64(key.hour) / float64(b.perDay))) }
+func (b *balance) dayOf(key tallyKey) int64 {
+	return int64(math.Floor(float64(key.hour) / float64(b.perDay)))
+}
 
 // credit adds at most limit more rows of a period, and reports whether those were the last.
 func (b *balance) credit(ctx context.Context, v *view, p period, limit int) (done bool, err error) {

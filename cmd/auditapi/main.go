@@ -51,6 +51,7 @@ func commands() []*cobra.Command {
 		migrateCommand(),
 		statusCommand(),
 		verifyCommand(),
+		checkpointCommand(),
 		keysCommand(),
 		tenantsCommand(),
 		retentionCommand(),

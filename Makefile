@@ -7,10 +7,24 @@ GOLANGCI := $(or \
 MODULES := $(dir $(shell find . -name node_modules -prune -o -name go.mod -not -path '*/testdata/*' -not -path '*/.*' -print))
 in-each-module = for dir in $(MODULES); do (cd "$$dir" && $(1)) || exit; done
 
-.PHONY: build test postgres lint vet generate current
+.PHONY: build dist test postgres lint vet generate current
 
 build:
 	go build -o bin/ ./cmd/auditapi
+
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+
+# One static binary for each platform, and their checksums.
+dist:
+	@test -n "$(VERSION)" || { echo "outside a git checkout, set VERSION" >&2; exit 1; }
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		export CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} && \
+		go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' \
+			-o "dist/auditapi-$(VERSION)-$$platform$$(go env GOEXE)" ./cmd/auditapi || exit; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) auditapi-* >SHA256SUMS
 
 # Flags for go test go in TESTFLAGS, as in `make test TESTFLAGS=-race`.
 test: postgres test-web

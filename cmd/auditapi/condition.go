@@ -72,6 +72,8 @@ func (c *condition) measureBacklogs(ctx context.Context, s server.Services) (err
 		n, oldest, failure := measure(ctx)
 		c.Backlogs, err = append(c.Backlogs, backlog{name, n, oldest.UTC()}), errors.Join(err, failure)
 	}
-	_ = add // WIRE
+	add("report_runs", s.Reports.Backlog)
+	add("erasures", s.Erasures.Backlog)
+	add("sites", s.Sites.Backlog)
 	return err
 }

@@ -2,7 +2,7 @@ package main
 
 import "runtime/debug"
 
-// release is set by the linker where the go command cannot see the repository, as in a container.
+// release is set by `make dist`.
 var release string
 
 // version returns the release, or else the tag or the commit that the go command built this from.

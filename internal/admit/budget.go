@@ -3,7 +3,7 @@
 //
 // Each scarce thing is a budget, and all are shared by one rule: a holder gets more only while it would then
 // hold at most twice what is left. So one busy tenant takes two thirds, two take two fifths each, and there
-// is some for a newcomer.
+// is some for a newcomer. A holder's only request may take more, but a large one leaves an eighth for small ones.
 //
 // No request waits for a budget while it holds any of that one or of a later one, in the order bodies,
 // turns, memory. So there is no deadlock. Work that finds that it needs more memory, and cannot have it at
@@ -138,8 +138,8 @@ func (c *claim) shrink(amount int) {
 // for all that follows.
 func (b *budget) allows(h Holder, has, more int) bool {
 	held, left := b.held[h], b.size-b.used-more
-	if held == has {
-		return left >= 0
+	if reserve := b.size / 8; held == has {
+		return left >= reserve || left >= 0 && has+more <= reserve
 	}
 	// A large claim would never find room if others kept filling it, so they make do with little meanwhile.
 	if held+more > b.size/16 && slices.ContainsFunc(b.line, func(q *queue) bool { return b.held[q.Holder] == 0 }) {

@@ -103,7 +103,11 @@ func (t *Ticket) Need(part Part, bytes int) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.needs[part].Store(int64(bytes + bytes/8)) // so that slow growth seldom takes the budget's lock
+	growing := part != Input
+	if growing { // so that it seldom takes the budget's lock
+		bytes += bytes / 8
+	}
+	t.needs[part].Store(int64(bytes))
 	total := 0
 	for i := range t.needs {
 		total += int(t.needs[i].Load())
@@ -111,7 +115,7 @@ func (t *Ticket) Need(part Part, bytes int) error {
 	if !t.metered || t.memory.grow(total) {
 		return nil
 	}
-	if t.wanted = total; part != Input { // the others are still growing
+	if t.wanted = total; growing {
 		t.wanted *= 2
 	}
 	return ErrBusy

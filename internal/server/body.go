@@ -56,7 +56,7 @@ func parsingCost(text []byte) int {
 }
 
 // eventsCost is for as many events or faults as so many bytes may hold. Each costs the same however short it is.
-func eventsCost(size int) int { return min(512*size, 12<<20) }
+func eventsCost(size int) int { return min(512*size, 10<<20) }
 
 // gunzip asks for memory as it goes, since a few kilobytes can hold many megabytes.
 func gunzip(zipped []byte, limit int, ticket *admit.Ticket) (text []byte, err error) {

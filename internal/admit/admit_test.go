@@ -1,0 +1,129 @@
+package admit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+const mib = 1 << 20
+
+var limits = Limits{Seats: 300, Bodies: 80 * mib, Turns: 12, Memory: 128 * mib, Patience: 10 * time.Second}
+
+// occupy runs a request that needs so much memory and then takes so long.
+func occupy(ctx context.Context, g *Gate, h Holder, memory int, lasts time.Duration, working func() (done func())) error {
+	t := &Ticket{}
+	return g.Run(ctx, t, h, func() error {
+		if err := t.Need(Input, memory); err != nil {
+			return err
+		}
+		if working != nil {
+			defer working()()
+		}
+		time.Sleep(lasts)
+		return nil
+	})
+}
+
+func TestATenantTakesTwoThirdsAndIsThenRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, outcomes := NewGate(limits), make(chan error, 400)
+		for range cap(outcomes) {
+			go func() { outcomes <- occupy(t.Context(), g, Holder{Tenant: "busy"}, 0, time.Hour, nil) }()
+		}
+		synctest.Wait()
+		if u := g.Usage(); u[0].Used != 200 || u[2].Used != 8 || u[2].Waiting != 192 {
+			t.Errorf("usage: %+v", u)
+		}
+		began := time.Now()
+		for _, h := range []Holder{{Tenant: "other"}, {Tenant: "busy", Lane: Ingest}} {
+			if err := occupy(t.Context(), g, h, mib, 0, nil); err != nil || time.Since(began) > 0 {
+				t.Errorf("%v got %v after %v", h, err, time.Since(began))
+			}
+		}
+		counts := map[error]int{}
+		for range cap(outcomes) {
+			counts[<-outcomes]++
+		}
+		if counts[nil] != 8 || counts[ErrOverShare] != 392 {
+			t.Errorf("outcomes: %v", counts)
+		}
+	})
+}
+
+func TestALargeRequestIsNotStarvedBySmallOnes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := NewGate(limits)
+		var crowd sync.WaitGroup
+		for i := range 40 {
+			crowd.Go(func() {
+				time.Sleep(time.Duration(i) * 7 * time.Millisecond)
+				for range 200 {
+					_ = occupy(t.Context(), g, Holder{"crowd", Ingest}, 4*mib, 100*time.Millisecond, nil)
+				}
+			})
+		}
+		time.Sleep(time.Second)
+		if err := occupy(t.Context(), g, Holder{"large", Ingest}, 500*mib, time.Second, nil); err != nil {
+			t.Error(err)
+		}
+		crowd.Wait()
+	})
+}
+
+func TestLargeRequestsLeaveRoomForSmallOnes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := NewGate(limits)
+		var large sync.WaitGroup
+		for i := range 6 {
+			large.Go(func() { _ = occupy(t.Context(), g, Holder{fmt.Sprint(i), Ingest}, 32*mib, time.Hour, nil) })
+		}
+		synctest.Wait()
+		if err := occupy(t.Context(), g, Holder{"small", Ingest}, 16*mib, 0, nil); err != nil {
+			t.Error(err)
+		}
+		large.Wait()
+	})
+}
+
+func TestNoMixOfRequestsExceedsOrLeaksABudget(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := NewGate(limits)
+		var inUse, served atomic.Int64
+		var callers sync.WaitGroup
+		for i := range 500 {
+			random := rand.New(rand.NewPCG(1, uint64(i)))
+			callers.Go(func() {
+				for range 10 {
+					memory, h := min(1<<random.IntN(28), 96*mib), Holder{fmt.Sprint(random.IntN(5)), Lane(random.IntN(2))}
+					ctx, hangUp := context.WithTimeout(t.Context(), time.Duration(random.IntN(20_000))*time.Millisecond)
+					err := occupy(ctx, g, h, memory, time.Duration(random.IntN(500))*time.Millisecond, func() func() {
+						if served.Add(1); inUse.Add(int64(memory)) > int64(limits.Memory) {
+							t.Errorf("%d bytes are in use", inUse.Load())
+						}
+						return func() { inUse.Add(-int64(memory)) }
+					})
+					if hangUp(); err != nil && !errors.Is(err, ErrBusy) && !errors.Is(err, ErrOverShare) {
+						t.Error(err)
+					}
+					time.Sleep(time.Second)
+				}
+			})
+		}
+		callers.Wait()
+		for _, u := range g.Usage() {
+			if u.Used != 0 || u.Waiting != 0 {
+				t.Errorf("at rest: %+v", u)
+			}
+		}
+		if n := served.Load(); n < 200 || n == 5000 {
+			t.Errorf("%d of 5000 were served; the test needs both outcomes", n)
+		}
+	})
+}

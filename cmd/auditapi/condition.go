@@ -48,7 +48,7 @@ func examine(ctx context.Context, st *store.Store, s server.Services) (*conditio
 	}
 
 	if readOnly {
-		c.Problems = append(c.Problems, "the database takes no writes")
+		c.Problems = append(c.Problems, "the database is read-only")
 	}
 	for _, replica := range c.Replicas {
 		if replica.Failure != "" {

@@ -22,24 +22,27 @@ func statusCommand() *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print the status as JSON")
 	addReplicas := replicaFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return withKeys(cmd, func(ctx context.Context, db *database, keys *auth.Service) error {
-			if err := addReplicas(ctx, db); err != nil {
-				return err
-			}
-			c, err := examine(ctx, db.store, newServices(db, keys, &serviceSettings{}))
-			if err != nil {
-				return err
-			}
-			if *asJSON {
-				err = printJSONLine(cmd.OutOrStdout(), c)
-			} else {
-				err = c.print(cmd)
-			}
-			if len(c.Problems) > 0 {
-				err = errors.Join(err, errors.New(strings.Join(c.Problems, "\n")))
+		var c *condition
+		err := withKeys(cmd, func(ctx context.Context, db *database, keys *auth.Service) (err error) {
+			if err = addReplicas(ctx, db); err == nil {
+				c, err = examine(ctx, db.store, newServices(db, keys, &serviceSettings{}))
 			}
 			return err
 		})
+		switch {
+		case err != nil && *asJSON:
+			return errors.Join(err, printJSONLine(cmd.OutOrStdout(), map[string]any{"problems": []string{strings.ToValidUTF8(err.Error(), "?")}}))
+		case err != nil:
+			return err
+		case *asJSON:
+			err = printJSONLine(cmd.OutOrStdout(), c)
+		default:
+			err = c.print(cmd)
+		}
+		for _, problem := range c.Problems {
+			err = errors.Join(err, errors.New(problem))
+		}
+		return err
 	}
 	return cmd
 }

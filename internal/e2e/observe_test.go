@@ -143,5 +143,5 @@ func TestReadinessAndStatusNameWhatIsWrong(t *testing.T) {
 		`DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET default_transaction_read_only = on', current_database()); END $$`,
 		`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`)
 	f.awaitUnready("takes no writes")
-	awaitProblems("takes no writes")
+	awaitProblems("read-only")
 }

@@ -36,7 +36,7 @@ that needs a key that may read them, and is recorded in the system log.`,
 	}
 	path := cmd.Flags().StringP("output", "o", "-", "the `FILE` to write, named .csv, .ndjson or .parquet; - is standard output")
 	var format export.Format
-	once(cmd.Flags(), "format", "the `FORMAT`, whatever the file's name: csv, parquet or, the default for standard output, ndjson", setText(&format))
+	once(cmd.Flags(), "format", "the `FORMAT`, whatever the file's name: csv, parquet or ndjson (the default for standard output)", setText(&format))
 	fields, scope := fieldsFlag(cmd), scopeFlags(cmd)
 	asOfFlag(cmd, scope)
 	var sort client.Sort

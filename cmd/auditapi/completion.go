@@ -40,7 +40,7 @@ func valuesOf(flag *pflag.Flag) ([]string, cobra.ShellCompDirective) {
 	switch placeholder, _ := pflag.UnquoteUsage(flag); {
 	case placeholder == "FILE":
 		return nil, cobra.ShellCompDirectiveDefault
-	case placeholder == "DIR":
+	case placeholder == "DIR", placeholder == "FOLDER":
 		return nil, cobra.ShellCompDirectiveFilterDirs
 	case placeholder == "TIME":
 		return []string{"today", "yesterday", "-1h", "-24h", "-7d", "-30d"}, word

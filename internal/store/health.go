@@ -9,7 +9,7 @@ import (
 
 const diskFull = "53100"
 
-// IsFull reports whether the database refused something for want of disk. Its transaction was rolled back.
+// IsFull reports whether the database refused something for want of disk.
 func IsFull(err error) bool {
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && refusal.Code == diskFull

@@ -19,7 +19,7 @@ var limits = Limits{Seats: 300, Bodies: 80 * mib, Turns: 12, Memory: 128 * mib, 
 // occupy runs a request that needs so much memory and then takes so long.
 func occupy(ctx context.Context, g *Gate, h Holder, memory int, lasts time.Duration, working func() (done func())) error {
 	t := &Ticket{}
-	return g.Run(ctx, t, h, func() error {
+	return g.Run(ctx, t, h, 1, func() error {
 		if err := t.Need(Input, memory); err != nil {
 			return err
 		}

@@ -48,12 +48,12 @@ func From(ctx context.Context) *Ticket {
 	return t
 }
 
-// Run does work for a holder, and then gives back all that it held. It may call work again after a
-// [Ticket.Need] has failed. Any error but work's is a 429 or 503 problem.
-func (g *Gate) Run(ctx context.Context, t *Ticket, h Holder, work func() error) error {
+// Run does work for a holder, in some seats, and then gives back all that it held. It may call work again
+// after a [Ticket.Need] has failed. Any error but work's is a 429 or 503 problem.
+func (g *Gate) Run(ctx context.Context, t *Ticket, h Holder, seats int, work func() error) error {
 	t.seat, t.body, t.turn, t.memory = claim{g.seats, h, 0}, claim{g.bodies, h, 0}, claim{g.turns, h, 0}, claim{g.memory, h, 0}
 	t.patience = g.patience
-	if err := t.seat.await(ctx, 1, 0); err != nil {
+	if err := t.seat.await(ctx, seats, 0); err != nil {
 		return err
 	}
 	defer t.seat.shrink(0)

@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	overloadCallers = flag.Int("overload.callers", 36, "how many callers send the largest requests at once")
+	overloadCallers = flag.Int("overload.callers", 39, "how many callers send the largest requests at once")
 	overloadTime    = flag.Duration("overload.time", 0, "for how long they do, under the default queue timeout; 0 is one request each")
 )
 
@@ -58,6 +58,7 @@ func burdens(huge []event) []burden {
 		{"conflicts with huge events", appending(conflicting...), http.StatusConflict},
 		{"a page of 8 MiB", get("/v1/events?sort=seq&limit=200"), http.StatusOK},
 		{"a batch get of 32 MiB", batchGetting(idsOf(huge)), http.StatusOK},
+		{"a step of a Parquet export", post("/v1/exports", []byte(`{"resource":"events","scope":{"sort":"seq"},"format":"parquet"}`)), http.StatusOK},
 		{"a filter of 200 KiB", get("/v1/events?limit=1" + strings.Repeat("&entity_id="+strings.Repeat("x", 1024), 200)), http.StatusOK},
 		{"a ranking of 300,000 groups", get("/v1/stats/events?group_by=metadata.g&top=10&activity_type=g"), http.StatusOK},
 		{"an unknown key", withHeader(get("/v1/events"), "Authorization", "Bearer auditapi_0123456789ab_x"), http.StatusUnauthorized},

@@ -29,7 +29,7 @@ func newDoor(l net.Listener, s Settings) *door {
 	return &door{
 		Listener: l, settings: s,
 		open:        room{size: s.connections(), members: map[*conn]int{}},
-		longHeaders: room{size: s.Memory / 32, members: map[*conn]int{}},
+		longHeaders: room{size: s.Memory / 16, members: map[*conn]int{}},
 	}
 }
 

@@ -67,13 +67,14 @@ func (f *Front) newRouter() *chi.Mux {
 // admit runs the handler of a caller whose key is valid, once there is room, and answers with its error if
 // it has one. A handler that runs short of memory is run again, so it must read before it changes anything.
 func (f *Front) admit(w http.ResponseWriter, r *http.Request, h admit.Holder, handle func() error) {
-	x := exchangeOf(w)
+	x, seats := exchangeOf(w), 1
 	if c, ok := r.Context().Value(connKey{}).(*conn); ok {
 		c.keyed.Store(true)
+		seats += c.header / shortHeader
 	}
 	x.tenant, x.timeout = h.Tenant, time.AfterFunc(f.settings.RequestTimeout, x.expire)
 	defer x.timeout.Stop()
-	err := f.Gate.Run(r.Context(), &x.ticket, h, func() error {
+	err := f.Gate.Run(r.Context(), &x.ticket, h, seats, func() error {
 		err := handle()
 		if p, ok := errors.AsType[*problem.Error](err); ok && len(p.Items) > 0 { // a long answer, which must stay within the ticket
 			f.fail(w, r, err)

@@ -67,6 +67,10 @@ func (r *agentRun) run(cmd *cobra.Command, _ []string) (err error) {
 	if err != nil {
 		return err
 	}
+	log, err := newLog(cmd)
+	if err != nil {
+		return err
+	}
 	listener, err := r.listen.open()
 	if err != nil {
 		return err
@@ -82,7 +86,6 @@ func (r *agentRun) run(cmd *cobra.Command, _ []string) (err error) {
 	}
 	cmd.Printf("auditapi is listening on %s as the agent of %s, with its spool in %s\n", listener.URL, config.Name, config.Dir)
 
-	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	front := server.NewFront(log, r.listen.limits, 1)
 	forwarder := &agent.Forwarder{Spool: spool, Servers: servers, Interval: r.interval, Keep: r.keep, Log: log}
 	return serve(cmd.Context(), r.metrics(log, front, sampleSpool(spool)),

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -57,7 +56,9 @@ func consumes(cmd *cobra.Command, open func() (session feed.Session, name string
 			}
 			o.Rejects = filepath.Join(string(dir), "rejects", cmd.Name()+"-"+url.PathEscape(name)+".ndjson")
 		}
-		o.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+		if o.Log, err = newLog(cmd); err != nil {
+			return err
+		}
 		tuneCollector(256 << 20)
 		t, err := feed.Run(cmd.Context(), o, session)
 		if err == nil || t != (feed.Totals{}) {

@@ -15,6 +15,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/export"
@@ -148,6 +149,9 @@ func (s *server) GetReportManifest(w http.ResponseWriter, r *http.Request, pathI
 
 func (s *server) GetReportResult(w http.ResponseWriter, r *http.Request, pathID string) {
 	s.withRun(w, r, pathID, func(p *auth.Principal, id uuid.UUID) error {
+		if err := admit.From(r.Context()).Need(admit.Answer, pieceMemory); err != nil {
+			return err
+		}
 		result, err := s.Reports.Result(r.Context(), p, id)
 		if err != nil {
 			return err
@@ -169,7 +173,8 @@ func (s *server) GetReportResult(w http.ResponseWriter, r *http.Request, pathID 
 }
 
 const (
-	pieceMemory = 8 << 20 // about what a download holds
+	pieceMemory = 8 << 20  // about what a download holds
+	stepMemory  = 24 << 20 // and a step of an export, besides its rows
 	// maxExportBody has room for the indexes of a Parquet file of some hundreds of millions of rows.
 	maxExportBody = 32 << 20
 )
@@ -182,6 +187,9 @@ func (s *server) Export(w http.ResponseWriter, r *http.Request) {
 			Indexes [][]byte `json:"indexes"`
 		}
 		if err := readExtract(w, r, maxExportBody, &body); err != nil {
+			return err
+		}
+		if err := admit.From(r.Context()).Need(admit.Fold, stepMemory); err != nil {
 			return err
 		}
 		var step report.Step

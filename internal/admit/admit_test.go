@@ -92,6 +92,28 @@ func TestLargeRequestsLeaveRoomForSmallOnes(t *testing.T) {
 	})
 }
 
+func TestARequestKeepsItsPlaceThroughAnUpload(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, h, ticket := NewGate(limits), Holder{"acme", Ingest}, &Ticket{}
+		var later sync.WaitGroup
+		defer later.Wait()
+		upload := sync.OnceFunc(func() {
+			for range 100 {
+				later.Go(func() { _ = occupy(t.Context(), g, h, 96*mib, time.Second, nil) })
+			}
+			time.Sleep(time.Second / 2)
+		})
+		began := time.Now()
+		err := g.Run(t.Context(), ticket, h, 1, func() error {
+			upload()
+			return ticket.Need(Input, 96*mib)
+		})
+		if err != nil || time.Since(began) != time.Second {
+			t.Errorf("it ended with %v after %v", err, time.Since(began))
+		}
+	})
+}
+
 func TestNoMixOfRequestsExceedsOrLeaksABudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := NewGate(limits)

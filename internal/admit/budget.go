@@ -11,6 +11,7 @@
 package admit
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -57,6 +58,7 @@ type queue struct {
 }
 
 type waiter struct {
+	arrival uint64
 	amount  int
 	granted chan struct{}
 }
@@ -66,21 +68,22 @@ func newBudget(size int) *budget { return &budget{size: size, held: map[Holder]i
 // A claim is one request's part of a budget.
 type claim struct {
 	*budget
-	holder Holder
-	amount int
+	holder  Holder
+	arrival uint64 // of the request, which keeps its place in every queue that it joins
+	amount  int
 }
 
 // capped returns the most that one claim counts for. A larger request runs with no other of its size.
 func (b *budget) capped(amount int) int { return min(amount, b.size-b.size/4) }
 
-// grow raises the claim to amount, unless that would mean waiting or passing one who waits.
+// grow raises the claim to amount, unless that would mean waiting, or starting before one who waits.
 func (c *claim) grow(amount int) bool {
 	if amount = c.capped(amount); amount <= c.amount {
 		return true
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.queueOf(c.holder) >= 0 || !c.allows(c.holder, c.amount, amount-c.amount) {
+	if c.amount == 0 && c.queueOf(c.holder) >= 0 || !c.allows(c.holder, c.amount, amount-c.amount) {
 		return false
 	}
 	c.add(c.holder, amount-c.amount)
@@ -93,13 +96,14 @@ func (c *claim) await(ctx context.Context, amount int, patience time.Duration) e
 	if c.grow(amount) {
 		return nil
 	}
-	w := &waiter{amount: c.capped(amount), granted: make(chan struct{})}
+	w := &waiter{arrival: c.arrival, amount: c.capped(amount), granted: make(chan struct{})}
 	c.mu.Lock()
 	if c.queueOf(c.holder) < 0 {
 		c.line = append(c.line, &queue{Holder: c.holder})
 	}
 	q := c.line[c.queueOf(c.holder)]
-	q.waiters = append(q.waiters, w)
+	place, _ := slices.BinarySearchFunc(q.waiters, w, func(a, b *waiter) int { return cmp.Compare(a.arrival, b.arrival) })
+	q.waiters = slices.Insert(q.waiters, place, w)
 	c.serve()
 	c.mu.Unlock()
 

@@ -1,6 +1,9 @@
 package admit
 
-import "time"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // Limits are the sizes of a gate's budgets.
 type Limits struct {
@@ -15,11 +18,12 @@ type Limits struct {
 type Gate struct {
 	seats, bodies, turns, memory *budget
 	patience                     time.Duration
+	arrivals                     atomic.Uint64
 }
 
 // NewGate returns a gate through which nothing has passed.
 func NewGate(l Limits) *Gate {
-	return &Gate{newBudget(l.Seats), newBudget(l.Bodies), newBudget(l.Turns), newBudget(l.Memory), l.Patience}
+	return &Gate{seats: newBudget(l.Seats), bodies: newBudget(l.Bodies), turns: newBudget(l.Turns), memory: newBudget(l.Memory), patience: l.Patience}
 }
 
 // A Usage is the state of one budget.

@@ -51,7 +51,9 @@ func From(ctx context.Context) *Ticket {
 // Run does work for a holder, in some seats, and then gives back all that it held. It may call work again
 // after a [Ticket.Need] has failed. Any error but work's is a 429 or 503 problem.
 func (g *Gate) Run(ctx context.Context, t *Ticket, h Holder, seats int, work func() error) error {
-	t.seat, t.body, t.turn, t.memory = claim{g.seats, h, 0}, claim{g.bodies, h, 0}, claim{g.turns, h, 0}, claim{g.memory, h, 0}
+	arrival := g.arrivals.Add(1)
+	on := func(b *budget) claim { return claim{budget: b, holder: h, arrival: arrival} }
+	t.seat, t.body, t.turn, t.memory = on(g.seats), on(g.bodies), on(g.turns), on(g.memory)
 	t.patience = g.patience
 	if err := t.seat.await(ctx, seats, 0); err != nil {
 		return err

@@ -73,6 +73,7 @@ func (c *condition) measureBacklogs(ctx context.Context, s server.Services) (err
 		c.Backlogs, err = append(c.Backlogs, backlog{name, n, oldest.UTC()}), errors.Join(err, failure)
 	}
 	add("report_runs", s.Reports.Backlog)
+	add("deliveries", s.Outbox.Backlog)
 	add("erasures", s.Erasures.Backlog)
 	add("sites", s.Sites.Backlog)
 	return err

@@ -9,14 +9,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
 	"net/url"
 	"regexp"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/maypok86/otter/v2"
 
 	"github.com/auditapi/auditapi/internal/ingest"
@@ -33,6 +30,7 @@ const cacheTime = 2 * time.Second
 type Service struct {
 	store   *store.Store
 	keyring *keyring.Keyring
+	finder  finder
 	known   *otter.Cache[[sha256.Size]byte, *Principal] // by the hash of the token
 	people  *provider                                   // nil without OpenID Connect
 }
@@ -109,27 +107,24 @@ func (s *Service) lookUp(ctx context.Context, token string, hash [sha256.Size]by
 	if match == nil {
 		return nil, errNoKey
 	}
-	p := &Principal{Party: ingest.Party{Type: "key", ID: match[1]}, KeyID: match[1]}
-	var pin string
-	var stored, wrapped []byte
-	var expires pgtype.Timestamptz
-	err := s.store.Pool().QueryRow(ctx, `
-		SELECT t.id, t.name, t.wrapped_key, k.hash, k.can, k.pin, k.expires_at FROM keys k JOIN tenants t ON t.id = k.tenant
-		WHERE k.id = $1 AND k.revoked_at IS NULL`, p.KeyID).Scan(&p.tenant, &p.Tenant, &wrapped, &stored, &p.can, &pin, &expires)
-	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
-		return nil, store.Unavailable(err)
+	key, err := s.finder.find(ctx, s.store, match[1])
+	if err != nil {
+		return nil, err
 	}
-	if err != nil || !isPass && subtle.ConstantTimeCompare(stored, hash[:]) != 1 {
+	if key == nil || !isPass && subtle.ConstantTimeCompare(key.Hash, hash[:]) != 1 {
 		return nil, errNoKey
 	}
-	p.expires = expires.Time
-	if p.pinParams, err = url.ParseQuery(pin); err != nil {
+	p := &Principal{
+		Party: ingest.Party{Type: "key", ID: key.ID}, KeyID: key.ID, Tenant: key.TenantName,
+		tenant: key.Tenant, can: key.Can, expires: key.ExpiresAt.Time,
+	}
+	if p.pinParams, err = url.ParseQuery(key.Pin); err != nil {
 		return nil, err
 	}
 	if p.pin, err = scope.ParseFilters(p.pinParams); err != nil {
 		return nil, err
 	}
-	if p.TenantKey, err = s.keyring.Unwrap(p.Tenant, wrapped); err != nil {
+	if p.TenantKey, err = s.keyring.Unwrap(p.Tenant, key.WrappedKey); err != nil {
 		return nil, err
 	}
 	if isPass {

@@ -14,7 +14,7 @@ import (
 // patience bounds every wait, so that a hang fails with a message. No test passes by being quick.
 const patience = time.Minute
 
-var listening = regexp.MustCompile(`(?m)^auditapi is listening on (http://[0-9.:]+)\s`)
+var listening = regexp.MustCompile(`(?m)^auditapi is listening on (https?://[0-9.:]+)\s`)
 
 // A Server is a running `auditapi serve` or `auditapi agent`.
 type Server struct {

@@ -1,0 +1,48 @@
+package purged
+
+import (
+	"slices"
+
+	"github.com/auditapi/auditapi/internal/event"
+)
+
+// A Reach bounds the events on which an answer depends.
+type Reach struct {
+	From, To       event.Micros // From inclusive, To exclusive
+	AfterSeq, AsOf int64
+	Groups         []Group // nil for all
+	WholeFlows     bool    // it also depends on every other event of their flows
+}
+
+func (r *Reach) meets(e *Extent) bool {
+	return max(r.From, e.Oldest) < min(r.To, e.Newest+1) && max(r.AfterSeq+1, e.First) <= min(r.AsOf, e.Last) &&
+		(e.Kind != Severed || r.WholeFlows) && (r.Groups == nil || e.Group == AnyGroup || slices.Contains(r.Groups, e.Group))
+}
+
+// An Overlap says which purges a reach meets. Its zero value is none.
+type Overlap struct {
+	Earliest, Latest uint32 // of all the extents that it meets
+	Past             bool   // it meets one of that kind
+
+	// Firm and FirmHead are the Purge and Head of the latest one that is not of the Future. A wrong clock's
+	// event would otherwise stand in the way of every read of the recent past, for years.
+	Firm     uint32
+	FirmHead int64
+}
+
+// Overlap returns how a reach meets the trace.
+func (t Trace) Overlap(r Reach) (o Overlap) {
+	for i := range t {
+		e := &t[i]
+		if !r.meets(e) {
+			continue
+		}
+		if o.Latest == 0 || e.Purge < o.Earliest {
+			o.Earliest = e.Purge
+		}
+		if o.Latest, o.Past = max(o.Latest, e.Purge), o.Past || e.Kind == Past; e.Kind != Future {
+			o.Firm, o.FirmHead = max(o.Firm, e.Purge), max(o.FirmHead, e.Head)
+		}
+	}
+	return o
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
@@ -41,6 +42,8 @@ type Batch struct {
 	Items []Event
 	// Missing holds the ids that are not stored, or that the key may not see.
 	Missing []uuid.UUID
+	// Purged says that some of those may have been stored, and purged since.
+	Purged bool
 }
 
 // BatchGet returns the events with these ids, however many, in as few requests
@@ -51,16 +54,17 @@ func (c *Client) BatchGet(ctx context.Context, ids []uuid.UUID, options ...ReadO
 	if err != nil {
 		return Batch{}, err
 	}
+	var purged atomic.Bool
 	result, err := batchget.Source[uuid.UUID, Event]{
 		ID:    func(e Event) uuid.UUID { return e.ID },
-		Fetch: func(ctx context.Context, ids []uuid.UUID) (eventBatch, error) { return c.batch(ctx, ids, o) },
+		Fetch: func(ctx context.Context, ids []uuid.UUID) (eventBatch, error) { return c.batch(ctx, ids, o, &purged) },
 	}.Get(ctx, ids)
-	return Batch(result), err
+	return Batch{result.Items, result.Missing, err == nil && purged.Load()}, err
 }
 
 type eventBatch = batchget.Result[uuid.UUID, Event]
 
-func (c *Client) batch(ctx context.Context, ids []uuid.UUID, o readOptions) (eventBatch, error) {
+func (c *Client) batch(ctx context.Context, ids []uuid.UUID, o readOptions, purged *atomic.Bool) (eventBatch, error) {
 	body, err := json.Marshal(struct {
 		IDs    []uuid.UUID `json:"ids"`
 		Fields []string    `json:"fields,omitzero"`
@@ -80,6 +84,8 @@ func (c *Client) batch(ctx context.Context, ids []uuid.UUID, o readOptions) (eve
 					batch.Items = array(d, len(ids), (*decoder).event)
 				case "missing":
 					batch.Missing = array(d, 0, (*decoder).uuid)
+				case "purged":
+					purged.CompareAndSwap(false, d.boolean())
 				default:
 					d.value()
 				}

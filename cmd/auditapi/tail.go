@@ -34,7 +34,9 @@ so it misses no event, however late its timestamp. It starts from now, unless --
 			return err
 		}
 		if !cmd.Flags().Changed("after-seq") && scope.FromText == "" && scope.Fingerprint == "" {
-			head, err := c.Events(*scope).Snapshot(ctx)
+			past := *scope
+			past.RetainedOnly = true // only its head matters
+			head, err := c.Events(past).Snapshot(ctx)
 			if err != nil {
 				return err
 			}

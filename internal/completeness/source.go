@@ -12,6 +12,9 @@ var ErrIncomplete = errors.New("incomplete read")
 // ErrPurged says that a purge removed items from the scope.
 var ErrPurged = errors.New("a purge has removed part of the scope")
 
+// ErrNotRetained is ErrPurged for a read that did not accept that.
+var ErrNotRetained = Incomplete("%w; ask for what is retained only, or narrow the scope", ErrPurged)
+
 // Page is one answer from a list. An empty NextCursor ends the walk.
 type Page[T any] struct {
 	Items        []T
@@ -82,7 +85,7 @@ func (s Source[T]) Snapshot(page Page[T]) (Snapshot, error) {
 	case *page.TotalInScope < 0:
 		return Snapshot{}, Incomplete("total_in_scope is %d", *page.TotalInScope)
 	case page.Purged && !s.RetainedOnly:
-		return Snapshot{}, Incomplete("%w; ask for what is retained only, or narrow the scope", ErrPurged)
+		return Snapshot{}, ErrNotRetained
 	}
 	return Snapshot{*page.TotalInScope, page.AsOf, page.Fingerprint, page.Purged}, nil
 }

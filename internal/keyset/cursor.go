@@ -20,7 +20,8 @@ type Cursor struct {
 	IdleSince   event.Micros // likewise, in a list of flows
 	Total       int64
 	Delivered   int64
-	Last        Key // of the last item delivered, if there was one
+	Purged      bool // a purge before the walk overlaps its scope
+	Last        Key  // of the last item delivered, if there was one
 }
 
 // Advance accounts for a page of n items that ends at last; more says whether items remain after it.
@@ -61,6 +62,9 @@ func (c *Cursor) Encode(signer Signer) string {
 	} {
 		raw = binary.AppendVarint(raw, n)
 	}
+	if c.Purged {
+		raw = append(raw, 1)
+	}
 	signature := signer.Sign(raw)
 	return encoding.EncodeToString(append(raw, signature[:]...))
 }
@@ -92,6 +96,7 @@ func Decode(text string, signer Signer, scope [16]byte) (Cursor, error) {
 	c.AsOf, c.Fingerprint.Purges, c.From, c.To = next(), uint32(next()), event.Micros(next()), event.Micros(next())
 	c.Total, c.Delivered, c.Last.Timestamp, c.Last.Seq = next(), next(), event.Micros(next()), next()
 	c.IdleSince = event.Micros(next())
+	c.Purged = len(raw) > 0
 	return c, nil
 }
 

@@ -16,6 +16,7 @@ import (
 type Batch struct {
 	Items   []byte // JSON objects, with commas between them, in the order of the ids
 	Missing []uuid.UUID
+	Purged  bool // a purge may be why some are missing
 }
 
 var errBatchTooLarge = problem.New(problem.TooLarge, "the answer would be larger than 32 MiB; ask for fewer ids or fields")
@@ -46,6 +47,7 @@ func (r Reader) EventsByID(ctx context.Context, p *auth.Principal, log string, i
 			batch.Missing = append(batch.Missing, id)
 		}
 	}
+	batch.Purged = len(batch.Missing) > 0 && r.Store.SeenPurged(grant.Log)
 	batch.Items, err = r.release(ctx, d)
 	return batch, err
 }

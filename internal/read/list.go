@@ -20,6 +20,7 @@ type Page struct {
 	Total       int64  // or keyset.Uncounted
 	AsOf        int64
 	Fingerprint keyset.Fingerprint
+	Purged      bool // a purge overlaps the scope
 }
 
 // envelopeBytes is more than a page takes besides its items.
@@ -75,11 +76,12 @@ func (r Reader) walk(ctx context.Context, p *auth.Principal, req *scope.Request,
 		return Page{}, err
 	}
 	cursor.AsOf, cursor.Fingerprint, cursor.Total = found.AsOf, found.Fingerprint, found.Total
+	cursor.Purged = cursor.Purged || found.Purged
 	if err := cursor.Advance(len(d.ids), d.last, found.More); err != nil {
 		return Page{}, err
 	}
 
-	page := Page{Total: keyset.Uncounted, AsOf: found.AsOf, Fingerprint: found.Fingerprint}
+	page := Page{Total: keyset.Uncounted, AsOf: found.AsOf, Fingerprint: found.Fingerprint, Purged: cursor.Purged}
 	if req.IncludeTotal {
 		page.Total = found.Total
 	}
@@ -105,7 +107,7 @@ func resume(req *scope.Request, resource string, signer keyset.Signer) (keyset.C
 			return cursor, nil, problem.New(problem.InvalidCursor,
 				"cursor belongs to the snapshot as_of=%d; send that as_of, or none", cursor.AsOf)
 		}
-		q.Expect = append(q.Expect, store.Mark{Seq: cursor.AsOf, Fingerprint: cursor.Fingerprint})
+		q.Expect = append(q.Expect, store.Mark{Seq: cursor.AsOf, Fingerprint: cursor.Fingerprint, OfCursor: true})
 	}
 
 	q.AsOf, q.From, q.To, q.Total, q.Delivered = cursor.AsOf, cursor.From, cursor.To, cursor.Total, cursor.Delivered

@@ -110,5 +110,8 @@ func (r Reader) releaseSummary(ctx context.Context, p *auth.Principal, req *scop
 }
 
 func appendSnapshot(open []byte, page store.Page) []byte {
+	if page.Purged {
+		open = append(open, `,"purged":true`...)
+	}
 	return fmt.Appendf(open, `,"as_of":%d,"fingerprint":"%v"}`+"\n", page.AsOf, page.Fingerprint)
 }

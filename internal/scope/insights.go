@@ -37,6 +37,9 @@ func ParseEntities(rawQuery string, now time.Time) (*Request, error) {
 	q := newQuery(rawQuery)
 	r := q.list(now)
 	r.Class, r.Figures, r.Unrecovered = insight.Entities, q.figures(entityKeys, entityFigures, nil), q.boolean("unrecovered", false)
+	if r.Unrecovered {
+		r.Beyond = LaterEvents
+	}
 	return r, q.finishWithFilters(r)
 }
 
@@ -56,6 +59,9 @@ func ParseFlows(rawQuery string, now time.Time) (*Request, error) {
 		var err error
 		f.IdleSince, r.idleSince, err = parseBound("idle_since", text, now.In(r.Zone))
 		q.fail(err)
+	}
+	if len(r.Figures) > 0 || r.Narrows() {
+		r.Beyond = WholeFlows
 	}
 	return r, q.finishWithFilters(r)
 }
@@ -94,7 +100,7 @@ func ParseEventStats(rawQuery string, now time.Time) (*Request, Breakdown, error
 func ParseFlowStats(rawQuery string, now time.Time) (*Request, error) {
 	q := newQuery(rawQuery)
 	r := q.summary(now)
-	r.FlowFilter.FinalSteps = q.texts("final_step")
+	r.FlowFilter.FinalSteps, r.Beyond = q.texts("final_step"), WholeFlows
 	return r, q.finishWithFilters(r)
 }
 
@@ -103,7 +109,7 @@ func ParseTree(rawQuery string) (*Request, error) {
 	q := newQuery(rawQuery)
 	r := q.newRequest()
 	q.snapshot(r)
-	r.FlowFilter.FinalSteps = q.texts("final_step")
+	r.FlowFilter.FinalSteps, r.RetainedOnly = q.texts("final_step"), q.boolean("retained_only", false)
 	root := q.take("correlation_id")
 	if root == "" {
 		q.fail(errors.New("correlation_id is required; give that of the flow at the root"))
@@ -114,7 +120,8 @@ func ParseTree(rawQuery string) (*Request, error) {
 	return r, q.finish()
 }
 
-// ParseMoment reads the parameters that fix the moment at which entities are looked at: to, as_of and fingerprint.
+// ParseMoment reads the parameters that fix the moment at which entities are looked at: to, as_of,
+// fingerprint and retained_only.
 func ParseMoment(log string, params url.Values, now time.Time) (*Request, error) {
 	q := &query{params: params}
 	r := q.summary(now)

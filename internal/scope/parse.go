@@ -182,6 +182,7 @@ func (q *query) timeRange(r *Request, now time.Time) {
 	var err error
 	if text := q.take("from"); text != "" {
 		r.From, r.from, err = parseBound("from", text, now)
+		r.HasStart = true
 		q.fail(err)
 	}
 	if text := q.take("to"); text != "" {
@@ -204,6 +205,7 @@ func (q *query) snapshot(r *Request) {
 	} else if following && r.Sort != keyset.BySeq {
 		q.fail(errors.New("after_seq needs sort=seq"))
 	}
+	r.HasStart = r.HasStart || following
 	if r.AsOf != nil && r.AfterSeq > *r.AsOf {
 		q.fail(errors.New("after_seq is above as_of"))
 	}

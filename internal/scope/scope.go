@@ -27,7 +27,18 @@ type Scope struct {
 	AfterSeq     int64
 	Filters      Filters
 	RetainedOnly bool
+	HasStart     bool // from or after_seq was given, so a purge after it is not to be taken for the log's start
+	Beyond       Beyond
 }
+
+// A Beyond names the events outside a scope on which the answer for it depends.
+type Beyond uint8
+
+// The zero Beyond is none.
+const (
+	WholeFlows  Beyond = iota + 1 // every event of the flows in scope
+	LaterEvents                   // any event since From
+)
 
 // A Request asks for one page of a scope.
 type Request struct {

@@ -26,7 +26,9 @@ func (s *server) GetEvent(w http.ResponseWriter, r *http.Request, pathID string)
 		if err != nil {
 			return err
 		}
-		if len(batch.Missing) > 0 {
+		if batch.Purged {
+			return problem.New(problem.NotFound, "this key can see no event with id %v; it may have been purged", id)
+		} else if len(batch.Missing) > 0 {
 			return problem.New(problem.NotFound, "this key can see no event with id %v", id)
 		}
 		respond(w, http.StatusOK, jsonType, append(batch.Items, '\n'))
@@ -54,6 +56,9 @@ func (s *server) BatchGetEvents(w http.ResponseWriter, r *http.Request) {
 				return nil, err
 			}
 			buf = appendIDs(append(batch.Items, `],"missing":`...), len(batch.Missing), func(i int) [16]byte { return batch.Missing[i] })
+			if batch.Purged {
+				buf = append(buf, `,"purged":true`...)
+			}
 			buf = append(buf, "}\n"...)
 			respond(w, http.StatusOK, jsonType, []byte(`{"items":[`), buf)
 			return buf, nil

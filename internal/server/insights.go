@@ -78,19 +78,20 @@ func parseEntityBatch(log string, body []byte) (*scope.Request, []insight.Subjec
 			Type string  `json:"type"`
 			ID   *string `json:"id"`
 		} `json:"ids"`
-		To          *string  `json:"to"`
-		AsOf        *int64   `json:"as_of"`
-		Fingerprint *string  `json:"fingerprint"`
-		Fields      []string `json:"fields"`
+		To           *string  `json:"to"`
+		AsOf         *int64   `json:"as_of"`
+		Fingerprint  *string  `json:"fingerprint"`
+		RetainedOnly bool     `json:"retained_only"`
+		Fields       []string `json:"fields"`
 	}
-	const shape = `send {"ids": [{"type": TYPE, "id": ID}, …]}, and any of "to", "as_of", "fingerprint" and "fields"`
+	const shape = `send {"ids": [{"type": TYPE, "id": ID}, …]}, and any of "to", "as_of", "fingerprint", "retained_only" and "fields"`
 	if err := parseBody(body, &asked, shape); err != nil {
 		return nil, nil, err
 	}
 	if err := checkIDs(asked.IDs, shape); err != nil {
 		return nil, nil, err
 	}
-	params := url.Values{}
+	params := url.Values{"retained_only": {strconv.FormatBool(asked.RetainedOnly)}}
 	for name, value := range map[string]*string{"to": asked.To, "fingerprint": asked.Fingerprint} {
 		if value != nil {
 			params.Set(name, *value)

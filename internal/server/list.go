@@ -49,6 +49,9 @@ func envelope(page read.Page) []byte {
 	if page.Total != keyset.Uncounted {
 		dst = strconv.AppendInt(append(dst, `,"total_in_scope":`...), page.Total, 10)
 	}
+	if page.Purged {
+		dst = append(dst, `,"purged":true`...)
+	}
 	dst = strconv.AppendInt(append(dst, `,"as_of":`...), page.AsOf, 10)
 	dst = append(append(dst, `,"fingerprint":"`...), page.Fingerprint.String()...)
 	return append(dst, `","items":[`...)

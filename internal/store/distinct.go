@@ -57,16 +57,7 @@ func onlyOutcomes(filters scope.Filters) bool {
 func (v *view) countDistinct(ctx context.Context, c insight.Class, rows route) (total int64, ok bool, err error) {
 	q, typ := v.newQuery(), "1"
 	if c == insight.Entities {
-		numbers, byKind := map[string]int32{}, make([]int32, len(v.dict.words))
-		for kind := range byKind {
-			if parts := v.dict.word(int32(kind), classKind); parts != nil {
-				name := string(parts[entityTypePart])
-				if numbers[name] == 0 {
-					numbers[name] = int32(len(numbers) + 1)
-				}
-				byKind[kind] = numbers[name]
-			}
-		}
+		_, byKind := v.dict.entityTypes()
 		typ = "(" + q.bind(byKind) + "::integer[])[(kind >> 2) + 1]"
 	}
 	v.queue(q, "SELECT count(*), coalesce(min(type), 1) > 0 FROM (SELECT DISTINCT wanted, "+typ+" AS type FROM ("+
@@ -74,6 +65,21 @@ func (v *view) countDistinct(ctx context.Context, c insight.Class, rows route) (
 		QueryRow(func(row pgx.Row) error { return row.Scan(&total, &ok) })
 	err = v.flush(ctx)
 	return total, ok, err
+}
+
+// entityTypes numbers the entity types of the dictionary's kinds from 1, and gives each word that of its own.
+func (d *dictionary) entityTypes() (numbers map[string]int32, byKind []int32) {
+	numbers, byKind = map[string]int32{}, make([]int32, len(d.words))
+	for kind := range byKind {
+		if parts := d.word(int32(kind), classKind); parts != nil {
+			name := string(parts[entityTypePart])
+			if numbers[name] == 0 {
+				numbers[name] = int32(len(numbers) + 1)
+			}
+			byKind[kind] = numbers[name]
+		}
+	}
+	return numbers, byKind
 }
 
 // maxCorrection bounds the rows by which countBySets corrects the sets.

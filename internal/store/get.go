@@ -29,6 +29,7 @@ func (s *Store) Get(ctx context.Context, log LogID, ids []uuid.UUID, filters sco
 		if err := v.flush(ctx); err != nil {
 			return err
 		}
+		v.notePurges()
 		found := make(map[uuid.UUID]*row, len(v.rows))
 		for i := range v.rows {
 			found[v.rows[i].ID] = &v.rows[i]

@@ -35,6 +35,7 @@ type Page struct {
 	Fingerprint keyset.Fingerprint
 	Total       int64 // the query's, unless it asked for a count
 	More        bool  // events remain after those that were taken
+	Purged      bool  // a purge overlaps the scope
 }
 
 const (
@@ -48,6 +49,7 @@ const (
 //completeness:page
 func (s *Store) Page(ctx context.Context, log LogID, q *PageQuery, yield func(*event.Event) bool) (Page, error) {
 	r := newPageRead(q)
+	r.alone = true
 	hasty := len(q.Filters) == 0 && !q.atAnEnd() || len(q.Filters) > 0 && onlyLookups(q.Filters) && r.mayBeFew && q.AfterSeq == 0
 	err := s.readAnywhere(ctx, log, q.Snapshot, q.Fields|q.Filters.Fields(), hasty, func(v *view) error { return r.run(ctx, v, yield) })
 	return r.page, err
@@ -59,6 +61,7 @@ type pageRead struct {
 	*view
 	shape    *shape
 	mayBeFew bool
+	alone    bool // it is no part of a read that has already been checked against purges
 	page     Page
 }
 
@@ -85,8 +88,13 @@ func (r *pageRead) run(ctx context.Context, v *view, yield func(*event.Event) bo
 
 // pick fills in the page, and collects rows in any order, among them the first Limit+1 after the key.
 func (r *pageRead) pick(ctx context.Context) error {
-	settle := r.pin(r.Snapshot, r.AfterSeq, &r.page)
-	sel := selection{period: period{r.From, r.To}, afterSeq: r.AfterSeq, asOf: r.AsOf}
+	sel := selectionOf(&r.Scope, r.AsOf)
+	var settle func(context.Context) error
+	if r.alone {
+		settle = r.pinScope(&r.Scope, r.Snapshot, r.remaining(sel), &r.page)
+	} else {
+		settle = r.pin(r.Snapshot, r.AfterSeq, &r.page)
+	}
 	dict := emptyDictionary
 	if !r.hasty {
 		if err := settle(ctx); err != nil {

@@ -18,10 +18,10 @@ func (s *Store) survey(ctx context.Context, log LogID, sc *scope.Scope, snapshot
 func (s *Store) surveyFields(ctx context.Context, log LogID, sc *scope.Scope, snapshot Snapshot, fields event.Set, work func(*view, *plan) error) (Page, error) {
 	var page Page
 	err := s.readAnywhere(ctx, log, snapshot, fields|sc.Filters.Fields(), false, func(v *view) error {
-		if err := v.pin(snapshot, sc.AfterSeq, &page)(ctx); err != nil {
+		if err := v.pinScope(sc, snapshot, selectionOf(sc, AtHead), &page)(ctx); err != nil {
 			return err
 		}
-		return work(v, newPlan(selection{period: period{sc.From, sc.To}, afterSeq: sc.AfterSeq, asOf: page.AsOf}, sc.Filters, v.dict))
+		return work(v, newPlan(selectionOf(sc, page.AsOf), sc.Filters, v.dict))
 	})
 	return page, err
 }

@@ -21,14 +21,37 @@ func encodeSeconds(seconds []uint16) []byte {
 		for n < len(seconds) && seconds[n] == seconds[0] {
 			n++
 		}
-		if step := uint64(at-last) << 1; n == 1 {
-			run = binary.AppendUvarint(run, step)
-		} else {
-			run = binary.AppendVarint(binary.AppendUvarint(run, step|1), int64(n))
-		}
-		last, seconds = at, seconds[n:]
+		run, last, seconds = appendSecond(run, at-last, int64(n)), at, seconds[n:]
 	}
 	return run
+}
+
+func appendSecond(run []byte, step int, n int64) []byte {
+	if n == 1 {
+		return binary.AppendUvarint(run, uint64(step)<<1)
+	}
+	return binary.AppendVarint(binary.AppendUvarint(run, uint64(step)<<1|1), n)
+}
+
+// subtractSeconds returns one run for what runs have besides some events, and how many events that is; or -1
+// if runs lack any of them. counts is all zeros, before and after.
+func subtractSeconds(counts *[secondsPerHour]int64, runs []byte, seconds []uint16) (run []byte, left int64) {
+	from, to := int(slices.Min(seconds)), int(slices.Max(seconds))
+	for at, n := range decodeSeconds(runs) {
+		counts[at], from, to = counts[at]+n, min(from, at), max(to, at)
+	}
+	for _, at := range seconds {
+		counts[at]--
+	}
+	defer clear(counts[from : to+1])
+	for at, last := from, -1; at <= to; at++ {
+		if n := counts[at]; n < 0 {
+			return nil, -1
+		} else if n > 0 {
+			run, last, left = appendSecond(run, at-last, n), at, left+n
+		}
+	}
+	return run, left
 }
 
 // decodeSeconds yields seconds of the hour and their counts. A second may come once in each run.

@@ -132,12 +132,7 @@ func (sheet *subjectSheet) write(ctx context.Context, v *view) error {
 			}
 		}
 	}
-	for keys := range slices.Chunk(slices.Collect(maps.Keys(added)), setsAtOnce) {
-		if err := v.extendSets(ctx, keys, added); err != nil {
-			return err
-		}
-	}
-	return nil
+	return v.changeSets(ctx, added, (*roaring64.Bitmap).Or)
 }
 
 // number returns the number of each subject, and queues the storing of those that are new.
@@ -167,11 +162,40 @@ func (v *view) number(ctx context.Context, c insight.Class, r *register) ([]uint
 	return numbers, err
 }
 
-// extendSets reads some sets, and queues their writing with the numbers that are added to them.
-func (v *view) extendSets(ctx context.Context, keys []setKey, added map[setKey][]uint64) error {
+// changeSets applies a change to sets, each with its own numbers. It leaves statements queued.
+func (v *view) changeSets(ctx context.Context, numbers map[setKey][]uint64, change func(set, numbers *roaring64.Bitmap)) error {
+	for keys := range slices.Chunk(slices.Collect(maps.Keys(numbers)), setsAtOnce) {
+		sets, err := v.readSets(ctx, keys)
+		if err != nil {
+			return err
+		}
+		var series, units []int32
+		var members [][]byte
+		for i, key := range keys {
+			if change(sets[i], roaring64.BitmapOf(numbers[key]...)); sets[i].IsEmpty() {
+				v.batch.Queue(`DELETE FROM subject_sets WHERE log = $1 AND series = $2 AND unit = $3`, int32(v.log), key.series, key.unit)
+				continue
+			}
+			sets[i].RunOptimize()
+			stored, err := sets[i].MarshalBinary()
+			if err != nil {
+				return err
+			}
+			series, units, members = append(series, key.series), append(units, key.unit), append(members, stored)
+		}
+		v.batch.Queue(`INSERT INTO subject_sets AS s (log, series, unit, members)
+			SELECT $1, * FROM unnest($2::integer[], $3::integer[], $4::bytea[])
+			ON CONFLICT (log, series, unit) DO UPDATE SET members = excluded.members WHERE s.members <> excluded.members`,
+			int32(v.log), series, units, members)
+	}
+	return nil
+}
+
+// readSets returns some sets, of which those without a row are empty.
+func (v *view) readSets(ctx context.Context, keys []setKey) ([]*roaring64.Bitmap, error) {
 	series, units, sets := make([]int32, len(keys)), make([]int32, len(keys)), make([]*roaring64.Bitmap, len(keys))
 	for i, key := range keys {
-		series[i], units[i], sets[i] = key.series, key.unit, roaring64.BitmapOf(added[key]...)
+		series[i], units[i], sets[i] = key.series, key.unit, roaring64.New()
 	}
 	v.batch.Queue(`SELECT i, members FROM unnest($2::integer[], $3::integer[]) WITH ORDINALITY w (a, b, i),
 		LATERAL (SELECT members FROM subject_sets WHERE log = $1 AND series = a AND unit = b LIMIT 1) s`,
@@ -184,15 +208,5 @@ func (v *view) extendSets(ctx context.Context, keys []setKey, added map[setKey][
 		}
 		return rows.Err()
 	})
-	err := v.flush(ctx)
-	members := make([][]byte, len(keys))
-	for i := 0; err == nil && i < len(sets); i++ {
-		sets[i].RunOptimize()
-		members[i], err = sets[i].MarshalBinary()
-	}
-	v.batch.Queue(`INSERT INTO subject_sets AS s (log, series, unit, members)
-		SELECT $1, * FROM unnest($2::integer[], $3::integer[], $4::bytea[])
-		ON CONFLICT (log, series, unit) DO UPDATE SET members = excluded.members WHERE s.members <> excluded.members`,
-		int32(v.log), series, units, members)
-	return err
+	return sets, v.flush(ctx)
 }

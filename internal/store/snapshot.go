@@ -20,6 +20,7 @@ type Snapshot struct {
 type Mark struct {
 	Seq         int64
 	Fingerprint keyset.Fingerprint
+	OfCursor    bool // the read goes on with a walk that began there
 }
 
 // pin queues the reads that a snapshot needs. It returns a function that flushes, checks the snapshot
@@ -51,9 +52,9 @@ func (v *view) pin(s Snapshot, afterSeq int64, page *Page) func(context.Context)
 			return err
 		}
 		for _, mark := range s.Expect {
-			if mark.Seq > v.head || v.fingerprint(chains[mark.Seq], mark.Seq).Hash != mark.Fingerprint.Hash {
-				return problem.New(problem.LogRewound, "the log up to seq %d is not the one that the cursor or fingerprint "+
-					"came from: it has been rewound, as by a restore from backup; start a new read", mark.Seq)
+			now := v.fingerprint(chains[mark.Seq], mark.Seq)
+			if mark.Seq > v.head || now.Hash != mark.Fingerprint.Hash || now.Purges < mark.Fingerprint.Purges {
+				return v.disown(ctx, mark)
 			}
 		}
 		switch {

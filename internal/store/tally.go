@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -43,13 +44,41 @@ func (s *Store) Tally(ctx context.Context, backlog int64) (unfinished bool, err 
 	return unfinished, err
 }
 
+// tallyLock names the lock of whoever changes a log's tallies.
+const tallyLock = `(` + string(tallier) + `, $1)`
+
 var errTaken = errors.New("another server is tallying the log")
+
+// TallyThrough returns once a log is tallied up to a seq. It also makes a pass if many later events wait, so
+// that a purge, which keeps the tally job out, does not leave them to grow.
+func (s *Store) TallyThrough(ctx context.Context, log LogID, seq int64) error {
+	for first := true; ; first = false {
+		var head, tallied int64
+		if err := s.writes.QueryRow(ctx, `SELECT head, tallied FROM logs WHERE id = $1`, int32(log)).Scan(&head, &tallied); err != nil {
+			return Unavailable(err)
+		}
+		if tallied >= min(seq, head) && (!first || head-tallied < tallyBacklog) {
+			return nil
+		}
+		err := s.transact(ctx, s.writes, log, func(v *view) error {
+			_, err := v.tally(ctx)
+			return err
+		})
+		if errors.Is(err, errTaken) {
+			time.Sleep(tallyLull)
+			err = s.evictStalled(ctx, log, tallier)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
 
 // tally moves the tallied mark towards the head. Writers wait for it only during its last two statements.
 func (v *view) tally(ctx context.Context) (unfinished bool, err error) {
 	var mine bool
 	v.batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-	v.batch.Queue(`SELECT pg_try_advisory_xact_lock(`+string(tallier)+`, $1)`, int32(v.log)).
+	v.batch.Queue(`SELECT pg_try_advisory_xact_lock`+tallyLock, int32(v.log)).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&mine) })
 	// A crash that loses this commit loses the mark with the tallies, and the next pass makes them again.
 	v.queueSettings(plannerSettings + ` || set_config('synchronous_commit', 'off', true)`)
@@ -138,11 +167,16 @@ func (sheet tallySheet) add(e *event.Event, kind term, d *dictionary) {
 	}
 }
 
-// queue adds the sheet to the tables.
-func (sheet tallySheet) queue(v *view) {
-	keys := slices.SortedFunc(maps.Keys(sheet), func(a, b tallyKey) int {
+// keys returns them in the order of the table's index.
+func (sheet tallySheet) keys() []tallyKey {
+	return slices.SortedFunc(maps.Keys(sheet), func(a, b tallyKey) int {
 		return cmp.Or(cmp.Compare(a.term, b.term), cmp.Compare(a.hour, b.hour))
 	})
+}
+
+// queue adds the sheet to the tables.
+func (sheet tallySheet) queue(v *view) {
+	keys := sheet.keys()
 	n := len(keys)
 	terms, hours, counts, seconds := make([]term, n), make([]int32, n), make([]int32, n), make([][]byte, n)
 	for i, key := range keys {

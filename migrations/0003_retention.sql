@@ -34,7 +34,7 @@ ALTER TABLE purge_traces ALTER trace SET STORAGE EXTERNAL;
 CREATE TABLE deleted_tenants (
     id         integer PRIMARY KEY,
     name       text NOT NULL,
-    head       bigint NOT NULL, -- the higher of its two logs'
+    events     bigint NOT NULL, -- that it had
     deleted_at timestamptz NOT NULL DEFAULT now(),
     swept_at   timestamptz      -- the start of the last sweep that finished
 );
@@ -78,9 +78,11 @@ END $$;
 CREATE FUNCTION reset_partition(month integer) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
     name text := partition_name(month);
+    vacant boolean;
 BEGIN
     EXECUTE format('LOCK TABLE %I', name);
-    IF pg_relation_size(name) = 0 THEN
+    EXECUTE format('SELECT pg_relation_size(%1$L) = 0 AND NOT EXISTS (SELECT FROM %1$I)', name) INTO vacant; -- on Citus the rows are elsewhere
+    IF vacant THEN
         EXECUTE format('TRUNCATE %I', name);
     END IF;
 END $$;

@@ -14,6 +14,8 @@ func migrateCommand() *cobra.Command {
 		Use:   "migrate",
 		Short: "Prepare the database, or bring it up to date",
 		Long: "Prepare the database, or bring it up to date. It is safe to run again, and several times at once.\n\n" +
+			"With --serve-role and --purge-role it also sets up a role for DATABASE_URL that cannot change an event, and one for\n" +
+			"AUDITAPI_PURGE_DATABASE_URL. It makes them if need be, without passwords, and later runs keep their privileges up to date.\n\n" +
 			"To change the secret, run it with the new one in AUDITAPI_SECRET and the old one in AUDITAPI_OLD_SECRET. " +
 			"Both then work, until you run it with --retire-old-secrets.",
 		Args: cobra.NoArgs,
@@ -21,6 +23,9 @@ func migrateCommand() *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	citus := cmd.Flags().Bool("citus", false, "spread the tenants over the workers of Citus, whose coordinator DATABASE_URL names")
 	retire := cmd.Flags().Bool("retire-old-secrets", false, "leave AUDITAPI_SECRET the only secret that opens the database")
+	var roles migrations.Roles
+	once(cmd.Flags(), "serve-role", "the `ROLE` that servers connect as", setText(&roles.Serve))
+	once(cmd.Flags(), "purge-role", "the `ROLE` that purges and erases", setText(&roles.Purge))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return withDatabase(cmd, func(ctx context.Context, db *database) error {
 			applied, err := migrations.Apply(ctx, db.store.Pool())
@@ -31,6 +36,9 @@ func migrateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if roles, err = migrations.Grant(ctx, db.store.Pool(), roles); err != nil {
+				return err
+			}
 			changed, others, err := db.adoptSecret(ctx, *retire)
 			if err != nil {
 				return err
@@ -39,11 +47,16 @@ func migrateCommand() *cobra.Command {
 				return err
 			}
 			if *asJSON {
-				return printJSONLine(cmd.OutOrStdout(), map[string]any{"schema": migrations.Latest(), "applied": applied, "distributed": distributed, "secret_changed": changed, "other_secrets": others})
+				return printJSONLine(cmd.OutOrStdout(), map[string]any{
+					"schema": migrations.Latest(), "applied": applied, "distributed": distributed, "secret_changed": changed, "other_secrets": others, "roles": roles,
+				})
 			}
 			cmd.Printf("The schema is at version %d; migrations applied: %d.\n", migrations.Latest(), applied)
 			if distributed > 0 {
 				cmd.Printf("Tables distributed: %d.\n", distributed)
+			}
+			if roles.Serve != "" {
+				cmd.Printf("The role %s serves, and %s purges.\n", roles.Serve, roles.Purge)
 			}
 			if changed {
 				cmd.Println("The secret has been changed.")

@@ -1,7 +1,79 @@
 package main
 
 import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"strings"
+
 	"github.com/spf13/cobra"
+
+	"github.com/auditapi/auditapi/internal/auth"
 )
 
-func tenantsCommand() *cobra.Command { return &cobra.Command{Use: "tenants"} }
+func tenantsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tenants",
+		Short: "Delete a tenant",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(deleteTenantCommand())
+	return cmd
+}
+
+func deleteTenantCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "delete TENANT",
+		Short: "Delete a tenant and all that it has, as after a mistaken import",
+		Long: "Delete a tenant with its events, system log, keys, reports and webhooks. It asks first, and refuses while a legal\n" +
+			"hold is in force. Files in an archive stay, but their restricted values can no longer be read.",
+		Args: cobra.ExactArgs(1),
+	}
+	yes := cmd.Flags().Bool("yes", false, "do not ask")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return withKeys(cmd, func(ctx context.Context, db *database, keys *auth.Service) error {
+			p, err := keys.Operator(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			s := newServices(db, keys, &serviceSettings{}).Retention
+			holds, err := s.InForce(ctx, p)
+			if err = errors.Join(err, holds.Refusal()); err != nil {
+				return err
+			}
+			events, err := s.Retained(ctx, p)
+			if err == nil && !*yes {
+				cmd.PrintErrf("This deletes tenant %s for good, with its %d events, its system log and its keys.\nType its name to go on: ", p.Tenant, events)
+				err = confirm(ctx, cmd.InOrStdin(), p.Tenant)
+			}
+			if err == nil {
+				err = s.DeleteTenant(ctx, p)
+			}
+			if err == nil {
+				cmd.Printf("Tenant %s has been deleted.\n", p.Tenant)
+			}
+			return err
+		})
+	}
+	return cmd
+}
+
+// confirm fails unless the next line is the expected one.
+func confirm(ctx context.Context, in io.Reader, expected string) error {
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(in).ReadString('\n') // a failure leaves it short
+		typed <- strings.TrimSpace(line)
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case line := <-typed:
+		if line != expected {
+			return errors.New("nothing has been deleted; type the tenant's name, or pass --yes")
+		}
+		return nil
+	}
+}

@@ -13,7 +13,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 )
 
-// A model is a log with no indexes, tallies or pages: the event with seq n is at index n-1.
+// A model is a log with no indexes, tallies or pages: the event with seq n is at index n-1, or nil once it is purged.
 type model []event
 
 // anyTime stands for received_at, which only the server knows.
@@ -55,6 +55,7 @@ func (m model) matching(query url.Values, asOf int) []event {
 	keep := func(ok func(event) bool) {
 		events = slices.DeleteFunc(events, func(e event) bool { return !ok(e) })
 	}
+	keep(func(e event) bool { return e != nil })
 	for parameter, values := range query {
 		switch paths := filtered(parameter); {
 		case parameter == "from":

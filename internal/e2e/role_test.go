@@ -1,0 +1,114 @@
+package e2e
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/auditapi/auditapi/internal/e2e/harness"
+	"github.com/auditapi/auditapi/internal/pgtest"
+)
+
+// refusesChanges fails the test unless the database refuses conn every change to events and to each partition.
+func (f *fixture) refusesChanges(conn *pgx.Conn) {
+	f.t.Helper()
+	partitions := scalar[[]string](f.t, f.site, `SELECT array_agg(inhrelid::regclass::text) FROM pg_inherits WHERE inhparent = 'events'::regclass`)
+	if len(partitions) < 2 {
+		f.t.Errorf("the partitions are %v", partitions)
+	}
+	for _, table := range append(partitions, "events") {
+		for _, sql := range []string{`UPDATE ` + table + ` SET raw = ''`, `DELETE FROM ` + table, `TRUNCATE ` + table} {
+			_, err := conn.Exec(f.t.Context(), sql)
+			if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.Code != "42501" {
+				f.t.Errorf("%s: %v", sql, err)
+			}
+		}
+	}
+	f.agreeOnAll()
+}
+
+func TestEvenTheOwnerCannotChangeEventsByAccident(t *testing.T) {
+	f := start(t)
+	f.add(f.events(30)...)
+	owner := connect(t, f.site.DatabaseURL)
+	execute(t, owner, `RESET auditapi.destroy`)
+	f.refusesChanges(owner)
+}
+
+// separateRoles migrates a site with a role for serving and one for purging, and returns the URL of each.
+func separateRoles(t *testing.T, owner *harness.Site) (serving, purging string) {
+	t.Helper()
+	prefix, password := "Test "+rand.Text(), rand.Text()
+	owner.Run("migrate", "--serve-role", prefix+" serves", "--purge-role", prefix+" purges")
+	owner.Run("migrate")
+	conn := connect(t, owner.DatabaseURL)
+	urlOf := func(role string) string {
+		name := pgx.Identifier{role}.Sanitize()
+		execute(t, conn, `ALTER ROLE `+name+` PASSWORD '`+password+`'`)
+		t.Cleanup(func() {
+			if _, err := conn.Exec(context.Background(), `DROP OWNED BY `+name+`; DROP ROLE `+name); err != nil {
+				t.Error(err)
+			}
+		})
+		u, err := url.Parse(owner.DatabaseURL)
+		if err != nil {
+			t.Fatal(err)
+		}
+		u.User = url.UserPassword(role, password)
+		return u.String()
+	}
+	return urlOf(prefix + " serves"), urlOf(prefix + " purges")
+}
+
+func TestTheProductUnderSeparateRoles(t *testing.T) {
+	t.Parallel()
+	owner := harness.On(t, pgtest.URL(t))
+	serving, purging := separateRoles(t, owner)
+	if result := owner.Try("migrate", "--serve-role", scalar[string](t, owner, `SELECT current_user::text`)); !strings.Contains(result.Stderr, "could change events") {
+		t.Errorf("the owner as the serving role: %+v", result)
+	}
+	execute(t, connect(t, owner.DatabaseURL), `DROP TABLE `+month(0).Format("events_y2006m01")) // for the server to make
+
+	unprivileged := harness.On(t, serving)
+	f := startOn(t, unprivileged.With("AUDITAPI_PURGE_DATABASE_URL="+purging))
+	f.add(f.busy(300, 40)...)
+	f.awaitTallies()
+	f.refusesChanges(connect(t, serving)) // though it has set what lets an owner past the guard
+	for _, sql := range []string{`DELETE FROM holds`, `DELETE FROM purge_traces`, `SELECT reset_partition(1)`, `ALTER TABLE events DISABLE TRIGGER guard`} {
+		if _, err := connect(t, serving).Exec(t.Context(), sql); err == nil || !strings.Contains(err.Error(), "42501") {
+			t.Errorf("%s: %v", sql, err)
+		}
+	}
+	for _, r := range []harness.Request{post("/v1/report-runs", []byte(`{"resource":"events"}`)), erasing(`{"actor_id":"n-1"}`)} {
+		status := f.send(r).Header.Get("Location")
+		harness.Eventually(t, status+" succeeds", func() bool { return call[event](f.caller, get(status))["status"] == "succeeded" })
+	}
+	if res := f.Get("/v1/checkpoint"); res.Status != http.StatusOK {
+		t.Errorf("a checkpoint: %v", res)
+	}
+
+	d := f.holdAll([]url.Values{{"outcome": {"failure"}}})
+	if result := unprivileged.Try("retention", "run"); result.ExitCode != 1 || !strings.Contains(result.Stderr, "AUDITAPI_PURGE_DATABASE_URL") {
+		t.Errorf("a purge by the serving role: %+v", result)
+	}
+	f.agree("")
+	f.server.Stop()
+	f.server = f.site.Serve("--no-purge")
+	f.caller = as(t, f.server, f.key)
+	d.purgeUnheld()
+	f.agree("")
+	f.site.Run("verify")
+	f.site.Run("retention", "run", "--archive", t.TempDir())
+	f.site.Run("status")
+	if n := f.count(""); n != 0 {
+		t.Errorf("%d events are left", n)
+	}
+	f.site.Run("tenants", "delete", "acme", "--yes")
+}

@@ -1,0 +1,80 @@
+package retention
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Keep is how long events are kept, in seconds.
+type Keep int64
+
+// Forever exempts an activity group from its tenant's policy.
+const Forever Keep = 0
+
+const (
+	minute Keep = 60
+	hour        = 60 * minute
+	day         = 24 * hour
+	year        = 366 * day // so that none is ever short
+
+	shortest, longest = 2, 1000 * year
+)
+
+var (
+	keepUnits   = map[string]Keep{"s": 1, "m": minute, "h": hour, "d": day, "w": 7 * day, "y": year}
+	keepPart    = regexp.MustCompile(`(\d{1,11})([smhdwy])`)
+	keepPattern = regexp.MustCompile(`^(` + keepPart.String() + `){1,6}$`)
+)
+
+// ParseKeep reads a time such as 90d or 1h30m, or "forever".
+func ParseKeep(text string) (keep Keep, err error) {
+	if text == "forever" {
+		return Forever, nil
+	}
+	if keepPattern.MatchString(text) {
+		for _, part := range keepPart.FindAllStringSubmatch(text, -1) {
+			n, _ := strconv.ParseInt(part[1], 10, 64)
+			keep += min(Keep(n)*keepUnits[part[2]], longest+1)
+		}
+	}
+	if keep < shortest || keep > longest {
+		return 0, fmt.Errorf("%.40q must be from 2s to 1000y, in whole seconds (s), minutes (m), hours (h), days (d), weeks (w) "+
+			"or years (y), such as 90d or 1h30m; or forever", text)
+	}
+	return keep, nil
+}
+
+// largestUnit returns k in the largest unit of which it is a whole number.
+func (k Keep) largestUnit() (n Keep, unit string) {
+	for _, unit = range [...]string{"year", "day", "hour", "minute", "second"} {
+		if n = k / keepUnits[unit[:1]]; k%keepUnits[unit[:1]] == 0 {
+			break
+		}
+	}
+	return n, unit
+}
+
+// MarshalText is the inverse of [ParseKeep].
+func (k Keep) MarshalText() ([]byte, error) {
+	if k == Forever {
+		return []byte("forever"), nil
+	}
+	n, unit := k.largestUnit()
+	return fmt.Appendf(nil, "%d%.1s", n, unit), nil
+}
+
+// String spells k out, so that nobody takes minutes for months.
+func (k Keep) String() string {
+	n, unit := k.largestUnit()
+	if k == Forever {
+		return "forever"
+	}
+	return fmt.Sprintf("%d %s%s", n, unit, strings.Repeat("s", int(min(n-1, 1))))
+}
+
+// interval is the time between two purges by a server. Each ends the walks over the log's oldest events, and
+// adds to the system log, so they are no more frequent than the policy is short.
+func (k Keep) interval() time.Duration { return time.Duration(min(max(k/20, 1), hour)) * time.Second }

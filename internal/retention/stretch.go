@@ -1,0 +1,88 @@
+package retention
+
+import (
+	"context"
+	"time"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// A stretch is the events after a policy's cursor that are older than it keeps.
+type stretch struct {
+	Policy
+	through int64
+	governs func(*event.Event) bool
+	holds   Holds
+}
+
+// takes reports whether an event of the stretch is to go, and counts it if only a hold keeps it.
+func (st *stretch) takes(e *event.Event, result *Result) bool {
+	if !st.governs(e) {
+		return false
+	}
+	held := st.holds.Covering(e) != nil
+	if held {
+		result.Held++
+	}
+	return !held
+}
+
+// now returns the earlier of this machine's time and the database's, so that one clock that has jumped ahead
+// purges nothing.
+func (s *Service) now(ctx context.Context) (event.Micros, error) {
+	var theirs time.Time
+	err := s.Store.Pool().QueryRow(ctx, `SELECT now()`).Scan(&theirs)
+	return min(event.MicrosOf(theirs), event.MicrosOf(time.Now())), store.Unavailable(err)
+}
+
+// plan returns the stretch of a group's policy, or nil if it has none that purges.
+func (s *Service) plan(ctx context.Context, log store.LogID, group string, now event.Micros) (*stretch, error) {
+	all, err := policiesOf(ctx, s.Store.Pool(), log)
+	policy := all.of(group)
+	if err != nil || policy == nil || policy.Keep == Forever {
+		return nil, err
+	}
+	st := &stretch{Policy: *policy, governs: all.governedBy(group)}
+	if st.holds, err = holdsOf(ctx, s.Store.Pool(), log); err == nil {
+		st.through, err = s.lastBefore(ctx, log, st.done, now-event.Micros(st.Keep)*1e6)
+	}
+	return st, err
+}
+
+// lastBefore returns the seq of the last event that was received before a time, or after if that is higher.
+func (s *Service) lastBefore(ctx context.Context, log store.LogID, after int64, cutoff event.Micros) (int64, error) {
+	for middle, end := after, int64(store.AtHead); after < end; middle = after + (end-after)/2 {
+		var old int64
+		page, err := s.readAfter(ctx, log, middle, store.AtHead, 1, event.ReceivedAt.Set(), func(e *event.Event) {
+			if e.ReceivedAt < cutoff {
+				old = e.Seq
+			}
+		})
+		if err != nil {
+			return 0, err
+		}
+		if old > 0 {
+			after, end = old, min(end, page.AsOf)
+		} else {
+			end = middle
+		}
+	}
+	return after, nil
+}
+
+// readAfter yields the first events that are left in a range of seq.
+//
+//completeness:page
+func (s *Service) readAfter(ctx context.Context, log store.LogID, after, through int64, limit int, fields event.Set, yield func(*event.Event)) (store.Page, error) {
+	q := &store.PageQuery{
+		Scope:    scope.Scope{From: event.MinTime, To: event.MaxTime, AfterSeq: after, RetainedOnly: true},
+		Snapshot: store.Snapshot{AsOf: through}, Sort: keyset.BySeq, Limit: limit, Fields: fields, Total: keyset.Uncounted,
+	}
+	return s.Store.Page(ctx, log, q, func(e *event.Event) bool {
+		yield(e)
+		return true
+	})
+}

@@ -1,0 +1,140 @@
+package server
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/retention"
+	"github.com/auditapi/auditapi/internal/scope"
+)
+
+const (
+	maxRetentionBody = 64 << 10
+	purgeTime        = 20 * time.Second // after which a request starts no further batch
+)
+
+// administer answers with the JSON of what do returns, to a key that may administer retention. Unless into is
+// nil, it first reads the body, of which shape tells a caller.
+func (s *server) administer(w http.ResponseWriter, r *http.Request, status int, into any, shape string, do func(*auth.Principal) (any, error)) {
+	s.withKey(w, r, func(p *auth.Principal) error {
+		if err := p.Administer("managing retention"); err != nil {
+			return err
+		}
+		err := scope.ParseNone(r.URL.RawQuery)
+		if err == nil && into != nil {
+			var body []byte
+			if body, err = readBody(w, r, maxRetentionBody, jsonType); err == nil {
+				err = parseBody(body, into, shape)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		answer, err := do(p)
+		if err != nil {
+			return err
+		}
+		return respondJSON(w, status, answer)
+	})
+}
+
+func (s *server) GetRetention(w http.ResponseWriter, r *http.Request) {
+	s.administer(w, r, http.StatusOK, nil, "", func(p *auth.Principal) (any, error) { return s.Retention.Show(r.Context(), p) })
+}
+
+// A policyKey names a policy in a body.
+type policyKey struct {
+	Group *string `json:"activity_group"`
+}
+
+// group fails for an empty one, which would otherwise stand for the whole tenant.
+func (k policyKey) group() (string, error) {
+	switch {
+	case k.Group == nil:
+		return "", nil
+	case *k.Group == "" || len(*k.Group) > event.MaxFilterable:
+		return "", problem.New(problem.InvalidBody, "activity_group must have 1 to %d bytes; leave it out for the tenant's own policy", event.MaxFilterable)
+	}
+	return *k.Group, nil
+}
+
+func (s *server) SetRetention(w http.ResponseWriter, r *http.Request) {
+	var body struct {
+		policyKey
+		Keep string `json:"keep"`
+	}
+	const shape = `send {"keep": "90d"}, and "activity_group" for the policy of one group`
+	s.administer(w, r, http.StatusOK, &body, shape, func(p *auth.Principal) (any, error) {
+		group, err := body.group()
+		if err != nil {
+			return nil, err
+		}
+		keep, err := retention.ParseKeep(body.Keep)
+		if err != nil {
+			return nil, problem.New(problem.InvalidBody, "keep %v", err)
+		}
+		return s.Retention.Set(r.Context(), p, group, keep)
+	})
+}
+
+func (s *server) UnsetRetention(w http.ResponseWriter, r *http.Request) {
+	var body policyKey
+	s.administer(w, r, http.StatusOK, &body, `send {}, or {"activity_group": GROUP}`, func(p *auth.Principal) (any, error) {
+		group, err := body.group()
+		if err == nil {
+			err = s.Retention.Unset(r.Context(), p, group)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return s.Retention.Show(r.Context(), p)
+	})
+}
+
+func (s *server) RunRetention(w http.ResponseWriter, r *http.Request) {
+	var body struct {
+		DryRun bool `json:"dry_run"`
+	}
+	s.administer(w, r, http.StatusOK, &body, `send {}, or {"dry_run": true}`, func(p *auth.Principal) (any, error) {
+		if body.DryRun {
+			return s.Retention.DryRun(r.Context(), p)
+		}
+		return s.Retention.Run(r.Context(), p, time.Now().Add(purgeTime))
+	})
+}
+
+func (s *server) ListHolds(w http.ResponseWriter, r *http.Request) {
+	s.listThings(w, r, s.Retention.ListHolds)
+}
+
+func (s *server) PlaceHold(w http.ResponseWriter, r *http.Request) {
+	var body struct {
+		Scope  map[string]jsontext.Value `json:"scope"`
+		Reason string                    `json:"reason"`
+	}
+	const shape = `send {"scope": {"entity_id": ["V-1042"]}, "reason": TEXT}; an empty scope is the whole log`
+	s.administer(w, r, http.StatusCreated, &body, shape, func(p *auth.Principal) (any, error) {
+		asked, err := extractBody{Scope: body.Scope}.request()
+		if err != nil {
+			return nil, err
+		} else if body.Scope == nil {
+			return nil, problem.New(problem.InvalidBody, "scope is required; %s", shape)
+		}
+		return s.Retention.Place(r.Context(), p, asked.Scope, body.Reason)
+	})
+}
+
+func (s *server) ReleaseHold(w http.ResponseWriter, r *http.Request, pathID string) {
+	s.administer(w, r, http.StatusOK, nil, "", func(p *auth.Principal) (any, error) {
+		id, err := event.ParseID([]byte(pathID))
+		if err != nil {
+			return nil, problem.New(problem.InvalidParameter, "id %v", err)
+		}
+		return s.Retention.Release(r.Context(), p, id)
+	})
+}

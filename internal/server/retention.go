@@ -5,46 +5,32 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/retention"
-	"github.com/auditapi/auditapi/internal/scope"
 )
 
-const (
-	maxRetentionBody = 64 << 10
-	purgeTime        = 20 * time.Second // after which a request starts no further batch
-)
+// purgeTime is that after which a request starts no further batch.
+const purgeTime = 20 * time.Second
 
-// administer answers with the JSON of what do returns, to a key that may administer retention. Unless into is
-// nil, it first reads the body, of which shape tells a caller.
+// administer is showThing for a call that manages retention, and has a body to be read into a value.
 func (s *server) administer(w http.ResponseWriter, r *http.Request, status int, into any, shape string, do func(*auth.Principal) (any, error)) {
-	s.withKey(w, r, func(p *auth.Principal) error {
+	s.showThing(w, r, status, func(p *auth.Principal) (any, error) {
 		if err := p.Administer("managing retention"); err != nil {
-			return err
+			return nil, err
 		}
-		err := scope.ParseNone(r.URL.RawQuery)
-		if err == nil && into != nil {
-			var body []byte
-			if body, err = readBody(w, r, maxRetentionBody, jsonType); err == nil {
-				err = parseBody(body, into, shape)
-			}
+		if err := readThing(w, r, into, shape); err != nil {
+			return nil, err
 		}
-		if err != nil {
-			return err
-		}
-		answer, err := do(p)
-		if err != nil {
-			return err
-		}
-		return respondJSON(w, status, answer)
+		return do(p)
 	})
 }
 
 func (s *server) GetRetention(w http.ResponseWriter, r *http.Request) {
-	s.administer(w, r, http.StatusOK, nil, "", func(p *auth.Principal) (any, error) { return s.Retention.Show(r.Context(), p) })
+	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) { return s.Retention.Show(r.Context(), p) })
 }
 
 // A policyKey names a policy in a body.
@@ -130,11 +116,5 @@ func (s *server) PlaceHold(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) ReleaseHold(w http.ResponseWriter, r *http.Request, pathID string) {
-	s.administer(w, r, http.StatusOK, nil, "", func(p *auth.Principal) (any, error) {
-		id, err := event.ParseID([]byte(pathID))
-		if err != nil {
-			return nil, problem.New(problem.InvalidParameter, "id %v", err)
-		}
-		return s.Retention.Release(r.Context(), p, id)
-	})
+	s.showByID(w, r, pathID, func(p *auth.Principal, id uuid.UUID) (any, error) { return s.Retention.Release(r.Context(), p, id) })
 }

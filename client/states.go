@@ -16,9 +16,10 @@ import (
 type Moment struct {
 	// To leaves out the events at or after it.
 	To time.Time `json:"to,omitzero"`
-	// AsOf and Fingerprint are as in [Scope].
-	AsOf        *int64 `json:"as_of,omitzero"`
-	Fingerprint string `json:"fingerprint,omitzero"`
+	// AsOf, Fingerprint and RetainedOnly are as in [Scope].
+	AsOf         *int64 `json:"as_of,omitzero"`
+	Fingerprint  string `json:"fingerprint,omitzero"`
+	RetainedOnly bool   `json:"retained_only,omitzero"`
 }
 
 // EntityState is an entity at a [Moment].
@@ -62,7 +63,10 @@ func (c *Client) EntityStates(ctx context.Context, entities []EntityKey, at Mome
 				Fields []string `json:"fields,omitzero"`
 			}{ids, at, o.fields})
 			if err == nil {
-				err = answer.is(at.AsOf)
+				err = answer.is(at.AsOf, at.RetainedOnly)
+			}
+			if err == nil && snapshot.Fingerprint != "" && answer.Fingerprint != snapshot.Fingerprint {
+				err = completeness.Incomplete("%w since the first of the requests; try again", ErrPurged)
 			}
 			if err == nil {
 				snapshot, at.AsOf, at.Fingerprint = answer.Snapshot, &answer.AsOf, answer.Fingerprint
@@ -80,12 +84,18 @@ func (c *Client) EntityStates(ctx context.Context, entities []EntityKey, at Mome
 type Snapshot struct {
 	AsOf        int64  `json:"as_of"`
 	Fingerprint string `json:"fingerprint"`
+	// Purged says that a purge overlaps the scope, which [Scope.RetainedOnly] accepted.
+	Purged bool `json:"purged,omitzero"`
 }
 
-// is fails unless the answer names a snapshot, and the one that was pinned if any was.
-func (s Snapshot) is(pinned *int64) error {
-	if s.Fingerprint == "" || pinned != nil && *pinned != s.AsOf {
+// is fails unless the answer names a snapshot, and the one that was pinned if any was, and lacks nothing
+// that was asked for.
+func (s Snapshot) is(pinned *int64, retainedOnly bool) error {
+	switch {
+	case s.Fingerprint == "" || pinned != nil && *pinned != s.AsOf:
 		return completeness.Incomplete("the answer names no snapshot, or another than the one asked for")
+	case s.Purged && !retainedOnly:
+		return completeness.ErrNotRetained
 	}
 	return nil
 }

@@ -131,7 +131,7 @@ type FlowTree struct {
 }
 
 // FlowTree returns the whole tree of the one flow in [Scope.CorrelationID], or [ErrNotFound] or
-// [ErrTooLarge]. The scope may also name a log and a snapshot. It takes [WithFinalStep].
+// [ErrTooLarge]. The scope may also name a log and a snapshot, and be RetainedOnly. It takes [WithFinalStep].
 func (c *Client) FlowTree(ctx context.Context, scope Scope, options ...ReadOption) (FlowTree, error) {
 	o, err := gather(options, "WithFinalStep")
 	if err != nil {
@@ -163,7 +163,7 @@ func (t *FlowTree) check() error {
 }
 
 // summary returns the one answer to a read of a whole scope, once it has passed a check.
-func summary[T interface{ is(*int64) error }](ctx context.Context, c *Client, path string, scope Scope, parameters url.Values, check func(*T) error) (T, error) {
+func summary[T interface{ is(*int64, bool) error }](ctx context.Context, c *Client, path string, scope Scope, parameters url.Values, check func(*T) error) (T, error) {
 	var none T
 	query, err := scope.query()
 	if err != nil {
@@ -172,7 +172,7 @@ func summary[T interface{ is(*int64) error }](ctx context.Context, c *Client, pa
 	maps.Copy(query, parameters)
 	answer, err := ask[T](ctx, c, path, query, nil)
 	if err == nil {
-		err = answer.is(scope.AsOf)
+		err = answer.is(scope.AsOf, scope.RetainedOnly)
 	}
 	if err == nil {
 		err = check(&answer)

@@ -55,6 +55,7 @@ func (s *Service) begin(ctx context.Context, w *walker) (*extract, error) {
 		var tile read.Page
 		tile, _, err = w.page(ctx, "", 0)
 		x.AsOf, x.Fingerprint, x.Total, x.First = tile.AsOf, tile.Fingerprint.String(), tile.Total, tile.NextCursor
+		x.Purged = tile.Purged
 	}
 	if err != nil {
 		return nil, err

@@ -80,7 +80,7 @@ func (v *view) write(ctx context.Context, key Signer, events []newEvent) error {
 	v.receivedAt = max(v.receivedAt, time.Now().Truncate(time.Millisecond).UnixMicro())
 	v.grow(key, events)
 
-	enc := &encoder{months: *v.store.months.Load(), dict: v.dict, arena: make([]byte, 0, 4<<10)}
+	enc := &encoder{months: v.months(), dict: v.dict, arena: make([]byte, 0, 4<<10)}
 	if len(events) < manyRows && !bulky(events) {
 		v.queueInsert(enc, events)
 	} else if err := v.copy(ctx, enc, events); err != nil {

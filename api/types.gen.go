@@ -669,6 +669,45 @@ type FlowTypeStats struct {
 	Unfinished int64  `json:"unfinished"`
 }
 
+// Hold defines model for Hold.
+type Hold struct {
+	ID         openapi_types.UUID `json:"id"`
+	PlacedAt   time.Time          `json:"placed_at"`
+	Reason     string             `json:"reason"`
+	ReleasedAt time.Time          `json:"released_at,omitempty"`
+
+	// Scope With its times resolved.
+	Scope map[string][]string `json:"scope"`
+}
+
+// HoldPage defines model for HoldPage.
+type HoldPage struct {
+	AsOf int64 `json:"as_of"`
+
+	// Fingerprint Identifies the log up to `as_of`.
+	Fingerprint string `json:"fingerprint"`
+	Items       []Hold `json:"items"`
+
+	// NextCursor Null exactly when nothing is left.
+	NextCursor string `json:"next_cursor"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged bool `json:"purged,omitempty"`
+
+	// TotalInScope The exact number of items in the whole walk, the same on every page.
+	TotalInScope int64 `json:"total_in_scope,omitempty"`
+}
+
+// HoldRequest defines model for HoldRequest.
+type HoldRequest struct {
+	// Reason At most 1,024 bytes. It goes into the system log.
+	Reason string `json:"reason"`
+
+	// Scope `from`, `to`, `timezone` and the filters of a list but for `session_id`, each a value or an array of values.
+	// An empty scope is the whole log.
+	Scope map[string]any `json:"scope"`
+}
+
 // ItemError defines model for ItemError.
 type ItemError struct {
 	Detail string `json:"detail"`
@@ -807,6 +846,33 @@ type OutcomeCounts struct {
 // Pin Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
 type Pin map[string]Filter
 
+// Policy defines model for Policy.
+type Policy struct {
+	// ActivityGroup Absent for the policy of all the events that have no other.
+	ActivityGroup string `json:"activity_group,omitempty"`
+
+	// Keep From `2s`, in whole `s`, `m` (minutes), `h`, `d`, `w` and `y` (366 days), such as `90d` or `1h30m`; or `forever`.
+	Keep string `json:"keep"`
+
+	// NextPurgeAt When a server next applies it.
+	NextPurgeAt time.Time `json:"next_purge_at,omitempty"`
+}
+
+// PolicyName defines model for PolicyName.
+type PolicyName struct {
+	// ActivityGroup Absent for the policy of all the events that have no other.
+	ActivityGroup string `json:"activity_group,omitempty"`
+}
+
+// PolicyRequest defines model for PolicyRequest.
+type PolicyRequest struct {
+	// ActivityGroup Absent for the policy of all the events that have no other.
+	ActivityGroup string `json:"activity_group,omitempty"`
+
+	// Keep From `2s`, in whole `s`, `m` (minutes), `h`, `d`, `w` and `y` (366 days), such as `90d` or `1h30m`; or `forever`.
+	Keep string `json:"keep"`
+}
+
 // Problem defines model for Problem.
 type Problem struct {
 	// Code Stable; programs may depend on it.
@@ -825,6 +891,24 @@ type Problem struct {
 type PublicKey struct {
 	// PublicKey The verifier key of a [signed note](https://c2sp.org/signed-note).
 	PublicKey string `json:"public_key"`
+}
+
+// PurgeRequest defines model for PurgeRequest.
+type PurgeRequest struct {
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
+// PurgeResult defines model for PurgeResult.
+type PurgeResult struct {
+	DryRun bool `json:"dry_run"`
+
+	// Events How many were purged or would be.
+	Events   int64 `json:"events"`
+	Finished bool  `json:"finished"`
+
+	// Held How many of those that have come due since the last purge a hold keeps.
+	Held              int64 `json:"held"`
+	WaitingForReports bool  `json:"waiting_for_reports,omitempty"`
 }
 
 // ReportFormat The default is `csv`.
@@ -908,6 +992,15 @@ type ReportRunRequest struct {
 
 // ReportRunStatus defines model for ReportRunStatus.
 type ReportRunStatus string
+
+// Retention defines model for Retention.
+type Retention struct {
+	LastPurgeAt time.Time `json:"last_purge_at,omitempty"`
+	Policies    []Policy  `json:"policies"`
+
+	// PurgedEvents Since the tenant was made.
+	PurgedEvents int64 `json:"purged_events"`
+}
 
 // Site defines model for Site.
 type Site struct {
@@ -1208,11 +1301,23 @@ type BatchGetEventsJSONRequestBody = BatchGetRequest
 // ExportJSONRequestBody defines body for Export for application/json ContentType.
 type ExportJSONRequestBody = ExportRequest
 
+// PlaceHoldJSONRequestBody defines body for PlaceHold for application/json ContentType.
+type PlaceHoldJSONRequestBody = HoldRequest
+
 // CreateKeyJSONRequestBody defines body for CreateKey for application/json ContentType.
 type CreateKeyJSONRequestBody = KeyRequest
 
 // CreateReportRunJSONRequestBody defines body for CreateReportRun for application/json ContentType.
 type CreateReportRunJSONRequestBody = ReportRunRequest
+
+// RunRetentionJSONRequestBody defines body for RunRetention for application/json ContentType.
+type RunRetentionJSONRequestBody = PurgeRequest
+
+// SetRetentionJSONRequestBody defines body for SetRetention for application/json ContentType.
+type SetRetentionJSONRequestBody = PolicyRequest
+
+// UnsetRetentionJSONRequestBody defines body for UnsetRetention for application/json ContentType.
+type UnsetRetentionJSONRequestBody = PolicyName
 
 // ReportSiteJSONRequestBody defines body for ReportSite for application/json ContentType.
 type ReportSiteJSONRequestBody = SiteReport

@@ -67,6 +67,15 @@ type ServerInterface interface {
 	// GetFlowTree Read a flow and the flows that it started
 	// (GET /v1/flows:tree)
 	GetFlowTree(w http.ResponseWriter, r *http.Request)
+	// ListHolds List legal holds
+	// (GET /v1/holds)
+	ListHolds(w http.ResponseWriter, r *http.Request)
+	// PlaceHold Place a legal hold
+	// (POST /v1/holds)
+	PlaceHold(w http.ResponseWriter, r *http.Request)
+	// ReleaseHold Release a legal hold
+	// (DELETE /v1/holds/{id})
+	ReleaseHold(w http.ResponseWriter, r *http.Request, id string)
 	// ListKeys List keys, oldest first
 	// (GET /v1/keys)
 	ListKeys(w http.ResponseWriter, r *http.Request)
@@ -100,6 +109,18 @@ type ServerInterface interface {
 	// CancelReportRun Cancel a run
 	// (POST /v1/report-runs/{id}:cancel)
 	CancelReportRun(w http.ResponseWriter, r *http.Request, id string)
+	// GetRetention Read the retention policies
+	// (GET /v1/retention)
+	GetRetention(w http.ResponseWriter, r *http.Request)
+	// RunRetention Purge now, or count what a purge would take
+	// (POST /v1/retention:run)
+	RunRetention(w http.ResponseWriter, r *http.Request)
+	// SetRetention Set a retention policy
+	// (POST /v1/retention:set)
+	SetRetention(w http.ResponseWriter, r *http.Request)
+	// UnsetRetention Remove a retention policy
+	// (POST /v1/retention:unset)
+	UnsetRetention(w http.ResponseWriter, r *http.Request)
 	// ListSites List remote sites
 	// (GET /v1/sites)
 	ListSites(w http.ResponseWriter, r *http.Request)
@@ -261,6 +282,24 @@ func (_ Unimplemented) GetFlowTree(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ListHolds List legal holds
+// (GET /v1/holds)
+func (_ Unimplemented) ListHolds(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// PlaceHold Place a legal hold
+// (POST /v1/holds)
+func (_ Unimplemented) PlaceHold(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ReleaseHold Release a legal hold
+// (DELETE /v1/holds/{id})
+func (_ Unimplemented) ReleaseHold(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // ListKeys List keys, oldest first
 // (GET /v1/keys)
 func (_ Unimplemented) ListKeys(w http.ResponseWriter, r *http.Request) {
@@ -324,6 +363,30 @@ func (_ Unimplemented) GetReportResult(w http.ResponseWriter, r *http.Request, i
 // CancelReportRun Cancel a run
 // (POST /v1/report-runs/{id}:cancel)
 func (_ Unimplemented) CancelReportRun(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetRetention Read the retention policies
+// (GET /v1/retention)
+func (_ Unimplemented) GetRetention(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RunRetention Purge now, or count what a purge would take
+// (POST /v1/retention:run)
+func (_ Unimplemented) RunRetention(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// SetRetention Set a retention policy
+// (POST /v1/retention:set)
+func (_ Unimplemented) SetRetention(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// UnsetRetention Remove a retention policy
+// (POST /v1/retention:unset)
+func (_ Unimplemented) UnsetRetention(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -720,6 +783,60 @@ func (siw *ServerInterfaceWrapper) GetFlowTree(w http.ResponseWriter, r *http.Re
 	handler.ServeHTTP(w, r)
 }
 
+// ListHolds operation middleware
+func (siw *ServerInterfaceWrapper) ListHolds(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListHolds(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// PlaceHold operation middleware
+func (siw *ServerInterfaceWrapper) PlaceHold(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.PlaceHold(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ReleaseHold operation middleware
+func (siw *ServerInterfaceWrapper) ReleaseHold(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ReleaseHold(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListKeys operation middleware
 func (siw *ServerInterfaceWrapper) ListKeys(w http.ResponseWriter, r *http.Request) {
 
@@ -937,6 +1054,62 @@ func (siw *ServerInterfaceWrapper) CancelReportRun(w http.ResponseWriter, r *htt
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.CancelReportRun(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetRetention operation middleware
+func (siw *ServerInterfaceWrapper) GetRetention(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetRetention(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RunRetention operation middleware
+func (siw *ServerInterfaceWrapper) RunRetention(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RunRetention(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// SetRetention operation middleware
+func (siw *ServerInterfaceWrapper) SetRetention(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.SetRetention(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// UnsetRetention operation middleware
+func (siw *ServerInterfaceWrapper) UnsetRetention(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.UnsetRetention(w, r)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -1465,6 +1638,15 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/v1/flows:tree", wrapper.GetFlowTree)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/holds", wrapper.ListHolds)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/holds", wrapper.PlaceHold)
+	})
+	r.Group(func(r chi.Router) {
+		r.Delete(options.BaseURL+"/v1/holds/{id}", wrapper.ReleaseHold)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/keys", wrapper.ListKeys)
 	})
 	r.Group(func(r chi.Router) {
@@ -1496,6 +1678,18 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/report-runs/{id}:cancel", wrapper.CancelReportRun)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/retention", wrapper.GetRetention)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/retention:run", wrapper.RunRetention)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/retention:set", wrapper.SetRetention)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/retention:unset", wrapper.UnsetRetention)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/sites", wrapper.ListSites)

@@ -91,6 +91,9 @@ func (m *Mapper) MapAt(text []byte, at Place) (Event, error) {
 	if m.MayBeVerbatim(text) && validate(text) == nil {
 		return Event{JSON: text, Verbatim: true}, nil
 	}
+	if sent, ok := event.Unread(text); ok && m.MayBeVerbatim(sent) && validate(sent) == nil { // a line of an export
+		return Event{JSON: sent}, nil
+	}
 	r, err := parseRecord(text)
 	if err != nil {
 		return Event{}, err

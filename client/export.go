@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/go-json-experiment/json"
@@ -49,7 +50,7 @@ func (c *Client) Export(ctx context.Context, e Extract, w io.Writer, progress fu
 			return Manifest{}, err
 		}
 		if step.Manifest != nil {
-			return c.accept(ctx, step.Manifest, digest)
+			return accept(step.Manifest, digest)
 		}
 		if step.Cursor == "" || step.RowsDone <= done {
 			return Manifest{}, completeness.Incomplete("the export stopped at %d of %d rows", step.RowsDone, step.RowsTotal)
@@ -84,15 +85,11 @@ func (c *Client) exportStep(ctx context.Context, body exportBody, buf []byte) (s
 	return step, piece, err
 }
 
-// accept returns a manifest if the server's key has signed it and it describes the file of a digest.
-func (c *Client) accept(ctx context.Context, signed jsontext.Value, digest *manifest.Digest) (Manifest, error) {
-	key, err := c.PublicKey(ctx)
-	if err != nil {
-		return Manifest{}, err
-	}
-	m, err := manifest.Open(signed, key)
-	if err = errors.Join(err, signed.Indent(jsontext.WithIndent("  "))); err != nil {
-		return Manifest{}, err
+// accept returns the manifest that came from the server with a file, if it describes the file's digest.
+func accept(signed jsontext.Value, digest *manifest.Digest) (Manifest, error) {
+	var m manifest.Manifest
+	if err := errors.Join(json.Unmarshal(signed, &m), signed.Indent(jsontext.WithIndent("  "))); err != nil {
+		return Manifest{}, fmt.Errorf("%w: %w", ErrProtocol, err)
 	}
 	return checked(m, append(signed, '\n'), digest)
 }

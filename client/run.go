@@ -105,8 +105,8 @@ func (f runFailure) Unwrap() error { return f.problem }
 // downloadBytes is how much of a result one request asks for, and so the most that a retry repeats.
 const downloadBytes = 16 << 20
 
-// Download writes the result of a run that has succeeded to w, and returns its manifest once it has checked
-// both with the server's key. What w has got is provisional until Download returns nil.
+// Download writes the result of a run that has succeeded to w, and returns its manifest once length and
+// digest agree. What w has got is provisional until then. [VerifyFile] also checks the signature, at any later time.
 func (c *Client) Download(ctx context.Context, id uuid.UUID, w io.Writer) (Manifest, error) {
 	path := runsPath + "/" + id.String()
 	signed, err := ask[jsontext.Value](ctx, c, path+"/manifest", nil, nil)
@@ -135,5 +135,5 @@ func (c *Client) Download(ctx context.Context, id uuid.UUID, w io.Writer) (Manif
 			return Manifest{}, err
 		}
 	}
-	return c.accept(ctx, signed, digest)
+	return accept(signed, digest)
 }

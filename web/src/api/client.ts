@@ -1,6 +1,6 @@
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import { currentKey, signOut } from "../state/session";
-import { RequestError, request } from "./request";
+import { RequestError, send } from "./request";
 import type { paths } from "./schema";
 import type { AuditEvent, Page } from "./types";
 
@@ -39,11 +39,16 @@ function parseEvent(source: string): AuditEvent {
 }
 
 async function getText(path: string, query: URLSearchParams, signal: AbortSignal): Promise<string> {
+  return (await call(`${path}?${query}`, signal)).text();
+}
+
+/** Sends any request with the session's key: a GET or, given JSON to send, a POST. */
+export async function call(target: string, signal?: AbortSignal, json?: object): Promise<Blob> {
   try {
     // Relative, so that the page works behind a proxy that serves it under a prefix.
-    return await request(`.${path}?${query}`, currentKey() ?? "", signal);
+    return await send(`.${target}`, currentKey() ?? "", signal, json);
   } catch (error) {
-    if (error instanceof RequestError && error.code === "unauthorized" && !signal.aborted) signOut(error.message);
+    if (error instanceof RequestError && error.code === "unauthorized" && !signal?.aborted) signOut(error.message);
     throw error;
   }
 }

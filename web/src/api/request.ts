@@ -10,19 +10,33 @@ export class RequestError extends Error {
   }
 }
 
-/** Returns the whole body of a successful GET. The key travels in a header, and the answer stays out of the cache. */
+const unreachable = (): never => {
+  throw new RequestError("unreachable", "the server cannot be reached");
+};
+
+/** Returns the whole body of a successful GET, as text. */
 export async function request(url: string | URL, key: string, signal: AbortSignal): Promise<string> {
+  return (await send(url, key, signal)).text();
+}
+
+/**
+ * Returns the whole body of a successful GET or, given JSON to send, POST. The key travels in a header, and the answer
+ * stays out of the cache.
+ */
+export async function send(url: string | URL, key: string, signal?: AbortSignal, json?: object): Promise<Blob> {
   if (!/^[!-~]+$/.test(key)) throw new RequestError("unauthorized", "a key is printable ASCII with no spaces");
-  const unreachable = (): never => {
-    throw new RequestError("unreachable", "the server cannot be reached");
-  };
-  const headers = { Authorization: `Bearer ${key}` };
-  const response = await fetch(url, { headers, signal, cache: "no-store", credentials: "omit" }).catch(unreachable);
-  const body = await response.text().catch(unreachable);
+  const response = await fetch(url, {
+    headers: { Authorization: `Bearer ${key}`, ...(json && { "Content-Type": "application/json" }) },
+    ...(json && { method: "POST", body: JSON.stringify(json) }),
+    signal,
+    cache: "no-store",
+    credentials: "omit",
+  }).catch(unreachable);
+  const body = await response.blob().catch(unreachable);
   if (response.ok) return body;
   if (!response.headers.get("Content-Type")?.startsWith("application/problem+json")) {
     throw new RequestError("unexpected_answer", `the server answered ${response.status}`);
   }
-  const problem: Problem = JSON.parse(body);
+  const problem: Problem = JSON.parse(await body.text());
   throw new RequestError(problem.code, problem.detail);
 }

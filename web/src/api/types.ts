@@ -8,9 +8,11 @@ export type FlowNode = Schemas["FlowNode"];
 export type FlowStatus = Schemas["FlowStatus"];
 export type FlowSummary = Schemas["FlowSummary"];
 export type FlowTypeStats = Schemas["FlowTypeStats"];
+export type Manifest = Schemas["Manifest"];
 export type Outcome = Schemas["Outcome"];
 export type OutcomeCounts = Schemas["OutcomeCounts"];
 export type Problem = Schemas["Problem"];
+export type ReportRun = Schemas["ReportRun"];
 export type StepStats = Schemas["StepStats"];
 export type StoredEvent = Schemas["Event"];
 

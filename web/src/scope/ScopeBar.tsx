@@ -6,6 +6,7 @@ import { useKeys } from "../state/useListener";
 import { Chip, Chips, Select } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { count } from "../ui/format";
+import { ExportDialog } from "./ExportDialog";
 import { FieldPicker } from "./FieldPicker";
 import { filters } from "./filters";
 import { RangeDialog, rangeLabel } from "./RangeDialog";
@@ -24,7 +25,7 @@ const zones = { "": "UTC", ...(localZone !== "UTC" && { [localZone]: localZone }
 
 /** Shows every parameter of the scope, so that nothing narrows a screen unseen. */
 export function ScopeBar({ screen, asked, snapshot, refresh }: Props) {
-  const [dialog, setDialog] = useState<"range" | "filter">();
+  const [dialog, setDialog] = useState<"range" | "filter" | "export">();
   const close = () => setDialog(undefined);
   const shownApart = ["from", "to", "timezone", "as_of", "fingerprint", screen.subject];
   const chips = [...new Set(asked.keys())].filter((name) => !shownApart.includes(name));
@@ -55,12 +56,16 @@ export function ScopeBar({ screen, asked, snapshot, refresh }: Props) {
           snapshot && <span class="muted desk">as of {asOf}</span>
         )}
         <Select name="timezone" label="Time zone" options={zones} />
+        <button type="button" disabled={!snapshot} onClick={() => setDialog("export")}>
+          Export
+        </button>
         <button type="button" title="Refresh (r)" onClick={refresh}>
           Refresh
         </button>
       </div>
       {dialog === "range" && <RangeDialog asked={asked} onClose={close} />}
       {dialog === "filter" && <FilterDialog asked={asked} onClose={close} />}
+      {dialog === "export" && snapshot && <ExportDialog screen={screen} scope={snapshot.scope} onClose={close} />}
     </section>
   );
 }

@@ -86,13 +86,7 @@ func TestAnExportImportsBack(t *testing.T) {
 	t.Setenv("AUDITAPI_KEY", site.Key("copy", "read,write,restricted"))
 	expect(t, 0, "", []string{"import", path}, "450 stored")
 	expect(t, 0, "", all)
-	untimed := func(export string) (lines string) {
-		for line := range strings.Lines(export) {
-			lines += strings.Replace(line, gjson.Get(line, "received_at").Raw, "", 1)
-		}
-		return lines
-	}
-	if untimed(readFile(t, path)) != untimed(first) {
+	if withoutReceipts(readFile(t, path)) != withoutReceipts(first) {
 		t.Error("the copy differs")
 	}
 }

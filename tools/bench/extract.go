@@ -45,9 +45,11 @@ func (b *bench) runReport(ctx context.Context) {
 			return nil
 		})
 	}
+	if b.ours != nil { // so that the results, which have expired, do not count as disk in a later run
+		warn(execute(ctx, b.ours.url(), "TRUNCATE report_pieces"))
+	}
 }
 
-// extract has the result expire at once, so that it does not add to the size of the kept data.
 func (a *auditapi) extract(ctx context.Context, from, to time.Time) (int64, error) {
 	c, err := client.New(a.wire.base.String(), a.key)
 	if err != nil {

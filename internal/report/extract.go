@@ -56,7 +56,7 @@ func (x *extract) rewind() { x.Place, x.Hash, x.Indexes = place{Cursor: x.First}
 
 func (x *extract) hash() (hash.Hash, error) {
 	h := sha256.New()
-	if resumable, ok := h.(encoding.BinaryUnmarshaler); ok && x.Hash != nil {
+	if resumable, ok := h.(encoding.BinaryUnmarshaler); ok && len(x.Hash) > 0 {
 		return h, resumable.UnmarshalBinary(x.Hash)
 	}
 	return h, nil

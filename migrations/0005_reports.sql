@@ -2,7 +2,7 @@
 CREATE TABLE report_runs (
     log         integer NOT NULL,
     id          uuid NOT NULL,
-    number      bigint NOT NULL,   -- the seq of its record in the system log
+    number      bigint,            -- the seq of its record in the system log
     idempotency bytea,             -- a hash of the caller and its Idempotency-Key
     maker       bytea NOT NULL,    -- as the system log names it
     pin         bytea NOT NULL,    -- a hash of the maker's pin, or empty

@@ -181,25 +181,29 @@ func (c *creation) insert(ctx context.Context, tx pgx.Tx, x *extract, pieces []p
 	if err = cmp.Or(err, makerErr, stateErr, lock(ctx, tx, log, shared)); err != nil {
 		return err
 	}
-	number, err := c.record(ctx, tx, c.by, "report_run_created", c.id, about)
-	if err != nil {
-		return err
-	}
+	// This may wait for the run that has the key, and that for the system log, so the record comes after it.
 	tag, err := tx.Exec(ctx, `
-		INSERT INTO report_runs (log, id, number, idempotency, maker, pin, needs, summary, state, keep, created_at, due_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, now()) ON CONFLICT (log, idempotency) DO NOTHING`,
-		log, c.id, number, c.idempotency, maker, c.pin, c.query.needs(), text, state, c.Keep, x.At)
+		INSERT INTO report_runs (log, id, idempotency, maker, pin, needs, summary, state, keep, created_at, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, now()) ON CONFLICT (log, idempotency) DO NOTHING`,
+		log, c.id, c.idempotency, maker, c.pin, c.query.needs(), text, state, c.Keep, x.At)
 	if err == nil && tag.RowsAffected() == 0 {
 		return errRepeated
 	} else if err == nil {
 		_, err = tx.Exec(ctx, withdraw, log, c.id)
 	}
-	if err != nil || pieces == nil {
-		return store.Unavailable(err)
-	}
 	result := resultOf(c.by, c.id)
 	for _, p := range pieces {
 		err = cmp.Or(err, result.put(ctx, tx, p, result.pack(p)))
 	}
-	return cmp.Or(err, c.succeed(ctx, tx, c.by, c.id, x))
+	if err != nil {
+		return store.Unavailable(err)
+	}
+	number, err := c.record(ctx, tx, c.by, "report_run_created", c.id, about)
+	if err != nil {
+		return err
+	}
+	if _, err = tx.Exec(ctx, `UPDATE report_runs SET number = $3 WHERE log = $1 AND id = $2`, log, c.id, number); err != nil || pieces == nil {
+		return store.Unavailable(err)
+	}
+	return c.succeed(ctx, tx, c.by, c.id, x)
 }

@@ -17,7 +17,6 @@ import (
 
 	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
-	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/export"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/report"
@@ -106,11 +105,8 @@ func (s *server) ListReportRuns(w http.ResponseWriter, r *http.Request) {
 // withRun is withKey for a request that names a run, and has no parameters.
 func (s *server) withRun(w http.ResponseWriter, r *http.Request, pathID string, handle func(*auth.Principal, uuid.UUID) error) {
 	s.withKey(w, r, func(p *auth.Principal) error {
-		id, err := event.ParseID([]byte(pathID))
-		if err != nil {
-			return problem.New(problem.InvalidParameter, "id %v", err)
-		}
-		if err := scope.ParseNone(r.URL.RawQuery); err != nil {
+		id, err := parseThingID(pathID)
+		if err = cmp.Or(err, scope.ParseNone(r.URL.RawQuery)); err != nil {
 			return err
 		}
 		return handle(p, id)
@@ -118,23 +114,11 @@ func (s *server) withRun(w http.ResponseWriter, r *http.Request, pathID string, 
 }
 
 func (s *server) GetReportRun(w http.ResponseWriter, r *http.Request, pathID string) {
-	s.withRun(w, r, pathID, func(p *auth.Principal, id uuid.UUID) error {
-		run, err := s.Reports.Get(r.Context(), p, id)
-		if err != nil {
-			return err
-		}
-		return respondJSON(w, http.StatusOK, run)
-	})
+	s.showByID(w, r, pathID, func(p *auth.Principal, id uuid.UUID) (any, error) { return s.Reports.Get(r.Context(), p, id) })
 }
 
 func (s *server) CancelReportRun(w http.ResponseWriter, r *http.Request, pathID string) {
-	s.withRun(w, r, pathID, func(p *auth.Principal, id uuid.UUID) error {
-		run, err := s.Reports.Cancel(r.Context(), p, id)
-		if err != nil {
-			return err
-		}
-		return respondJSON(w, http.StatusOK, run)
-	})
+	s.showByID(w, r, pathID, func(p *auth.Principal, id uuid.UUID) (any, error) { return s.Reports.Cancel(r.Context(), p, id) })
 }
 
 func (s *server) GetReportManifest(w http.ResponseWriter, r *http.Request, pathID string) {

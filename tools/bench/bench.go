@@ -39,6 +39,7 @@ func (b *bench) operations() []operation {
 		operation{"walk/serial", func(ctx context.Context) { b.runWalk(ctx, "walk/serial", 1) }},
 		operation{"walk/parallel", func(ctx context.Context) { b.runWalk(ctx, "walk/parallel", walkSlices) }},
 		operation{walkEnds, b.runWalkEnds},
+		operation{reportCSV, b.runReport},
 	)
 	for _, op := range ingests() {
 		all = append(all, operation{op.name(), func(ctx context.Context) { b.runIngest(ctx, op) }})

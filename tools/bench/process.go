@@ -64,7 +64,7 @@ func (a *auditapi) start(ctx context.Context) error {
 	if _, err := a.run(ctx, "migrate"); err != nil {
 		return err
 	}
-	key, err := a.run(ctx, "keys", "create", "--tenant", tenant, "--can", "read,write,restricted,admin")
+	key, err := a.run(ctx, "keys", "create", "--tenant", tenant, "--can", "read,write,restricted,export,admin")
 	if err != nil {
 		return err
 	}

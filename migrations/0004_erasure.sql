@@ -27,7 +27,7 @@ CREATE INDEX erasures_running ON erasures (log, number) WHERE finished_at IS NUL
 -- A log has a row once it has been archived or purged. Its lock orders the writers of files.
 CREATE TABLE archives (
     log        integer PRIMARY KEY,
-    dir        bytea,                     -- as a process was last told; null until one is
+    dir        bytea,                     -- the first that a process was given; null until one is
     -- The events that were purged without being archived, and bounds on them.
     unarchived bigint NOT NULL DEFAULT 0,
     first_seq  bigint,

@@ -32,7 +32,7 @@ const (
 // That is due.After while it waits for more.
 func (s *Service) Keep(ctx context.Context, p *auth.Principal, due Due) (int64, error) {
 	if s.Dir == "" {
-		return due.Through, nil
+		return due.Through, s.mayPurge(ctx, s.Store.Pool(), p.EventsLog())
 	}
 	sh := s.shelfOf(p)
 	if err := sh.prepare(ctx); err != nil {

@@ -21,15 +21,8 @@ func (s *Service) Release(ctx context.Context, tx pgx.Tx, log store.LogID, seqs 
 	if seqs.IsEmpty() {
 		return nil
 	}
-	if s.Dir == "" && !s.Forgo {
-		var dir []byte
-		err := tx.QueryRow(ctx, `SELECT dir FROM archives WHERE log = $1 AND dir IS NOT NULL`, log).Scan(&dir)
-		if err == nil {
-			return fmt.Errorf("this tenant's events are archived before they are purged, and this process has no archive; "+
-				"give it --archive %s, or --no-archive to purge them without", dir)
-		} else if !errors.Is(err, pgx.ErrNoRows) {
-			return store.Unavailable(err)
-		}
+	if err := s.mayPurge(ctx, tx, log); err != nil {
+		return err
 	}
 	lost, err := strike(ctx, tx, log, seqs)
 	switch {
@@ -42,6 +35,20 @@ func (s *Service) Release(ctx context.Context, tx pgx.Tx, log store.LogID, seqs 
 		ON CONFLICT (log) DO UPDATE SET unarchived = a.unarchived + $2, first_seq = least(a.first_seq, $3), last_seq = greatest(a.last_seq, $4),
 			oldest = least(a.oldest, $5), newest = greatest(a.newest, $6)`,
 		log, lost.GetCardinality(), lost.Minimum(), lost.Maximum(), int64(oldest), int64(newest))
+	return store.Unavailable(err)
+}
+
+// mayPurge fails if a log is archived, and this process has been told neither where nor to forgo that.
+func (s *Service) mayPurge(ctx context.Context, db querier, log store.LogID) error {
+	if s.Dir != "" || s.Forgo {
+		return nil
+	}
+	rows, _ := db.Query(ctx, `SELECT dir FROM archives WHERE log = $1 AND dir IS NOT NULL`, log)
+	dirs, err := pgx.CollectRows(rows, pgx.RowTo[[]byte])
+	if len(dirs) > 0 {
+		return fmt.Errorf("this tenant's events are archived before they are purged, and this process has no archive; "+
+			"give it --archive %s, or --no-archive to purge them without", dirs[0])
+	}
 	return store.Unavailable(err)
 }
 

@@ -3,26 +3,20 @@ package server
 import (
 	"net/http"
 
+	"github.com/google/uuid"
+
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/erasure"
-	"github.com/auditapi/auditapi/internal/event"
-	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 )
-
-const maxErasureBody = 1 << 20
 
 func (s *server) CreateErasure(w http.ResponseWriter, r *http.Request) {
 	s.withKey(w, r, func(p *auth.Principal) error {
 		if err := scope.ParseNone(r.URL.RawQuery); err != nil {
 			return err
 		}
-		body, err := readBody(w, r, maxErasureBody, jsonType)
-		if err != nil {
-			return err
-		}
 		var subject erasure.Subject
-		if err := parseBody(body, &subject, erasure.Shape); err != nil {
+		if err := readThing(w, r, &subject, erasure.Shape); err != nil {
 			return err
 		}
 		started, err := s.Erasures.Start(r.Context(), p, subject)
@@ -38,20 +32,7 @@ func (s *server) CreateErasure(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) GetErasure(w http.ResponseWriter, r *http.Request, pathID string) {
-	s.withKey(w, r, func(p *auth.Principal) error {
-		id, err := event.ParseID([]byte(pathID))
-		if err != nil {
-			return problem.New(problem.InvalidParameter, "id %v", err)
-		}
-		if err := scope.ParseNone(r.URL.RawQuery); err != nil {
-			return err
-		}
-		found, err := s.Erasures.Get(r.Context(), p, id)
-		if err != nil {
-			return err
-		}
-		return respondJSON(w, http.StatusOK, found)
-	})
+	s.showByID(w, r, pathID, func(p *auth.Principal, id uuid.UUID) (any, error) { return s.Erasures.Get(r.Context(), p, id) })
 }
 
 func (s *server) ListErasures(w http.ResponseWriter, r *http.Request) {

@@ -36,6 +36,7 @@ func startArchiving(t *testing.T) archiving {
 func (a archiving) expire(flags ...string) {
 	a.t.Helper()
 	a.site.Run(append([]string{"retention", "set", "--tenant", "acme", "--keep", "2s"}, flags...)...)
+	execute(a.t, connect(a.t, a.site.DatabaseURL), `UPDATE policies SET due_at = 0`) // A server would wait a minute.
 	newest := time.UnixMicro(scalar[int64](a.t, a.site, `SELECT received_at FROM logs WHERE id = `+acmeLog))
 	harness.Eventually(a.t, "the events are old enough", func() bool { return time.Since(newest) > 2*time.Second })
 }

@@ -111,6 +111,7 @@ schemas:
       hashes:
         type: array
         description: The consistency proof of RFC 6962.
+        maxItems: 64
         items: { type: string, format: byte }
   EventProof:
     type: object
@@ -134,4 +135,5 @@ schemas:
       hashes:
         type: array
         description: The audit path of RFC 6962, for the leaf with the index `seq` - 1.
+        maxItems: 64
         items: { type: string, format: byte }

@@ -48,9 +48,16 @@ func (g *grove) root(size int64) proof.Hash {
 }
 
 func (g *grove) append(n int) {
-	batch := batchOf(make([]event.Event, n)...)
-	for i := range n {
-		batch.Events[i] = newEventAt(time.Now())
+	events := make([]event.Event, n)
+	for i := range events {
+		events[i] = newEventAt(time.Now())
+	}
+	g.add(events)
+}
+
+func (g *grove) add(events []event.Event) {
+	batch := batchOf(events...)
+	for i := range events {
 		batch.Digests[i] = new(proof.Digester).Digest(&batch.Events[i])
 	}
 	_, err := g.store.Append(g.Context(), g.log, batch)

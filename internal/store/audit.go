@@ -102,6 +102,7 @@ func (a *Audit) Step(ctx context.Context) (done bool, err error) {
 
 // open reads the log's row and its dictionary.
 func (a *Audit) open(ctx context.Context, v *view) error {
+	v.queueTip("")
 	switch err := v.flush(ctx); {
 	case errors.Is(err, pgx.ErrNoRows):
 		a.Report(Removed.Of("the whole log is gone"))

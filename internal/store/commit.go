@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/auditapi/auditapi/internal/event"
@@ -53,8 +52,7 @@ const lockNotAvailable = "55P03"
 func (v *view) lock() {
 	v.queueSettings(plannerSettings)
 	v.batch.Queue(`SELECT pg_advisory_xact_lock_shared(`+string(writer)+`, $1)`, int32(v.log))
-	v.batch.Queue(`SELECT `+stateColumns+` FROM logs WHERE id = $1 FOR NO KEY UPDATE`, int32(v.log)).
-		QueryRow(func(row pgx.Row) error { return v.scan(row, 0) })
+	v.queueTip(` FOR NO KEY UPDATE`)
 }
 
 // append locks the log and adds a group's new events. It leaves statements queued.

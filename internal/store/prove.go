@@ -67,6 +67,7 @@ type Tree struct {
 // ReadTree calls use with a log's tree, unless its seal is broken.
 func (s *Store) ReadTree(ctx context.Context, log LogID, key Key, use func(*Tree) error) error {
 	return s.read(ctx, log, false, func(v *view) error {
+		v.queueTip("")
 		if err := v.flush(ctx); err != nil {
 			return err
 		}

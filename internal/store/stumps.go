@@ -57,8 +57,8 @@ const treeLock = `('stumps'::regclass::integer, $1)`
 func (s *Store) LeaveStumps(ctx context.Context, tx pgx.Tx, log LogID, key Key, seqs *roaring64.Bitmap) error {
 	v := s.viewIn(tx, log)
 	v.batch.Queue(`SELECT pg_advisory_xact_lock`+treeLock, int32(log))
-	v.batch.Queue(`SELECT `+stateColumns+`, `+plannerSettings+` FROM logs WHERE id = $1`, int32(log)).
-		QueryRow(func(row pgx.Row) error { return v.scan(row, 1) })
+	v.batch.Queue(`SELECT `+plannerSettings+` FROM logs WHERE id = $1`, int32(log))
+	v.queueTip("")
 	if err := v.flush(ctx); err != nil {
 		return err
 	}

@@ -37,6 +37,22 @@ type Signer interface {
 // A tip is the part of a log's row from which its tree grows.
 type tip struct{ frontier, marks, seal []byte }
 
+// queueTip queues the reading of the log's state together with its tip, under a locking clause or none.
+func (v *view) queueTip(locking string) {
+	v.batch.Queue(`SELECT `+stateColumns+`, frontier, marks, seal FROM logs WHERE id = $1`+locking, int32(v.log)).
+		QueryRow(func(row pgx.Row) error { return v.scan(tipRow{row, &v.tip}, 0) })
+}
+
+// A tipRow has a tip after the columns that its reader knows of.
+type tipRow struct {
+	pgx.Row
+	tip *tip
+}
+
+func (r tipRow) Scan(into ...any) error {
+	return r.Row.Scan(append(into, &r.tip.frontier, &r.tip.marks, &r.tip.seal)...)
+}
+
 func sealOf(key Signer, log LogID, head int64, frontier []byte) []byte {
 	message := append(make([]byte, 0, 32+len(frontier)), "seal\x00"...)
 	message = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(message, uint32(log)), uint64(head))

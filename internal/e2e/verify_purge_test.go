@@ -1,0 +1,148 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"flag"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/auditapi/auditapi/client"
+	"github.com/auditapi/auditapi/internal/demo"
+	"github.com/auditapi/auditapi/internal/e2e/harness"
+)
+
+var verifiedEvents = flag.Int("verified-events", 20_000, "the size of the log in TestVerifyRunsBesideWritersPurgesAndErasures")
+
+func TestVerifyTellsRecordedChangesFromTampering(t *testing.T) {
+	f := start(t)
+	// Seq 1 to 600 are due, and then every other one up to 620.
+	f.add(times(700, func(i int) event {
+		group := map[bool]string{true: "brief", false: "lasting"}[i < 600 || i < 620 && i%2 == 1]
+		return f.full().with(event{"activity_group": group, "actor.id": fmt.Sprint("u-", i)})
+	})...)
+	a := f.auditor(f.key)
+	early, err := client.OpenCheckpoint(string(f.Get("/v1/checkpoint?as_of=300").Body), a.publicKey)
+	a.holds(err)
+	file := filepath.Join(t.TempDir(), "checkpoints")
+	f.site.Run("verify", "--save", file)
+	before := a.checkpoint()
+	f.awaitTallies()
+	f.owner().keep("whole")
+
+	f.erase(`{"actor_id":"u-649"}`)
+	f.site.Run("retention", "set", "--tenant", "acme", "--keep", "2s", "--activity-group", "brief")
+	harness.Eventually(t, "the purge is done", func() bool {
+		f.site.Run("retention", "run")
+		return scalar[int](t, f.site, `SELECT count(*) FROM events WHERE log = `+acmeLog) == 90
+	})
+	finds(t, findings(t, f.site, "--checkpoint", file))
+	_, err = a.CheckpointAfter(t.Context(), early)
+	a.holds(err)
+	a.prove(f.log[602], before)
+	if erased := a.prove(f.log[649], before, client.WithRestricted()); erased.Event.Actor.Name != "" {
+		t.Errorf("the proof of an erased event has %+v", erased.Event)
+	}
+	f.refused(get("/v1/checkpoint?as_of=100"), "purged", "purged")
+
+	// A forger can take the hashes that it needs from proofs: the first in that of seq 659 is the leaf of 660.
+	var of659, of670 struct {
+		Restricted []byte   `json:"restricted_hash"`
+		Path       [][]byte `json:"hashes"`
+	}
+	a.holds(json.Unmarshal(a.prove(f.log[658], before).JSON, &of659))
+	a.holds(json.Unmarshal(a.prove(f.log[669], before).JSON, &of670))
+	f.tries([]tampering{
+		{
+			"a forged purge", fmt.Sprintf(`DELETE FROM events WHERE log = ACME AND seq = 660;
+				UPDATE stumps SET nodes = nodes || '\x%02x00%x' WHERE log = ACME AND block = 2`, 659%256, of659.Path[0]),
+			inAcme("removed 660-660 the events look purged"),
+		},
+		{
+			"a forged erasure", setting(fmt.Sprintf(`salt = '\x%x', session = '', entity_before = '-', entity_after = '-',
+				actor_name = '-', actor_context = '-', raw = '-'`, of670.Restricted), 670),
+			inAcme("altered 670-670 the event looks erased"),
+		},
+		{"a changed hash of erased values", setting(`salt = sha256(salt)`, 650), inAcme("altered 650-650")},
+		{"a purged event put back", `INSERT INTO events SELECT * FROM whole.events WHERE log = ACME AND seq = 5`, inAcme("inserted 5-5")},
+		{"a lost stump", `DELETE FROM stumps WHERE log = ACME AND block = 0`, inAcme("removed 1-256")},
+		{"a changed stump", `UPDATE stumps SET nodes = overlay(nodes PLACING 'abcd' FROM 5) WHERE log = ACME AND block = 0`, inAcme("tree 1-256")},
+		{"the purge number", `UPDATE logs SET purges = purges + 1 WHERE id = ACME`, inAcme("state the purge number")},
+		{"the trace", `UPDATE purge_traces SET trace = ''`, inAcme("state the trace")},
+	})
+}
+
+func TestVerifyAcceptsADeletedTenantButForItsCheckpoints(t *testing.T) {
+	f := start(t)
+	f.newKey("mistake", "write").append(f.events(5)...)
+	file := filepath.Join(t.TempDir(), "checkpoints")
+	f.site.Run("verify", "--save", file)
+	f.site.Run("tenants", "delete", "mistake", "--yes")
+	finds(t, findings(t, f.site))
+	finds(t, findings(t, f.site, "--checkpoint", file), "mistake removed a checkpoint is of this tenant")
+}
+
+func TestVerifyRunsBesideWritersPurgesAndErasures(t *testing.T) {
+	f := start(t)
+	var batch [][]byte
+	for line := range demo.Events(demo.Options{Seed: 1, Count: *verifiedEvents, End: time.Now(), Span: 30 * 24 * time.Hour}) {
+		if batch = append(batch, line); len(batch) == 2000 {
+			call[receipt](f.caller, post("/v1/events", slices.Concat([]byte("["), bytes.Join(batch, []byte(",")), []byte("]"))))
+			batch = nil
+		}
+	}
+	f.awaitTallies()
+	quiet := f.site.Command("verify")
+	out, err := quiet.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	t.Logf("verify took %v of CPU; %+v\n%s", quiet.ProcessState.UserTime()+quiet.ProcessState.SystemTime(), quiet.ProcessState.SysUsage(), out)
+
+	f.site.Run("retention", "set", "--tenant", "acme", "--keep", "2s", "--activity-group", "red")
+	ctx, stop := context.WithCancel(t.Context())
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	defer stop()
+	repeat := func(work func()) {
+		workers.Go(func() {
+			for ctx.Err() == nil {
+				work()
+				select {
+				case <-ctx.Done():
+				case <-time.After(100 * time.Millisecond):
+				}
+			}
+		})
+	}
+	succeed := func(r harness.Request) {
+		if res, err := f.Try(r); err != nil || res.Status >= 300 {
+			t.Errorf("%s: %v, %v", r.Target, res, err)
+		}
+	}
+	repeat(func() {
+		events := times(40, func(int) event { return f.full() })
+		succeed(appending(events...))
+		succeed(erasing(`{"actor_id":"` + events[0]["actor.id"] + `"}`))
+	})
+	repeat(func() {
+		if result := f.site.Try("retention", "run"); result.ExitCode != 0 {
+			t.Errorf("retention run: %+v", result)
+		}
+	})
+	purges := func() int { return scalar[int](t, f.site, `SELECT purges FROM logs WHERE id = `+acmeLog) }
+	overlaps := 0
+	harness.Eventually(t, "purges have overlapped two runs of verify", func() bool {
+		began := purges()
+		if finds(t, findings(t, f.site)); purges() > began {
+			overlaps++
+		}
+		return overlaps == 2
+	})
+}

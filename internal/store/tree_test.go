@@ -85,7 +85,7 @@ func (g *grove) purge(first, last, step int64) {
 			list = append(list, seq)
 		}
 	}
-	check(g.T, g.store.Transact(g.Context(), func(tx pgx.Tx) error {
+	check(g.T, g.store.Destroy(g.Context(), func(tx pgx.Tx) error {
 		check(g.T, g.store.LeaveStumps(g.Context(), tx, g.log, plainKey{}, seqs))
 		_, err := tx.Exec(g.Context(), `DELETE FROM events WHERE seq = ANY($1)`, list)
 		return err

@@ -178,11 +178,11 @@ func (p *Purge) Publish(ctx context.Context) (number int32, hash []byte, err err
 	// Flows may go on above the tallied mark. Most of those events are read before the log is locked.
 	head := v.tallied
 	for _, sql := range [...]string{
-		`SELECT head, purges FROM logs WHERE id = $1`,
-		`UPDATE logs SET purges = purges + 1 WHERE id = $1 RETURNING head, purges`,
+		`SELECT head, purges, words, words_hash FROM logs WHERE id = $1`,
+		`UPDATE logs SET purges = purges + 1 WHERE id = $1 RETURNING head, purges, words, words_hash`,
 	} {
 		after := head
-		if err := v.conn.QueryRow(ctx, sql, int32(v.log)).Scan(&head, &number); err != nil {
+		if err := v.conn.QueryRow(ctx, sql, int32(v.log)).Scan(&head, &number, &v.words.words, &v.words.hash); err != nil {
 			return 0, nil, Unavailable(err)
 		}
 		if err := p.noteContinued(ctx, after, head); err != nil {
@@ -204,6 +204,9 @@ func (p *Purge) Publish(ctx context.Context) (number int32, hash []byte, err err
 func (p *Purge) noteContinued(ctx context.Context, after, through int64) error {
 	if after == through || len(p.flows) == 0 {
 		return nil
+	}
+	if err := p.view.loadDictionary(ctx); err != nil { // writers may have added words since the purge began
+		return err
 	}
 	return p.view.pour(ctx, routeBySeq(everything.between(after, through)), insight.Flows.Fields(), func(e *event.Event) error {
 		flow, _ := insight.Flows.Of(e)

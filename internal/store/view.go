@@ -29,6 +29,7 @@ type view struct {
 	// These are set by the first flush.
 	state
 	dict *dictionary
+	tip  // only after [view.queueTip]
 
 	// A hasty view ends its transaction with the first flush. If the work turns out to need another, that
 	// fails with errHasty and the work starts again in a patient view.
@@ -45,13 +46,12 @@ type state struct {
 	receivedAt    int64
 	words         version
 	purges        int32
-	tip
 }
 
-const stateColumns = `head, tallied, chain, received_at, words, words_hash, purges, frontier, marks, seal`
+const stateColumns = `head, tallied, chain, received_at, words, words_hash, purges`
 
 func (st *state) scan(row pgx.Row, ignored int) error {
-	into := []any{&st.head, &st.tallied, &st.chain, &st.receivedAt, &st.words.words, &st.words.hash, &st.purges, &st.frontier, &st.marks, &st.seal}
+	into := []any{&st.head, &st.tallied, &st.chain, &st.receivedAt, &st.words.words, &st.words.hash, &st.purges}
 	return row.Scan(append(into, make([]any, ignored)...)...)
 }
 

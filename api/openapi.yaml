@@ -2180,6 +2180,7 @@ components:
         hashes:
           type: array
           description: The consistency proof of RFC 6962.
+          maxItems: 64
           items: { type: string, format: byte }
     EventProof:
       type: object
@@ -2203,6 +2204,7 @@ components:
         hashes:
           type: array
           description: The audit path of RFC 6962, for the leaf with the index `seq` - 1.
+          maxItems: 64
           items: { type: string, format: byte }
     ReportRunRequest:
       type: object

@@ -4,14 +4,18 @@ import (
 	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/auditapi/auditapi/internal/demo"
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/internal/keyset"
 )
 
@@ -103,6 +107,20 @@ func TestAFileGivesBackWhatIsAskedForAndHidesTheRestricted(t *testing.T) {
 	}
 	if read(reading{key: keyOf(2), fields: event.Raw.Set()}, func(_, _ *event.Event) {}) == nil {
 		t.Error("another key opened a restricted column")
+	}
+}
+
+func TestAnEventTakesAtMost150Bytes(t *testing.T) {
+	var events []event.Event
+	for text := range demo.Events(demo.Options{Count: groupEvents, End: time.Unix(1.8e9, 0), Span: 24 * time.Hour}) {
+		events = append(events, must(event.ParseBatch(text))[0])
+		events[len(events)-1].Seq = int64(len(events))
+	}
+	keyring.Salt(events)
+	var file bytes.Buffer
+	enc := newEncoder(&file, keyOf(1))
+	if err := errors.Join(enc.writeGroup(events), enc.Close()); err != nil || file.Len() > 150*len(events) {
+		t.Errorf("%d events take %d bytes (%v)", len(events), file.Len(), err)
 	}
 }
 

@@ -1,14 +1,11 @@
 package archive
 
 import (
-	"cmp"
 	"context"
 	"encoding/hex"
 	"io"
-	"maps"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/auditapi/auditapi/internal/event"
@@ -41,26 +38,6 @@ func (sh shelf) newManifest(ctx context.Context, resource string, expect ...stor
 }
 
 var everything = scope.Scope{From: event.MinTime, To: event.MaxTime, RetainedOnly: true}
-
-// describe gives a manifest an export's query, with its times resolved and no restricted value.
-func (sh shelf) describe(m *manifest.Manifest, x Export, req *scope.Request) {
-	m.Scope, m.Format = maps.Clone(x.Query), string(x.Format)
-	m.Fields = strings.Split(cmp.Or(x.Query.Get("fields"), "standard"), ",")
-	m.Scope.Del("fields")
-	for name, bound := range map[string]event.Micros{"from": req.From, "to": req.To} {
-		if m.Scope.Has(name) {
-			m.Scope.Set(name, bound.String())
-		}
-	}
-	for _, f := range req.Filters {
-		if f.Fields&event.Restricted != 0 {
-			m.Scope.Del(f.Name)
-			for _, value := range f.Values {
-				m.Scope.Add(f.Name, "hash:"+string(sh.p.TenantKey.Blind([]byte(value))))
-			}
-		}
-	}
-}
 
 // writeManifest lets `auditapi verify` check the file without the database. Its scope bounds the file's events.
 func (d *draft) writeManifest(ctx context.Context) error {

@@ -1,13 +1,14 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -54,8 +55,7 @@ func (s *Service) Export(ctx context.Context, p *auth.Principal, x Export, out i
 			return m, err
 		}
 	}
-	sh.describe(&m, x, req)
-	if err := sh.record(ctx, m, fieldsOf(req)&event.Restricted); err != nil {
+	if err := sh.record(ctx, x, req, m); err != nil {
 		return m, err
 	}
 
@@ -63,6 +63,9 @@ func (s *Service) Export(ctx context.Context, p *auth.Principal, x Export, out i
 	if err := deliver(ctx, found, m.Count, export.NewWriter(io.MultiWriter(out, digest), x.Format, req.Projection)); err != nil {
 		return m, err
 	}
+	m.Scope = req.Shown(x.Query, func(value string) string { return "hash:" + string(p.TenantKey.Blind(event.Escape(value))) })
+	m.Scope.Del("fields")
+	m.Fields, m.Format = strings.Split(cmp.Or(x.Query.Get("fields"), "standard"), ","), string(x.Format)
 	m.Bytes, m.SHA256 = digest.Sum()
 	return m, nil
 }
@@ -122,16 +125,12 @@ func selects(req *scope.Request, e *event.Event) bool {
 }
 
 // record puts a read of restricted fields in the system log.
-func (sh shelf) record(ctx context.Context, m manifest.Manifest, fields event.Set) error {
+func (sh shelf) record(ctx context.Context, x Export, req *scope.Request, m manifest.Manifest) error {
+	fields := fieldsOf(req) & event.Restricted
 	if fields == 0 {
 		return nil
 	}
-	shown := maps.Clone(m.Scope)
-	for f := range fields.Fields() { // an erasure could not take a session's hash out of the system log
-		if shown.Has(f.Filter()) {
-			shown.Set(f.Filter(), "restricted")
-		}
-	}
+	shown := req.Shown(x.Query, func(string) string { return "(restricted)" }) // no erasure could take even a hash out again
 	err := sh.Store.Transact(ctx, func(tx pgx.Tx) error {
 		_, err := sh.Auth.Record(ctx, tx, sh.p, "restricted_read", &ingest.Thing{Type: exportResource, ID: sh.p.Tenant},
 			map[string]any{"fields": fields.Paths(), "scope": shown, "as_of": m.AsOf, "count": m.Count})

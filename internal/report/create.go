@@ -113,7 +113,7 @@ func alike(a, b Request) bool {
 
 // redacted returns r as it is shown, stored in clear and recorded.
 func (r Request) redacted(q query) Request {
-	r.Scope = r.shown(q, func(string) string { return "(restricted)" })
+	r.Scope = q.Shown(r.Scope, func(string) string { return "(restricted)" })
 	return r
 }
 

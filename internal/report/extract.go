@@ -123,7 +123,7 @@ func (s *Service) manifest(p *auth.Principal, x *extract) ([]byte, error) {
 	}
 	m := manifest.Manifest{
 		Tenant: p.Tenant, Resource: x.Resource, Fields: x.Fields, Format: string(x.Format),
-		Scope: x.shown(q, func(value string) string { return "hash:" + string(p.TenantKey.Blind(event.Escape(value))) }),
+		Scope: q.Shown(x.Scope, func(value string) string { return "hash:" + string(p.TenantKey.Blind(event.Escape(value))) }),
 		AsOf:  x.AsOf, Fingerprint: x.Fingerprint, Purged: x.Purged, Checkpoint: x.Checkpoint,
 		Count: x.Total, Bytes: x.Place.Bytes, CreatedAt: x.At,
 	}

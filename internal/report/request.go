@@ -97,26 +97,6 @@ func (q query) needs() []auth.Permission {
 	return needs
 }
 
-// shown returns r's scope with its times as q resolved them, and with what hide gives for each restricted value.
-func (r Request) shown(q query, hide func(value string) string) url.Values {
-	params := url.Values{}
-	maps.Copy(params, r.Scope)
-	for name, at := range map[string]event.Micros{"from": q.From, "to": q.To, "idle_since": q.FlowFilter.IdleSince} {
-		if params.Has(name) {
-			params.Set(name, at.String())
-		}
-	}
-	for _, f := range q.Filters {
-		if f.Fields&event.Restricted != 0 {
-			params.Del(f.Name)
-			for _, value := range r.Scope[f.Name] {
-				params.Add(f.Name, hide(value))
-			}
-		}
-	}
-	return params
-}
-
 // encoder returns one for the rows of q.
 func (r Request) encoder(q query) *export.Encoder {
 	var names []string

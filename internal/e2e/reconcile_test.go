@@ -57,6 +57,32 @@ func TestAnIdleAgentRefillsARewoundLog(t *testing.T) {
 	}
 }
 
+func TestAnAgentBringsBackNothingThatWasPurgedOrErased(t *testing.T) {
+	f := startManual(t)
+	o := newOutpost(t, f.key, "--server", f.server.URL)
+	deliver := func(events ...event) {
+		t.Helper()
+		o.append(events...)
+		o.settle()
+		f.log.add(events...)
+	}
+	deliver(f.events(300)...)
+	f.holdAll(nil).purgeUnheld()
+	o.settle()
+	erased, last := f.full().with(event{"actor.id": "u-7"}), f.full()
+	deliver(erased)
+	f.erase(`{"actor_id":"u-7"}`)
+
+	o.agent.Kill()
+	o.run()
+	deliver(last)
+	got, status := f.all("sort=seq&fields="+everyField), o.status()
+	if !slices.Equal(idsOf(got), []string{erased["id"], last["id"]}) || strings.Contains(fmt.Sprint(got[0]), private) ||
+		status.Kept != 302 || status.Refused+status.Lost != 0 {
+		t.Errorf("the log has %.2000v, and the agent's status is %+v", got, status)
+	}
+}
+
 func TestAnAgentKeepsItsPlaceInEachOfTwoLogs(t *testing.T) {
 	f, link := start(t), harness.NewRelay(t)
 	other := &fixture{site: restore(t, dump(t, f.site)), key: f.key}

@@ -14,7 +14,9 @@ import (
 type SpoolKey struct{ key []byte }
 
 // NewSpoolKey returns a new key, wrapped by an operator's secret.
-func NewSpoolKey(secret string) []byte { return wrapperOf([]byte(secret)).Seal(nil, nil, newKey(), nil) }
+func NewSpoolKey(secret string) []byte {
+	return wrapperOf([]byte(secret)).Seal(nil, nil, newKey(), nil)
+}
 
 // UnwrapSpoolKey opens what [NewSpoolKey] made.
 func UnwrapSpoolKey(secret string, wrapped []byte) (*SpoolKey, error) {
@@ -26,7 +28,9 @@ func UnwrapSpoolKey(secret string, wrapped []byte) (*SpoolKey, error) {
 }
 
 // Seal returns the AES-256-GCM ciphertext of an event's text. It begins with a random nonce.
-func (k *SpoolKey) Seal(id uuid.UUID, text []byte) []byte { return k.cipherOf(id).Seal(nil, nil, text, nil) }
+func (k *SpoolKey) Seal(id uuid.UUID, text []byte) []byte {
+	return k.cipherOf(id).Seal(nil, nil, text, nil)
+}
 
 // Open is the inverse of Seal. It fails if the ciphertext has been changed, or is another event's.
 func (k *SpoolKey) Open(id uuid.UUID, sealed []byte) ([]byte, error) {

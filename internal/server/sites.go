@@ -11,16 +11,7 @@ import (
 func (s *server) ListSites(w http.ResponseWriter, r *http.Request) { s.listThings(w, r, s.Sites.List) }
 
 func (s *server) GetSite(w http.ResponseWriter, r *http.Request, id string) {
-	s.withKey(w, r, func(p *auth.Principal) error {
-		if err := scope.ParseNone(r.URL.RawQuery); err != nil {
-			return err
-		}
-		history, err := s.Sites.Get(r.Context(), p, id)
-		if err != nil {
-			return err
-		}
-		return respondJSON(w, http.StatusOK, history)
-	})
+	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) { return s.Sites.Get(r.Context(), p, id) })
 }
 
 func (s *server) RemoveSite(w http.ResponseWriter, r *http.Request, id string) {
@@ -39,26 +30,19 @@ func (s *server) RemoveSite(w http.ResponseWriter, r *http.Request, id string) {
 const maxReportBody = 1 << 20
 
 func (s *server) ReportSite(w http.ResponseWriter, r *http.Request) {
-	s.withKey(w, r, func(p *auth.Principal) error {
+	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
 		grant, err := p.Gate(auth.Access{Write: true, Log: scope.EventsLog})
 		if err != nil {
-			return err
-		}
-		if err := scope.ParseNone(r.URL.RawQuery); err != nil {
-			return err
+			return nil, err
 		}
 		body, err := readBody(w, r, maxReportBody, jsonType)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		var report api.SiteReport
 		if err := parseBody(body, &report, "send the SiteReport of /openapi.yaml"); err != nil {
-			return err
+			return nil, err
 		}
-		position, err := s.Sites.Report(r.Context(), p, grant, report)
-		if err != nil {
-			return err
-		}
-		return respondJSON(w, http.StatusOK, position)
+		return s.Sites.Report(r.Context(), p, grant, report)
 	})
 }

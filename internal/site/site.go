@@ -82,14 +82,15 @@ func (s *Service) Remove(ctx context.Context, p *auth.Principal, id string) erro
 		return err
 	}
 	return s.Store.Transact(ctx, func(tx pgx.Tx) error {
-		site, err := one(ctx, tx.QueryRow, `UPDATE sites SET number = 0 WHERE log = $1 AND id = $2 AND number > 0 RETURNING `+sites.Select, p, id)
+		site, err := one(ctx, tx.QueryRow, `UPDATE sites SET number = 0, backlog = 0, oldest_waiting_at = NULL
+			WHERE log = $1 AND id = $2 AND number > 0 RETURNING `+sites.Select, p, id)
 		if err != nil {
 			return err
 		}
 		if _, err := tx.Exec(ctx, `DELETE FROM site_reports WHERE log = $1 AND site = $2`, p.EventsLog(), id); err != nil {
 			return store.Unavailable(err)
 		}
-		_, err = s.Auth.Record(ctx, tx, p, "site_removed", &ingest.Thing{Type: "site", ID: id}, site)
+		_, err = s.Auth.Record(ctx, tx, p, "site_removed", &ingest.Thing{Type: "site", ID: id}, map[string]string{"name": site.Name})
 		return err
 	})
 }

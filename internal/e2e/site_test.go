@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -59,6 +60,9 @@ func TestAdminsSeeSitesAndAWeekOfTheirHistory(t *testing.T) {
 	if len(got) != 2 || got[0].ID != north.ID || got[0].Backlog != 5 || got[0].OldestWaitingAt.Day() != 5 ||
 		got[0].LastContactAt.Before(began) || got[1].Name != "south" || got[1].OldestWaitingAt != nil {
 		t.Errorf("the sites are %+v", got)
+	}
+	if status := f.site.Run("status"); !regexp.MustCompile(`acme +north +5 +2026-03-05T09:00:00Z +0 +0 +\d{4}-`).MatchString(status) {
+		t.Errorf("status says:\n%s", status)
 	}
 	if got := f.sites("name=south"); len(got) != 1 || got[0].Name != "south" {
 		t.Errorf("the sites named south are %+v", got)

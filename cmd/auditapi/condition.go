@@ -24,6 +24,7 @@ type condition struct {
 	Backlogs      []backlog             `json:"backlogs"`
 	Replicas      []store.ReplicaStatus `json:"replicas"`
 	Jobs          []work.State          `json:"jobs"`
+	Sites         []tenantSite          `json:"sites"` // for status alone
 }
 
 // A backlog is background work that is still to do.

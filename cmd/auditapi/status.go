@@ -24,8 +24,12 @@ func statusCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var c *condition
 		err := withKeys(cmd, func(ctx context.Context, db *database, keys *auth.Service) (err error) {
-			if err = addReplicas(ctx, db); err == nil {
-				c, err = examine(ctx, db.store, newServices(db, keys, &serviceSettings{}))
+			if err := addReplicas(ctx, db); err != nil {
+				return err
+			}
+			services := newServices(db, keys, &serviceSettings{})
+			if c, err = examine(ctx, db.store, services); err == nil {
+				c.Sites, err = allSites(ctx, services.Sites)
 			}
 			return err
 		})
@@ -59,6 +63,7 @@ func (c *condition) print(cmd *cobra.Command) error {
 		printSection(cmd, "BACKLOG\tWAITING\tOLDEST", len(c.Backlogs), func(i int) string {
 			return fmt.Sprintf("%s\t%d\t%s", c.Backlogs[i].Name, c.Backlogs[i].Waiting, timeOrDash(c.Backlogs[i].Oldest))
 		}),
+		printSites(cmd, c.Sites),
 		printSection(cmd, "REPLICA\tBYTES BEHIND", len(c.Replicas), func(i int) string {
 			return fmt.Sprintf("%s\t%d", c.Replicas[i].Address, c.Replicas[i].LagBytes)
 		}),

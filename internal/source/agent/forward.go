@@ -122,7 +122,7 @@ func (f *Forwarder) visit(ctx context.Context, server *client.Client) error {
 			}
 		}
 		if ctx.Err() != nil || !time.Now().Before(end) {
-			return nil
+			return ctx.Err()
 		}
 	}
 }

@@ -42,8 +42,7 @@ func (s *Spool) locate(ctx context.Context, n int64) (p position, found bool, er
 // recognise reads a server's position, and reports whether this spool can have given it.
 func (s *Spool) recognise(ctx context.Context, text string, head int64) (p position, ours bool, err error) {
 	p.text = text
-	_, malformed := fmt.Sscanf(text, "%d.", &p.n)
-	if text == "" || malformed != nil || p.n < 1 || p.n > head {
+	if read, _ := fmt.Sscanf(text, "%d.", &p.n); read == 0 || p.n < 1 || p.n > head {
 		return p, text == "", nil
 	}
 	own, found, err := s.locate(ctx, p.n)

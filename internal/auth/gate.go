@@ -2,7 +2,6 @@ package auth
 
 import (
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -124,19 +123,6 @@ func (g Grant) Admits(events []event.Event) error {
 		}
 	}
 	return problem.OfItems(problem.OutsidePin, outside)
-}
-
-// parsePin reads the filters of a pin. A pin is stored and shown in clear, so it can hold no restricted value.
-func parsePin(params url.Values) (scope.Filters, error) {
-	pin, err := scope.ParseFilters(params)
-	for _, f := range pin {
-		if f.Fields&event.Restricted != 0 {
-			return nil, fmt.Errorf("%s has restricted values, so it cannot be a pin", f.Name)
-		} else if len(f.Values) == 0 {
-			return nil, fmt.Errorf("%s has no value; give it one or leave it out", f.Name)
-		}
-	}
-	return pin, err
 }
 
 // SystemLog returns the log in which the server records what p does.

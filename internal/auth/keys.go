@@ -53,7 +53,7 @@ func (r *KeyRequest) check() (err error) {
 	if r.Expires = r.Expires.Truncate(time.Microsecond); !r.Expires.IsZero() && (r.Expires.Before(time.Now()) || r.Expires.UTC().Year() > 9999) {
 		return problem.New(problem.InvalidBody, "the key must expire in the future, and before the year 10000")
 	}
-	if _, err := parsePin(r.Pin); err != nil {
+	if _, err := scope.ParseClear(r.Pin); err != nil {
 		return problem.New(problem.InvalidBody, "pin: %v", err)
 	}
 	r.Can, err = ParsePermissions(r.Can)

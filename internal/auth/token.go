@@ -72,7 +72,7 @@ func (p *Principal) bound(terms Terms, what string) (Terms, error) {
 	maps.Copy(pin, p.pinParams)
 	maps.Copy(pin, terms.Pin)
 	terms.Pin = pin
-	filters, err := parsePin(pin)
+	filters, err := scope.ParseClear(pin)
 	if err != nil {
 		return terms, problem.New(problem.InvalidBody, "pin: %v", err)
 	}

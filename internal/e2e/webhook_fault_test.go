@@ -87,6 +87,38 @@ func TestADeadReceiverDelaysNoOtherAndCostsFewRows(t *testing.T) {
 	}
 }
 
+func TestEventsPurgedBeforeDeliveryAreAccountedFor(t *testing.T) {
+	f := startSending(t)
+	r := f.subscribe(nil, func(*http.Request, event) int { return http.StatusBadGateway })
+	var events []event
+	for i := range 1000 {
+		events = append(events, f.plain(event{"activity_group": []string{"Brief", "Lasting"}[i%2]}))
+	}
+	f.add(events...)
+	f.awaitWebhook(r, "the receiver is known to be down", func(w webhook) bool { return w.State == "failing" })
+	f.site.Run("retention", "set", "--tenant", "acme", "--activity-group", "Brief", "--keep", "2s")
+	harness.Eventually(t, "half of the events are purged", func() bool {
+		f.site.Run("retention", "run")
+		return f.count("retained_only=true") == 500
+	})
+
+	r.acceptAll()
+	call[any](f.caller, post(r.path+"/deliveries/2:retry", nil))
+	w := f.caughtUp(r)
+	r.has(t, "what was delivered", f.all("sort=seq&retained_only=true"))
+	var purged, missed int
+	for _, e := range f.all("log=system&actor_type=operator&entity_id=" + r.ID) {
+		record := decode[struct {
+			Seqs   []int `json:"seqs"`
+			Missed int   `json:"missed"`
+		}](t, []byte(e["context"]))
+		purged, missed = purged+len(record.Seqs), missed+record.Missed
+	}
+	if purged == 0 || missed == 0 || purged+missed != 500 || w.Deliveries["purged"] != purged || w.Missed != missed {
+		t.Errorf("the system log has %d purged and %d missed, and the webhook is %+v", purged, missed, w)
+	}
+}
+
 func TestParkedDeliveriesStopTheCursorAndLoseNothing(t *testing.T) {
 	f := startSending(t)
 	r := f.subscribe(nil, nil)

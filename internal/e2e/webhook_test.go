@@ -64,6 +64,9 @@ func TestAWebhookGetsItsScopeAndNothingRestricted(t *testing.T) {
 		f.add(f.plain(event{"actor.id": fmt.Sprint("u-", 6+i%4), "outcome": []string{"failure", "success"}[i/4]}))
 	}
 	f.add(f.events(600)...)
+	for range 5 { // more than one turn takes
+		f.add(f.plain(event{"context": `"` + strings.Repeat("x", 300<<10) + `"`}))
+	}
 	for r, query := range map[*receiver]string{
 		everything: "", later: "&after_seq=30", system: "&log=system", some: "&outcome=failure&actor_id=u-7&actor_id=u-8&fields=actor",
 	} {

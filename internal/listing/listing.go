@@ -105,7 +105,7 @@ type walk[T any] struct {
 
 // resume sets the cursor, and checks it against the system log.
 func (w *walk[T]) resume(ctx context.Context, st *store.Store, caller Caller) (err error) {
-	w.cursor = keyset.Cursor{Scope: w.Hash(fmt.Sprint(w.List.From, w.args)), To: math.MaxInt64, Total: keyset.Uncounted}
+	w.cursor = keyset.Cursor{Scope: w.Hash(fmt.Sprint(w.From, w.args)), To: math.MaxInt64, Total: keyset.Uncounted}
 	q := &store.PageQuery{Snapshot: store.Snapshot{AsOf: store.AtHead}, Sort: keyset.BySeq, Total: keyset.Uncounted} // of no events
 	if w.Cursor != "" {
 		if w.cursor, err = keyset.Decode(w.Cursor, caller, w.cursor.Scope); err != nil {
@@ -129,13 +129,13 @@ func (w *walk[T]) narrow() {
 			filter.Bytes = `convert_to(` + filter.Text + `, 'UTF8')`
 		}
 		w.args = append(w.args, values)
-		w.List.From += fmt.Sprintf(` AND %s = ANY ($%d::bytea[])`, filter.Bytes, len(w.args))
+		w.From += fmt.Sprintf(` AND %s = ANY ($%d::bytea[])`, filter.Bytes, len(w.args))
 		w.steady = w.steady && !filter.Changes
 	}
 }
 
 func (w *walk[T]) fetch(ctx context.Context, tx pgx.Tx) error {
-	from := fmt.Sprintf(` FROM %s AND %s > $%d AND %[2]s <= $%[4]d`, w.List.From, w.Number, len(w.args)+1, len(w.args)+2)
+	from := fmt.Sprintf(` FROM %s AND %s > $%d AND %[2]s <= $%[4]d`, w.From, w.Number, len(w.args)+1, len(w.args)+2)
 	args := append(w.args, w.cursor.Last.Seq, int64(w.cursor.To))
 	if w.Cursor == "" {
 		if err := tx.QueryRow(ctx, `SELECT coalesce(max(`+w.Number+`), 0)`+from, args...).Scan((*int64)(&w.cursor.To)); err != nil {

@@ -119,15 +119,15 @@ func (t *turn) recordLoss(ctx context.Context, tx pgx.Tx, activity string, detai
 	return err
 }
 
-// load reads the deliveries that are due, and their events. A receiver that was down gets only one, and that
-// the least tried, so that an outage does not use up the attempts of any.
+// load reads the deliveries that are due, and their events. A receiver that was down is sent only the least
+// tried, so that an outage uses up few attempts, and one event that it chokes on does not pass for an outage.
 func (t *turn) load(ctx context.Context, projection event.Projection) error {
-	w, order, limit := t.webhook, `due_at, seq`, turnEvents
+	w, order := t.webhook, `due_at, seq`
 	if w.failures > 0 {
-		order, limit = `attempts, seq`, 1
+		order = `attempts, seq`
 	}
 	rows, _ := t.Store.Pool().Query(ctx, `SELECT `+deliveries.Select+` FROM `+deliveries.From+`
-		AND finished_at IS NULL AND due_at <= now() ORDER BY `+order+` LIMIT $3`, w.log, w.ID, limit)
+		AND finished_at IS NULL AND due_at <= now() ORDER BY `+order+` LIMIT $3`, w.log, w.ID, turnEvents)
 	due, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Delivery, error) { return scanDelivery(row) })
 	if err != nil || len(due) == 0 {
 		return store.Unavailable(err)
@@ -144,9 +144,12 @@ func (t *turn) load(ctx context.Context, projection event.Projection) error {
 		size += len(bodies[e.Seq])
 		return size < turnBytes
 	})
+	sending := false
 	for _, d := range due {
-		if body := bodies[d.Seq]; body != nil || size < turnBytes { // otherwise its event was not reached
-			t.attempts = append(t.attempts, attempt{Delivery: d, body: body, gone: body == nil})
+		if body := bodies[d.Seq]; body == nil && size < turnBytes { // or else its event may not have been reached
+			t.attempts = append(t.attempts, attempt{Delivery: d, gone: true})
+		} else if body != nil && (w.failures == 0 || !sending) {
+			t.attempts, sending = append(t.attempts, attempt{Delivery: d, body: body}), true
 		}
 	}
 	return err

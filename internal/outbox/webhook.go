@@ -26,18 +26,11 @@ type Selection struct {
 
 // parse refuses whatever touches a restricted field: even a filter on one would tell of its values.
 func (s Selection) parse() (scope.Filters, event.Projection, error) {
-	filters, err := scope.ParseFilters(s.Scope)
+	filters, err := scope.ParseClear(s.Scope)
 	if err != nil {
 		return nil, event.Projection{}, fmt.Errorf("scope: %w", err)
 	}
 	projection, err := event.ParseProjection(s.Fields)
-	for _, f := range filters {
-		if f.Fields&event.Restricted != 0 {
-			return nil, projection, fmt.Errorf("scope: %s has restricted values, so a webhook cannot filter on it", f.Name)
-		} else if len(f.Values) == 0 {
-			return nil, projection, fmt.Errorf("scope: %s has no value; give it one or leave it out", f.Name)
-		}
-	}
 	switch {
 	case err != nil:
 		err = fmt.Errorf("fields: %w", err)

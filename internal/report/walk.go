@@ -54,7 +54,8 @@ func (s *Service) begin(ctx context.Context, w *walker) (*extract, error) {
 	} else {
 		var tile read.Page
 		tile, _, err = w.page(ctx, "", 0)
-		x.AsOf, x.Fingerprint, x.Total, x.First = tile.AsOf, tile.Fingerprint.String(), tile.Total, tile.NextCursor
+		x.AsOf, x.Fingerprint, x.Purged = tile.AsOf, tile.Fingerprint.String(), tile.Purged
+		x.Total, x.First = tile.Total, tile.NextCursor
 		x.Purged = tile.Purged
 	}
 	if err != nil {

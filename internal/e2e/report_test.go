@@ -130,6 +130,19 @@ func (f *fixture) stallReads() (resume func()) {
 	return func() { execute(f.t, conn, `ROLLBACK`) }
 }
 
+// awaitSQL waits for a condition in SQL, for as long as the runs make progress.
+func (f *fixture) awaitSQL(condition string) {
+	f.t.Helper()
+	for met := false; !met; {
+		const progress = `SELECT count(*) FROM report_pieces`
+		before := scalar[int](f.t, f.site, progress)
+		harness.Eventually(f.t, condition, func() bool {
+			met = scalar[bool](f.t, f.site, `SELECT `+condition)
+			return met || scalar[int](f.t, f.site, progress) > before
+		})
+	}
+}
+
 func TestARunHasTheRowsOfTheWalk(t *testing.T) {
 	f := start(t)
 	f.add(f.events(3000)...)
@@ -227,7 +240,9 @@ func TestAnIdempotencyKeyMakesOneRun(t *testing.T) {
 
 func TestAResultIsServedInRangesUntilItExpires(t *testing.T) {
 	f := start(t)
-	f.add(times(12, func(i int) event { return f.plain(event{"context": `"` + strings.Repeat(strconv.Itoa(i%10), 900_000) + `"`}) })...)
+	f.add(times(12, func(i int) event {
+		return f.plain(event{"context": `"` + strings.Repeat(strconv.Itoa(i%10), 900_000) + `"`})
+	})...)
 	run := f.order(ordering(`{"format":"ndjson"}`))
 	whole := f.resultOf(run)
 	f.serve()

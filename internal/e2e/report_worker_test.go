@@ -30,19 +30,6 @@ func (f *fixture) serveBriefly() {
 	f.Client = f.server.Client(f.t, f.key)
 }
 
-// awaitSQL waits for a condition in SQL, for as long as the runs make progress.
-func (f *fixture) awaitSQL(condition string) {
-	f.t.Helper()
-	for met := false; !met; {
-		const progress = `SELECT count(*) FROM report_pieces`
-		before := scalar[int](f.t, f.site, progress)
-		harness.Eventually(f.t, condition, func() bool {
-			met = scalar[bool](f.t, f.site, `SELECT `+condition)
-			return met || scalar[int](f.t, f.site, progress) > before
-		})
-	}
-}
-
 const backends = `SELECT FROM pg_stat_activity WHERE datname = current_database()`
 
 // rowsOf waits for a run, downloads it with the client, and returns how many pieces it has and a hash of its rows.

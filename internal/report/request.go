@@ -78,7 +78,9 @@ func (r Request) parse(now time.Time) (q query, err error) {
 	return q, nil
 }
 
-func invalid(format string, args ...any) error { return problem.New(problem.InvalidBody, format, args...) }
+func invalid(format string, args ...any) error {
+	return problem.New(problem.InvalidBody, format, args...)
+}
 
 // restricted returns the restricted fields that q reads or filters on.
 func (q query) restricted() event.Set {

@@ -44,10 +44,12 @@ func examine(ctx context.Context, st *store.Store, s server.Services) (*conditio
 	c.DatabaseBytes, c.EventsBytes, failures[0] = st.Sizes(ctx)
 	c.Logs, failures[1] = st.Logs(ctx)
 	c.Jobs, failures[2] = work.States(ctx, st.Pool())
+	c.PurgedEvents, c.LastPurgeAt, failures[3] = s.Retention.Purged(ctx)
 	if err := errors.Join(append(failures[:], c.measureBacklogs(ctx, s))...); err != nil {
 		return nil, err
 	}
 
+	c.LastPurgeAt = c.LastPurgeAt.UTC()
 	if readOnly {
 		c.Problems = append(c.Problems, "the database is read-only")
 	}

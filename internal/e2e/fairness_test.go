@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -173,6 +174,19 @@ func TestConflictsWithHugeEventsAreNotAllRead(t *testing.T) {
 	if r := decode[receipt](t, writes[2].Body); r.Accepted != 1 || r.Duplicates != 20 || writes[3].Status != http.StatusConflict {
 		t.Errorf("their neighbours got %v and %v", writes[2].Response, writes[3].Response)
 	}
+}
+
+func TestAFlowWithEndlessStepsIsRefused(t *testing.T) {
+	f := start(t)
+	for batch := range 6 {
+		call[receipt](f.caller, post("/v1/events", slices.Concat(times(10_000, func(i int) []byte {
+			return fmt.Appendf(nil, `{"timestamp":"2002-01-01T00:00:00Z","activity_type":"%d %01000d","outcome":"failure",`+
+				`"parent_flow":{"correlation_id":"f"},"entity":{"id":"e"}}`, batch, i)
+		})...)))
+	}
+	f.refused(get("/v1/flows?fields=status"), "too_large", "activity types")
+	f.refused(get("/v1/entities?unrecovered=true"), "too_large", "activity types")
+	f.refused(get("/v1/stats/flows"), "invalid_parameter", "too large")
 }
 
 func TestSIGTERMLetsRequestsFinish(t *testing.T) {

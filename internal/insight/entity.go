@@ -25,12 +25,19 @@ func (a *Activity) Add(e *event.Event) {
 	}
 }
 
+// Memory returns the bytes by which events have made it grow, which is none.
+func (*Activity) Memory() int { return 0 }
+
+// stepBytes is what a fold takes for an activity type, besides its name.
+const stepBytes = 192
+
 // RecoveryFields is what a [Recovery] reads.
 const RecoveryFields event.Set = 1<<event.ActivityType | 1<<event.Outcome
 
 // A Recovery finds failures that no success of their activity type has followed.
 type Recovery struct {
 	latest map[Text]*attempt
+	memory int
 }
 
 type attempt struct {
@@ -40,10 +47,17 @@ type attempt struct {
 
 // Add takes a success or a failure.
 func (r *Recovery) Add(e *event.Event) {
-	if latest := at(&r.latest, e.Values[event.ActivityType]); Later(KeyOf(e), latest.Key) {
+	latest := at(&r.latest, e.Values[event.ActivityType])
+	if latest.Seq == 0 {
+		r.memory += stepBytes + len(e.Values[event.ActivityType])
+	}
+	if Later(KeyOf(e), latest.Key) {
 		*latest = attempt{KeyOf(e), OutcomeOf(e) == Failure}
 	}
 }
+
+// Memory estimates the bytes by which events have made it grow.
+func (r *Recovery) Memory() int { return r.memory }
 
 // Pending reports whether there is such a failure.
 func (r *Recovery) Pending() bool {

@@ -61,9 +61,10 @@ type Flow struct {
 	Type     Text // of the earliest event that has one
 	LastStep Text
 
-	typed keyset.Key // the event that gave Type
-	last  result
-	steps map[Text]*step // by activity type
+	typed  keyset.Key // the event that gave Type
+	last   result
+	steps  map[Text]*step // by activity type
+	memory int
 }
 
 // A step is the successes and failures of one activity type.
@@ -87,6 +88,9 @@ func (f *Flow) Add(e *event.Event) {
 		return
 	}
 	s := at(&f.steps, name)
+	if s.settled.none() {
+		f.memory += stepBytes + len(name)
+	}
 	s.settled.take(p, outcome)
 	if outcome == Success {
 		s.succeeded = true
@@ -94,6 +98,9 @@ func (f *Flow) Add(e *event.Event) {
 		s.firstFailure = p
 	}
 }
+
+// Memory estimates the bytes by which events have made it grow.
+func (f *Flow) Memory() int { return f.memory }
 
 // Duration returns the microseconds from the earliest event to the latest.
 func (f *Flow) Duration() int64 { return int64(f.Last.Timestamp - f.First.Timestamp) }

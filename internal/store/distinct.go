@@ -45,7 +45,7 @@ func (r *subjectRead) countSubjects(ctx context.Context) (total int64, err error
 		return total, err
 	}
 	histories := subjects.histories(p.selection, inAnyOrder)
-	err = foldEach(ctx, r.view, r.Class, histories, event.Outcome.Set(), func(insight.Subject, *insight.Activity) { total++ })
+	err = foldEach(ctx, r.view, r.Class, histories, event.Outcome.Set(), false, func(insight.Subject, *insight.Activity) { total++ })
 	return total, err
 }
 

@@ -4,10 +4,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/pack"
+	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
@@ -58,17 +60,32 @@ func (r roster) histories(sel selection, ending string) route {
 type fold[F any] interface {
 	*F
 	Add(*event.Event)
+	Memory() int
 }
 
+const (
+	foldBytes    = 256 // that a subject takes before it has grown
+	maxFoldBytes = 64 << 20
+)
+
+var errFoldTooLarge = problem.New(problem.TooLarge,
+	"the entities or flows have too many different activity types to sum up; ask for fewer with limit, or narrow the scope")
+
 // foldEach calls done for each subject with the fold of its events on a route that gives one id after another.
-func foldEach[F any, P fold[F]](ctx context.Context, v *view, c insight.Class, histories route, fields event.Set, done func(insight.Subject, *F)) error {
+// kept says whether done keeps the folds.
+func foldEach[F any, P fold[F]](ctx context.Context, v *view, c insight.Class, histories route, fields event.Set, kept bool,
+	done func(insight.Subject, *F),
+) error {
 	var current insight.Text
+	memory := 0
 	byType := map[insight.Text]*F{}
 	finish := func() {
 		for typ, f := range byType {
 			done(insight.Subject{Type: typ, ID: current}, f)
 		}
-		clear(byType)
+		if clear(byType); !kept {
+			memory = 0
+		}
 	}
 	err := v.pour(ctx, histories, fields|c.Fields(), func(e *event.Event) error {
 		typ, id := c.Name(e)
@@ -79,10 +96,14 @@ func foldEach[F any, P fold[F]](ctx context.Context, v *view, c insight.Class, h
 		f := byType[insight.Text(typ)]
 		if f == nil {
 			f = new(F)
-			byType[insight.Text(typ)] = f
+			byType[insight.Text(typ)], memory = f, memory+foldBytes+len(typ)
 		}
+		memory -= P(f).Memory()
 		P(f).Add(e)
-		return nil
+		if memory += P(f).Memory(); memory > maxFoldBytes {
+			return errFoldTooLarge
+		}
+		return v.ticket.Need(admit.Fold, memory)
 	})
 	finish()
 	return err

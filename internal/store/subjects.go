@@ -151,7 +151,7 @@ func (r *subjectRead) sift(ctx context.Context, subjects roster, keep func(insig
 		return "(" + hasOutcome(insight.Success)(q) + " OR true" + q.during(r.walked.selection) + ")"
 	})
 	histories := subjects.histories(attempts, inAnyOrder)
-	return foldEach(ctx, r.view, r.Class, histories, insight.RecoveryFields, func(s insight.Subject, recovery *insight.Recovery) {
+	return foldEach(ctx, r.view, r.Class, histories, insight.RecoveryFields, false, func(s insight.Subject, recovery *insight.Recovery) {
 		if recovery.Pending() {
 			keep(s)
 		}
@@ -160,7 +160,7 @@ func (r *subjectRead) sift(ctx context.Context, subjects roster, keep func(insig
 
 // siftFlows is sift for a route to whole flows.
 func (r *subjectRead) siftFlows(ctx context.Context, flows route, keep func(insight.Subject)) error {
-	return foldEach(ctx, r.view, insight.Flows, flows, insight.FlowFields, func(s insight.Subject, f *insight.Flow) {
+	return foldEach(ctx, r.view, insight.Flows, flows, insight.FlowFields, false, func(s insight.Subject, f *insight.Flow) {
 		if r.FlowFilter.Keeps(f) {
 			keep(s)
 		}
@@ -180,10 +180,10 @@ func (r *subjectRead) describe(ctx context.Context) error {
 	subjects := rosterOf(r.Class, subjectsOf(page))
 	if r.Class == insight.Flows {
 		whole := subjects.histories(everything.between(0, r.walked.asOf), inAnyOrder)
-		return foldEach(ctx, r.view, r.Class, whole, insight.FlowFields, func(s insight.Subject, f *insight.Flow) { *figures[s] = *f })
+		return foldEach(ctx, r.view, r.Class, whole, insight.FlowFields, true, func(s insight.Subject, f *insight.Flow) { *figures[s] = *f })
 	}
 	inScope := subjects.histories(r.inScope.selection, inAnyOrder)
-	return foldEach(ctx, r.view, r.Class, inScope, event.Outcome.Set(), func(s insight.Subject, a *insight.Activity) {
+	return foldEach(ctx, r.view, r.Class, inScope, event.Outcome.Set(), true, func(s insight.Subject, a *insight.Activity) {
 		if f := figures[s]; f != nil {
 			f.Activity = *a
 		}

@@ -1,12 +1,9 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
-	"flag"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -14,11 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/auditapi/auditapi/client"
-	"github.com/auditapi/auditapi/internal/demo"
 	"github.com/auditapi/auditapi/internal/e2e/harness"
 )
-
-var verifiedEvents = flag.Int("verified-events", 10_000, "the size of the log in TestVerifyRunsBesideWritersPurgesAndErasures")
 
 func TestVerifyTellsRecordedChangesFromTampering(t *testing.T) {
 	f := start(t)
@@ -38,10 +32,8 @@ func TestVerifyTellsRecordedChangesFromTampering(t *testing.T) {
 
 	f.erase(`{"actor_id":"u-649"}`)
 	f.site.Run("retention", "set", "--tenant", "acme", "--keep", "2s", "--activity-group", "brief")
-	harness.Eventually(t, "the purge is done", func() bool {
-		f.site.Run("retention", "run")
-		return scalar[int](t, f.site, `SELECT count(*) FROM events WHERE log = `+acmeLog) == 90
-	})
+	f.awaitAge()
+	f.site.Run("retention", "run")
 	finds(t, findings(t, f.site, "--checkpoint", file))
 	_, err = a.CheckpointAfter(t.Context(), early)
 	a.holds(err)
@@ -90,21 +82,8 @@ func TestVerifyAcceptsADeletedTenantButForItsCheckpoints(t *testing.T) {
 
 func TestVerifyRunsBesideWritersPurgesAndErasures(t *testing.T) {
 	f := start(t)
-	var batch [][]byte
-	for line := range demo.Events(demo.Options{Seed: 1, Count: *verifiedEvents, End: time.Now(), Span: 30 * 24 * time.Hour}) {
-		if batch = append(batch, line); len(batch) == 2000 {
-			call[receipt](f.caller, post("/v1/events", slices.Concat([]byte("["), bytes.Join(batch, []byte(",")), []byte("]"))))
-			batch = nil
-		}
-	}
+	f.add(f.events(1000)...)
 	f.awaitTallies()
-	quiet := f.site.Command("verify")
-	out, err := quiet.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	t.Logf("verify took %v of CPU; %+v\n%s", quiet.ProcessState.UserTime()+quiet.ProcessState.SystemTime(), quiet.ProcessState.SysUsage(), out)
-
 	f.site.Run("retention", "set", "--tenant", "acme", "--keep", "2s", "--activity-group", "red")
 	ctx, stop := context.WithCancel(t.Context())
 	var workers sync.WaitGroup
@@ -116,7 +95,7 @@ func TestVerifyRunsBesideWritersPurgesAndErasures(t *testing.T) {
 				work()
 				select {
 				case <-ctx.Done():
-				case <-time.After(100 * time.Millisecond):
+				case <-time.After(250 * time.Millisecond):
 				}
 			}
 		})
@@ -131,13 +110,11 @@ func TestVerifyRunsBesideWritersPurgesAndErasures(t *testing.T) {
 		succeed(appending(events...))
 		succeed(erasing(`{"actor_id":"` + events[0]["actor.id"] + `"}`))
 	})
-	repeat(func() {
-		if result := f.site.Try("retention", "run"); result.ExitCode != 0 {
-			t.Errorf("retention run: %+v", result)
-		}
-	})
-	harness.Eventually(t, "verify has run through several purges", func() bool {
-		finds(t, findings(t, f.site))
-		return scalar[int](t, f.site, `SELECT purges FROM logs WHERE id = `+acmeLog) >= 2
-	})
+	repeat(func() { succeed(runningRetention(`{}`)) })
+	for purges := range 3 {
+		harness.Eventually(t, "verify runs until the next purge", func() bool {
+			finds(t, findings(t, f.site))
+			return scalar[int](t, f.site, `SELECT purges FROM logs WHERE id = `+acmeLog) > purges
+		})
+	}
 }

@@ -70,7 +70,7 @@ func (s *Service) holdAgainst(ctx context.Context, p *auth.Principal, in *inquir
 		l = in.system
 	}
 	l.summary.Checkpoints++
-	if _, err := proof.OpenCheckpoint(signed, s.Verifier(p)); err != nil {
+	if opened, _ := proof.OpenCheckpoint(signed, s.Verifier(p)); opened != c { // it is zero unless the signature holds
 		l.report(store.Altered.Of("the checkpoint of %s is not signed by the tenant's key: it has been edited, "+
 			"is of another installation, or the tenant has been replaced", c.Origin))
 		return nil

@@ -63,7 +63,8 @@ func (r *recount) begin(ctx context.Context, v *view, limit int) error {
 	}
 	var next *event.Micros
 	q := v.newQuery()
-	v.queue(q, "SELECT (SELECT ts"+fromTimeIndex+" AND log = $1 AND ts >= "+q.time(r.from)+" ORDER BY ts OFFSET "+q.bind(limit)+" LIMIT 1)").
+	v.queue(q, "SELECT CASE WHEN count(*) = "+q.bind(limit)+" THEN max(ts) END FROM (SELECT ts"+fromTimeIndex+
+		" AND log = $1 AND ts >= "+q.time(r.from)+" ORDER BY ts LIMIT "+q.bind(limit)+") e").
 		QueryRow(func(row pgx.Row) error { return row.Scan(&next) })
 	err := v.flush(ctx)
 	if r.to = always.to; next != nil {

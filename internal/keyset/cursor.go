@@ -71,9 +71,9 @@ func (c *Cursor) Encode(signer Signer) string {
 
 // Decode is the inverse of [Cursor.Encode]. It also refuses a cursor of any other scope.
 func Decode(text string, signer Signer, scope [16]byte) (Cursor, error) {
-	raw, err := encoding.DecodeString(text)
+	raw := decode(text)
 	end := len(raw) - 16
-	if err != nil || end < 1+3*16 {
+	if end < 1+3*16 {
 		return Cursor{}, errBadCursor
 	}
 	if signature := signer.Sign(raw[:end]); !hmac.Equal(signature[:], raw[end:]) || raw[0] != cursorVersion {

@@ -15,14 +15,23 @@ type Fingerprint struct {
 // encoding needs no escaping in a URL, and gives each value one spelling.
 var encoding = base64.RawURLEncoding.Strict()
 
+// decode is the inverse of encoding, which by itself would pass over line breaks. It returns nil for other text.
+func decode(text string) []byte {
+	raw, err := encoding.DecodeString(text)
+	if err != nil || encoding.EncodedLen(len(raw)) != len(text) {
+		return nil
+	}
+	return raw
+}
+
 func (f Fingerprint) String() string {
 	return encoding.EncodeToString(binary.BigEndian.AppendUint32(f.Hash[:], f.Purges))
 }
 
 // ParseFingerprint is the inverse of [Fingerprint.String].
 func ParseFingerprint(text string) (f Fingerprint, ok bool) {
-	raw, err := encoding.DecodeString(text)
-	if err != nil || len(raw) != len(f.Hash)+4 {
+	raw := decode(text)
+	if len(raw) != len(f.Hash)+4 {
 		return f, false
 	}
 	return Fingerprint{Hash: [16]byte(raw), Purges: binary.BigEndian.Uint32(raw[len(f.Hash):])}, true

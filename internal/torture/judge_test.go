@@ -41,6 +41,11 @@ func (rd reading) options() []client.ReadOption {
 	return []client.ReadOption{client.WithSort(rd.sort), client.WithFields(fields...)}
 }
 
+func (rd reading) String() string {
+	query, _ := client.Extract{Scope: rd.scope, Options: rd.options()}.Parameters()
+	return fmt.Sprintf("the read of %s, begun at seq %d after %d purges", query.Encode(), rd.head, rd.purges)
+}
+
 func (rd reading) selects(r *record) bool {
 	s := &rd.scope
 	among := func(filter []string, value string) bool { return filter == nil || slices.Contains(filter, value) }

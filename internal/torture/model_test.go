@@ -45,7 +45,7 @@ type model struct {
 	era      int
 	writing  map[int]int // how many writers each era has
 	released int         // the holds of the eras below it may be gone
-	free     int         // and those below it are
+	free     int         // the holds of the eras below it are gone
 }
 
 type acknowledgement struct {

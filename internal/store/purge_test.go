@@ -1,0 +1,43 @@
+package store
+
+import (
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/proof"
+	"github.com/auditapi/auditapi/internal/scope"
+)
+
+// The writer is not held up, and its event has a kind that the purge's dictionary lacks.
+func TestAFlowThatGoesOnDuringAPurgeIsKnownToBeSevered(t *testing.T) {
+	g, ctx := newGrove(t), t.Context()
+	add := func(year int, activity, flow string) {
+		e := newEventAt(time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC), "activity_type", activity, "parent_flow.correlation_id", flow)
+		batch := batchOf(e)
+		batch.Digests[0] = new(proof.Digester).Digest(&e)
+		_, err := g.store.Append(ctx, g.log, batch)
+		check(t, err)
+	}
+	add(2020, "STARTED", "f")
+	tallyAll(t, g.store)
+	check(t, g.store.Destroy(ctx, func(tx pgx.Tx) error {
+		purge, err := g.store.Purge(ctx, tx, g.log, plainKey{}, Sweep{Through: 1, Limit: 10, Takes: func(*event.Event) bool { return true }})
+		if err == nil {
+			add(2021, "FINISHED", "f")
+			add(2022, "FINISHED", "another")
+			_, _, err = purge.Publish(ctx)
+		}
+		return err
+	}))
+	for from, want := range map[string]bool{"2021-01-01": true, "2022-01-01": false} {
+		q := firstPage(t, url.Values{"from": {from}, "limit": {"0"}})
+		q.Beyond = scope.WholeFlows
+		if page, err := g.store.Page(ctx, g.log, q, nil); err != nil || page.Purged != want {
+			t.Errorf("the flows from %s: %+v, %v; want purged to be %t", from, page, err, want)
+		}
+	}
+}

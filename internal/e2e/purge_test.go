@@ -172,7 +172,13 @@ func TestReadsEqualTheModelThroughoutPurges(t *testing.T) {
 
 func TestAPurgeDuringAWalkLeavesItWholeOrGone(t *testing.T) {
 	f := startManual(t)
-	f.add(f.busy(1500, 400)...)
+	events := f.busy(1500, 400)
+	for _, e := range events {
+		if e["timestamp"] < "1971" && e["parent_flow.correlation_id"] != "" { // the other flows reach across every hold
+			e["parent_flow.correlation_id"] += e["timestamp"][:len("2006-01")]
+		}
+	}
+	f.add(events...)
 	whole := slices.Clone(f.log)
 	var scopes []url.Values
 	edges := slices.Concat([]time.Time{instant("1900-01-01T00:00:00Z")}, landmarks, []time.Time{instant("2200-01-01T00:00:00Z")})
@@ -188,6 +194,8 @@ func TestAPurgeDuringAWalkLeavesItWholeOrGone(t *testing.T) {
 			if f.oneIn(2) {
 				w = &walk{query: f.wideScope(whole)}
 				w.query.Set("include_total", pick(f.generator, "true", "false"))
+			} else if w.resource == "flows" && f.oneIn(3) {
+				w.query = f.narrow(url.Values{"fields": {"correlation_id"}}, whole)
 			}
 			retained(w.query)
 			return f.step(w, pick(f.generator, 0, 3, 20, 60))

@@ -1,0 +1,110 @@
+package e2e
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/auditapi/auditapi/internal/e2e/harness"
+)
+
+func TestTheSpaceOfPurgedEventsIsReused(t *testing.T) {
+	f := startManual(t)
+	call[event](f.caller, settingPolicy(`{"keep":"2s"}`))
+	size := func() int {
+		return scalar[int](t, f.site, `SELECT sum(pg_table_size(relid))::bigint FROM pg_partition_tree('events')`)
+	}
+	empty, full := size(), 0
+	for round := range 3 {
+		f.add(f.events(3000)...)
+		if round == 0 {
+			full = size()
+		} else if now := size(); now-full > (full-empty)/4 {
+			t.Fatalf("3,000 events took %d bytes, and their successors %d more", full-empty, now-full)
+		}
+		f.awaitAge()
+		harness.Eventually(t, "the rows have been vacuumed", func() bool {
+			f.site.Run("retention", "run")
+			return scalar[bool](t, f.site, `SELECT sum(n_tup_del) = `+fmt.Sprint(len(f.log))+` AND max(n_dead_tup) <= 250
+				FROM pg_stat_user_tables WHERE relname LIKE 'events%'`)
+		})
+	}
+}
+
+func TestAPastMonthGivesItsSpaceBackAndStillTakesLateEvents(t *testing.T) {
+	f := startManual(t)
+	past := month(-2)
+	execute(t, connect(t, f.site.DatabaseURL), fmt.Sprintf(`SELECT prepare_partition(%d)`, (past.Year()-1970)*12+int(past.Month())))
+	f.server.Stop()
+	f.server = f.site.Serve("--no-purge") // which finds the partition
+	f.caller = as(t, f.server, f.key)
+	inPast := func(i int) event {
+		return f.full().with(event{"id": f.uuid().String(), "timestamp": stamp(past.Add(time.Duration(i) * time.Minute))})
+	}
+	size := func() int {
+		return scalar[int](t, f.site, `SELECT pg_total_relation_size('`+past.Format("events_y2006m01")+`')`)
+	}
+	empty := size()
+	f.add(times(3000, inPast)...)
+	other := f.newKey("other", everyPermission)
+	other.append(times(100, inPast)...)
+	if size() < empty+1<<20 {
+		t.Fatalf("the partition has only %d bytes", size())
+	}
+
+	// A read whose snapshot is from before the purge has yet to come to the partition.
+	reader := connect(t, f.site.DatabaseURL)
+	execute(t, reader, `BEGIN ISOLATION LEVEL REPEATABLE READ`, `SELECT FROM logs`)
+	f.holdAll([]url.Values{{"actor_id": {"n-7"}}}).purgeUnheld()
+	f.placeHold(url.Values{})
+	harness.Eventually(t, "the survivors have moved", func() bool {
+		f.site.Run("retention", "run")
+		return scalar[int](t, f.site, `SELECT count(*) FROM events WHERE month > 0`) == 0
+	})
+	var seen int
+	if err := reader.QueryRow(t.Context(), `SELECT count(*) FROM events WHERE month > 0`).Scan(&seen); err != nil || seen != 3100 {
+		t.Errorf("the older snapshot sees %d of 3100 events: %v", seen, err)
+	}
+	execute(t, reader, `COMMIT`)
+	harness.Eventually(t, "the partition is as new", func() bool {
+		f.site.Run("retention", "run")
+		return size() <= empty
+	})
+
+	f.add(inPast(1), inPast(2))
+	f.agree("sort=timestamp&fields=" + everyField)
+	if kept := slices.DeleteFunc(slices.Clone(f.log), func(e event) bool { return e == nil }); len(kept) < 50 || len(f.batchGet(idsOf(kept)).Missing) > 0 {
+		t.Errorf("some of the %d events that are kept cannot be found by id", len(kept))
+	}
+	if n := len(other.all("")); n != 100 {
+		t.Errorf("the other tenant has %d of its 100 events", n)
+	}
+	f.site.Run("verify")
+}
+
+func TestCommitsGoFarBehindAPurge(t *testing.T) {
+	f := startManual(t)
+	commit := func(n int, fields event) receipt {
+		events := times(n, func(int) event { return f.plain(fields) })
+		f.log.add(events...)
+		return f.append(events...)
+	}
+	held, old := commit(2, event{"actor.id": "held"}), commit(3, nil)
+	commit(9000, nil)
+	recent := commit(9000, nil)
+	last := commit(1, nil)
+	f.holdAll([]url.Values{{"actor_id": {"held"}}}).purgeUnheld()
+	if n := scalar[int](t, f.site, `SELECT count(*) FROM commits WHERE log = `+acmeLog); n != 4 {
+		t.Errorf("%d of 5 commits are left, want all but the second", n)
+	}
+	at := func(r receipt) string {
+		return fmt.Sprintf("retained_only=true&as_of=%d&fingerprint=%s", r.AsOf, r.Fingerprint)
+	}
+	for _, r := range []receipt{held, recent, last} {
+		f.agree(at(r))
+	}
+	f.refused(get("/v1/events?"+at(old)), "purged", "no longer be checked")
+	f.site.Run("verify")
+}

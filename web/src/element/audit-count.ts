@@ -58,7 +58,7 @@ class AuditCount extends HTMLElement {
     try {
       const { total_in_scope: total = Number.NaN, as_of, purged } = await this.#count(token, signal);
       if (signal.aborted) return;
-      this.#show(total.toLocaleString(), purged ? "A purge has removed events from this scope." : "");
+      this.#show(total.toLocaleString(), purged ? "A purge may have removed events from this scope." : "");
       this.#announce("audit-count", { total, as_of });
     } catch (error) {
       if (signal.aborted) return;

@@ -66,7 +66,7 @@ export function SlowestSteps() {
   const full = steps?.[0]?.p50 ?? 0;
   return (
     <Ranking
-      title="Slowest steps"
+      title={stats.value?.purged ? "Slowest steps, of what is retained" : "Slowest steps"}
       empty="No flow in this scope has a second step"
       all={screen("/steps")}
       from={stats}

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { get } from "../api/client";
 import { change } from "../state/route";
+import { retainedNow } from "../state/snapshot";
 import { useLoad } from "../state/useLoad";
 import { pageSize } from "../state/useWalk";
 import { matching, Picker } from "../ui/Picker";
@@ -14,7 +15,7 @@ interface Props {
 /** Offers some fields and the metadata keys of the latest events in scope. Any other key can be typed. */
 export function FieldPicker({ fields, scope, onPick }: Props) {
   const [text, setText] = useState("");
-  const query = change(scope, { fields: "metadata", limit: pageSize, include_total: "false" });
+  const query = change(scope, { ...retainedNow, fields: "metadata", limit: pageSize, include_total: "false" });
   const latest = useLoad(query.toString(), (signal) => get("/v1/events", query, signal));
 
   const keys = new Set(latest.value?.items.flatMap((event) => Object.keys(event.metadata ?? {})));

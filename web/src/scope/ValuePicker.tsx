@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { get } from "../api/client";
 import { change } from "../state/route";
+import { retainedNow } from "../state/snapshot";
 import { useLoad } from "../state/useLoad";
 import { count } from "../ui/format";
 import { matching, Picker } from "../ui/Picker";
@@ -18,7 +19,7 @@ interface Props {
 /** Suggests a field's most common values in the rest of the scope. Any other value can be typed. */
 export function ValuePicker({ field, scope, onPick }: Props) {
   const [text, setText] = useState("");
-  const query = change(scope, { [field]: null, group_by: field, top: mostSuggestions });
+  const query = change(scope, { ...retainedNow, [field]: null, group_by: field, top: mostSuggestions });
   const groups = useLoad(query.toString(), async (signal) =>
     suggestible(field) ? (await get("/v1/stats/events", query, signal)).buckets : [],
   );

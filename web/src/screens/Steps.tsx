@@ -5,7 +5,7 @@ import { useSnapshot } from "../state/snapshot";
 import { useRead } from "../state/useRead";
 import { percent } from "../ui/format";
 import { Panel } from "../ui/Panel";
-import { Loaded, NothingInScope } from "../ui/states";
+import { Loaded, NothingInScope, PurgedBeyondScope } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
 import { Bar, Count, FailureRate, microseconds, outcomeOf } from "../ui/values";
 import type { BodyProps } from "./screen";
@@ -18,6 +18,7 @@ export function Steps({ own }: BodyProps) {
   return (
     <>
       <FinalSteps named={own.final_step} />
+      <PurgedBeyondScope answer={stats.value} />
       <Loaded from={stats} lines={12}>
         {({ flow_types }) =>
           flow_types.length === 0 ? (

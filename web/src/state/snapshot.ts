@@ -9,7 +9,7 @@ import { type Changes, change, href } from "./route";
 export interface Snapshot {
   scope: URLSearchParams;
   zone: string;
-  /** Whether a purge has removed events from the scope. */
+  /** Whether a purge overlaps the scope. Its reads and links then ask for what is retained. */
   purged: boolean;
   /** The address of another screen on this snapshot, with the scope narrowed by `changes`. */
   link(path: string, changes?: Changes): string;
@@ -28,6 +28,12 @@ export function useSnapshot(): Snapshot {
 /** The changes that release a scope from its snapshot. */
 export const unpinned = { as_of: null, fingerprint: null };
 
+/** The changes that accept the purges so far. */
+export const retained = { retained_only: "true" };
+
+/** The same, for a scope whose fingerprint may be from before one. */
+export const retainedNow = { ...retained, fingerprint: null };
+
 /** Fixes a scope's times and its place in the log. The server judges the scope as it was written. */
 export async function takeSnapshot(
   asked: URLSearchParams,
@@ -42,6 +48,7 @@ export async function takeSnapshot(
     to: resolveBound(asked.get("to"), zone, now),
     as_of: head.as_of,
     fingerprint: head.fingerprint,
+    ...(head.purged && retained),
   });
   return { scope, zone, purged: head.purged ?? false, refresh, link: (path, changes) => href(path, scope, changes) };
 }

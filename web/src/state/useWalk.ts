@@ -13,6 +13,7 @@ export interface Walk<T> {
   total?: number;
   /** True only once the items add up to the total. */
   whole: boolean;
+  purged?: boolean;
   busy: boolean;
   error?: Error;
   /** Reads the next page, or the one that failed. */
@@ -45,6 +46,7 @@ export function useWalk<T>(
     items,
     total: last?.total_in_scope,
     whole: last?.next_cursor === null,
+    purged: last?.purged,
     busy: !next.value && !next.error,
     error: next.error,
     more() {

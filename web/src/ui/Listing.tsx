@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Walk } from "../state/useWalk";
 import { count, counted, type Noun } from "./format";
-import { Failure, Loading, NothingInScope } from "./states";
+import { Failure, Loading, NothingInScope, PurgedBeyondScope } from "./states";
 
 interface Props<T> {
   walk: Walk<T>;
@@ -20,7 +20,9 @@ export function Listing<T>({ walk, noun, controls, children }: Props<T>) {
         <p role="status" class="extent">
           {total !== undefined &&
             (whole ? wholeExtent(total, noun) : `Showing ${count(items.length)} of ${counted(total, noun)}`)}
+          {walk.purged && " retained"}
         </p>
+        <PurgedBeyondScope answer={walk} />
         <div class="controls">{controls}</div>
       </header>
       {items.length > 0 && children}

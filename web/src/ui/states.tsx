@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { RequestError } from "../api/request";
-import { go, here } from "../state/route";
-import { unpinned } from "../state/snapshot";
+import { type Changes, go, here } from "../state/route";
+import { retainedNow, unpinned, useSnapshot } from "../state/snapshot";
 import type { Load } from "../state/useLoad";
 
 /** Shows a load's placeholder, its error or its value. */
@@ -27,23 +27,35 @@ export function Empty({ title, children }: { title: string; children?: Component
 /** The empty state of a scope, with the way to widen it. */
 export function NothingInScope({ what }: { what: string }) {
   const allTime = here({ from: null, to: null });
-  return (
-    <Empty title={`No ${what} in this scope`}>{allTime !== here({}) && <a href={allTime}>Search all time</a>}</Empty>
-  );
+  const title = useSnapshot().purged ? `No ${what} are retained in this scope` : `No ${what} in this scope`;
+  return <Empty title={title}>{allTime !== here({}) && <a href={allTime}>Search all time</a>}</Empty>;
 }
+
+/** Says that an answer overlaps a purge, where its screen's scope does not. */
+export function PurgedBeyondScope({ answer }: { answer?: { purged?: boolean } }) {
+  const { purged } = useSnapshot();
+  return answer?.purged && !purged ? <p class="caution">These figures may lack events that were purged.</p> : null;
+}
+
+/** The ways on from a snapshot that is gone, by the problem's code. */
+const waysOn: Record<string, { label: string; changes: Changes } | undefined> = {
+  log_rewound: { label: "Read the log as it is now", changes: unpinned },
+  purged: { label: "Show what is retained", changes: retainedNow },
+};
+
+const visit = (address: string) => (address === here({}) ? location.reload() : go(address));
 
 export function Failure({ error, retry }: { error: Error; retry?(): void }) {
   const code = error instanceof RequestError ? error.code : error.name;
-  const released = here(unpinned);
-  const gone = code === "log_rewound";
+  const gone = waysOn[code];
   return (
     <div class="problem" role="alert">
       <p>
         <span>{error.message}</span> <code>{code}</code>
       </p>
       {gone && (
-        <button type="button" onClick={() => (released === here({}) ? location.reload() : go(released))}>
-          Read the log as it is now
+        <button type="button" onClick={() => visit(here(gone.changes))}>
+          {gone.label}
         </button>
       )}
       {!gone && retry && (

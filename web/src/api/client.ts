@@ -16,13 +16,13 @@ type JSONAnswer<Body> = { responses: { 200: { content: { "application/json": Bod
 
 /** Reads a route of the API with the session's key. A key that the server refuses ends the session. */
 export async function get<P extends keyof Answers>(path: P, query: URLSearchParams, signal: AbortSignal) {
-  return JSON.parse(await getText(path, query, signal)) as Answers[P];
+  return onSnapshot(query, await getText(path, query, signal)) as Answers[P];
 }
 
 /** Reads a page of events, each with its exact text. */
 export async function getEvents(query: URLSearchParams, signal: AbortSignal): Promise<Page<AuditEvent>> {
   const text = await getText("/v1/events", query, signal);
-  const page: Page<AuditEvent> = JSON.parse(text);
+  const page: Page<AuditEvent> = onSnapshot(query, text);
   const tree = parseTree(text);
   const nodes = (tree && findNodeAtLocation(tree, ["items"])?.children) ?? [];
   const sources = nodes.map(({ offset, length }) => text.slice(offset, offset + length));
@@ -32,6 +32,15 @@ export async function getEvents(query: URLSearchParams, signal: AbortSignal): Pr
 /** Reads one event, with its exact text. */
 export async function getEvent(id: string, query: URLSearchParams, signal: AbortSignal): Promise<AuditEvent> {
   return parseEvent(await getText(`/v1/events/${encodeURIComponent(id)}`, query, signal));
+}
+
+/** Parses an answer, unless a purge has changed the snapshot that was asked for: figures would no longer agree. */
+function onSnapshot(query: URLSearchParams, text: string) {
+  const answer = JSON.parse(text);
+  if (answer.purged && query.has("as_of") && (query.get("fingerprint") ?? answer.fingerprint) !== answer.fingerprint) {
+    throw new RequestError("purged", "a purge may have removed events from this scope since its snapshot was taken");
+  }
+  return answer;
 }
 
 function parseEvent(source: string): AuditEvent {

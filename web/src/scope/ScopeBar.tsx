@@ -48,7 +48,7 @@ export function ScopeBar({ screen, asked, snapshot, refresh }: Props) {
           + Filter
         </button>
       )}
-      {snapshot?.purged && <span class="caution">A purge has removed events from this scope.</span>}
+      {snapshot?.purged && <span class="caution">A purge may have removed events from this scope.</span>}
       <div class="controls">
         {asked.has("as_of") ? (
           <Chip name="as of" value={asOf} without={unpinned} />

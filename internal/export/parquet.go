@@ -24,7 +24,7 @@ const (
 type rowGroups struct {
 	schema *parquet.Schema
 	file   *bytes.Buffer
-	writer *parquet.Writer // nil until the group has a cell
+	writer *parquet.GenericWriter[any] // nil until the group has a cell
 	column int
 	size   int
 	cell   [1]parquet.Value
@@ -35,9 +35,10 @@ func newRowGroups(columns []Column) *rowGroups {
 	root := orderedGroup{Group: parquet.Group{}}
 	for _, c := range columns {
 		node := parquet.String() // JSON too, or some readers would parse it and round its numbers
-		if c.Type == event.Integer {
+		switch c.Type {
+		case event.Integer:
 			node = parquet.Int(64)
-		} else if c.Type == event.Time {
+		case event.Time:
 			node = parquet.Timestamp(parquet.Microsecond)
 		}
 		root.Group[c.Name] = parquet.Optional(node)
@@ -58,7 +59,7 @@ func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 func (g *rowGroups) open() {
 	if g.writer == nil {
 		g.file = new(bytes.Buffer)
-		g.writer = parquet.NewWriter(g.file, g.schema, parquet.Compression(&parquet.Zstd), parquet.DataPageVersion(1),
+		g.writer = parquet.NewGenericWriter[any](g.file, g.schema, parquet.Compression(&parquet.Zstd), parquet.DataPageVersion(1),
 			parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageStatistics(false))
 	}
 }

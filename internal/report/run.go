@@ -142,6 +142,7 @@ func (s *Service) List(ctx context.Context, p *auth.Principal, rawQuery string) 
 	if err != nil {
 		return listing.Page{}, err
 	}
+	//completeness:ignore the caller asked for one page of the runs
 	return runs.Page(ctx, s.Store, p, rawQuery, p.EventsLog(), pin, p.Permissions())
 }
 

@@ -86,6 +86,7 @@ func (w *worker) fill(ctx context.Context, x *extract) error {
 	both.Go(func() error {
 		defer close(pieces)
 		for began := time.Now(); !at.Walked && time.Since(began) < turn; {
+			//completeness:ignore no file is ended but by extract.finish, which checks its rows against the total
 			next, err := walk.next(ctx, at)
 			if err != nil {
 				return err

@@ -50,7 +50,7 @@ func (r *run) apply(ctx context.Context) error {
 	all, err := policiesOf(ctx, r.Store.Pool(), r.log)
 	r.Finished = true
 	for i := 0; err == nil && i < len(all) && !r.outOfTime && !r.Waiting; i++ {
-		if p := &all[i]; p.Keep != Forever && !(r.background && p.NextPurge.After(time.Now())) {
+		if p := &all[i]; p.Keep != Forever && (!r.background || p.NextPurge.Before(time.Now())) {
 			err = r.applyPolicy(ctx, p.Group)
 		}
 	}

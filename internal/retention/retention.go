@@ -84,6 +84,7 @@ func (s *Service) applyDue(ctx context.Context, failed map[store.LogID]time.Time
 			continue
 		}
 		r := &run{Service: s, as: p, log: log, background: true, deadline: time.Now().Add(turnTime)}
+		//completeness:ignore a policy stays due until its cursor has passed every event that is
 		if failure = r.apply(ctx); failure != nil && ctx.Err() == nil {
 			s.Log.ErrorContext(ctx, "a purge failed and will be tried again", "tenant", p.Tenant, "error", failure)
 			failed[log] = time.Now()

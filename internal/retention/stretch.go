@@ -56,7 +56,6 @@ func (s *Service) plan(ctx context.Context, log store.LogID, group string, now e
 func (s *Service) lastBefore(ctx context.Context, log store.LogID, after int64, cutoff event.Micros) (int64, error) {
 	for middle, end := after, int64(store.AtHead); after < end; middle = after + (end-after)/2 {
 		var old int64
-		//completeness:ignore it is a binary search, which needs one event each time
 		page, err := s.readAfter(ctx, log, middle, store.AtHead, 1, event.ReceivedAt.Set(), func(e *event.Event) {
 			if e.ReceivedAt < cutoff {
 				old = e.Seq
@@ -66,6 +65,7 @@ func (s *Service) lastBefore(ctx context.Context, log store.LogID, after int64, 
 			return 0, err
 		}
 		if old > 0 {
+			//completeness:ignore it is a binary search, which needs one event each time
 			after, end = old, min(end, page.AsOf)
 		} else {
 			end = middle

@@ -1,7 +1,9 @@
 -- The root key, wrapped by the operator's secret. It wraps every tenant's key.
 CREATE TABLE keyring (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    wrapped  bytea NOT NULL
+    wrapped  bytea NOT NULL,
+    earlier  bytea[] NOT NULL DEFAULT '{}', -- the same under secrets that have been replaced and not yet retired
+    roster   bytea NOT NULL DEFAULT ''      -- the ids and names of the tenants, encrypted under the root key
 );
 
 CREATE TABLE tenants (
@@ -14,12 +16,17 @@ CREATE TABLE tenants (
 CREATE TABLE keys (
     tenant     integer NOT NULL REFERENCES tenants,
     id         text NOT NULL UNIQUE,
+    number     bigint NOT NULL, -- the seq of the record of its creation
+    name       text NOT NULL,
     hash       bytea NOT NULL,
     can        text[] NOT NULL,
-    pin        text NOT NULL, -- filters, as a query string
+    pin        text NOT NULL,   -- filters, as a query string
+    created_by text NOT NULL,   -- the id of a key, or empty for the operator
     created_at timestamptz NOT NULL DEFAULT now(),
+    expires_at timestamptz,
     revoked_at timestamptz,
-    PRIMARY KEY (tenant, id)
+    PRIMARY KEY (tenant, id),
+    UNIQUE (tenant, number)
 );
 
 -- Below, a time is a bigint of microseconds since 1970, and a log's id is its tenant's with one more bit.
@@ -30,20 +37,47 @@ CREATE TABLE logs (
     tenant      integer NOT NULL,
     name        text NOT NULL,
     head        bigint NOT NULL DEFAULT 0,  -- the last seq
-    chain       bytea NOT NULL DEFAULT '',  -- of the last commit
+    root        bytea NOT NULL DEFAULT '',  -- of its Merkle tree
     received_at bigint NOT NULL DEFAULT 0,  -- of the last commit
     words       integer NOT NULL DEFAULT 0, -- the size of the dictionary
     words_hash  bigint NOT NULL DEFAULT 0,
     tallied     bigint NOT NULL DEFAULT 0,  -- the tallies hold exactly the events up to this seq
-    purges      integer NOT NULL DEFAULT 0
+    purges      integer NOT NULL DEFAULT 0,
+    frontier    bytea NOT NULL DEFAULT '',  -- the hashes of the tree's largest whole subtrees
+    marks       bytea NOT NULL DEFAULT '',  -- of the leaves after the last full block
+    seal        bytea NOT NULL DEFAULT ''   -- of head and frontier, under the tenant's key
 ) WITH (fillfactor = 50);
 
--- chain is a hash of the commit before and of each event in this one.
+-- The root of the tree after each commit.
 CREATE TABLE commits (
     last_seq bigint NOT NULL,
     log      integer NOT NULL,
-    chain    bytea NOT NULL,
+    root     bytea NOT NULL,
     PRIMARY KEY (log, last_seq)
+);
+
+-- A row for each full block of 256 leaves, counted from 0.
+CREATE TABLE blocks (
+    block  bigint NOT NULL,
+    log    integer NOT NULL,
+    hashes bytea NOT NULL, -- of the block, and of each larger subtree that ends with it
+    marks  bytea NOT NULL, -- two keyed bytes of each leaf
+    PRIMARY KEY (log, block)
+);
+
+-- The hashes of the purged subtrees that end in a block.
+CREATE TABLE stumps (
+    block bigint NOT NULL,
+    log   integer NOT NULL,
+    nodes bytea NOT NULL,
+    PRIMARY KEY (log, block)
+);
+
+-- The sizes at which checkpoints have been signed. No stump reaches across one.
+CREATE TABLE checkpoints (
+    size bigint NOT NULL,
+    log  integer NOT NULL,
+    PRIMARY KEY (log, size)
 );
 
 -- Each log's dictionary, which numbers what its events repeat.
@@ -84,6 +118,9 @@ ALTER TABLE events
     ALTER actor_name SET STORAGE EXTERNAL, ALTER actor_context SET STORAGE EXTERNAL,
     ALTER raw SET STORAGE EXTERNAL;
 
+-- Without its salt nothing opens an event's restricted values, so the planner must keep no sample of salts.
+ALTER TABLE events ALTER salt SET STATISTICS 0, ALTER session SET STATISTICS 0;
+
 -- Takes every event whose month has no partition, so that no timestamp makes or waits for one.
 CREATE TABLE events_stray PARTITION OF events FOR VALUES FROM (0) TO (1);
 
@@ -107,6 +144,55 @@ CREATE INDEX events_by_actor ON events (lookup_key(log, actor), lookup_span(ts))
 CREATE INDEX events_by_parent_flow ON events (lookup_key(log, parent_flow), lookup_span(ts)) WHERE parent_flow <> '';
 CREATE INDEX events_by_target_flow ON events (lookup_key(log, target_flow), lookup_span(ts)) WHERE target_flow <> '';
 CREATE INDEX events_by_session ON events (lookup_key(log, session), lookup_span(ts)) WHERE session <> '';
+
+-- The guard. Its triggers are for whole statements, so they cost an insert nothing, and each partition needs its own.
+-- Without the one on events, new partitions get none.
+CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF pg_catalog.current_setting('auditapi.destroy', true) IS DISTINCT FROM 'on' THEN
+        RAISE insufficient_privilege USING MESSAGE = TG_OP || ' on ' || TG_TABLE_NAME || ' is refused: only a purge or an erasure changes events';
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER guard BEFORE UPDATE OR DELETE OR TRUNCATE ON events EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER guard BEFORE UPDATE OR DELETE OR TRUNCATE ON events_stray EXECUTE FUNCTION refuse_change();
+
+-- Only a table's owner may attach or truncate its partitions, so these two run as the owner.
+CREATE FUNCTION partition_name(month integer) RETURNS text LANGUAGE sql IMMUTABLE STRICT
+    RETURN 'events_y' || (1970 + (month - 1) / 12)::text || 'm' || lpad(((month - 1) % 12 + 1)::text, 2, '0');
+
+CREATE FUNCTION prepare_partition(month integer) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$
+DECLARE
+    name text := partition_name(month);
+BEGIN
+    EXECUTE format('CREATE TABLE %I (LIKE events INCLUDING STORAGE)', name);
+    EXECUTE format('ALTER TABLE %I ALTER salt SET STATISTICS 0, ALTER session SET STATISTICS 0', name); -- or samples would outlive an erasure
+    IF EXISTS (SELECT FROM pg_trigger WHERE tgrelid = 'events'::regclass AND tgname = 'guard') THEN
+        EXECUTE format('CREATE TRIGGER guard BEFORE UPDATE OR DELETE OR TRUNCATE ON %I EXECUTE FUNCTION refuse_change()', name);
+    END IF;
+    EXECUTE format('ALTER TABLE events ATTACH PARTITION %I FOR VALUES FROM (%s) TO (%s)', name, month, month + 1);
+END $$;
+
+-- TRUNCATE hides rows even from older snapshots. A vacuum takes a table's last page only when no snapshot can see a row.
+CREATE FUNCTION reset_partition(month integer) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$
+DECLARE
+    name text := partition_name(month);
+    vacant boolean;
+BEGIN
+    EXECUTE format('LOCK TABLE %I', name);
+    EXECUTE format('SELECT pg_relation_size(%1$L) = 0 AND NOT EXISTS (SELECT FROM %1$I)', name) INTO vacant; -- on Citus the rows are elsewhere
+    IF vacant THEN
+        EXECUTE format('TRUNCATE %I', name);
+    END IF;
+END $$;
+
+REVOKE ALL ON FUNCTION prepare_partition, reset_partition FROM PUBLIC;
+
+DO $$ BEGIN
+    EXECUTE format('ALTER FUNCTION prepare_partition SET search_path = %I, pg_temp', current_schema());
+    EXECUTE format('ALTER FUNCTION reset_partition SET search_path = %I, pg_temp', current_schema());
+END $$;
 
 -- How many events have a term in each hour and day, and in which seconds of the hour.
 CREATE TABLE hour_tallies (
@@ -171,4 +257,10 @@ CREATE TABLE jobs (
     failing   boolean NOT NULL DEFAULT false,
     failed_at timestamptz,
     failure   bytea NOT NULL DEFAULT ''
+);
+
+-- The roles that `migrate` keeps supplied with privileges.
+CREATE TABLE roles (
+    duty text PRIMARY KEY,
+    name text NOT NULL
 );

@@ -39,7 +39,7 @@ func serviceFlags(cmd *cobra.Command) *serviceSettings {
 func newServices(db *database, keys *auth.Service, settings *serviceSettings) server.Services {
 	keys.Trust(settings.oidc)
 	var s server.Services
-	s.Ledger = &ledger.Service{Store: db.store, Auth: keys, Log: db.log}
+	s.Ledger = &ledger.Service{Store: db.store, Auth: keys}
 	s.Reports = &report.Service{Store: db.store, Auth: keys, Ledger: s.Ledger, Log: db.log, Config: settings.reports}
 	s.Archive = &archive.Service{Store: db.store, Auth: keys, Ledger: s.Ledger, Log: db.log, Config: settings.archive}
 	s.Retention = &retention.Service{Store: db.store, Auth: keys, Archive: s.Archive, Reports: s.Reports, Log: db.log, Config: settings.retention}
@@ -50,5 +50,5 @@ func newServices(db *database, keys *auth.Service, settings *serviceSettings) se
 }
 
 func jobsOf(db *database, s server.Services) []work.Job {
-	return slices.Concat(db.store.Jobs(), s.Ledger.Jobs(), s.Reports.Jobs(), s.Archive.Jobs(), s.Retention.Jobs(), s.Erasures.Jobs(), s.Outbox.Jobs())
+	return slices.Concat(db.store.Jobs(), s.Reports.Jobs(), s.Archive.Jobs(), s.Retention.Jobs(), s.Erasures.Jobs(), s.Outbox.Jobs())
 }

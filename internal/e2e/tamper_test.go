@@ -159,8 +159,8 @@ func TestVerifyNamesTheEventsThatWereTamperedWith(t *testing.T) {
 
 		{"a word", `UPDATE words SET text = overlay(text PLACING 'X' FROM 2) WHERE log = ACME AND number = 2`, inAcme("altered the dictionary")},
 		{"a block's hash", `UPDATE blocks SET hashes = sha256(hashes) WHERE log = ACME AND block = 0`, inAcme("tree 1-256")},
-		{"a commit's root", `UPDATE commits SET chain = sha256(chain) WHERE log = ACME AND last_seq = 1`, inAcme("tree 1-1")},
-		{"the root", `UPDATE logs SET chain = sha256(chain) WHERE id = ACME`, inAcme("tree")},
+		{"a commit's root", `UPDATE commits SET root = sha256(root) WHERE log = ACME AND last_seq = 1`, inAcme("tree 1-1")},
+		{"the root", `UPDATE logs SET root = sha256(root) WHERE id = ACME`, inAcme("tree")},
 		{"the clock", `UPDATE logs SET received_at = received_at * 2 WHERE id = ACME`, inAcme("state the log's clock")},
 		{"the purge number", `UPDATE logs SET purges = 1 WHERE id = ACME`, inAcme("state the purge number")},
 		{"the log", `DELETE FROM logs WHERE id = ACME`, inAcme("removed the whole log")},

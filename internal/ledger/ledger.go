@@ -7,25 +7,18 @@ package ledger
 
 import (
 	"context"
-	"log/slog"
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/proof"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
-	"github.com/auditapi/auditapi/internal/work"
 )
 
 // A Service is safe for concurrent use.
 type Service struct {
 	Store *store.Store
 	Auth  *auth.Service
-
-	Log *slog.Logger
 }
-
-// Jobs returns the background work.
-func (s *Service) Jobs() []work.Job { return nil }
 
 // Checkpoint signs the first size events of one of p's logs, or with [store.AtHead] all. The caller has
 // passed the gate. The checkpoint stays provable whatever is purged later.

@@ -47,7 +47,7 @@ func (s *Store) Append(ctx context.Context, log LogID, batch Batch) (Receipt, er
 	r := &request{Batch: batch, done: make(chan struct{})}
 	s.mu.Lock()
 	queue, running := s.queues[log]
-	s.queues[log], s.appended = append(queue, r), true
+	s.queues[log], s.appended = append(queue, r), s.appended+len(batch.Events)
 	s.mu.Unlock()
 	if !running {
 		go s.drain(context.Background(), log)

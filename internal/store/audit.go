@@ -126,7 +126,7 @@ func (a *Audit) checkHead(v *view) {
 	case !v.sealed(a.Key):
 		a.unsealed = true
 		a.Report(Unsealed.Of("the head, seq %d, was not written with the secret: events have been cut from the end, or the tree rewritten", v.head))
-	case v.head > 0 && !bytes.Equal(v.chain, root[:]), len(v.marks) != int(v.head%blockSize)*markSize:
+	case v.head > 0 && !bytes.Equal(v.root, root[:]), len(v.marks) != int(v.head%blockSize)*markSize:
 		a.Report(BadTree.Of("the hashes in the log's row do not agree with its seal"))
 	}
 	if v.tallied < 0 || v.tallied > v.head {

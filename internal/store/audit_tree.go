@@ -65,7 +65,7 @@ func (a *Audit) advance(ctx context.Context, v *view) error {
 // queueCommits returns a map that has the roots after the commits in a range, once the view is flushed.
 func (v *view) queueCommits(after, upTo int64) map[int64][]byte {
 	roots := map[int64][]byte{}
-	v.batch.Queue(`SELECT last_seq, chain FROM commits WHERE log = $1 AND last_seq > $2 AND last_seq <= $3`, int32(v.log), after, upTo).
+	v.batch.Queue(`SELECT last_seq, root FROM commits WHERE log = $1 AND last_seq > $2 AND last_seq <= $3`, int32(v.log), after, upTo).
 		Query(func(rows pgx.Rows) error {
 			for rows.Next() {
 				roots[readInt64(rows.RawValues()[0])] = bytes.Clone(rows.RawValues()[1])

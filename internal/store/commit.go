@@ -63,7 +63,7 @@ func (v *view) append(ctx context.Context, group []*request) error {
 		err = v.write(ctx, group[0].Key, fresh)
 	}
 	for _, r := range group {
-		r.receipt.AsOf, r.receipt.Fingerprint = v.head, v.fingerprint(v.chain, v.head)
+		r.receipt.AsOf, r.receipt.Fingerprint = v.head, v.fingerprint(v.root, v.head)
 	}
 	return err
 }
@@ -94,9 +94,9 @@ func (v *view) write(ctx context.Context, key Signer, events []newEvent) error {
 		v.dict, v.words = enc.dict, enc.dict.version()
 	}
 	v.batch.Queue(`WITH moved AS (
-			UPDATE logs SET head = $2, chain = $3, received_at = $4, words = $5, words_hash = $6, frontier = $7, marks = $8, seal = $9 WHERE id = $1
+			UPDATE logs SET head = $2, root = $3, received_at = $4, words = $5, words_hash = $6, frontier = $7, marks = $8, seal = $9 WHERE id = $1
 		)
-		INSERT INTO commits (log, last_seq, chain) VALUES ($1, $2, $3)`,
-		int32(v.log), v.head, v.chain, v.receivedAt, v.words.words, v.words.hash, v.frontier, v.marks, v.seal)
+		INSERT INTO commits (log, last_seq, root) VALUES ($1, $2, $3)`,
+		int32(v.log), v.head, v.root, v.receivedAt, v.words.words, v.words.hash, v.frontier, v.marks, v.seal)
 	return nil
 }

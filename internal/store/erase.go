@@ -27,7 +27,7 @@ var eraseSQL = func() string {
 // as part of a transaction of [Store.Destroy]. It returns how many of them the log still had whole.
 func (s *Store) Erase(ctx context.Context, tx pgx.Tx, log LogID, events []event.Event) (erased int64, err error) {
 	v := s.viewIn(tx, log)
-	v.batch.Queue(`SELECT ` + plannerSettings + ` || set_config('enable_hashjoin', 'off', true) || set_config('enable_mergejoin', 'off', true)
+	v.batch.Queue(`SELECT `+plannerSettings+` || set_config('enable_hashjoin', 'off', true) || set_config('enable_mergejoin', 'off', true)
 		FROM logs WHERE id = $1`, int32(log))
 	for len(events) > 0 {
 		month := monthOf(events[0].Timestamp)

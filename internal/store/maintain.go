@@ -12,6 +12,7 @@ const (
 	tallyBacklog   = 2048
 	tallyInterval  = time.Second           // when that many wait
 	tallyLull      = 50 * time.Millisecond // or so soon after a burst of writes
+	tallyBurst     = 32 << 10              // or as soon as this server has written so many
 	sweepInterval  = 5 * time.Second       // however few wait
 	monthsInterval = time.Minute
 )
@@ -34,9 +35,9 @@ func (s *Store) Jobs() []work.Job {
 	return []work.Job{{Name: "tallies", Every: tallyInterval, Step: tally}, {Name: "partitions", Every: monthsInterval, Step: prepare}}
 }
 
-// awaitPass returns after tallyInterval, or sooner if this server has been writing and has stopped.
+// awaitPass returns after tallyInterval, or sooner if this server has written much, or has written and stopped.
 func (s *Store) awaitPass(ctx context.Context) {
-	wrote := false
+	wrote := 0
 	for range tallyInterval / tallyLull {
 		select {
 		case <-time.After(tallyLull):
@@ -44,12 +45,11 @@ func (s *Store) awaitPass(ctx context.Context) {
 			return
 		}
 		s.mu.Lock()
-		writing := s.appended || len(s.queues) > 0
-		s.appended = false
+		writing := s.appended > 0 || len(s.queues) > 0
+		wrote, s.appended = wrote+s.appended, 0
 		s.mu.Unlock()
-		if wrote && !writing {
+		if wrote >= tallyBurst || wrote > 0 && !writing {
 			return
 		}
-		wrote = wrote || writing
 	}
 }

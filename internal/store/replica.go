@@ -103,11 +103,11 @@ func (v *view) openOnReplica(ctx context.Context, need int64) (_ int64, soon boo
 	}
 
 	var primary state
-	var chain []byte // the primary's, at the replica's head
+	var root []byte // the primary's, at the replica's head
 	var batch pgx.Batch
 	batch.Queue(`SELECT `+stateColumns+` FROM logs WHERE id = $1`, int32(v.log)).QueryRow(func(row pgx.Row) error { return primary.scan(row, 0) })
-	batch.Queue(`SELECT chain FROM commits WHERE log = $1 AND last_seq = $2`, int32(v.log), v.head).Query(func(rows pgx.Rows) error {
-		_, err := pgx.ForEachRow(rows, []any{&chain}, func() error { return nil })
+	batch.Queue(`SELECT root FROM commits WHERE log = $1 AND last_seq = $2`, int32(v.log), v.head).Query(func(rows pgx.Rows) error {
+		_, err := pgx.ForEachRow(rows, []any{&root}, func() error { return nil })
 		return err
 	})
 	if err := v.store.reads.SendBatch(ctx, &batch).Close(); err != nil {
@@ -115,7 +115,7 @@ func (v *view) openOnReplica(ctx context.Context, need int64) (_ int64, soon boo
 	}
 	need = min(need, primary.head)
 	switch {
-	case chain == nil || !bytes.Equal(chain, v.chain):
+	case root == nil || !bytes.Equal(root, v.root):
 		return need, false, errUnfit
 	case v.head < need || v.purges != primary.purges:
 		return need, primary.receivedAt-v.receivedAt < closeBehind.Microseconds(), errUnfit

@@ -26,17 +26,17 @@ type Mark struct {
 // pin queues the reads that a snapshot needs. It returns a function that flushes, checks the snapshot
 // against the log, and sets the page's AsOf and Fingerprint.
 func (v *view) pin(s Snapshot, afterSeq int64, page *Page) func(context.Context) error {
-	chains := map[int64][]byte{0: nil}
+	roots := map[int64][]byte{0: nil}
 	fetch := func(seq int64) {
-		if _, ok := chains[seq]; ok || seq == AtHead {
+		if _, ok := roots[seq]; ok || seq == AtHead {
 			return
 		}
-		chains[seq] = nil
-		v.batch.Queue(`SELECT chain FROM commits WHERE log = $1 AND last_seq >= $2 ORDER BY last_seq LIMIT 1`, int32(v.log), seq).
+		roots[seq] = nil
+		v.batch.Queue(`SELECT root FROM commits WHERE log = $1 AND last_seq >= $2 ORDER BY last_seq LIMIT 1`, int32(v.log), seq).
 			QueryRow(func(row pgx.Row) error {
-				var chain []byte
-				if err := row.Scan(&chain); !errors.Is(err, pgx.ErrNoRows) {
-					chains[seq] = chain
+				var root []byte
+				if err := row.Scan(&root); !errors.Is(err, pgx.ErrNoRows) {
+					roots[seq] = root
 					return err
 				}
 				return nil
@@ -52,7 +52,7 @@ func (v *view) pin(s Snapshot, afterSeq int64, page *Page) func(context.Context)
 			return err
 		}
 		for _, mark := range s.Expect {
-			now := v.fingerprint(chains[mark.Seq], mark.Seq)
+			now := v.fingerprint(roots[mark.Seq], mark.Seq)
 			if mark.Seq > v.head || now.Hash != mark.Fingerprint.Hash || now.Purges < mark.Fingerprint.Purges {
 				return v.disown(ctx, mark)
 			}
@@ -63,9 +63,9 @@ func (v *view) pin(s Snapshot, afterSeq int64, page *Page) func(context.Context)
 		case afterSeq > v.head:
 			return problem.New(problem.InvalidParameter, "after_seq=%d is beyond the log's head, which is %d", afterSeq, v.head)
 		case s.AsOf == AtHead:
-			page.AsOf, page.Fingerprint = v.head, v.fingerprint(v.chain, v.head)
+			page.AsOf, page.Fingerprint = v.head, v.fingerprint(v.root, v.head)
 		default:
-			page.AsOf, page.Fingerprint = s.AsOf, v.fingerprint(chains[s.AsOf], s.AsOf)
+			page.AsOf, page.Fingerprint = s.AsOf, v.fingerprint(roots[s.AsOf], s.AsOf)
 		}
 		return nil
 	}

@@ -68,7 +68,7 @@ type Store struct {
 
 	mu       sync.Mutex
 	queues   map[LogID][]*request // has an entry for each log whose committer is running
-	appended bool                 // since [Store.awaitPass] last looked
+	appended int                  // events, since [Store.awaitPass] last looked
 }
 
 // Open connects to a database.

@@ -117,7 +117,7 @@ func (v *view) grow(key Signer, events []newEvent) {
 		frontier.Add(proof.Node{Last: e.Seq, Hash: leaf}, completed)
 	}
 	root := frontier.Root()
-	if v.chain, v.frontier = root[:], frontier.Bytes(); sealed {
+	if v.root, v.frontier = root[:], frontier.Bytes(); sealed {
 		v.seal = sealOf(key, v.log, v.head, v.frontier)
 	}
 	if len(blocks) > 0 {

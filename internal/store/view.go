@@ -42,21 +42,21 @@ var errHasty = errors.New("one round trip was not enough")
 // state is a log's row.
 type state struct {
 	head, tallied int64
-	chain         []byte
+	root          []byte
 	receivedAt    int64
 	words         version
 	purges        int32
 }
 
-const stateColumns = `head, tallied, chain, received_at, words, words_hash, purges`
+const stateColumns = `head, tallied, root, received_at, words, words_hash, purges`
 
 func (st *state) scan(row pgx.Row, ignored int) error {
-	into := []any{&st.head, &st.tallied, &st.chain, &st.receivedAt, &st.words.words, &st.words.hash, &st.purges}
+	into := []any{&st.head, &st.tallied, &st.root, &st.receivedAt, &st.words.words, &st.words.hash, &st.purges}
 	return row.Scan(append(into, make([]any, ignored)...)...)
 }
 
-func (st *state) fingerprint(chain []byte, seq int64) keyset.Fingerprint {
-	return keyset.Fingerprint{Hash: proof.Position(chain, seq), Purges: uint32(st.purges)}
+func (st *state) fingerprint(root []byte, seq int64) keyset.Fingerprint {
+	return keyset.Fingerprint{Hash: proof.Position(root, seq), Purges: uint32(st.purges)}
 }
 
 var rowBuffers = sync.Pool{New: func() any { return new(rowBuffer) }}

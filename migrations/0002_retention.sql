@@ -1,5 +1,43 @@
--- Without its salt nothing opens an event's restricted values, so the planner must keep no sample of salts.
-ALTER TABLE events ALTER salt SET STATISTICS 0, ALTER session SET STATISTICS 0;
+-- How long a log keeps the events of one activity group or, where that is empty, of all that have no policy.
+CREATE TABLE policies (
+    log            integer NOT NULL,
+    activity_group bytea NOT NULL,
+    keep_seconds   bigint NOT NULL,
+    done           bigint NOT NULL DEFAULT 0, -- up to this seq, its events are gone or held
+    due_at         bigint NOT NULL DEFAULT 0, -- when a server next applies it
+    PRIMARY KEY (log, activity_group)
+);
+
+CREATE TABLE holds (
+    log         integer NOT NULL,
+    id          uuid NOT NULL,
+    number      bigint NOT NULL, -- the seq of its record in the system log
+    scope       text NOT NULL,   -- as a query string, with absolute times
+    reason      bytea NOT NULL,
+    placed_at   timestamptz NOT NULL,
+    released_at timestamptz,
+    PRIMARY KEY (log, id)
+);
+
+-- What purges have taken from each log, in a form of bounded size.
+CREATE TABLE purge_traces (
+    log       integer PRIMARY KEY,
+    stamp     bigint NOT NULL, -- random, and new with each change
+    events    bigint NOT NULL,
+    purged_at timestamptz NOT NULL,
+    trace     bytea NOT NULL
+);
+
+ALTER TABLE purge_traces ALTER trace SET STORAGE EXTERNAL;
+
+-- A tenant goes in one transaction, and its rows afterwards. This is also the record that it did.
+CREATE TABLE deleted_tenants (
+    id         integer PRIMARY KEY,
+    name       text NOT NULL,
+    events     bigint NOT NULL, -- that it had
+    deleted_at timestamptz NOT NULL DEFAULT now(),
+    swept_at   timestamptz      -- the start of the last sweep that finished
+);
 
 -- An erasure is of the events up to as_of that have its actor, or else its entity. It stays for good, since
 -- it also masks the archive.

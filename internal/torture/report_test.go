@@ -45,7 +45,7 @@ func (u *user) report() error {
 	}
 	u.seen.add("report runs", 1)
 	err = u.judge(rd, manifest.Receipt, func(want []*record) error { return m.sameEvents(rd, items, want) })
-	if err == nil && rd.restricted {
+	if err == nil && rd.restricted && len(items) > 0 { // an empty result is never fetched
 		m.locked(func() { err = m.onRecord(rd, run.ID) })
 	}
 	return err

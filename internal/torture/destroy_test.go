@@ -77,6 +77,17 @@ func (u *user) turnEra() error {
 	return u.call(http.MethodPost, "/v1/retention:run", "{}", nil)
 }
 
+// purgeAll fails if anything that a fault has left behind still keeps purges waiting.
+func (u *user) purgeAll() error {
+	var result struct{ Finished bool }
+	for began := time.Now(); time.Since(began) < patience/2; time.Sleep(200 * time.Millisecond) {
+		if err := u.call(http.MethodPost, "/v1/retention:run", "{}", &result); err != nil || result.Finished {
+			return err
+		}
+	}
+	return errors.New("no purge finishes, though the faults have ended")
+}
+
 // erase erases an actor. From then on, no read may give the restricted values that no hold had.
 func (u *user) erase() error {
 	u.rest(3 * time.Second)

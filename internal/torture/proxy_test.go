@@ -27,9 +27,12 @@ const (
 )
 
 // A piece of SQL picks out the transactions of one kind.
-const appending = "INTO commits"
+const appending, announcing = "INTO commits", "INTO report_starts"
 
-var otherWrites = []string{"INTO purge_traces", "UPDATE erasures", "INTO report_runs", "INTO report_pieces", "UPDATE report_runs", "UPDATE holds", "INTO hour_tallies"}
+var otherWrites = []string{
+	"INTO purge_traces", "UPDATE erasures", "UPDATE holds", "INTO hour_tallies",
+	announcing, "INTO report_runs", "INTO report_pieces", "UPDATE report_runs",
+}
 
 // A proxy carries PostgreSQL's protocol, and cuts the connections that it has been told to.
 type proxy struct {

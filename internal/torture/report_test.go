@@ -14,10 +14,7 @@ import (
 
 // report has the servers make an extract, and checks the file that they give.
 func (u *user) report() error {
-	// A run holds purges back, so none starts until there has been one.
-	if u.rest(3 * time.Second); u.begin(client.Scope{}, "", false).purges == 0 {
-		return nil
-	}
+	u.rest(3 * time.Second)
 	m, rd := u.model, u.begin(u.someScope(), pick(u, sorts...), u.oneIn(2))
 	run, err := u.StartRun(u.ctx, client.Extract{Scope: rd.scope, Format: client.NDJSON, Options: rd.options()}, client.RunOptions{})
 	if err != nil {

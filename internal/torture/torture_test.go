@@ -100,6 +100,7 @@ func play(t *testing.T, n uint64, length time.Duration, total *figures) {
 		})
 	}
 
+	r.proxy.arm(announcing, afterCommit)
 	for end := time.Now().Add(length); ctx.Err() == nil; r.admin.breakSomething() {
 		if lacking := seen.lacking(); time.Now().After(end) && lacking == nil {
 			break
@@ -111,6 +112,7 @@ func play(t *testing.T, n uint64, length time.Duration, total *figures) {
 	clients.Wait()
 	r.proxy.disarm()
 	if ctx.Err() == nil {
+		r.admin.must(r.admin.purgeAll())
 		r.admin.must(r.admin.readEverything())
 		r.stop()
 	}

@@ -24,11 +24,7 @@ const (
 	MaxKeep     = 3650 * 24 * time.Hour
 )
 
-const (
-	maxUnfinished = 100 // runs of one tenant
-	// maxStart is longer than a request may take to count its rows. Only the death of its server makes purges wait so long.
-	maxStart = 3 * time.Minute
-)
+const maxUnfinished = 100 // runs of one tenant
 
 // An Order asks for a run.
 type Order struct {
@@ -73,6 +69,7 @@ var errRepeated = errors.New("another request with the same idempotency key came
 type creation struct {
 	*Service
 	Order
+	purges           int64 // of the log, when the run was announced
 	by               *auth.Principal
 	id               uuid.UUID
 	pin, idempotency []byte
@@ -118,9 +115,6 @@ func (r Request) redacted(q query) Request {
 }
 
 func (c *creation) create(ctx context.Context) (err error) {
-	if err := c.Store.Transact(ctx, func(tx pgx.Tx) error { return c.announce(ctx, tx) }); err != nil {
-		return err
-	}
 	defer func() {
 		if err != nil { // If this fails too, the announcement lapses.
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
@@ -128,6 +122,10 @@ func (c *creation) create(ctx context.Context) (err error) {
 			_, _ = c.Store.Pool().Exec(ctx, withdraw, c.by.EventsLog(), c.id)
 		}
 	}()
+	if err := c.Store.Transact(ctx, func(tx pgx.Tx) error { return c.announce(ctx, tx) }); err != nil {
+		return err
+	}
+	defer c.keepAnnounced(ctx)()
 	x, err := c.begin(ctx, c.walk)
 	if err != nil {
 		return err
@@ -139,20 +137,6 @@ func (c *creation) create(ctx context.Context) (err error) {
 		}
 	}
 	return c.Store.Transact(ctx, func(tx pgx.Tx) error { return c.insert(ctx, tx, x, pieces) })
-}
-
-const withdraw = `DELETE FROM report_starts WHERE log = $1 AND (run = $2 OR until < now())`
-
-// announce makes purges wait from before the snapshot is fixed.
-func (c *creation) announce(ctx context.Context, tx pgx.Tx) error {
-	log := c.by.EventsLog()
-	waiting, err := unfinished(ctx, tx, log, shared)
-	if err == nil && waiting >= maxUnfinished {
-		return problem.New(problem.TooManyRequests, "the tenant has %d unfinished runs; wait for some, or cancel them", waiting)
-	} else if err == nil {
-		_, err = tx.Exec(ctx, `INSERT INTO report_starts (log, run, until) VALUES ($1, $2, now() + $3::interval)`, log, c.id, maxStart)
-	}
-	return store.Unavailable(err)
 }
 
 // whole finishes an extract whose rows are all at hand.
@@ -178,7 +162,7 @@ func (c *creation) insert(ctx context.Context, tx pgx.Tx, x *extract, pieces []p
 	text, err := json.Marshal(about)
 	maker, makerErr := json.Marshal(c.by.Party)
 	state, stateErr := x.seal(c.by, c.id[:])
-	if err = cmp.Or(err, makerErr, stateErr, lock(ctx, tx, log, shared)); err != nil {
+	if err = cmp.Or(err, makerErr, stateErr, c.confirm(ctx, tx)); err != nil {
 		return err
 	}
 	// This may wait for the run that has the key, and that for the system log, so the record comes after it.

@@ -1,0 +1,64 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+const (
+	withdraw    = `DELETE FROM report_starts WHERE log = $1 AND (run = $2 OR until < now())`
+	countPurges = `SELECT purges::bigint FROM logs WHERE id = $1`
+)
+
+// announce makes purges wait from before the snapshot is fixed. It lasts for one lease, so that they do not
+// wait long for a server that has died.
+func (c *creation) announce(ctx context.Context, tx pgx.Tx) error {
+	log := c.by.EventsLog()
+	waiting, err := unfinished(ctx, tx, log, shared)
+	if err != nil {
+		return err
+	} else if waiting >= maxUnfinished {
+		return problem.New(problem.TooManyRequests, "the tenant has %d unfinished runs; wait for some, or cancel them", waiting)
+	}
+	_, err = tx.Exec(ctx, `INSERT INTO report_starts (log, run, until) VALUES ($1, $2, now() + $3::interval)`, log, c.id, c.queue().Term)
+	if err == nil {
+		err = tx.QueryRow(ctx, countPurges, log).Scan(&c.purges)
+	}
+	return store.Unavailable(err)
+}
+
+// keepAnnounced renews the announcement until stop is called. [creation.confirm] sees to it if that fails.
+func (c *creation) keepAnnounced(ctx context.Context) (stop func()) {
+	ctx, stop = context.WithCancel(ctx)
+	go func() {
+		for term := c.queue().Term; ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(term / 3):
+			}
+			_, _ = c.Store.Pool().Exec(ctx, `UPDATE report_starts SET until = now() + $3::interval WHERE log = $1 AND run = $2`,
+				c.by.EventsLog(), c.id, term)
+		}
+	}()
+	return stop
+}
+
+// confirm keeps purges out until tx ends, and fails if the announcement has lapsed and let one in.
+func (c *creation) confirm(ctx context.Context, tx pgx.Tx) error {
+	if err := lock(ctx, tx, c.by.EventsLog(), shared); err != nil {
+		return err
+	}
+	var purges int64
+	err := tx.QueryRow(ctx, countPurges, c.by.EventsLog()).Scan(&purges)
+	if err == nil && purges != c.purges {
+		err = errors.New("a purge came while the creation of a report run was stalled")
+	}
+	return store.Unavailable(err)
+}

@@ -7,9 +7,7 @@ import "syscall"
 // Freeze stops the server as a long pause of its machine would, until thaw is called or the test ends.
 func (s *Server) Freeze() (thaw func()) {
 	s.t.Helper()
-	if err := s.cmd.Process.Signal(syscall.SIGSTOP); err != nil {
-		s.t.Fatalf("freeze the server: %v", err)
-	}
+	s.signal(syscall.SIGSTOP)
 	thaw = func() { _ = s.cmd.Process.Signal(syscall.SIGCONT) } // it may have ended since
 	s.t.Cleanup(thaw)
 	return thaw

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"os/exec"
 	"regexp"
@@ -95,13 +96,22 @@ func (s *Server) Kill() {
 
 func (s *Server) end(signal os.Signal) {
 	s.t.Helper()
-	if err := s.cmd.Process.Signal(signal); err != nil {
-		s.t.Fatalf("signal the server: %v", err)
-	}
+	s.signal(signal)
 	select {
 	case <-s.exited:
 	case <-time.After(patience):
 		s.t.Fatalf("the server outlived the signal %q", signal)
+	}
+}
+
+// signal fails the test if the server has already ended, and says how it did.
+func (s *Server) signal(signal os.Signal) {
+	s.t.Helper()
+	if err := s.cmd.Process.Signal(signal); errors.Is(err, os.ErrProcessDone) {
+		<-s.exited
+		s.t.Fatalf("the server at %s had already ended, with %v", s.URL, s.cmd.ProcessState)
+	} else if err != nil {
+		s.t.Fatalf("signal the server: %v", err)
 	}
 }
 

@@ -179,11 +179,11 @@ func forward(to io.Writer, from io.Reader, cuts func(kind byte, body []byte) boo
 
 // readMessage returns a whole message, whose length comes after so many bytes of type.
 func readMessage(in io.Reader, typeBytes int) ([]byte, error) {
-	message := make([]byte, typeBytes+4)
-	if _, err := io.ReadFull(in, message); err != nil {
+	head := make([]byte, typeBytes+4)
+	if _, err := io.ReadFull(in, head); err != nil {
 		return nil, err
 	}
-	message = append(message, make([]byte, binary.BigEndian.Uint32(message[typeBytes:])-4)...)
-	_, err := io.ReadFull(in, message[typeBytes+4:])
+	message := make([]byte, typeBytes+int(binary.BigEndian.Uint32(head[typeBytes:])))
+	_, err := io.ReadFull(in, message[copy(message, head):])
 	return message, err
 }

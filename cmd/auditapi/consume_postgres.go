@@ -48,7 +48,7 @@ func changesSetupCommand(open func() (*changes.Source, error)) *cobra.Command {
 		Long: `Add tables to those that are followed, and list them all. The first run makes the publication and the
 replication slot. From then on PostgreSQL keeps its WAL until the consumer has read it.`,
 	}
-	acceptGap := cmd.Flags().Bool("accept-gap", false, "replace a slot that was lost, and put on record that changes may be missing")
+	acceptGap := cmd.Flags().Bool("accept-gap", false, "go on after the slot was lost, made again or moved, and put on record that changes may be missing")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		source, err := open()
 		if err != nil {

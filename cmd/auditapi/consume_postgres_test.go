@@ -75,6 +75,7 @@ func (a *application) start(args ...string) *consumer {
 func (a *application) drain() {
 	a.t.Helper()
 	passed := fmt.Sprintf("SELECT confirmed_flush_lsn >= '%s' FROM pg_replication_slots WHERE slot_name = 'auditapi'", a.value("pg_current_wal_lsn()"))
+	a.exec(`SELECT pg_logical_emit_message(true, 'filler', repeat('x', 1000))`) // A short move would wait.
 	harness.Eventually(a.t, "the slot has moved on", func() bool { return a.value(passed) == "true" })
 }
 
@@ -203,6 +204,31 @@ insert typed {"n":12345678901234567890123.10,"nan":"NaN","f":0.30000000000000004
 	if printed := a.finish(a.start()); !strings.Contains(printed, "0 stored, 17 duplicates") {
 		t.Error(printed)
 	}
+}
+
+func TestChangesStopAtASlotThatAnotherHasPlaced(t *testing.T) {
+	a := newApplication(t, false, `CREATE TABLE orders (id int PRIMARY KEY)`)
+	a.setup("orders")
+	for i, meddling := range [][]string{
+		{`SELECT pg_drop_replication_slot('auditapi')`, `SELECT pg_create_logical_replication_slot('auditapi', 'pgoutput')`},
+		{`SELECT pg_replication_slot_advance('auditapi', pg_current_wal_lsn())`},
+	} {
+		a.finish(a.start())
+		a.exec(fmt.Sprintf(`INSERT INTO orders VALUES (%d)`, -1-i))
+		a.exec(meddling...)
+		for range 2 { // Neither another start nor a plain setup makes it look right.
+			refuses(t, a.site, "has made or moved the slot auditapi", "postgres")
+			a.setup("orders")
+		}
+		a.exec(fmt.Sprintf(`INSERT INTO orders VALUES (%d)`, i))
+		a.setup("--accept-gap")
+	}
+	a.finish(a.start())
+	same(t, story(a.events(4)), `insert orders 0 {"id":0}
+changes_missed replication_slot postgres/auditapi
+insert orders 1 {"id":1}
+changes_missed replication_slot postgres/auditapi
+`)
 }
 
 func TestChangesKeepLargeRowsWhole(t *testing.T) {

@@ -28,7 +28,6 @@ type state struct {
 	foreign                     bool // the slot is another database's, or another plugin's
 	invalid                     bool
 	standbys                    string
-	confirmed                   pglogrepl.LSN
 }
 
 type querier interface {
@@ -39,9 +38,9 @@ func (s *Source) inspect(ctx context.Context, conn *pgx.Conn) (st state, err err
 	err = conn.QueryRow(ctx, `
 		SELECT current_setting('wal_level') = 'logical', EXISTS (SELECT FROM pg_publication WHERE pubname = $1),
 			slot_name IS NOT NULL, (database, plugin) IS DISTINCT FROM (current_database(), 'pgoutput') AND slot_name IS NOT NULL,
-			coalesce(wal_status = 'lost', false), current_setting('synchronous_standby_names'), coalesce(confirmed_flush_lsn, '0/0')::text
+			coalesce(wal_status = 'lost', false), current_setting('synchronous_standby_names')
 		FROM (SELECT) AS one LEFT JOIN pg_replication_slots ON slot_name = $1`, s.slot).
-		Scan(&st.logical, &st.published, &st.slotted, &st.foreign, &st.invalid, &st.standbys, &st.confirmed)
+		Scan(&st.logical, &st.published, &st.slotted, &st.foreign, &st.invalid, &st.standbys)
 	return st, err
 }
 

@@ -2,8 +2,9 @@
 //
 // The slot is the position, and it is moved past a transaction only when all of its events are safe. An id is
 // made of the transaction's commit and the change's number within it, so a replay stores nothing twice. Only
-// [Setup] makes a slot: one that is gone stops the consumer, as changes may have gone with it. The server holds
-// a transaction until it commits and then sends it row by row, so no more than a row of it is held here.
+// [Setup] makes a slot: one that is gone, or that another has made or moved, stops the consumer, as changes may
+// have been passed over. The server holds a transaction until it commits and then sends it row by row, so no more
+// than a row of it is held here.
 package changes
 
 import (
@@ -35,6 +36,8 @@ var settings = map[string]string{
 	"DateStyle": "ISO", "IntervalStyle": "iso_8601", "TimeZone": "UTC", "extra_float_digits": "3", "bytea_output": "hex",
 	"client_encoding": "UTF8", "wal_sender_timeout": "60s",
 	"statement_timeout": "0", "idle_session_timeout": "0",
+	// A voucher must be on the source's disk before the slot moves.
+	"synchronous_commit": "local", "default_transaction_read_only": "off",
 }
 
 // New returns the source at a connection string, which libpq's variables and password file complete.

@@ -10,7 +10,7 @@ import (
 
 // Setup adds tables to those that are followed, makes the publication and the slot if need be, and returns all
 // that are followed. It changes nothing if the application could then no longer update one of them. If the slot
-// has been lost it needs acceptGap, and the consumer then stores a notice of the gap.
+// has been lost it needs acceptGap, which vouches for the slot as it then is, and has the consumer store a notice.
 func (s *Source) Setup(ctx context.Context, names []string, acceptGap bool) (tables []Table, err error) {
 	conn, err := pgx.ConnectConfig(ctx, s.config)
 	if err != nil {
@@ -36,14 +36,20 @@ func (s *Source) Setup(ctx context.Context, names []string, acceptGap bool) (tab
 		tables, err = s.publish(ctx, tx, st, names)
 		return err
 	})
-	if err != nil || st.slotted && !st.lost() {
-		return tables, err
+	if err != nil {
+		return nil, err
 	}
-	if _, err = conn.Exec(ctx, `SELECT pg_create_logical_replication_slot($1, 'pgoutput')`, s.slot); err != nil && !st.lost() {
-		return nil, errors.Join(err, s.unpublish(context.WithoutCancel(ctx)))
+	slot := `pg_create_logical_replication_slot($1::text, 'pgoutput')`
+	if st.slotted && !st.lost() {
+		slot = `(SELECT confirmed_flush_lsn AS lsn FROM pg_replication_slots WHERE slot_name = $1::text) AS slot`
 	}
-	if err == nil && st.lost() {
-		_, err = conn.Exec(ctx, `SELECT pg_logical_emit_message(true, $1, $2::text)`, gapPrefix, s.slot)
+	switch {
+	case !st.slotted && !st.published:
+		if _, err = conn.Exec(ctx, vouchFor(slot), s.slot); err != nil {
+			err = errors.Join(err, s.unpublish(context.WithoutCancel(ctx)))
+		}
+	case acceptGap: // One transaction, so that there is no voucher without the notice.
+		_, err = conn.Exec(ctx, `SELECT pg_logical_emit_message(true, $2, $1::text), vouched FROM (`+vouchFor(slot)+`) AS vouched`, s.slot, gapPrefix)
 	}
 	return tables, err
 }
@@ -65,8 +71,7 @@ func (s *Source) lossError(st state) error {
 	} else if st.slotted {
 		cause = "the publication %s is gone"
 	}
-	return fmt.Errorf(cause+", so changes may have been lost; to put that on record and go on from now, "+
-		"run auditapi consume postgres setup --accept-gap", s.slot)
+	return gapError(fmt.Sprintf(cause, s.slot))
 }
 
 // publish leaves publish_via_partition_root off. With it, a TRUNCATE of one partition would go unpublished, and

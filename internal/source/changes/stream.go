@@ -14,25 +14,21 @@ import (
 	"github.com/auditapi/auditapi/internal/source/feed"
 )
 
-// statusInterval is the longest that the database goes without word while nothing moves.
-const statusInterval = 10 * time.Second
-
 // missingPublication is the SQLSTATE of the mere warning with which PostgreSQL 18 passes over changes that have none.
 const missingPublication = "55000"
 
 // A stream is one replication connection.
 type stream struct {
 	decoder
+	position
 	conn *pgconn.PgConn
 
-	safe, told pglogrepl.LSN
-	toldAt     time.Time // zero if the database has asked
-	watchedAt  time.Time
-	strays     map[uint32]bool // of which notice has been given
+	watchedAt time.Time
+	strays    map[uint32]bool // of which notice has been given
 }
 
 func (s *Source) follow(ctx context.Context, catalog *pgx.Conn, f *feed.Feed) error {
-	from, tables, err := s.check(ctx, catalog)
+	tables, err := s.check(ctx, catalog)
 	if err != nil {
 		return err
 	}
@@ -50,36 +46,40 @@ func (s *Source) follow(ctx context.Context, catalog *pgx.Conn, f *feed.Feed) er
 	if err != nil {
 		return classify(err)
 	}
-	err = pglogrepl.StartReplication(ctx, conn, `"`+s.slot+`"`, from, pglogrepl.StartReplicationOptions{
+	err = pglogrepl.StartReplication(ctx, conn, `"`+s.slot+`"`, 0, pglogrepl.StartReplicationOptions{
 		Mode:       pglogrepl.LogicalReplication,
 		PluginArgs: []string{"proto_version '1'", `publication_names '"` + s.slot + `"'`, "messages 'true'"},
 	})
 	if err != nil {
 		return classify(fmt.Errorf("read the slot %s: %w", s.slot, err))
 	}
-	f.Log.InfoContext(ctx, "consuming", "database", system.DBName, "slot", s.slot, "from", from, "tables", len(tables))
 	d := decoder{feed: f, catalog: catalog, system: system, slot: s.slot, relations: map[uint32]*relation{}}
-	return (&stream{decoder: d, conn: conn, safe: from, strays: map[uint32]bool{}}).run(ctx)
+	changes := &stream{decoder: d, conn: conn, strays: map[uint32]bool{}}
+	if err := changes.locate(ctx); err != nil {
+		return err
+	}
+	f.Log.InfoContext(ctx, "consuming", "database", system.DBName, "slot", s.slot, "from", changes.told, "tables", len(tables))
+	return changes.run(ctx)
 }
 
-// check returns the slot's position and the tables, or why they cannot be followed.
-func (s *Source) check(ctx context.Context, catalog *pgx.Conn) (pglogrepl.LSN, []Table, error) {
+// check returns the tables, or why they cannot be followed.
+func (s *Source) check(ctx context.Context, catalog *pgx.Conn) ([]Table, error) {
 	st, err := s.inspect(ctx, catalog)
 	switch {
 	case err != nil:
-		return 0, nil, classify(err)
+		return nil, classify(err)
 	case st.unfit(s.slot) != nil:
-		return 0, nil, st.unfit(s.slot)
+		return nil, st.unfit(s.slot)
 	case st.lost():
-		return 0, nil, s.lossError(st)
+		return nil, s.lossError(st)
 	case !st.slotted:
-		return 0, nil, fmt.Errorf("the source has no slot %s; if it never had, run auditapi consume postgres setup TABLE", s.slot)
+		return nil, fmt.Errorf("the source has no slot %s; if it never had, run auditapi consume postgres setup TABLE", s.slot)
 	}
 	tables, err := s.tables(ctx, catalog)
 	if err != nil {
-		return 0, nil, classify(err)
+		return nil, classify(err)
 	}
-	return st.confirmed, tables, refuseOwn(tables)
+	return tables, refuseOwn(tables)
 }
 
 func (s *stream) run(ctx context.Context) error {
@@ -95,21 +95,14 @@ func (s *stream) run(ctx context.Context) error {
 		if err := s.feed.Settle(); err != nil {
 			return err
 		}
-		if s.safe > s.told || time.Since(s.toldAt) > statusInterval {
-			if err := s.tell(ctx); err != nil {
-				return err
-			}
+		if err := s.report(ctx, false); err != nil {
+			return err
 		}
 	}
 	if err := s.feed.Flush(); err != nil {
 		return err
 	}
-	return s.tell(ctx)
-}
-
-func (s *stream) tell(ctx context.Context) error {
-	s.told, s.toldAt = s.safe, time.Now()
-	return feed.Passing(pglogrepl.SendStandbyStatusUpdate(ctx, s.conn, pglogrepl.StandbyStatusUpdate{WALWritePosition: s.safe}))
+	return s.report(ctx, true)
 }
 
 // readFor uses a deadline where a context would cost more than most messages do.
@@ -162,12 +155,14 @@ func (s *stream) take(ctx context.Context, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if commit, ok := message.(*pglogrepl.CommitMessage); ok {
+	switch m := message.(type) {
+	case *pglogrepl.CommitMessage:
 		s.txn = nil
-		s.advance(commit.TransactionEndLSN)
-		return nil
+		s.advance(m.TransactionEndLSN)
+	case *pglogrepl.LogicalDecodingMessage:
+		if m.Prefix == voucherPrefix {
+			s.takeVoucher(m.Content)
+		}
 	}
 	return s.decode(ctx, message)
 }
-
-func (s *stream) advance(to pglogrepl.LSN) { s.feed.Then(func() { s.safe = max(s.safe, to) }) }

@@ -6,6 +6,8 @@ import "context"
 type SitePosition struct {
 	// ID names the site in the server's list.
 	ID string `json:"id"`
+	// Tenant is the one whose log it is.
+	Tenant string `json:"tenant"`
 	// Position is the last that the site gave this log, or empty.
 	Position string `json:"position"`
 }

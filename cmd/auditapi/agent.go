@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +27,7 @@ type agentRun struct {
 	listen         *listening
 	metrics        func(*slog.Logger, *server.Front, ...sampler) func(context.Context) error
 	dir, name      string
+	tenant         string
 	servers        []string
 	maxMiB         int64
 	keep, interval time.Duration
@@ -49,6 +51,7 @@ AUDITAPI_AGENT_KEYS lists theirs, with commas between them. AUDITAPI_SECRET encr
 	flags.SortFlags = false
 	flags.StringArrayVar(&r.servers, "server", nil, "a server's `URL`; repeatable, best first (default AUDITAPI_URL)")
 	once(flags, "name", "the site's `NAME` in the server's list (default this machine's)", setText(&r.name))
+	once(flags, "tenant", "the only `TENANT` that is sent the spool's events (default that of the first key to be accepted)", setText(&r.tenant))
 	flags.Int64Var(&r.maxMiB, "max-mib", 4096, "the most `MiB` that the spool holds")
 	flags.DurationVar(&r.keep, "keep", 7*24*time.Hour, "how long a delivered event is kept, while there is room, in case the log loses it")
 	flags.DurationVar(&r.interval, "interval", 10*time.Second, "how often an idle agent checks the log, and the longest pause between tries")
@@ -76,6 +79,9 @@ func (r *agentRun) run(cmd *cobra.Command, _ []string) (err error) {
 		return err
 	}
 	defer listener.Close()
+	if os.Getenv("GOGC") == "" { // A site's machine may be small, so garbage is not left to fill --memory as on a server.
+		debug.SetGCPercent(100)
+	}
 	spool, err := agent.Open(cmd.Context(), config)
 	if err != nil {
 		return err
@@ -121,7 +127,7 @@ func (r *agentRun) config() (c agent.Config, err error) {
 		return c, errors.New("--interval must be above zero, and --keep not below it")
 	}
 	host, _ := os.Hostname() // without one, --name is asked for
-	c.Name, c.MaxBytes = cmp.Or(r.name, host), r.maxMiB<<20
+	c.Name, c.Tenant, c.MaxBytes = cmp.Or(r.name, host), r.tenant, r.maxMiB<<20
 	if err := site.CheckName(c.Name); err != nil {
 		return c, fmt.Errorf("--name %w", err)
 	}

@@ -110,6 +110,27 @@ func TestAnAgentKeepsItsPlaceInEachOfTwoLogs(t *testing.T) {
 	}
 }
 
+func TestAKeyOfAnotherTenantGetsNothingUnasked(t *testing.T) {
+	f := start(t)
+	o := newOutpost(t, f.key, "--server", f.server.URL)
+	o.append(f.events(5)...)
+	o.settle()
+	o.agent.Stop()
+
+	o.key = f.site.Key("other", everyPermission)
+	o.site = o.site.With("AUDITAPI_KEY=" + o.key)
+	o.run()
+	o.agent.Await(regexp.MustCompile(`the spool has events of tenant .*acme.*--tenant other`))
+	other := as(t, f.server, o.key)
+	if events, records := other.count(""), other.count("log=system&entity_type=site"); events+records > 0 {
+		t.Errorf("the other tenant has %d events, and %d records of the site", events, records)
+	}
+	o.agent.Stop()
+	o.flags = append(o.flags, "--tenant", "other")
+	o.run()
+	harness.Eventually(t, "the spool is handed over", func() bool { return other.count("") == 5 })
+}
+
 func TestACopyOfASpoolLosesNothing(t *testing.T) {
 	f := start(t)
 	o := newOutpost(t, f.key, "--server", f.server.URL)

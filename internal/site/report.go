@@ -28,7 +28,11 @@ func (s *Service) Report(ctx context.Context, p *auth.Principal, grant auth.Gran
 	if err != nil {
 		return api.SitePosition{}, err
 	}
-	at, now := api.SitePosition{ID: idOf(r.Token)}, time.Now()
+	if r.Tenant != "" && r.Tenant != p.Tenant {
+		return api.SitePosition{}, problem.New(problem.Forbidden, "the spool has events of tenant %.80q, and the key is of tenant %q; "+
+			"use the right key or a new --spool, or hand all that the spool has to the other with --tenant %[2]s", r.Tenant, p.Tenant)
+	}
+	at, now := api.SitePosition{ID: idOf(r.Token), Tenant: p.Tenant}, time.Now()
 	err = s.Store.Transact(ctx, func(tx pgx.Tx) error {
 		var number, lost int64
 		err := tx.QueryRow(ctx, `INSERT INTO sites (log, id, name, last_contact_at) VALUES ($1, $2, $3, $4)

@@ -25,6 +25,9 @@ func (f *Forwarder) reconcile(ctx context.Context, server *client.Client) (posit
 		return position{}, err
 	}
 	answer, err := report(ctx, server, now.SiteReport)
+	if err == nil && now.Tenant == "" {
+		_, err = f.Spool.writer.ExecContext(ctx, `UPDATE spool SET tenant = ?`, answer.Tenant)
+	}
 	if err != nil {
 		return position{}, err
 	}

@@ -4,6 +4,7 @@
 CREATE TABLE spool (
     wrapped_key blob NOT NULL,
     token       text NOT NULL,              -- by which servers know this spool
+    tenant      text NOT NULL DEFAULT '',   -- the only one that is sent its events; empty until a server has answered
     head        integer NOT NULL DEFAULT 0, -- the last event's number
     confirmed   integer NOT NULL DEFAULT 0, -- the log of the last server to answer has the events up to here
     expired     integer NOT NULL DEFAULT 0, -- up to here, only refused events are left

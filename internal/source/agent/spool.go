@@ -29,6 +29,7 @@ type Config struct {
 	Dir      string
 	Secret   string
 	Name     string // of the site
+	Tenant   string // if not empty, it replaces the spool's
 	MaxBytes int64
 }
 
@@ -89,8 +90,8 @@ func prepare(ctx context.Context, c Config) (*Folder, error) {
 	}
 	if err = f.Unlock(ctx, c.Secret); err == nil {
 		// This commit also syncs what a killed agent had written, before a retry can find it as a duplicate.
-		_, err = f.writer.ExecContext(ctx, `UPDATE spool SET name = ?, max_bytes = ?, started_at = ?, overflowing = 0`,
-			c.Name, c.MaxBytes, time.Now().UnixMicro())
+		_, err = f.writer.ExecContext(ctx, `UPDATE spool SET name = ?, max_bytes = ?, started_at = ?, overflowing = 0,
+			tenant = coalesce(nullif(?, ''), tenant)`, c.Name, c.MaxBytes, time.Now().UnixMicro(), c.Tenant)
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())

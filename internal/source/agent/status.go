@@ -19,9 +19,9 @@ type standing struct {
 // standing returns how the spool stands with the events up to a number confirmed, or by default as it is.
 func (f *Folder) standing(ctx context.Context, confirmed sql.NullInt64) (s standing, err error) {
 	var oldest sql.NullInt64
-	err = f.reads.QueryRowContext(ctx, `SELECT token, name, head, coalesce(?1, confirmed), (SELECT count(*) FROM refusals),
+	err = f.reads.QueryRowContext(ctx, `SELECT token, tenant, name, head, coalesce(?1, confirmed), (SELECT count(*) FROM refusals),
 		(SELECT received_at FROM events WHERE n > coalesce(?1, confirmed) ORDER BY n LIMIT 1) FROM spool`, confirmed).
-		Scan(&s.Token, &s.Name, &s.head, &s.confirmed, &s.Refused, &oldest)
+		Scan(&s.Token, &s.Tenant, &s.Name, &s.head, &s.confirmed, &s.Refused, &oldest)
 	s.Backlog, s.OldestWaitingAt = s.head-s.confirmed, timeOf(oldest)
 	return s, err
 }
@@ -36,6 +36,7 @@ func timeOf(micros sql.NullInt64) *time.Time {
 // Status is how a spool and its agent are doing.
 type Status struct {
 	Name   string `json:"name"`
+	Tenant string `json:"tenant,omitempty"`
 	SiteID string `json:"site_id,omitempty"` // in the server's list
 	URL    string `json:"url,omitempty"`     // where the agent listens, if it is running
 
@@ -59,7 +60,9 @@ func (f *Folder) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	s := Status{Name: now.Name, Received: now.head, Backlog: now.Backlog, OldestWaitingAt: now.OldestWaitingAt, Refused: now.Refused}
+	s := Status{
+		Name: now.Name, Tenant: now.Tenant, Received: now.head, Backlog: now.Backlog, OldestWaitingAt: now.OldestWaitingAt, Refused: now.Refused,
+	}
 	var contact sql.NullInt64
 	var overflowing bool
 	var failure string

@@ -317,6 +317,7 @@ func TestKafkaReadsCommittedAndTellsOfDeletedOffsets(t *testing.T) {
 	if got := must(missed.All(t.Context()))(t).Items(); len(got) != 2 || !strings.HasSuffix(string(got[0].Context), `"to":9}`) {
 		t.Errorf("the notices are %+v", got)
 	}
+	b.start("--group", "new").await("no loss if the group is new")
 }
 
 func TestKafkaRereadsAShorterPartitionOnceTheServerIsBack(t *testing.T) {

@@ -243,6 +243,7 @@ func TestTimes(t *testing.T) {
 			"20260314T120000Z", "Sat, 14 Mar 2026 12:00:00 GMT", "March 14, 2026 12:00 pm UTC", "14/Mar/2026:13:00:00 +0100",
 			"14.03.2026 12:00:00Z", "3/14/2026 12:00 PM UTC", "2026-03-14 13:00:00 +0100 CET", "2026-03-14T13:00:00+01:00[Europe/Paris]",
 			"Sat Mar 14 2026 13:00:00 GMT+0100 (Central European Standard Time)", "2026-03-14 07:00 UTC-5",
+			"Sat Mar 14 12:00:00 UTC 2026", "Sat Mar 14 13:00:00 +0100 2026", "Sat Mar 14 12:00:00 PM GMT 2026",
 			"1773489600", "1773489600000", "1773489600000000", "1773489600000000000", "1773489600.0",
 		}},
 		{calendar{}, "2026-03-14T12:00:00.25Z", []string{"1773489600.25", "1773489600250", "2026-03-14 12:00:00,250Z"}},
@@ -252,7 +253,7 @@ func TestTimes(t *testing.T) {
 		{calendar{zone: time.UTC, order: MonthFirst}, "2026-01-02T00:00:00Z", []string{"01/02/2026"}},
 
 		{calendar{}, "--timezone UTC", []string{"2026-03-14 12:00:00", "2026-03-14"}},
-		{calendar{}, "has the zone CST", []string{"2026-03-14 12:00:00 CST"}},
+		{calendar{}, "has the zone CST", []string{"2026-03-14 12:00:00 CST", "Wed Mar  4 12:00:00 CST 2026"}},
 		{calendar{}, "--date-order dmy or", []string{"01/02/2026 10:00Z", "14/03/26 10:00Z"}},
 		{calendar{order: MonthFirst}, "no date under --date-order mdy", []string{"14/03/2026 10:00Z"}},
 		{calendar{zone: chicago}, "never the time in America/Chicago", []string{"2026-03-08 02:30", "2026-01-02 00:00 CET"}},

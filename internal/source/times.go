@@ -30,8 +30,10 @@ var (
 	timePattern = regexp.MustCompile(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(.+?)` +
 		`(?:(?:T|,? |:| at )(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?|\d{6}(?:\.\d+)?)` +
 		` ?(?:(?:UTC|GMT)?([+-]\d\d?(?::?\d\d)?)(?: ?[\[(]?[a-z][^\])]*[\])]?)?|([a-z]{1,5}))?)?$`)
-	offsetPattern  = regexp.MustCompile(`^([+-])(\d\d?):?(\d\d)?$`)
-	numericPattern = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)$`)
+	// date(1) and Java put the year last, after the time and the zone.
+	yearLastPattern = regexp.MustCompile(`^(.* \d\d?) (\d\d?:\d\d.*) (\d{4})$`)
+	offsetPattern   = regexp.MustCompile(`^([+-])(\d\d?):?(\d\d)?$`)
+	numericPattern  = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)$`)
 
 	dateLayouts = []string{
 		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06",
@@ -59,7 +61,7 @@ func (c calendar) parseLoose(text string) (time.Time, error) {
 		}
 		text = text[:8] + "T" + text[8:] // As milliseconds, 14 digits would be past the year 2286.
 	}
-	m := timePattern.FindStringSubmatch(text)
+	m := timePattern.FindStringSubmatch(yearLastPattern.ReplaceAllString(text, "$1 $3 $2"))
 	if m == nil {
 		return time.Time{}, errNotTime
 	}

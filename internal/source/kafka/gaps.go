@@ -40,6 +40,8 @@ func (m *member) assigned(ctx context.Context, committed offsets) (offsets, erro
 			p, at := partition{name, n}, max(offset.EpochOffset().Offset, 0)
 			delete(m.safe, p) // from an earlier time as its owner
 			switch m.next[p] = at; {
+			case at < starts[p] && offset.EpochOffset().Offset < 0:
+				err = m.moved("records_missed", "the group has no offset, and the first records are gone; that is no loss if the group is new", p, at, starts[p])
 			case at < starts[p]:
 				err = m.moved("records_missed", "offsets were deleted before this group had read them", p, at, starts[p])
 			case at > ends[p]:

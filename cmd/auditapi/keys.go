@@ -111,14 +111,12 @@ func listKeysCommand() *cobra.Command {
 }
 
 func revokeKeyCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "revoke ID",
-		Short: "End a key, on every server within five seconds",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return withKeys(cmd, func(ctx context.Context, _ *database, keys *auth.Service) error {
-				return keys.RevokeKey(ctx, args[0])
-			})
-		},
+	cmd := &cobra.Command{Use: "revoke ID", Short: "End a key, on every server within five seconds", Args: cobra.ExactArgs(1)}
+	heirs := cmd.Flags().Bool("heirs", false, "also end the keys that it made, and theirs, as after a leak")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return withKeys(cmd, func(ctx context.Context, _ *database, keys *auth.Service) error {
+			return keys.RevokeKey(ctx, args[0], *heirs)
+		})
 	}
+	return cmd
 }

@@ -98,26 +98,6 @@ func (s *Service) MakeKey(ctx context.Context, p *Principal, r KeyRequest) (key 
 	return key, err
 }
 
-// Revoke ends a key that p can see. Revoking it again does nothing.
-func (s *Service) Revoke(ctx context.Context, p *Principal, id string) (Key, error) {
-	key, err := s.Key(ctx, p, id)
-	if err != nil {
-		return key, err
-	}
-	err = s.store.Transact(ctx, func(tx pgx.Tx) error {
-		tag, err := tx.Exec(ctx, `UPDATE keys SET revoked_at = now() WHERE id = $1 AND revoked_at IS NULL`, id)
-		if err != nil || tag.RowsAffected() == 0 {
-			return store.Unavailable(err)
-		}
-		_, err = s.recordKey(ctx, tx, p, "key_revoked", key)
-		return err
-	})
-	if err != nil {
-		return key, err
-	}
-	return s.Key(ctx, p, id)
-}
-
 func (s *Service) recordKey(ctx context.Context, tx pgx.Tx, p *Principal, activity string, key Key) (int64, error) {
 	return s.Record(ctx, tx, p, activity, &ingest.Thing{Type: "key", ID: key.ID}, struct {
 		Name      string       `json:"name,omitempty"`

@@ -38,18 +38,6 @@ func (s *Service) CreateKey(ctx context.Context, tenant string, can []Permission
 	return s.Provision(ctx, tenant, KeyRequest{Terms: Terms{Can: can, Pin: pin}})
 }
 
-// RevokeKey is [Service.Revoke] by the operator of the key's tenant.
-func (s *Service) RevokeKey(ctx context.Context, id string) error {
-	found, err := s.operators(ctx, `id = (SELECT tenant FROM keys WHERE id = $1)`, id)
-	if err != nil {
-		return err
-	} else if len(found) == 0 {
-		return errUnknownID
-	}
-	_, err = s.Revoke(ctx, found[0], id)
-	return err
-}
-
 // Keys returns the keys of a tenant, or with "" those of all, revoked ones included.
 func (s *Service) Keys(ctx context.Context, tenant string) ([]Key, error) {
 	rows, _ := s.store.Pool().Query(ctx, `SELECT `+keyList.Select+` FROM keys

@@ -51,11 +51,19 @@ func (p *Principal) Delegate(terms Terms) (string, Terms, error) {
 	return signed + "." + p.signature(signed), terms, nil
 }
 
+// RequireKey fails if p has only a token, which must not be traded for access that outlasts it.
+func (p *Principal) RequireKey(doing string) error {
+	if p.byToken {
+		return problem.New(problem.Forbidden, "%s needs a key; a token cannot do it", doing)
+	}
+	return nil
+}
+
 // bound adds p's own pin and expiry where terms are silent, and fails if they then allow anything that p's
 // key does not. what names the thing that is to have them.
 func (p *Principal) bound(terms Terms, what string) (Terms, error) {
-	if p.byToken {
-		return terms, problem.New(problem.Forbidden, "a token cannot make another token or a key; use a key")
+	if err := p.RequireKey("making a " + what); err != nil {
+		return terms, err
 	}
 	for _, need := range terms.Can {
 		if err := p.Require(need, "making such a "+what); err != nil {

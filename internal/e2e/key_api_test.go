@@ -97,6 +97,35 @@ func TestARevokedKeyEndsOnEveryServerWithinFiveSeconds(t *testing.T) {
 	}
 }
 
+func TestRevokingAKeyWithItsHeirs(t *testing.T) {
+	f := start(t)
+	admin := makingKey(`"can":["admin"]`)
+	bystander, line := created[madeKey](f.caller, admin), []madeKey{created[madeKey](f.caller, admin)}
+	for i := range 4 {
+		line = append(line, created[madeKey](as(t, f.server, line[i].Key), admin))
+	}
+	revoked := func(want string) {
+		t.Helper()
+		var got []bool
+		for _, key := range append(line, bystander) {
+			got = append(got, !call[madeKey](f.caller, get("/v1/keys/"+key.ID)).RevokedAt.IsZero())
+		}
+		if records := f.count("log=system&activity_type=key_revoked"); fmt.Sprint(got) != want || records != strings.Count(want, "true") {
+			t.Errorf("revoked: %v, with %d records; want %s", got, records, want)
+		}
+	}
+	call[madeKey](f.caller, post("/v1/keys/"+line[2].ID+":revoke", nil))
+	revoked("[false false true false false false]")
+	call[madeKey](f.caller, post("/v1/keys/"+line[1].ID+":revoke", []byte(`{"heirs":true}`)))
+	revoked("[false true true true true false]")
+	created[madeKey](as(t, f.server, line[0].Key), admin)
+	f.site.Run("keys", "revoke", "--heirs", line[0].ID)
+	if active := call[map[string]any](f.caller, get("/v1/keys?state=active&created_by="+line[0].ID))["items"]; fmt.Sprint(active) != "[]" {
+		t.Errorf("still active: %v", active)
+	}
+	f.site.Run("verify")
+}
+
 func TestAKeyExpires(t *testing.T) {
 	f := start(t)
 	create := strings.Fields("keys create --tenant acme --can read --name nightly --expires")

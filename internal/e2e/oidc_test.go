@@ -66,6 +66,7 @@ func TestAProvidersTokenNamesAPerson(t *testing.T) {
 	viewer.refused(appending(f.full()), "forbidden", "write")
 	viewer.refused(minting(`{"pin":{}}`), "forbidden", "token")
 	auditor.refused(makingKey(`"can":["read"]`), "forbidden", "token")
+	auditor.refused(post("/v1/webhooks", encode(claims{"url": issuer.URL})), "forbidden", "a token cannot")
 	sameEvents(t, "the auditor's read", auditor.all("fields="+everyField), f.log)
 	if n := auditor.count("log=system&activity_type=restricted_read&actor_type=user&actor_id=bob"); n != 1 {
 		t.Errorf("the read has %d records that name the person", n)

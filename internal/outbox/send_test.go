@@ -31,6 +31,7 @@ func TestWhatAnAttemptComesTo(t *testing.T) {
 	defer untrusted.Close()
 
 	strict, lenient := newCourier(nil), newCourier(ranges("127.0.0.1/32"))
+	named := strings.Replace(receiver.URL, "127.0.0.1", "me:hush@localhost", 1)
 	for _, tt := range []struct {
 		courier courier
 		url     string
@@ -39,6 +40,9 @@ func TestWhatAnAttemptComesTo(t *testing.T) {
 		{strict, receiver.URL, answer{failure: errNotPublic.Error(), down: true}},
 		{strict, untrusted.URL, answer{failure: errNotPublic.Error(), down: true}},
 		{lenient, strings.Replace(receiver.URL, "//", "//me:hush@", 1), answer{}},
+		{strict, named, answer{failure: errNotPublic.Error(), down: true}},
+		{newCourier(ranges("127.0.0.2/32")), named, answer{failure: errNotPublic.Error(), down: true}},
+		{lenient, named, answer{}},
 		{lenient, receiver.URL + "/moved", answer{failure: "the receiver answered 307, and redirects are not followed", down: true}},
 		{lenient, receiver.URL + "/busy", answer{failure: "the receiver answered 429", down: true, retryAfter: time.Hour}},
 		{lenient, receiver.URL + "/picky", answer{failure: "the receiver answered 422"}},

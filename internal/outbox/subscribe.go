@@ -34,7 +34,7 @@ var errNoWebhook = problem.New(problem.NotFound, "no webhook has that id; GET /v
 
 // Create makes a webhook, and returns it with its secret. p must be able to read what it will be sent.
 func (s *Service) Create(ctx context.Context, p *auth.Principal, r Request) (*Webhook, error) {
-	if err := p.Administer(managing); err != nil {
+	if err := cmp.Or(p.Administer(managing), p.RequireKey("making a webhook")); err != nil {
 		return nil, err
 	}
 	r.Log = cmp.Or(r.Log, scope.EventsLog)

@@ -40,5 +40,15 @@ func (s *server) GetKey(w http.ResponseWriter, r *http.Request, id string) {
 }
 
 func (s *server) RevokeKey(w http.ResponseWriter, r *http.Request, id string) {
-	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) { return s.auth.Revoke(r.Context(), p, id) })
+	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
+		var asked struct {
+			Heirs bool `json:"heirs"`
+		}
+		if r.ContentLength != 0 {
+			if err := readThing(w, r, &asked, `send none, or {"heirs": true}`); err != nil {
+				return nil, err
+			}
+		}
+		return s.auth.Revoke(r.Context(), p, id, asked.Heirs)
+	})
 }

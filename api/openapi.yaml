@@ -706,10 +706,14 @@ paths:
       operationId: revokeKey
       summary: End a key and its tokens, on every server within five seconds
       description: |
-        It is safe to repeat. Keys that it has made go on working. Needs a key with `admin`. A key that reaches
-        outside the caller's pin is not found.
+        It is safe to repeat. Keys that it has made go on working, unless `heirs` is true. Needs a key with `admin`.
+        A key that reaches outside the caller's pin is not found.
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Revocation" }
       responses:
         "200":
           description: The key.
@@ -720,6 +724,9 @@ paths:
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "415": { $ref: "#/components/responses/NotJSON" }
+        "422": { $ref: "#/components/responses/InvalidBody" }
         "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -1194,7 +1201,7 @@ paths:
       description: |
         Each event in scope is posted to the URL at least once, signed as Standard Webhooks specifies. Restricted
         fields can be neither sent nor filtered on. A tenant may have 32 webhooks. Needs a key with `admin` and no
-        pin and, for the events log, `read`.
+        pin and, for the events log, `read`. A token cannot subscribe.
       requestBody:
         required: true
         content:
@@ -2053,6 +2060,7 @@ components:
       properties:
         token: { type: string, minLength: 26, maxLength: 128, description: A secret of the spool. The site's id is a hash of it. }
         name: { type: string, maxLength: 128, description: "Letters, digits, dots, dashes and underscores." }
+        tenant: { type: string, description: Whose events the spool has. With a key of another tenant the answer is 403. }
         backlog: { type: integer, format: int64, minimum: 0 }
         oldest_waiting_at: { type: string, format: date-time, x-go-type-skip-optional-pointer: false }
         refused: { type: integer, format: int64, minimum: 0 }
@@ -2094,9 +2102,10 @@ components:
     SitePosition:
       type: object
       additionalProperties: false
-      required: [id, position]
+      required: [id, tenant, position]
       properties:
         id: { type: string }
+        tenant: { type: string, description: The key's. }
         position: { type: string, description: The `to` of the last advance that this log took. Empty if there is none. }
     ErasureRequest:
       type: object
@@ -2159,6 +2168,11 @@ components:
         created_at: { type: string, format: date-time }
         expires_at: { type: string, format: date-time, nullable: true }
         revoked_at: { type: string, format: date-time, nullable: true }
+    Revocation:
+      type: object
+      additionalProperties: false
+      properties:
+        heirs: { type: boolean, description: "Also ends the keys that it made, and theirs, all at once." }
     KeyPage:
       type: object
       additionalProperties: false

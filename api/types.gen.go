@@ -1002,6 +1002,12 @@ type Retention struct {
 	PurgedEvents int64 `json:"purged_events"`
 }
 
+// Revocation defines model for Revocation.
+type Revocation struct {
+	// Heirs Also ends the keys that it made, and theirs, all at once.
+	Heirs bool `json:"heirs,omitempty"`
+}
+
 // Site defines model for Site.
 type Site struct {
 	// Backlog Events that it had yet to deliver.
@@ -1080,6 +1086,9 @@ type SitePosition struct {
 
 	// Position The `to` of the last advance that this log took. Empty if there is none.
 	Position string `json:"position"`
+
+	// Tenant The key's.
+	Tenant string `json:"tenant"`
 }
 
 // SiteReceipt defines model for SiteReceipt.
@@ -1106,6 +1115,9 @@ type SiteReport struct {
 	Name            string     `json:"name"`
 	OldestWaitingAt *time.Time `json:"oldest_waiting_at,omitempty"`
 	Refused         int64      `json:"refused"`
+
+	// Tenant Whose events the spool has. With a key of another tenant the answer is 403.
+	Tenant string `json:"tenant,omitempty"`
 
 	// Token A secret of the spool. The site's id is a hash of it.
 	Token string `json:"token"`
@@ -1306,6 +1318,9 @@ type PlaceHoldJSONRequestBody = HoldRequest
 
 // CreateKeyJSONRequestBody defines body for CreateKey for application/json ContentType.
 type CreateKeyJSONRequestBody = KeyRequest
+
+// RevokeKeyJSONRequestBody defines body for RevokeKey for application/json ContentType.
+type RevokeKeyJSONRequestBody = Revocation
 
 // CreateReportRunJSONRequestBody defines body for CreateReportRun for application/json ContentType.
 type CreateReportRunJSONRequestBody = ReportRunRequest

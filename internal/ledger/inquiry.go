@@ -95,6 +95,9 @@ func (in *inquiry) catchUp(ctx context.Context) error {
 	if in.unreadable {
 		return nil
 	}
+	if err := in.system.Store.AwaitCommits(ctx, in.system.Log); err != nil {
+		return err
+	}
 	err := in.system.run(ctx, func(context.Context) error { return nil })
 	if in.unreadable = errors.Is(err, store.ErrUnreadable); in.unreadable {
 		return nil

@@ -48,7 +48,12 @@ func (c Config) next(a *attempt) (state string, wait time.Duration) {
 // saveAttempts leaves alone a delivery that was retried or discarded meanwhile. It returns the seqs of those
 // whose events were gone.
 func (t *turn) saveAttempts(ctx context.Context, tx pgx.Tx) (moved moves, lost []int64, err error) {
-	var seqs, before, waits []int64
+	var now time.Time // Citus would not work out a time from now() for each row
+	if err := tx.QueryRow(ctx, `SELECT now()`).Scan(&now); err != nil {
+		return moved, nil, store.Unavailable(err)
+	}
+	var seqs, before []int64
+	var due []time.Time
 	var states, failures []string
 	for i := range t.attempts {
 		if a := &t.attempts[i]; a.gone || a.answer != nil {
@@ -57,18 +62,17 @@ func (t *turn) saveAttempts(ctx context.Context, tx pgx.Tx) (moved moves, lost [
 			if !a.gone {
 				failure = a.answer.failure
 			}
-			seqs, before, waits = append(seqs, a.Seq), append(before, int64(a.Attempts)), append(waits, wait.Microseconds())
+			seqs, before, due = append(seqs, a.Seq), append(before, int64(a.Attempts)), append(due, now.Add(wait))
 			states, failures = append(states, state), append(failures, failure)
 		}
 	}
 	rows, _ := tx.Query(ctx, `
 		UPDATE deliveries d SET state = a.state, last_error = a.failure, attempts = a.before + (a.state <> 'purged')::integer,
-			due_at = a.due_at, finished_at = a.finished_at
-		FROM (SELECT *, CASE WHEN state = 'pending' THEN now() + wait * interval '1 microsecond' END AS due_at,
-				CASE WHEN state NOT IN ('pending', 'parked') THEN now() END AS finished_at
-			FROM unnest($3::bigint[], $4::bigint[], $5::bigint[], $6::text[], $7::text[]) AS u (seq, before, wait, state, failure)) a
+			due_at = CASE WHEN a.state = 'pending' THEN a.due END,
+			finished_at = CASE WHEN a.state NOT IN ('pending', 'parked') THEN $8::timestamptz END
+		FROM unnest($3::bigint[], $4::bigint[], $5::timestamptz[], $6::text[], $7::text[]) AS a (seq, before, due, state, failure)
 		WHERE d.log = $1 AND d.webhook = $2 AND d.seq = ANY ($3) AND d.seq = a.seq AND d.state = 'pending' AND d.attempts = a.before
-		RETURNING d.seq, d.state`, t.webhook.log, t.webhook.ID, seqs, before, waits, states, failures)
+		RETURNING d.seq, d.state`, t.webhook.log, t.webhook.ID, seqs, before, due, states, failures, now)
 	moved = moves{}
 	var seq int64
 	var state string

@@ -117,5 +117,6 @@ func (s *Store) commitGroup(ctx context.Context, log LogID, group []*request) {
 	}
 }
 
-// dataErrorClasses are the SQLSTATE classes for a bad value, a constraint, a limit and a trigger.
-var dataErrorClasses = []string{"22", "23", "54", "P0"}
+// dataErrorClasses are the SQLSTATE classes for a bad value, a constraint, a limit and a trigger, and the one
+// that Citus gives to any of them when a worker refuses rows.
+var dataErrorClasses = []string{"22", "23", "54", "P0", "XX"}

@@ -35,7 +35,7 @@ type Step func(ctx context.Context, tx pgx.Tx, limit int) (more bool, err error)
 func (s *Store) Remains(ctx context.Context, log LogID) ([]Step, error) {
 	tables, err := s.TablesWith(ctx, "log")
 	steps := []Step{func(ctx context.Context, tx pgx.Tx, limit int) (bool, error) {
-		if _, err := tx.Exec(ctx, `SELECT pg_stat_force_next_flush(), `+plannerSettings); err != nil {
+		if _, err := tx.Exec(ctx, `SELECT pg_stat_force_next_flush(), `+plannerSettings+besideLog, int32(log)); err != nil {
 			return false, Unavailable(err)
 		}
 		tag, err := tx.Exec(ctx, `DELETE FROM events WHERE seq > 0 AND log = $1 AND seq_block(seq) <= (

@@ -58,9 +58,9 @@ func (s *Store) Purge(ctx context.Context, tx pgx.Tx, log LogID, key Key, sweep 
 		Seqs: roaring64.New(), Oldest: event.MaxTime, Newest: event.MinTime,
 		view: v, now: event.MicrosOf(time.Now()), extents: map[extentKey]purged.Extent{},
 	}
-	v.batch.Queue(`SELECT pg_advisory_xact_lock`+tallyLock+`, pg_stat_force_next_flush()`, int32(log))
-	v.batch.Queue(`SELECT `+stateColumns+`, `+plannerSettings+` FROM logs WHERE id = $1`, int32(log)).
-		QueryRow(func(row pgx.Row) error { return v.scan(row, 1) })
+	v.batch.Queue(`SELECT pg_advisory_xact_lock`+tallyLock, int32(log))
+	v.batch.Queue(`SELECT `+stateColumns+`, `+plannerSettings+`, pg_stat_force_next_flush() FROM logs WHERE id = $1`, int32(log)).
+		QueryRow(func(row pgx.Row) error { return v.scan(row, 2) })
 	p.trace = v.queueTrace()
 	if err := v.flush(ctx); err != nil {
 		return nil, err

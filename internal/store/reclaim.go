@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -20,16 +21,15 @@ import (
 //
 //completeness:required
 func (s *Store) Vacuum(ctx context.Context) error {
-	rows, _ := s.privileged().writes.Query(ctx, `
-		SELECT c.oid::regclass::text FROM pg_class c
-		WHERE relkind = 'r' AND relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = 'events'::regclass) AND pg_has_role(relowner, 'USAGE')
-			AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'log')
-			AND EXISTS (SELECT FROM unnest(ARRAY[c.oid, reltoastrelid]) t WHERE pg_stat_get_dead_tuples(t) > 200 + pg_stat_get_live_tuples(t) / 10)`)
-	tables, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	for i := 0; err == nil && i < len(tables); i++ {
-		_, err = s.privileged().writes.Exec(ctx, `VACUUM (SKIP_LOCKED, TRUNCATE false) `+tables[i])
+	littered, err := s.privileged().measure(ctx, `EXISTS (SELECT FROM unnest(ARRAY[c.oid, reltoastrelid]) t
+		WHERE pg_stat_get_dead_tuples(t) > 200 + pg_stat_get_live_tuples(t) / 10)::integer`, owned)
+	for table, n := range littered {
+		if err == nil && n > 0 {
+			_, err = s.privileged().writes.Exec(ctx, `VACUUM (SKIP_LOCKED, TRUNCATE false) `+table)
+			err = Unavailable(err)
+		}
 	}
-	return Unavailable(err)
+	return err
 }
 
 // A Partition is that of one month.
@@ -44,14 +44,28 @@ type Partition struct {
 //
 //completeness:required
 func (s *Store) SpentPartitions(ctx context.Context, now time.Time) ([]Partition, error) {
-	rows, _ := s.privileged().writes.Query(ctx, `
-		SELECT month, relname, pg_has_role(relowner, 'USAGE')
-		FROM generate_series(1, $1::integer - 1) month, pg_inherits JOIN pg_class c ON c.oid = inhrelid
-		WHERE inhparent = 'events'::regclass AND relname = partition_name(month) AND pg_total_relation_size(c.oid) > 256 * 1024
-			AND (pg_stat_get_tuples_deleted(c.oid) > 3 * greatest(pg_stat_get_live_tuples(c.oid), reltuples) OR reltuples BETWEEN 0 AND relpages)`,
-		monthOf(event.MicrosOf(now)))
-	spent, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (p Partition, err error) { return p, row.Scan(&p.month, &p.name, &p.owned) })
-	return spent, Unavailable(err)
+	var failure error
+	measure := func(formula, condition string) map[string]int64 {
+		sums, err := s.privileged().measure(ctx, formula, condition)
+		failure = cmp.Or(failure, err)
+		return sums
+	}
+	large, mine := measure(`(pg_total_relation_size(c.oid) > 256 * 1024)::integer`, ofEvents), measure(`1`, owned)
+	lost := measure(`pg_stat_get_tuples_deleted(c.oid) - 3 * greatest(pg_stat_get_live_tuples(c.oid), reltuples)`, ofEvents)
+	// Statistics can be reset, so a partition with no more rows than pages is spent too. reltuples is negative if unknown.
+	density := measure(`CASE WHEN reltuples < 0 THEN pg_relation_size(c.oid) ELSE reltuples - relpages END`, ofEvents)
+	if failure != nil {
+		return nil, failure
+	}
+	var spent []Partition
+	for name := range large {
+		start, err := time.Parse(partitionLayout, name)
+		month := monthOf(event.MicrosOf(start))
+		if err == nil && month < monthOf(event.MicrosOf(now)) && large[name] > 0 && (lost[name] > 0 || density[name] <= 0) {
+			spent = append(spent, Partition{month, name, mine[name] > 0})
+		}
+	}
+	return spent, nil
 }
 
 // LogsIn returns the logs that have events in a partition.
@@ -66,7 +80,7 @@ func (s *Store) LogsIn(ctx context.Context, p Partition) ([]LogID, error) {
 // Evacuate moves about limit events of a log, the oldest, from a partition to the catch-all. It is part of a
 // transaction of [Store.Destroy], and returns how many it moved.
 func Evacuate(ctx context.Context, tx pgx.Tx, p Partition, log LogID, limit int) (int64, error) {
-	if _, err := tx.Exec(ctx, `SELECT `+plannerSettings); err != nil {
+	if _, err := tx.Exec(ctx, `SELECT `+plannerSettings+besideLog, int32(log)); err != nil {
 		return 0, Unavailable(err)
 	}
 	tag, err := tx.Exec(ctx, `UPDATE events SET month = 0 WHERE kind >= 0 AND log = $1 AND month = $2 AND (ts, id) <= (
@@ -83,9 +97,14 @@ func (s *Store) Reset(ctx context.Context, p Partition) error {
 			return Unavailable(err)
 		}
 	}
+	if heap, err := s.measure(ctx, `pg_relation_size(c.oid)`, ofEvents); err != nil || heap[p.name] > 0 {
+		return err
+	}
 	err := s.Destroy(ctx, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `SELECT set_config('lock_timeout', '50ms', true), reset_partition($1) WHERE pg_relation_size(partition_name($1)) = 0`, p.month)
-		return Unavailable(err)
+		var batch pgx.Batch
+		batch.Queue(`SET LOCAL lock_timeout = '50ms'`)
+		batch.Queue(`SELECT reset_partition($1)`, p.month)
+		return Unavailable(tx.SendBatch(ctx, &batch).Close())
 	})
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == lockNotAvailable {
 		return nil

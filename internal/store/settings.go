@@ -1,5 +1,11 @@
 package store
 
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
 // Every setting here ends with its transaction, so that sessions can be shared. The SQL gives values of no use.
 
 // plannerSettings leaves a query one plan: the index that it names, read in order, planned once. It goes in a
@@ -8,14 +14,23 @@ const plannerSettings = `set_config('plan_cache_mode', 'force_generic_plan', tru
 	|| set_config('enable_seqscan', 'off', true) || set_config('enable_bitmapscan', 'off', true)
 	|| set_config('enable_sort', 'off', true) || set_config('max_parallel_workers_per_gather', '0', true)`
 
+// besideLog ends a query for settings that gives one row, and runs wherever log $1 is or was.
+const besideLog = ` FROM (SELECT count(*) FROM logs WHERE id = $1) one`
+
 // writeSettings keeps a stalled writer from holding its log, and a commit from being acknowledged before
 // it is on disk, whatever the database's defaults.
 const writeSettings = `set_config('lock_timeout', '10s', true) || set_config('idle_in_transaction_session_timeout', '20s', true)
 	|| set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)`
 
-// onWorkers has Citus repeat each SET LOCAL of a transaction on the workers that it reaches.
-const onWorkers = `SET LOCAL citus.propagate_set_commands = 'local'; SET LOCAL lock_timeout = '10s';
-	SET LOCAL idle_in_transaction_session_timeout = '20s'`
+// onWorkers has Citus repeat each SET LOCAL of a transaction on the workers that it reaches. It sends them the
+// whole text that had the SET LOCAL, so each must be a statement of its own.
+func onWorkers(ctx context.Context, tx pgx.Tx) error {
+	var batch pgx.Batch
+	batch.Queue(`SET LOCAL citus.propagate_set_commands = 'local'`)
+	batch.Queue(`SET LOCAL lock_timeout = '10s'`)
+	batch.Queue(`SET LOCAL idle_in_transaction_session_timeout = '20s'`)
+	return tx.SendBatch(ctx, &batch).Close()
+}
 
 // queueSettings queues the settings for a write, and others after them, wherever the log is.
 func (v *view) queueSettings(others string) {

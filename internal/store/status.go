@@ -24,7 +24,17 @@ func (s *Store) Logs(ctx context.Context) ([]LogStatus, error) {
 
 // Sizes returns the bytes that the database takes on disk, and those of the events with their indexes.
 func (s *Store) Sizes(ctx context.Context) (database, events int64, err error) {
-	err = s.writes.QueryRow(ctx, `SELECT pg_database_size(current_database()), coalesce(sum(pg_total_relation_size(inhrelid)), 0)::bigint
-		FROM pg_inherits WHERE inhparent = 'events'::regclass`).Scan(&database, &events)
+	partitions, err := s.measure(ctx, `pg_total_relation_size(c.oid)`, ofEvents)
+	if err != nil {
+		return 0, 0, err
+	}
+	for _, size := range partitions {
+		events += size
+	}
+	sql := `SELECT pg_database_size(current_database())`
+	if s.citus {
+		sql = `SELECT sum(result::bigint)::bigint FROM run_command_on_all_nodes('` + sql + `')`
+	}
+	err = s.writes.QueryRow(ctx, sql).Scan(&database)
 	return database, events, err
 }

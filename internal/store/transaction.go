@@ -12,10 +12,12 @@ import (
 func (s *Store) Transact(ctx context.Context, do func(pgx.Tx) error) error {
 	var failure error
 	options := pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT ` + writeSettings}
-	if s.citus {
-		options.BeginQuery += "; " + onWorkers
-	}
 	err := pgx.BeginTxFunc(ctx, s.writes, options, func(tx pgx.Tx) error {
+		if s.citus {
+			if err := onWorkers(ctx, tx); err != nil {
+				return err
+			}
+		}
 		failure = do(tx)
 		return failure
 	})

@@ -38,7 +38,7 @@ func TestBackupOfYourOwnPostgreSQL(t *testing.T) {
 	f.add(f.events(600)...)
 	begun, restored := f.step(over(""), 50), harness.On(t, pgtest.URL(t))
 	follow(t, "Of your own PostgreSQL", t.TempDir(),
-		"DATABASE_URL="+f.site.DatabaseURL, "NEW_URL="+restored.DatabaseURL, "AUDITAPI_SECRET="+harness.Secret)
+		"DATABASE_URL="+pgtest.Direct(f.site.DatabaseURL), "NEW_URL="+pgtest.Direct(restored.DatabaseURL), "AUDITAPI_SECRET="+harness.Secret)
 	f.agreeAfterRestore(restored, begun)
 }
 

@@ -18,8 +18,7 @@ func (f *fixture) holdLog() (awaitWriter, release func()) {
 	execute(f.t, db, `BEGIN`, `SELECT FROM logs WHERE id = `+acmeLog+` FOR UPDATE`)
 	awaitWriter = func() {
 		harness.Eventually(f.t, "a write waits for the log", func() bool {
-			return scalar[bool](f.t, f.site,
-				`SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`)
+			return sessions(f.t, f.site, `wait_event_type = 'Lock'`) > 0
 		})
 	}
 	return awaitWriter, func() { execute(f.t, db, `ROLLBACK`) }

@@ -223,20 +223,24 @@ func TestAHoldOutranksAnErasure(t *testing.T) {
 // just after that. reached returns once one does.
 func (f *fixture) stall(change, table, condition string) (reached, resume func()) {
 	f.t.Helper()
-	conn := connect(f.t, f.site.DatabaseURL)
-	execute(f.t, conn, `SELECT pg_advisory_lock(1)`,
+	conns := connectToEach(f.t, f.site)
+	onEach := func(sql string) {
+		for _, conn := range conns {
+			execute(f.t, conn, sql)
+		}
+	}
+	onEach(`SELECT pg_advisory_lock(1)`)
+	execute(f.t, conns[0],
 		`CREATE OR REPLACE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
 			AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NULL; END'`,
 		fmt.Sprintf(`CREATE OR REPLACE TRIGGER stall AFTER %s ON %s FOR EACH ROW WHEN (%s) EXECUTE FUNCTION stall()`, change, table, condition))
-	return func() {
-			f.t.Helper()
-			harness.Eventually(f.t, "a transaction reaches "+condition, func() bool {
-				return scalar[bool](f.t, f.site, `SELECT EXISTS (SELECT FROM pg_locks JOIN pg_database d ON d.oid = database
-					WHERE datname = current_database() AND locktype = 'advisory' AND objid = 1 AND objsubid = 1 AND NOT granted)`)
-			})
-		}, func() {
-			execute(f.t, conn, `SELECT pg_advisory_unlock(1)`)
-		}
+	reached = func() {
+		f.t.Helper()
+		harness.Eventually(f.t, "a transaction reaches "+condition, func() bool {
+			return sessions(f.t, f.site, `pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND objid = 1 AND objsubid = 1 AND NOT granted)`) > 0
+		})
+	}
+	return reached, func() { onEach(`SELECT pg_advisory_unlock(1)`) }
 }
 
 func TestAnErasureGoesOnAfterAKill(t *testing.T) {

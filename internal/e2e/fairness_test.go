@@ -42,8 +42,7 @@ func (f *fixture) blockScans() (awaitBlocked func(n int)) {
 	execute(f.t, connect(f.t, f.site.DatabaseURL), `BEGIN`, `LOCK day_tallies, hour_tallies`)
 	return func(n int) {
 		harness.Eventually(f.t, fmt.Sprint(n, " reads are in PostgreSQL"), func() bool {
-			return n == scalar[int](f.t, f.site,
-				`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE 'SELECT%'`)
+			return n == sessions(f.t, f.site, `wait_event_type = 'Lock' AND query LIKE 'SELECT%'`)
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -31,7 +32,7 @@ func TestMigratingAtOnceIsSafe(t *testing.T) {
 	var commands sync.WaitGroup
 	for range 4 {
 		commands.Go(func() {
-			if result := site.Try("migrate"); result.ExitCode != 0 {
+			if result := site.Try("migrate", fmt.Sprint("--citus=", pgtest.Citus())); result.ExitCode != 0 {
 				t.Errorf("migrate: %+v", result)
 			}
 		})

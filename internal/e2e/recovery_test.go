@@ -17,6 +17,7 @@ import (
 	stored "github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/internal/pack"
+	"github.com/auditapi/auditapi/internal/pgtest"
 )
 
 // A recovery is an attempt on the restricted values of one event, by someone with a dump, the secret and
@@ -43,7 +44,7 @@ func newRecovery(t *testing.T, site *harness.Site) recovery {
 	r.uuids = uuidPattern.FindAllString(string(r.dump), -1)
 
 	restored := restore(t, r.dump)
-	pool, err := pgxpool.New(t.Context(), restored.DatabaseURL)
+	pool, err := pgxpool.New(t.Context(), pgtest.Direct(restored.DatabaseURL))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -113,13 +114,13 @@ func TestAnErasedValueCannotBeRecoveredFromANewDumpAndTheSecret(t *testing.T) {
 	if ways := newRecovery(t, f.site).ways(e["id"], name, session, ciphertext); !slices.Equal(ways, want) {
 		t.Fatalf("before the erasure the attempt succeeds by %q, want %q", ways, want)
 	}
-	execute(t, connect(t, f.site.DatabaseURL), `ANALYZE`)
+	execute(t, connect(t, f.site.DatabaseURL), `ANALYZE events`, `ANALYZE`)
 	f.erase(`{"actor_id":"u"}`)
 	f.append(e)
 	if ways := newRecovery(t, f.site).ways(e["id"], name, session, ciphertext); len(ways) > 0 {
 		t.Errorf("after the erasure the attempt succeeds by %q", ways)
 	}
-	if n := scalar[int](t, f.site, `SELECT count(*) FROM pg_stats WHERE attname IN ('salt', 'session')`); n > 0 {
+	if n := onEachNode(t, f.site, `SELECT count(*) FROM pg_stats WHERE attname IN ('salt', 'session')`); n > 0 {
 		t.Errorf("the planner keeps %d samples of salts and sessions", n)
 	}
 	if gone, kept := f.Get(whole), f.Get(unrelated); gone.Status != http.StatusGone || kept.Status != http.StatusOK {

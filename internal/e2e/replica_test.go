@@ -100,6 +100,40 @@ func TestALaggingStandbyServesOnlyWhatItHolds(t *testing.T) {
 	f.agree("")
 }
 
+func TestNothingActsOnAStandbysStaleView(t *testing.T) {
+	t.Parallel()
+	primary := pgtest.Start(t, nil)
+	site := harness.On(t, primary.URL())
+	site.Run("migrate")
+	replica := standbyOf(t, primary)
+	a := archiving{startOn(t, site.With("AUDITAPI_REPLICA_URL="+replica.URL())), t.TempDir()}
+	a.server.Stop()
+	a.serveWebhooks("--archive", a.dir, "--no-purge")
+	named := func(int) event { return a.full().with(event{"actor.id": "u"}) }
+	a.add(times(20, named)...)
+	replica.catchUp(primary)
+	replica.awaitUse(func() { a.agree("") })
+	replica.pause()
+
+	hook := a.subscribe(nil, nil)
+	a.add(times(20, named)...)
+	a.caughtUp(hook)
+	hook.has(t, "the webhook", a.all("sort=seq&after_seq=20"))
+	if x, want := a.erase(`{"actor_id":"u"}`), a.log.erase(having("actor.id", "u")); x.Erased != want {
+		t.Errorf("got %+v, want %d erased", x, want)
+	}
+	a.agreeOnAll()
+	if a.expire(); call[purgeResult](a.caller, runningRetention(`{}`)).Events != 40 || a.count("") != 0 {
+		t.Errorf("the purge left %d events", a.count(""))
+	}
+	if n := len(a.archived("")); n != 40 {
+		t.Errorf("the archive has %d of 40 events", n)
+	}
+	finds(t, findings(t, a.site))
+	a.owner().run(`UPDATE events SET ts = 0 WHERE log = ACME - 1 AND seq = 1`)
+	finds(t, findings(t, a.site), "acme/system altered 1-1")
+}
+
 func TestAFailoverThatLosesCommits(t *testing.T) {
 	t.Parallel()
 	primary := pgtest.Start(t, nil)

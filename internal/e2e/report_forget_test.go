@@ -25,7 +25,7 @@ func TestAnErasureTakesOnlyTheResultsThatHoldItsValues(t *testing.T) {
 
 	for _, run := range []reportRun{holding, session} {
 		f.refused(get(run.path("/result")), "expired", "erasure")
-		if scalar[bool](t, f.site, `SELECT state IS NOT NULL OR EXISTS (SELECT FROM report_pieces WHERE run = id) FROM report_runs WHERE id = '`+run.ID+`'`) {
+		if scalar[bool](t, f.site, `SELECT state IS NOT NULL OR EXISTS (SELECT FROM report_pieces WHERE log = r.log AND run = id) FROM report_runs r WHERE id = '`+run.ID+`'`) {
 			t.Errorf("the database still has something of run %v", run.Scope)
 		}
 	}

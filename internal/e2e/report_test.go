@@ -111,15 +111,18 @@ func saved(t *testing.T, name string, content []byte) string {
 // holdRuns makes any run wait, in the transaction that would store a piece, once it has stored so many.
 func (f *fixture) holdRuns(pieces int) {
 	f.t.Helper()
-	conn := connect(f.t, f.site.DatabaseURL)
-	if !scalar[bool](f.t, f.site, `SELECT to_regclass('barrier') IS NOT NULL`) {
-		execute(f.t, conn, `CREATE TABLE barrier AS SELECT 0 AS pieces`, `
-			CREATE FUNCTION barrier() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-				WHILE (SELECT count(*) FROM report_pieces WHERE run = NEW.run) >= (SELECT pieces FROM barrier) LOOP PERFORM pg_sleep(0.05); END LOOP;
+	conns, first := connectToEach(f.t, f.site), !scalar[bool](f.t, f.site, `SELECT to_regclass('barrier') IS NOT NULL`)
+	for _, conn := range conns {
+		execute(f.t, conn, `CREATE TABLE IF NOT EXISTS barrier AS SELECT 0 AS pieces`, fmt.Sprint(`UPDATE barrier SET pieces = `, pieces))
+	}
+	if first {
+		execute(f.t, conns[0], `
+			CREATE FUNCTION barrier() RETURNS trigger LANGUAGE plpgsql AS $$ DECLARE stored bigint; BEGIN
+				EXECUTE format('SELECT count(*) FROM %I WHERE run = $1', TG_TABLE_NAME) INTO stored USING NEW.run;
+				WHILE stored >= (SELECT pieces FROM barrier) LOOP PERFORM pg_sleep(0.05); END LOOP;
 				RETURN NEW;
 			END $$`, `CREATE TRIGGER barrier BEFORE INSERT ON report_pieces FOR EACH ROW EXECUTE FUNCTION barrier()`)
 	}
-	execute(f.t, conn, fmt.Sprint(`UPDATE barrier SET pieces = `, pieces))
 }
 
 // stallReads keeps every read of events waiting until the function that it returns is called.
@@ -130,14 +133,26 @@ func (f *fixture) stallReads() (resume func()) {
 	return func() { execute(f.t, conn, `ROLLBACK`) }
 }
 
-// awaitSQL waits for a condition in SQL, for as long as the runs make progress.
+// awaitSQL waits for a condition in SQL.
 func (f *fixture) awaitSQL(condition string) {
+	f.t.Helper()
+	f.awaitRuns(condition, func() bool { return scalar[bool](f.t, f.site, `SELECT `+condition) })
+}
+
+// awaitSession waits until a session of the database meets a condition.
+func (f *fixture) awaitSession(condition string) {
+	f.t.Helper()
+	f.awaitRuns(condition, func() bool { return sessions(f.t, f.site, condition) > 0 })
+}
+
+// awaitRuns waits until done, for as long as the runs make progress.
+func (f *fixture) awaitRuns(what string, done func() bool) {
 	f.t.Helper()
 	for met := false; !met; {
 		const progress = `SELECT count(*) FROM report_pieces`
 		before := scalar[int](f.t, f.site, progress)
-		harness.Eventually(f.t, condition, func() bool {
-			met = scalar[bool](f.t, f.site, `SELECT `+condition)
+		harness.Eventually(f.t, what, func() bool {
+			met = done()
 			return met || scalar[int](f.t, f.site, progress) > before
 		})
 	}
@@ -254,7 +269,7 @@ func TestAResultIsServedInRangesUntilItExpires(t *testing.T) {
 	f.refused(post(run.path(":cancel"), nil), "conflict", "succeeded")
 
 	conn := connect(t, f.site.DatabaseURL)
-	execute(t, conn, `UPDATE report_pieces SET data = (SELECT data FROM report_pieces WHERE start = 0) WHERE start > 0`)
+	execute(t, conn, `UPDATE report_pieces SET data = (SELECT data FROM report_pieces WHERE log = `+acmeLog+` AND start = 0) WHERE log = `+acmeLog+` AND start > 0`)
 	if res, err := f.Try(get(run.path("/result"))); err == nil {
 		t.Errorf("a result that was changed in the database came to its end: %d bytes", len(res.Body))
 	}

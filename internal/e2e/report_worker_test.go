@@ -30,12 +30,12 @@ func (f *fixture) serveBriefly() {
 	f.Client = f.server.Client(f.t, f.key)
 }
 
-const backends = `SELECT FROM pg_stat_activity WHERE datname = current_database()`
+const atBarrier = `wait_event = 'PgSleep'`
 
 // rowsOf waits for a run, downloads it with the client, and returns how many pieces it has and a hash of its rows.
 func (f *fixture) rowsOf(run reportRun) (pieces int, sum string) {
 	t := f.t
-	f.awaitSQL(`NOT EXISTS (SELECT FROM report_runs WHERE due_at IS NOT NULL)`)
+	f.awaitSQL(`count(*) = 0 FROM report_runs WHERE due_at IS NOT NULL`)
 	file, createErr := os.Create(t.TempDir() + "/result")
 	c, err := client.New(f.server.URL, f.key)
 	if err = errors.Join(err, createErr); err != nil {
@@ -90,8 +90,8 @@ func TestARunOutlivesItsWorkers(t *testing.T) {
 		// reach returns when a worker is in the middle of storing the piece after so many ninths of them.
 		reach := func(ninths int) {
 			f.holdRuns(pieces * ninths / 9)
-			f.awaitSQL(fmt.Sprintf(`(SELECT count(*) FROM report_pieces WHERE run = '%s') = %d AND EXISTS (%s AND wait_event = 'PgSleep')`,
-				run.ID, pieces*ninths/9, backends))
+			f.awaitSQL(fmt.Sprintf(`count(*) = %d FROM report_pieces WHERE run = '%s'`, pieces*ninths/9, run.ID))
+			f.awaitSession(atBarrier)
 		}
 		kill := func() {
 			f.server.Kill()
@@ -107,7 +107,9 @@ func TestARunOutlivesItsWorkers(t *testing.T) {
 		// The worker is frozen in a read, so it holds no lock, and wakes to find the run further on.
 		resume := f.stallReads()
 		f.holdRuns(math.MaxInt32)
-		f.awaitSQL(`EXISTS (` + backends + ` AND wait_event = 'relation') AND NOT EXISTS (` + backends + ` AND backend_xid IS NOT NULL AND query NOT LIKE 'LOCK%')`)
+		f.awaitRuns("the worker waits to read", func() bool {
+			return sessions(t, f.site, `wait_event = 'relation'`) > 0 && sessions(t, f.site, `backend_xid IS NOT NULL AND query NOT LIKE '%LOCK %'`) == 0
+		})
 		frozen := f.server
 		thaw := frozen.Freeze()
 		f.holdRuns(0)
@@ -135,7 +137,7 @@ func TestARunEndsWithoutAResultRatherThanShort(t *testing.T) {
 	held := func() reportRun {
 		f.holdRuns(1)
 		run := f.order(ordering(`{"scope":{"sort":"seq"}}`))
-		f.awaitSQL(`EXISTS (` + backends + ` AND wait_event = 'PgSleep')`)
+		f.awaitSession(atBarrier)
 		return run
 	}
 
@@ -145,7 +147,7 @@ func TestARunEndsWithoutAResultRatherThanShort(t *testing.T) {
 		res, _ := f.Try(post(canceled.path(":cancel"), nil))
 		answered <- res
 	}()
-	f.awaitSQL(`EXISTS (` + backends + ` AND wait_event_type = 'Lock' AND query LIKE '%failure = $4%')`)
+	f.awaitSession(`wait_event_type = 'Lock' AND query LIKE '%failure = %'`)
 	f.holdRuns(math.MaxInt32)
 	if res := <-answered; decode[reportRun](t, res.Body).Status != "canceled" || call[reportRun](f.caller, post(canceled.path(":cancel"), nil)).Status != "canceled" {
 		t.Errorf("the cancel gave %v", res)

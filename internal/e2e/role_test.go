@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -47,7 +48,7 @@ func separateRoles(t *testing.T, owner *harness.Site) (serving, purging string) 
 	t.Helper()
 	prefix, password := "Test "+rand.Text(), rand.Text()
 	owner.Run("migrate", "--serve-role", prefix+" serves", "--purge-role", prefix+" purges")
-	owner.Run("migrate")
+	owner.Run("migrate", fmt.Sprint("--citus=", pgtest.Citus()))
 	conn := connect(t, owner.DatabaseURL)
 	urlOf := func(role string) string {
 		name := pgx.Identifier{role}.Sanitize()
@@ -57,7 +58,7 @@ func separateRoles(t *testing.T, owner *harness.Site) (serving, purging string) 
 				t.Error(err)
 			}
 		})
-		u, err := url.Parse(owner.DatabaseURL)
+		u, err := url.Parse(pgtest.Direct(owner.DatabaseURL)) // the pooler knows one role
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -10,11 +10,18 @@ import (
 	"github.com/auditapi/auditapi/internal/e2e/harness"
 )
 
+// sizeOf adds up a function on the tables, partitions and shards whose names have a prefix.
+func sizeOf(t *testing.T, site *harness.Site, function, prefix string) int {
+	t.Helper()
+	return onEachNode(t, site, `SELECT coalesce(sum(`+function+`(oid)), 0)::bigint FROM pg_class
+		WHERE relkind = 'r' AND starts_with(relname, '`+prefix+`') AND NOT pg_is_in_recovery()`)
+}
+
 func TestTheSpaceOfPurgedEventsIsReused(t *testing.T) {
 	f := startManual(t)
 	call[event](f.caller, settingPolicy(`{"keep":"2s"}`))
 	size := func() int {
-		return scalar[int](t, f.site, `SELECT sum(pg_table_size(relid))::bigint FROM pg_partition_tree('events')`)
+		return sizeOf(t, f.site, `pg_table_size`, `events`)
 	}
 	empty, full := size(), 0
 	for round := range 3 {
@@ -27,8 +34,8 @@ func TestTheSpaceOfPurgedEventsIsReused(t *testing.T) {
 		f.awaitAge()
 		harness.Eventually(t, "the rows have been vacuumed", func() bool {
 			f.site.Run("retention", "run")
-			return scalar[bool](t, f.site, `SELECT sum(n_tup_del) = `+fmt.Sprint(len(f.log))+` AND max(n_dead_tup) <= 250
-				FROM pg_stat_user_tables WHERE relname LIKE 'events%'`)
+			const stats = ` FROM pg_stat_user_tables WHERE relname LIKE 'events%'`
+			return onEachNode(t, f.site, `SELECT sum(n_tup_del)`+stats) == len(f.log) && onEachNode(t, f.site, `SELECT count(*)`+stats+` AND n_dead_tup > 250`) == 0
 		})
 	}
 }
@@ -44,7 +51,7 @@ func TestAPastMonthGivesItsSpaceBackAndStillTakesLateEvents(t *testing.T) {
 		return f.full().with(event{"id": f.uuid().String(), "timestamp": stamp(past.Add(time.Duration(i) * time.Minute))})
 	}
 	size := func() int {
-		return scalar[int](t, f.site, `SELECT pg_total_relation_size('`+past.Format("events_y2006m01")+`')`)
+		return sizeOf(t, f.site, `pg_total_relation_size`, past.Format("events_y2006m01"))
 	}
 	empty := size()
 	f.add(times(3000, inPast)...)
@@ -56,7 +63,7 @@ func TestAPastMonthGivesItsSpaceBackAndStillTakesLateEvents(t *testing.T) {
 
 	// A read whose snapshot is from before the purge has yet to come to the partition.
 	reader := connect(t, f.site.DatabaseURL)
-	execute(t, reader, `BEGIN ISOLATION LEVEL REPEATABLE READ`, `SELECT FROM logs`)
+	execute(t, reader, `BEGIN ISOLATION LEVEL REPEATABLE READ`, `SELECT FROM logs WHERE id = `+acmeLog)
 	f.holdAll([]url.Values{{"actor_id": {"n-7"}}}).purgeUnheld()
 	f.placeHold(url.Values{})
 	harness.Eventually(t, "the survivors have moved", func() bool {
@@ -64,8 +71,8 @@ func TestAPastMonthGivesItsSpaceBackAndStillTakesLateEvents(t *testing.T) {
 		return scalar[int](t, f.site, `SELECT count(*) FROM events WHERE month > 0`) == 0
 	})
 	var seen int
-	if err := reader.QueryRow(t.Context(), `SELECT count(*) FROM events WHERE month > 0`).Scan(&seen); err != nil || seen != 3100 {
-		t.Errorf("the older snapshot sees %d of 3100 events: %v", seen, err)
+	if err := reader.QueryRow(t.Context(), `SELECT count(*) FROM events WHERE month > 0 AND log = `+acmeLog).Scan(&seen); err != nil || seen != 3000 {
+		t.Errorf("the older snapshot sees %d of 3000 events: %v", seen, err)
 	}
 	execute(t, reader, `COMMIT`)
 	harness.Eventually(t, "the partition is as new", func() bool {

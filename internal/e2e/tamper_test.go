@@ -62,9 +62,13 @@ func (o owner) run(sql string) {
 
 func (o owner) onEachTable(statements string) {
 	o.t.Helper()
-	o.run(`DO $$ DECLARE t text; BEGIN
-		FOR t IN SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition
-		LOOP EXECUTE format('` + statements + `', t); END LOOP; END $$`)
+	var all string
+	err := o.conn.QueryRow(o.t.Context(), `SELECT string_agg(format($1, relname), '; ') FROM pg_class
+		WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition`, statements).Scan(&all)
+	if err != nil {
+		o.t.Fatal(err)
+	}
+	o.run(all)
 }
 
 // keep copies every table into a new schema, and putBack undoes all that has happened since.

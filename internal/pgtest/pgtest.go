@@ -66,9 +66,14 @@ func URL(tb testing.TB) string {
 	made := on(s.url)
 	check(tb, s.onEachNode("CREATE DATABASE "+name+" TEMPLATE "+cmp.Or(os.Getenv(citusVar), "template0")))
 	tb.Cleanup(func() { check(tb, s.onEachNode("DROP DATABASE IF EXISTS "+name+" WITH (FORCE)")) })
-	if s.replica != "" {
-		replicas.Store(made, on(s.replica))
+	var d database
+	for _, node := range s.nodes {
+		d.nodes = append(d.nodes, on(node))
 	}
+	if s.replica != "" {
+		d.replica = on(s.replica)
+	}
+	databases.Store(made, d)
 	return made
 }
 

@@ -17,33 +17,45 @@ const (
 
 // A server is where [URL] makes databases.
 type server struct {
-	direct  string // for making and dropping them
-	url     string // for tests
+	nodes   []string // for making and dropping them: the server itself, and then its workers
+	url     string   // for tests
+	replica string
+}
+
+// A database is one that [URL] has made, by its other URLs.
+type database struct {
+	nodes   []string
 	replica string
 }
 
 var (
-	shared   = sync.OnceValues(startShared)
-	stops    []func() error
-	replicas sync.Map // from the URL of a database to its URL on the standby
+	shared    = sync.OnceValues(startShared)
+	stops     []func() error
+	databases sync.Map // from a URL to its database
 )
 
 // Citus reports whether the databases of [URL] are on Citus.
 func Citus() bool { return os.Getenv(citusVar) != "" }
 
 func startShared() (s server, err error) {
-	if s.direct = os.Getenv(externalVar); s.direct == "" {
-		if s.direct, err = startForAll(nil); err != nil {
+	direct := os.Getenv(externalVar)
+	if direct == "" {
+		if direct, err = startForAll(nil); err != nil {
 			return s, err
 		}
 	}
-	switch s.url = s.direct; os.Getenv(topologyVar) {
+	if s.nodes = []string{direct}; Citus() {
+		if s.nodes, err = nodesOf(direct); err != nil {
+			return s, err
+		}
+	}
+	switch s.url = direct; os.Getenv(topologyVar) {
 	case "":
 	case "standby":
-		s.replica, err = startForAll(func(dir string) error { return copyCluster(s.direct, dir) })
+		s.replica, err = startForAll(func(dir string) error { return copyCluster(direct, dir) })
 	case "pgbouncer":
 		var stop func() error
-		if s.url, stop, err = startPooler(s.direct); err == nil {
+		if s.url, stop, err = startPooler(direct); err == nil {
 			stops = append(stops, stop)
 		}
 	default:
@@ -79,10 +91,12 @@ func stopShared() (err error) {
 	return err
 }
 
-// onEachNode runs a statement about a database, which Citus does not pass on to its workers.
+// onEachNode runs a statement about a database, which Citus does not pass on. The coordinator comes last.
 func (s server) onEachNode(sql string) error {
-	if err := execute(s.direct, sql); err != nil || !Citus() {
-		return err
+	for _, node := range slices.Backward(s.nodes) {
+		if err := execute(node, sql); err != nil {
+			return err
+		}
 	}
-	return execute(s.direct, `DO $do$ BEGIN ASSERT (SELECT bool_and(success) FROM run_command_on_workers($$`+sql+`$$)); END $do$`)
+	return nil
 }

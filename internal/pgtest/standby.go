@@ -42,9 +42,19 @@ func copyCluster(url, dir string) error {
 }
 
 // ReplicaURL returns the URL on the shared standby of a database that [URL] made, or "" if there is none.
-func ReplicaURL(tb testing.TB, databaseURL string) string {
+func ReplicaURL(databaseURL string) string { return known(databaseURL).replica }
+
+// AwaitReplica returns once the shared standby, if there is one, has all that has been done on its primary, locks
+// included. A test needs it after changing a database behind the product's back.
+func AwaitReplica(tb testing.TB) {
 	tb.Helper()
-	replica, _ := replicas.Load(databaseURL)
-	url, _ := replica.(string)
-	return url
+	if os.Getenv(topologyVar) != "standby" {
+		return
+	}
+	s, err := shared()
+	check(tb, err)
+	check(tb, execute(s.nodes[0], `SELECT pg_logical_emit_message(true, '', '')`)) // its commit flushes the log
+	check(tb, execute(s.nodes[0], `DO $$ DECLARE flushed pg_lsn := pg_current_wal_flush_lsn(); BEGIN
+		WHILE NOT EXISTS (SELECT FROM pg_stat_get_wal_senders() WHERE replay_lsn >= flushed) LOOP PERFORM pg_sleep(0.01); END LOOP;
+	END $$`))
 }

@@ -28,12 +28,18 @@ func check(t *testing.T, err error) {
 
 func newStore(t *testing.T) *Store {
 	t.Helper()
-	s, err := Open(t.Context(), pgtest.URL(t))
+	return storeOn(t, pgtest.URL(t))
+}
+
+// storeOn spreads the tables if the database is on Citus.
+func storeOn(t *testing.T, databaseURL string) *Store {
+	t.Helper()
+	s, err := Open(t.Context(), databaseURL)
 	check(t, err)
 	t.Cleanup(s.Close)
 	_, err = migrations.Apply(t.Context(), s.writes)
 	check(t, err)
-	_, err = migrations.Distribute(t.Context(), s.writes, pgtest.Citus())
+	_, err = migrations.Distribute(t.Context(), s.writes, s.citus)
 	check(t, err)
 	return s
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/pgtest"
 )
 
 // A planNode is a part of what EXPLAIN (ANALYZE, FORMAT JSON) prints.
@@ -107,7 +108,7 @@ func (x *explainer) expect(t *testing.T, name, ways string, mostRows float64, mo
 // The plans are first made while the tables are empty, and then again from statistics.
 func TestReadsTakeTheirIndexes(t *testing.T) {
 	const months, size = 36, 18_000
-	s, start := newStore(t), time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
+	s, start := storeOn(t, pgtest.PlainURL(t)), time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 	for month := range months {
 		check(t, s.PreparePartitions(t.Context(), start.AddDate(0, month, 0)))
 	}
@@ -206,7 +207,7 @@ func TestReadsTakeTheirIndexes(t *testing.T) {
 }
 
 func TestOnlyTheRestrictedFieldsAskedForAreSelected(t *testing.T) {
-	s := newStore(t)
+	s := storeOn(t, pgtest.PlainURL(t))
 	log, x := newLog(t, s, 1), explain(t, s)
 	e := newEventAt(time.Now(), "entity.id", "e", "context", strings.Repeat("1", 2*wideBytes))
 	store(t, s, log, []event.Event{e})
@@ -230,7 +231,7 @@ func TestOnlyTheRestrictedFieldsAskedForAreSelected(t *testing.T) {
 }
 
 func TestOneCommonKindAmongManyRareOnesTakesFewSteps(t *testing.T) {
-	s, start := newStore(t), time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
+	s, start := storeOn(t, pgtest.PlainURL(t)), time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 	log, x := newLog(t, s, 1), explain(t, s)
 	var events []event.Event
 	for i := range 3000 {

@@ -8,13 +8,14 @@ import (
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/pgtest"
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
 // Half of the events are of one entity, which shares its id with a rare one of another type.
 func TestInsightsReadFewRows(t *testing.T) {
 	const size, entities, flows = 20_000, 1002, 2000
-	s, start := newStore(t), time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
+	s, start := storeOn(t, pgtest.PlainURL(t)), time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 	log, x := newLog(t, s, 1), explain(t, s)
 	list := func(query string, parse func(string, time.Time) (*scope.Request, error)) (listed int, total int64) {
 		r, err := parse(query, start)

@@ -28,7 +28,7 @@ func (d database) Transact(ctx context.Context, do func(pgx.Tx) error) error {
 // newQueue returns a queue with rows 1 to 100 in log 1, and a function that runs SQL on it.
 func newQueue(t *testing.T, term time.Duration) (work.Queue[int64], func(string)) {
 	t.Helper()
-	pool, err := pgxpool.New(t.Context(), pgtest.URL(t))
+	pool, err := pgxpool.New(t.Context(), pgtest.Direct(pgtest.URL(t)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -37,7 +37,7 @@ func Private(t testing.TB) *Site {
 // On returns a site on the given database, which it does not migrate.
 func On(t testing.TB, databaseURL string) *Site {
 	t.Helper()
-	site := Private(t).With("DATABASE_URL="+databaseURL, "AUDITAPI_SECRET="+Secret, "AUDITAPI_REPLICA_URL="+pgtest.ReplicaURL(t, databaseURL))
+	site := Private(t).With("DATABASE_URL="+databaseURL, "AUDITAPI_SECRET="+Secret, "AUDITAPI_REPLICA_URL="+pgtest.ReplicaURL(databaseURL))
 	site.DatabaseURL = databaseURL
 	return site
 }

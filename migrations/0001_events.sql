@@ -178,11 +178,14 @@ END $$;
 CREATE FUNCTION reset_partition(month integer) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
     name text := partition_name(month);
-    vacant boolean;
+    size bigint;
 BEGIN
     EXECUTE format('LOCK TABLE %I', name);
-    EXECUTE format('SELECT pg_relation_size(%1$L) = 0 AND NOT EXISTS (SELECT FROM %1$I)', name) INTO vacant; -- on Citus the rows are elsewhere
-    IF vacant THEN
+    size := pg_relation_size(name);
+    IF to_regclass('pg_dist_partition') IS NOT NULL THEN -- on Citus the rows are elsewhere
+        size := size + coalesce((SELECT citus_relation_size(logicalrelid) FROM pg_dist_partition WHERE logicalrelid = name::regclass), 0);
+    END IF;
+    IF size = 0 THEN
         EXECUTE format('TRUNCATE %I', name);
     END IF;
 END $$;

@@ -28,6 +28,7 @@ dist:
 
 # Flags for go test go in TESTFLAGS, as in `make test TESTFLAGS=-race`.
 test: postgres test-web
+	@sh internal/e2e/install.sh
 	$(call in-each-module,go test -count=1 $(TESTFLAGS) ./...)
 
 postgres:

@@ -50,8 +50,6 @@ func (f *fixture) story() {
 	}
 }
 
-var recipePattern = regexp.MustCompile("(?ms)^#+ ([^\n]+)$.*?^```sh\n(.*?)^```")
-
 func TestRecipes(t *testing.T) {
 	f := start(t)
 	f.story()
@@ -71,19 +69,27 @@ func TestRecipes(t *testing.T) {
 		"Which error is most common?":                              {"buckets.#.group", `["TIMEOUT","DISK_FULL"]`},
 		"Where do flows stall?":                                    {"flow_types.0.steps.#(stalled>0)#.activity_type", `["FEED_RECEIVED"]`},
 		"Which flows are stuck?":                                   {"items.#.correlation_id", `["txn-3"]`},
+		"How do I file an extract that others can check?":          {"[tenant,count]", `["acme",5]`},
+		"Has anything been tampered with?":                         {`[ok,logs.#(log=="events").events]`, `[true,12]`},
+		"Who has read restricted values?":                          {"items.#.[actor.actor_type,context.ids.#]", `[["key",2],["key",2]]`},
+		"How do I keep the evidence of a case?":                    {"scope.entity_id", `["V-1"]`},
+		"How do I erase a person's data?":                          {"[actor_id,as_of]", `["u-7",12]`},
+		"Is auditapi itself well?":                                 {`[problems,logs.#(log=="events").head]`, `[[],12]`},
+		"When did the failures begin?":                             {"buckets.#.[group,count]", `[["TIMEOUT",2]]`},
+		"What did a leaked key do?":                                {"items.#.[activity_type,context.name]", `[["key_created","back door"]]`},
 	}
-	text, err := os.ReadFile("../../docs/recipes.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	recipes := recipePattern.FindAllStringSubmatch(string(text), -1)
+	leaked := f.site.Key("acme", "read,admin")
+	as(t, f.server, leaked).send(post("/v1/keys", []byte(`{"can":["read"],"name":"back door"}`)))
+	site := f.site.With("AUDITAPI_URL="+f.server.URL, "AUDITAPI_KEY="+f.key, "KEY_ID="+strings.Split(leaked, "_")[1])
+	recipes := readManual(t, "docs/recipes.md").examples
 	if len(recipes) != 1+len(answers) {
 		t.Fatalf("the page has %d recipes, and the test %d", len(recipes)-1, len(answers))
 	}
 	for _, recipe := range recipes[1:] {
-		out := run(t, nil, "env", "AUDITAPI_URL="+f.server.URL, "AUDITAPI_KEY="+f.key, "sh", "-c", recipes[0][2]+recipe[2])
-		if want, ok := answers[recipe[1]]; !ok || gjson.GetBytes(out, want[0]).Raw != want[1] {
-			t.Errorf("%s\nwant %q in %s", recipe[1], want, out)
+		r := shell(t, site, t.TempDir(), recipes[0].code+recipe.code)
+		got := gjson.Get(r.Stdout, answers[recipe.heading][0]+"|@ugly").Raw
+		if want, ok := answers[recipe.heading]; !ok || r.ExitCode != 0 || got != want[1] {
+			t.Errorf("%s\nwant %q in %+v", recipe.heading, want, r)
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 const mib = 1 << 20
 
-var limits = Limits{Seats: 300, Bodies: 80 * mib, Turns: 12, Memory: 128 * mib, Patience: 10 * time.Second}
+var limits = Limits{Seats: 300, Streams: 16 * mib, Bodies: 80 * mib, Body: 32 * mib, Turns: 12, Memory: 128 * mib, Patience: 10 * time.Second}
 
 // occupy runs a request that needs so much memory and then takes so long.
 func occupy(ctx context.Context, g *Gate, h Holder, memory int, lasts time.Duration, working func() (done func())) error {
@@ -57,23 +57,24 @@ func TestATenantTakesTwoThirdsAndIsThenRefused(t *testing.T) {
 	})
 }
 
-func TestALargeRequestIsNotStarvedBySmallOnes(t *testing.T) {
+func TestPrepaidWorkChangesThingsOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := NewGate(limits)
-		var crowd sync.WaitGroup
-		for i := range 40 {
-			crowd.Go(func() {
-				time.Sleep(time.Duration(i) * 7 * time.Millisecond)
-				for range 200 {
-					_ = occupy(t.Context(), g, Holder{"crowd", Ingest}, 4*mib, 100*time.Millisecond, nil)
-				}
-			})
+		g, ticket, changes := NewGate(limits), &Ticket{}, 0
+		var other sync.WaitGroup
+		defer other.Wait()
+		other.Go(func() { _ = occupy(t.Context(), g, Holder{"other", Ingest}, 96*mib, time.Second, nil) })
+		synctest.Wait()
+		err := g.Run(t.Context(), ticket, Holder{Tenant: "acme"}, 1, func() error {
+			ctx, err := Prepay(With(t.Context(), ticket), 8*mib)
+			if err != nil {
+				return err
+			}
+			changes++
+			return From(ctx).Need(Rows, 32*mib)
+		})
+		if err != nil || changes != 1 {
+			t.Errorf("it ended with %v after %d changes", err, changes)
 		}
-		time.Sleep(time.Second)
-		if err := occupy(t.Context(), g, Holder{"large", Ingest}, 500*mib, time.Second, nil); err != nil {
-			t.Error(err)
-		}
-		crowd.Wait()
 	})
 }
 

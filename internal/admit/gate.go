@@ -8,7 +8,9 @@ import (
 // Limits are the sizes of a gate's budgets.
 type Limits struct {
 	Seats    int           // requests that run or wait
-	Bodies   int           // bytes of their bodies
+	Streams  int           // bytes of the starts of those bodies whose length is unknown
+	Bodies   int           // bytes of their other bodies
+	Body     int           // bytes of the largest, for which each holder leaves room however slowly its own arrive
 	Turns    int           // queries that run, each of which may use a connection to the database
 	Memory   int           // bytes for work and for answers
 	Patience time.Duration // with which a request waits for any of them
@@ -16,14 +18,19 @@ type Limits struct {
 
 // A Gate holds the budgets of one server.
 type Gate struct {
-	seats, bodies, turns, memory *budget
-	patience                     time.Duration
-	arrivals                     atomic.Uint64
+	seats, streams, bodies, turns, memory *budget
+	patience                              time.Duration
+	arrivals                              atomic.Uint64
 }
 
 // NewGate returns a gate through which nothing has passed.
 func NewGate(l Limits) *Gate {
-	return &Gate{seats: newBudget(l.Seats), bodies: newBudget(l.Bodies), turns: newBudget(l.Turns), memory: newBudget(l.Memory), patience: l.Patience}
+	g := &Gate{
+		seats: newBudget(l.Seats), streams: newBudget(l.Streams), bodies: newBudget(l.Bodies),
+		turns: newBudget(l.Turns), memory: newBudget(l.Memory), patience: l.Patience,
+	}
+	g.bodies.most -= l.Body + g.bodies.reserve()
+	return g
 }
 
 // A Usage is the state of one budget.
@@ -34,7 +41,7 @@ type Usage struct {
 
 // Usage returns the state of each budget.
 func (g *Gate) Usage() []Usage {
-	return []Usage{g.seats.usage("seats"), g.bodies.usage("bodies"), g.turns.usage("turns"), g.memory.usage("memory")}
+	return []Usage{g.seats.usage("seats"), g.bodies.usage("bodies"), g.turns.usage("turns"), g.memory.usage("memory"), g.streams.usage("streams")}
 }
 
 func (b *budget) usage(name string) Usage {

@@ -10,8 +10,8 @@ import (
 // A Ticket is all that one request holds. [Ticket.Need] is safe for concurrent use; the other methods belong
 // to the request's own goroutine.
 type Ticket struct {
-	seat, body, turn claim
-	patience         time.Duration
+	seat, stream, body, turn claim
+	patience                 time.Duration
 
 	mu      sync.Mutex
 	memory  claim
@@ -53,12 +53,13 @@ func From(ctx context.Context) *Ticket {
 func (g *Gate) Run(ctx context.Context, t *Ticket, h Holder, seats int, work func() error) error {
 	arrival := g.arrivals.Add(1)
 	on := func(b *budget) claim { return claim{budget: b, holder: h, arrival: arrival} }
-	t.seat, t.body, t.turn, t.memory = on(g.seats), on(g.bodies), on(g.turns), on(g.memory)
+	t.seat, t.stream, t.body, t.turn, t.memory = on(g.seats), on(g.streams), on(g.bodies), on(g.turns), on(g.memory)
 	t.patience = g.patience
 	if err := t.seat.await(ctx, seats, 0); err != nil {
 		return err
 	}
 	defer t.seat.shrink(0)
+	defer t.stream.shrink(0)
 	defer t.body.shrink(0)
 	defer t.Keep(0)
 	for wanted := 0; ; {
@@ -86,15 +87,34 @@ func (t *Ticket) start(ctx context.Context, memory int) error {
 	return t.memory.await(ctx, memory, t.patience)
 }
 
-// Receive calls upload while the request holds no turn. upload may reserve room for a body once, and
-// returns how much of that to keep.
-func (t *Ticket) Receive(ctx context.Context, upload func(reserve func(size int) error) (int, error)) error {
+// Receive calls upload while the request holds no turn. upload may call [Ticket.ReserveStream] and then
+// [Ticket.ReserveBody], each once, and returns how much of that room to keep.
+func (t *Ticket) Receive(ctx context.Context, upload func() (int, error)) error {
 	t.Keep(0)
-	size, err := upload(func(size int) error { return t.body.await(ctx, size, t.patience) })
+	size, err := upload()
+	t.stream.shrink(size)
 	if t.body.shrink(size); err != nil {
 		return err
 	}
 	return t.start(ctx, 0)
+}
+
+// ReserveStream waits for room for the start of a body of unknown length, which is usually all of it.
+func (t *Ticket) ReserveStream(ctx context.Context, size int) error {
+	return t.stream.await(ctx, size, t.patience)
+}
+
+// ReserveBody waits for room for a whole body.
+func (t *Ticket) ReserveBody(ctx context.Context, size int) error {
+	err := t.body.await(ctx, size, t.patience)
+	t.stream.shrink(0)
+	return err
+}
+
+// Prepay is for work that reads between its changes, and so must not start again. It asks for all the memory
+// of that work first, as [Ticket.Need] does, and returns a context in which no need fails.
+func Prepay(ctx context.Context, bytes int) (context.Context, error) {
+	return With(ctx, nil), From(ctx).Need(Fold, bytes)
 }
 
 // Need says that a part of the request has grown to so many bytes, or is about to. If it fails, the work

@@ -31,24 +31,24 @@ type fixture struct {
 }
 
 // start makes the test parallel and gives it a fixture that is seeded by its name.
-func start(t *testing.T) *fixture {
+func start(t *testing.T, flags ...string) *fixture {
 	t.Helper()
 	t.Parallel()
-	return startOn(t, harness.Migrated(t))
+	return startOn(t, harness.Migrated(t), flags...)
 }
 
-func startOn(t *testing.T, site *harness.Site) *fixture {
+func startOn(t *testing.T, site *harness.Site, flags ...string) *fixture {
 	t.Helper()
 	f := &fixture{generator: seeded(t.Name()), site: site, key: site.Key("acme", everyPermission)}
 	f.t = t
-	f.serve()
+	f.serve(flags...)
 	return f
 }
 
 // serve starts another server and turns the fixture's caller to it.
-func (f *fixture) serve() {
+func (f *fixture) serve(flags ...string) {
 	f.t.Helper()
-	f.server = f.site.Serve()
+	f.server = f.site.Serve(flags...)
 	f.Client = f.server.Client(f.t, f.key)
 }
 

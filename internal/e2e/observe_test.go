@@ -13,19 +13,17 @@ import (
 	"github.com/auditapi/auditapi/internal/e2e/harness"
 )
 
-// startWith is startOn for a server with metrics and the given flags.
+const withMetrics = "--metrics-addr=127.0.0.1:0"
+
+// startWith is startOn for a server with metrics.
 func startWith(t *testing.T, site *harness.Site, flags ...string) *fixture {
 	t.Helper()
-	f := &fixture{generator: seeded(t.Name()), site: site, key: site.Key("acme", everyPermission)}
-	f.t = t
-	f.serveWith(flags...)
-	return f
+	return startOn(t, site, append(flags, withMetrics)...)
 }
 
 func (f *fixture) serveWith(flags ...string) {
 	f.t.Helper()
-	f.server = f.site.Serve(append(flags, "--metrics-addr=127.0.0.1:0")...)
-	f.Client = f.server.Client(f.t, f.key)
+	f.serve(append(flags, withMetrics)...)
 }
 
 var metricsURL = regexp.MustCompile(`http://[0-9.:]+/metrics`)
@@ -59,7 +57,7 @@ func (f *fixture) awaitMetric(series string, want float64) {
 // awaitRest returns once no request holds anything.
 func (f *fixture) awaitRest() {
 	f.t.Helper()
-	for _, budget := range []string{"seats", "bodies", "turns", "memory"} {
+	for _, budget := range []string{"seats", "streams", "bodies", "turns", "memory"} {
 		f.awaitMetric(`auditapi_budget_used{budget="`+budget+`"}`, 0)
 	}
 }

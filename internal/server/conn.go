@@ -46,14 +46,12 @@ func (c *conn) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// writeStep is how much of an answer a client must take in each stall timeout.
-const writeStep = 256 << 10
-
+// Write fails unless each stall timeout takes 256 KiB, and a sixteenth of p, which holds memory that others may need.
 func (c *conn) Write(p []byte) (written int, err error) {
-	for len(p) > written && err == nil {
+	for step := max(256<<10, len(p)/16); len(p) > written && err == nil; {
 		var n int
 		_ = c.SetWriteDeadline(time.Now().Add(c.door.settings.StallTimeout)) // if it is closed, Write says so
-		n, err = c.Conn.Write(p[written:min(len(p), written+writeStep)])
+		n, err = c.Conn.Write(p[written:min(len(p), written+step)])
 		written += n
 	}
 	return written, err

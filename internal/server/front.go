@@ -13,6 +13,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/auditapi/auditapi/internal/admit"
+	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/problem"
 )
 
@@ -36,11 +37,12 @@ type Front struct {
 	fullAt   atomic.Int64 // when a request last found the disk full, in Unix seconds
 }
 
-// NewFront returns a Front that runs so many queries at once. It gives requests two fifths of the memory;
+// NewFront returns a Front that runs so many queries at once. It gives requests seven sixteenths of the memory;
 // the rest is for connections, caches, background work and garbage.
 func NewFront(log *slog.Logger, s Settings, turns int) *Front {
 	return &Front{settings: s, log: log, Gate: admit.NewGate(admit.Limits{
-		Seats: s.connections() / 2, Bodies: s.Memory / 32 * 5, Turns: turns, Memory: s.Memory / 4, Patience: s.QueueTimeout,
+		Seats: s.connections() / 2, Streams: s.Memory / 32, Bodies: s.Memory / 32 * 5, Body: event.MaxBatchBytes,
+		Turns: turns, Memory: s.Memory / 4, Patience: s.QueueTimeout,
 	})}
 }
 
@@ -65,7 +67,8 @@ func (f *Front) newRouter() *chi.Mux {
 }
 
 // admit runs the handler of a caller whose key is valid, once there is room, and answers with its error if
-// it has one. A handler that runs short of memory is run again, so it must read before it changes anything.
+// it has one. A handler that runs short of memory is run again, so it must read before it changes anything,
+// or else call [admit.Prepay].
 func (f *Front) admit(w http.ResponseWriter, r *http.Request, h admit.Holder, handle func() error) {
 	x, seats := exchangeOf(w), 1
 	if c, ok := r.Context().Value(connKey{}).(*conn); ok {

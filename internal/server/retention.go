@@ -7,14 +7,17 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/retention"
 )
 
-// purgeTime is that after which a request starts no further batch.
-const purgeTime = 20 * time.Second
+const (
+	purgeTime   = 20 * time.Second // after which a request starts no further batch
+	purgeMemory = 48 << 20         // for a batch, or for the file that archives it
+)
 
 // administer is showThing for a call that manages retention, and has a body to be read into a value.
 func (s *server) administer(w http.ResponseWriter, r *http.Request, status int, into any, shape string, do func(*auth.Principal) (any, error)) {
@@ -90,7 +93,11 @@ func (s *server) RunRetention(w http.ResponseWriter, r *http.Request) {
 		if body.DryRun {
 			return s.Retention.DryRun(r.Context(), p)
 		}
-		return s.Retention.Run(r.Context(), p, time.Now().Add(purgeTime))
+		ctx, err := admit.Prepay(r.Context(), purgeMemory)
+		if err != nil {
+			return nil, err
+		}
+		return s.Retention.Run(ctx, p, time.Now().Add(purgeTime))
 	})
 }
 

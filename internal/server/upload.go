@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -10,34 +11,30 @@ import (
 	"github.com/auditapi/auditapi/internal/problem"
 )
 
-// smallBody is how much of a body a request may hold without drawing on the budget.
-const smallBody = 16 << 10
+const (
+	smallBody   = 16 << 10 // that a request may hold without drawing on a budget
+	streamStart = 1 << 20  // after which a body of unknown length counts as the largest, until it has arrived
+)
 
-// receive reads the body, unless an earlier try of the handler has. One of unknown length counts as the
-// largest until it has arrived.
+// receive reads the body, unless an earlier try of the handler has.
 func (x *exchange) receive(r *http.Request, limit int) error {
 	if x.body != nil {
 		return nil
 	}
 	x.timeout.Stop()
 	defer x.timeout.Reset(x.front.settings.RequestTimeout)
-	return x.ticket.Receive(r.Context(), func(reserve func(int) error) (size int, err error) {
+	return x.ticket.Receive(r.Context(), func() (_ int, err error) {
 		var body []byte
-		if size = int(r.ContentLength); size < 0 {
-			size = limit
-			body, err = fill(make([]byte, 0, smallBody), x.paced(r, smallBody))
-		}
-		if err == nil && size > smallBody {
-			if err := reserve(size); err != nil {
-				return 0, err
+		for _, stage := range x.stages(r, limit) {
+			if err != nil || len(body) > limit {
+				break
 			}
-		}
-		for reader := x.paced(r, size); err == nil && len(body) <= size; {
-			room := size + 1 // to see the end
-			if r.ContentLength < 0 {
-				room = min(room, 4*len(body))
+			if stage.size > smallBody {
+				if err := stage.reserve(r.Context(), stage.size); err != nil {
+					return 0, err
+				}
 			}
-			body, err = fill(append(make([]byte, 0, room), body...), reader)
+			body, err = x.readPast(r, body, stage.size)
 		}
 		switch {
 		case len(body) > limit:
@@ -50,6 +47,31 @@ func (x *exchange) receive(r *http.Request, limit int) error {
 		x.body = body
 		return cap(body), nil
 	})
+}
+
+// A stage of an upload brings the body up to a size, in room that it has reserved.
+type stage struct {
+	size    int
+	reserve func(context.Context, int) error
+}
+
+func (x *exchange) stages(r *http.Request, limit int) []stage {
+	if r.ContentLength >= 0 {
+		return []stage{{int(r.ContentLength), x.ticket.ReserveBody}}
+	}
+	return []stage{{size: smallBody}, {min(streamStart, limit), x.ticket.ReserveStream}, {limit, x.ticket.ReserveBody}}
+}
+
+// readPast adds to body until that is longer than size, or there is an error or io.EOF.
+func (x *exchange) readPast(r *http.Request, body []byte, size int) (_ []byte, err error) {
+	for reader := x.paced(r, size); err == nil && len(body) <= size; {
+		room := size + 1
+		if len(body) > 0 {
+			room = min(room, 4*len(body))
+		}
+		body, err = fill(append(make([]byte, 0, room), body...), reader)
+	}
+	return body, err
 }
 
 // discardBody reads what is left of the body of a request that is refused for now. Most clients look for an
@@ -66,7 +88,7 @@ func (x *exchange) paced(r *http.Request, size int) io.Reader {
 	if r.ContentLength > 0 {
 		size = min(size, int(r.ContentLength))
 	} else {
-		size = min(size, 1<<20)
+		size = min(size, streamStart)
 	}
 	return &pacedReader{x: x, body: r.Body, step: max(size/16, 1<<10)}
 }

@@ -99,9 +99,12 @@ func (s *Store) read(ctx context.Context, log LogID, hasty bool, work func(*view
 	return err
 }
 
+// readSettings keeps a frozen server from holding a snapshot for ever, and with it dead rows and partitions.
+const readSettings = plannerSettings + ` || set_config('idle_in_transaction_session_timeout', '5min', true)`
+
 func (v *view) beginRead() {
 	v.batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
-	v.batch.Queue(`SELECT `+stateColumns+`, `+plannerSettings+` FROM logs WHERE id = $1`, int32(v.log)).
+	v.batch.Queue(`SELECT `+stateColumns+`, `+readSettings+` FROM logs WHERE id = $1`, int32(v.log)).
 		QueryRow(func(row pgx.Row) error { return v.scan(row, 1) })
 }
 

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -14,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/auditapi/auditapi/internal/server"
+	"github.com/auditapi/auditapi/internal/work"
 )
 
 // A gauge reports one value, with its labels as names and values in turn.
@@ -102,8 +104,8 @@ func sampleDatabase(db *database, services server.Services) sampler {
 				set("backlog_age_seconds", "How long the oldest of it has waited.", time.Since(b.Oldest).Seconds(), "of", b.Name)
 			}
 		}
-		for _, job := range c.Jobs {
-			set("job_failing", "Whether a background job failed when it last ran.", oneIf(job.Failing), "name", job.Name)
+		for kind, failing := range failingKinds(c.Jobs) {
+			set("job_failing", "Whether a background job failed when it last ran.", oneIf(failing), "name", kind)
 		}
 		for _, r := range c.Replicas {
 			if set("replica_up", "Whether a replica answers as a standby.", oneIf(r.Failure == ""), "replica", r.Address); r.Failure == "" {
@@ -111,6 +113,16 @@ func sampleDatabase(db *database, services server.Services) sampler {
 			}
 		}
 	}
+}
+
+// failingKinds takes jobs such as "purge of acme" together, since no label may name a tenant.
+func failingKinds(jobs []work.State) map[string]bool {
+	failing := map[string]bool{}
+	for _, job := range jobs {
+		kind, _, _ := strings.Cut(job.Name, " of ")
+		failing[kind] = failing[kind] || job.Failing
+	}
+	return failing
 }
 
 func oneIf(b bool) float64 {

@@ -74,7 +74,7 @@ func (r *agentRun) run(cmd *cobra.Command, _ []string) (err error) {
 	if err != nil {
 		return err
 	}
-	listener, err := r.listen.open()
+	listener, err := r.listen.open(cmd)
 	if err != nil {
 		return err
 	}

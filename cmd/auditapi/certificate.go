@@ -2,6 +2,7 @@ package main
 
 import (
 	"crypto/tls"
+	"log/slog"
 	"sync"
 	"time"
 )
@@ -9,10 +10,12 @@ import (
 // A certificate follows a pair of files, so that a renewal needs no restart.
 type certificate struct {
 	certFile, keyFile string
+	log               *slog.Logger
 
 	mu     sync.Mutex
 	loaded *tls.Certificate
 	readAt time.Time
+	stale  bool // the files did not make a pair then
 }
 
 // current returns what the files held a second ago at most. While they do not make a pair, as in the middle
@@ -22,12 +25,15 @@ func (c *certificate) current(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	defer c.mu.Unlock()
 	if time.Since(c.readAt) > time.Second {
 		pair, err := tls.LoadX509KeyPair(c.certFile, c.keyFile)
-		if err == nil {
+		switch {
+		case err == nil:
 			c.loaded = &pair
-		} else if c.loaded == nil {
+		case c.loaded == nil:
 			return nil, err
+		case !c.stale:
+			c.log.Warn("the old certificate stays in use until --tls-cert and --tls-key make a pair", "error", err)
 		}
-		c.readAt = time.Now()
+		c.readAt, c.stale = time.Now(), err != nil
 	}
 	return c.loaded, nil
 }

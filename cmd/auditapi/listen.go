@@ -45,7 +45,7 @@ type listener struct {
 }
 
 // open checks the flags, starts to listen, and fits the garbage collector to the memory.
-func (l *listening) open() (listener, error) {
+func (l *listening) open(cmd *cobra.Command) (listener, error) {
 	if l.memoryMiB < defaultMemoryMiB || l.memoryMiB > 1<<20 {
 		return listener{}, fmt.Errorf("--memory must be from %d, which the largest requests need, to %d", defaultMemoryMiB, 1<<20)
 	}
@@ -55,7 +55,11 @@ func (l *listening) open() (listener, error) {
 	l.limits.Memory = l.memoryMiB << 20
 	tuneCollector(l.limits.Memory)
 
-	cert := &certificate{certFile: l.certFile, keyFile: l.keyFile}
+	log, err := newLog(cmd)
+	if err != nil {
+		return listener{}, err
+	}
+	cert := &certificate{certFile: l.certFile, keyFile: l.keyFile, log: log}
 	if l.certFile != "" || l.keyFile != "" {
 		if _, err := cert.current(nil); err != nil {
 			return listener{}, fmt.Errorf("--tls-cert and --tls-key: %w", err)

@@ -31,7 +31,7 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("AUDITAPI_ALLOWED_ORIGINS: %w", err)
 		}
-		listener, err := listen.open()
+		listener, err := listen.open(cmd)
 		if err != nil {
 			return err
 		}

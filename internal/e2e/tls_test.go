@@ -38,7 +38,7 @@ func TestTLSFollowsItsFiles(t *testing.T) {
 	site, dir := harness.Migrated(t), t.TempDir()
 	cert, key := filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
 	fails(t, site, "cert.pem", "serve", "--addr=127.0.0.1:0", "--tls-cert", cert, "--tls-key", key)
-	issue(t, cert, key)
+	trusting := issue(t, cert, key)
 	fails(t, site, "tls-key", "serve", "--addr=127.0.0.1:0", "--tls-cert", cert)
 
 	server := site.Serve("--tls-cert", cert, "--tls-key", key)
@@ -47,9 +47,18 @@ func TestTLSFollowsItsFiles(t *testing.T) {
 		t.Errorf("%s counts %q", server.URL, count)
 	}
 
+	address, broken := strings.TrimPrefix(server.URL, "https://"), os.WriteFile(key, nil, 0o600)
+	harness.Eventually(t, "the log says that the files are of no use", func() bool {
+		conn, err := tls.Dial("tcp", address, trusting)
+		if err := errors.Join(broken, err); err != nil {
+			t.Fatal(err)
+		}
+		return conn.Close() == nil && strings.Contains(server.Output(), "old certificate stays in use")
+	})
+
 	renewed := issue(t, cert, key)
 	harness.Eventually(t, "the new certificate is in use", func() bool {
-		conn, err := tls.Dial("tcp", strings.TrimPrefix(server.URL, "https://"), renewed)
+		conn, err := tls.Dial("tcp", address, renewed)
 		return err == nil && conn.Close() == nil
 	})
 }

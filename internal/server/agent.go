@@ -4,9 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"net/http"
-	"time"
 
 	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/event"
@@ -36,7 +34,7 @@ func NewAgent(front *Front, spool Spool, keys []string, home string) http.Handle
 	}
 	router := front.newRouter()
 	router.Post("/v1/events", a.appendEvents)
-	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	router.Get("/healthz", a.GetHealth)
 	router.Get("/readyz", a.readiness)
 	router.Method(http.MethodGet, "/", http.RedirectHandler(home, http.StatusFound))
 	// Not not_found, by which a client would take an event that it asked for to be absent.
@@ -79,12 +77,9 @@ func (a *agent) appendEvents(w http.ResponseWriter, r *http.Request) {
 
 // readiness does not depend on any server.
 func (a *agent) readiness(w http.ResponseWriter, r *http.Request) {
-	switch {
-	case a.draining.Load():
-		a.fail(w, r, problem.New(problem.Unavailable, "not ready: the agent is stopping"))
-	case time.Now().Unix() < a.fullAt.Load()+fullSeconds:
-		a.fail(w, r, problem.New(problem.Unavailable, "not ready: the spool or its disk is full"))
-	default:
-		_, _ = io.WriteString(w, "ok\n")
+	if err := a.ready("the spool or its disk"); err != nil {
+		a.fail(w, r, err)
+		return
 	}
+	a.GetHealth(w, r)
 }

@@ -14,9 +14,9 @@ import (
 
 func (s *server) GetEvent(w http.ResponseWriter, r *http.Request, pathID string) {
 	s.withKey(w, r, func(p *auth.Principal) error {
-		id, err := event.ParseID([]byte(pathID))
+		id, err := parseThingID(pathID)
 		if err != nil {
-			return problem.New(problem.InvalidParameter, "id %v", err)
+			return err
 		}
 		log, projection, err := scope.ParseGet(r.URL.RawQuery)
 		if err != nil {

@@ -16,7 +16,7 @@ const (
 	fullSeconds  = 10 // for which a full disk counts against readiness, before writes may try again
 )
 
-func (s *server) GetHealth(w http.ResponseWriter, _ *http.Request) {
+func (f *Front) GetHealth(w http.ResponseWriter, _ *http.Request) {
 	_, _ = io.WriteString(w, "ok\n")
 }
 
@@ -34,12 +34,8 @@ func (s *server) GetReadiness(w http.ResponseWriter, r *http.Request) {
 func (s *server) probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	unready := func(why string) error { return problem.New(problem.Unavailable, "not ready: %s", why) }
-	if s.draining.Load() {
-		return unready("the server is stopping")
-	}
-	if time.Now().Unix() < s.fullAt.Load()+fullSeconds {
-		return unready("the database's disk is full")
+	if err := s.ready("the database's disk"); err != nil {
+		return err
 	}
 	if readOnly, err := s.store.ReadOnly(ctx); err != nil {
 		return errors.Join(unready("the database does not answer"), err)
@@ -51,3 +47,16 @@ func (s *server) probe(ctx context.Context) error {
 	}
 	return nil
 }
+
+// ready fails while the front drains, and for a while after a request has found its storage full.
+func (f *Front) ready(storage string) error {
+	switch {
+	case f.draining.Load():
+		return unready("it is stopping")
+	case time.Now().Unix() < f.fullAt.Load()+fullSeconds:
+		return unready(storage + " is full")
+	}
+	return nil
+}
+
+func unready(why string) error { return problem.New(problem.Unavailable, "not ready: %s", why) }

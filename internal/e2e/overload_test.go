@@ -1,15 +1,13 @@
 package e2e
 
 import (
-	"bytes"
-	"compress/gzip"
 	"flag"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
+	"net/http/httptest"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,84 +22,52 @@ var (
 	overloadTime    = flag.Duration("overload.time", 0, "for how long they do, under the default queue timeout; 0 is one request each")
 )
 
-// A burden is a request that costs the server as much as it may in some way.
-type burden struct {
-	name string
-	harness.Request
-	served int // the status if it is not refused
-}
+// keepBusy gives the server's background jobs large events to deliver, report on, archive and purge, until
+// the siege is over. It returns a function that logs what they have done, once each has done something.
+func (s *siege) keepBusy(f *fixture, archived string, huge []event, over *atomic.Bool) (report func()) {
+	var delivered atomic.Int64
+	sink := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if _, err := io.Copy(io.Discard, r.Body); err == nil {
+			delivered.Add(1)
+		}
+	}))
+	s.t.Cleanup(sink.Close)
+	reporter, webhooks := f.site.Key("reporter", everyPermission), 1
+	as(s.t, f.server, reporter).append(huge...)
+	if *overloadTime > 0 {
+		webhooks = 8
+	}
+	for range webhooks {
+		created[webhook](as(s.t, f.server, archived), post("/v1/webhooks", encode(map[string]any{"url": sink.URL})))
+	}
+	f.site.Run("retention", "set", "--tenant", "archived", "--keep", "5s")
+	execute(s.t, connect(s.t, f.site.DatabaseURL), `UPDATE policies SET due_at = 0`) // a server would wait a minute
 
-func zipped(r harness.Request) harness.Request {
-	var body bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&body, gzip.BestSpeed)
-	_, _ = w.Write(r.Body)
-	_ = w.Close()
-	r.Body = body.Bytes()
-	return withHeader(r, "Content-Encoding", "gzip")
-}
-
-// burdens returns the costliest requests, for a tenant that has the given events of nearly 1 MiB.
-func burdens(huge []event) []burden {
-	events := func(n int, members string) harness.Request {
-		return post("/v1/events", bytes.Repeat([]byte(`{"timestamp":"2001-01-01T00:00:00Z","activity_type":"a"`+members+"}\n"), n))
+	large := `{"timestamp":"2001-01-01T00:00:00Z","activity_type":"a","context":"` + strings.Repeat("x", 1<<20-100) + `"}`
+	feed := func() {
+		s.send(archived, burden{"events to archive", post("/v1/events", []byte(large+large)), http.StatusOK})
+		if scalar[int](s.t, f.site, `SELECT count(*) FROM report_runs WHERE finished_at IS NULL`) < 3 {
+			s.send(reporter, burden{"a report run", ordering(`{"format":"parquet"}`), http.StatusAccepted})
+		}
 	}
-	labels := times(100_000, func(i int) string { return `"` + strconv.FormatInt(int64(i), 36) + `":""` })
-	conflicting := times(len(huge), func(i int) event { return huge[i].with(event{"context": "0"}) })
-	filler := func(n int) string { return `,"raw":"` + strings.Repeat("x", n) + `"` }
-	return []burden{
-		{"32 events of 1 MiB", events(32, filler(1<<20-100)), http.StatusOK},
-		{"10,000 events in 32 MiB, gzipped", zipped(events(10_000, filler(3200))), http.StatusOK},
-		{"10,000 tiny events", events(10_000, ""), http.StatusOK},
-		{"3 million metadata keys, gzipped", zipped(events(33, `,"metadata":{`+strings.Join(labels, ",")+"}")), http.StatusOK},
-		{"a gzip bomb", zipped(post("/v1/events", bytes.Repeat([]byte(" "), 128<<20))), http.StatusRequestEntityTooLarge},
-		{"10,000 invalid events", post("/v1/events", bytes.Repeat([]byte("{}"), 10_000)), http.StatusUnprocessableEntity},
-		{"conflicts with huge events", appending(conflicting...), http.StatusConflict},
-		{"a page of 8 MiB", get("/v1/events?sort=seq&limit=200"), http.StatusOK},
-		{"a batch get of 32 MiB", batchGetting(idsOf(huge)), http.StatusOK},
-		{"a step of a Parquet export", post("/v1/exports", []byte(`{"resource":"events","scope":{"sort":"seq"},"format":"parquet"}`)), http.StatusOK},
-		{"a filter of 200 KiB", get("/v1/events?limit=1" + strings.Repeat("&entity_id="+strings.Repeat("x", 1024), 200)), http.StatusOK},
-		{"a ranking of 300,000 groups", get("/v1/stats/events?group_by=metadata.g&top=10&activity_type=g"), http.StatusOK},
-		{"an unknown key", withHeader(get("/v1/events"), "Authorization", "Bearer auditapi_0123456789ab_x"), http.StatusUnauthorized},
-	}
-}
-
-// A siege keeps the score of callers who never wait before they ask again.
-type siege struct {
-	t   *testing.T
-	url string
-
-	mu       sync.Mutex
-	statuses map[string]map[int]int // by burden
-	receipts map[string][]receipt   // by key
-}
-
-// send does not check answers against the OpenAPI document, which would cost more than serving them.
-func (s *siege) send(key string, b burden) {
-	req, _ := http.NewRequestWithContext(s.t.Context(), b.Method, s.url+b.Target, bytes.NewReader(b.Body))
-	req.Header = http.Header{"Authorization": {"Bearer " + key}, "Content-Type": {"application/json"}}
-	maps.Copy(req.Header, b.Header)
-	res, err := http.DefaultClient.Do(req)
-	var answer bytes.Buffer
-	if err == nil {
-		defer res.Body.Close()
-		_, _ = io.CopyN(&answer, res.Body, 1<<20)
-		_, err = io.Copy(io.Discard, res.Body)
-	}
-	if err != nil {
-		s.t.Errorf("%s: %.300v", b.name, err)
-		return
-	}
-	refused := res.StatusCode == http.StatusTooManyRequests || res.StatusCode == http.StatusServiceUnavailable
-	if res.StatusCode != b.served && (!refused || res.Header.Get("Retry-After") == "" || !strings.Contains(answer.String(), "nothing was done")) {
-		s.t.Errorf("%s: %s %.300s", b.name, res.Status, &answer)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.statuses[b.name] == nil {
-		s.statuses[b.name] = map[int]int{}
-	}
-	if s.statuses[b.name][res.StatusCode]++; b.Target == "/v1/events" && res.StatusCode == http.StatusOK {
-		s.receipts[key] = append(s.receipts[key], decode[receipt](s.t, answer.Bytes()))
+	feed()
+	var feeder sync.WaitGroup
+	feeder.Go(func() {
+		for *overloadTime > 0 && !over.Load() {
+			time.Sleep(time.Second / 2)
+			feed()
+		}
+	})
+	return func() {
+		feeder.Wait()
+		var runs, purged int
+		harness.Eventually(s.t, "each background job has done something", func() bool {
+			runs = scalar[int](s.t, f.site, `SELECT count(*) FROM report_runs WHERE status = 'succeeded'`)
+			purged = int(f.metrics()["auditapi_purged_events"])
+			return runs > 0 && purged > 0 && delivered.Load() > 0
+		})
+		s.t.Logf("in the background: %d Parquet report runs of %d MiB; of events of 1 MiB, %d archived and purged, and %d deliveries",
+			runs, len(huge), purged, delivered.Load())
 	}
 }
 
@@ -111,7 +77,8 @@ func TestOverload(t *testing.T) {
 	if *overloadTime > 0 {
 		patience, groups = "--queue-timeout=10s", 300_000
 	}
-	f := startWith(t, site, patience)
+	archived := site.Key("archived", everyPermission)
+	f := startWith(t, site, patience, "--archive", filepath.Join(t.TempDir(), "archive"), "--webhook-allow=127.0.0.1/32")
 	huge := times(31, func(int) event { return f.sized(1<<20-100, "context") })
 	keys, loads := []string{site.Key("first", everyPermission), site.Key("second", everyPermission)}, burdens(huge)
 	for _, key := range keys {
@@ -126,6 +93,7 @@ func TestOverload(t *testing.T) {
 	s := &siege{t: t, url: f.server.URL, statuses: map[string]map[int]int{}, receipts: map[string][]receipt{}}
 	var callers sync.WaitGroup
 	var over atomic.Bool
+	reportBackground := s.keepBusy(f, archived, huge, &over)
 	end := time.Now().Add(*overloadTime)
 	for i := range *overloadCallers {
 		g, key := seeded(fmt.Sprint("overload", i)), keys[i/len(loads)%len(keys)]
@@ -147,15 +115,12 @@ func TestOverload(t *testing.T) {
 		waits = append(waits, time.Since(began))
 	}
 
-	refused := 0
-	for _, b := range loads {
-		t.Logf("%-36s %v", b.name, s.statuses[b.name])
-		refused += s.statuses[b.name][http.StatusTooManyRequests] + s.statuses[b.name][http.StatusServiceUnavailable]
-	}
+	reportBackground()
+	served, refused := s.report(loads)
 	slices.Sort(waits)
 	t.Logf("the third tenant wrote and counted %d times, in a median of %v and at most %v", len(waits), waits[len(waits)/2], slices.Max(waits))
-	if refused == 0 {
-		t.Error("nothing was refused, so this was no overload")
+	if refused == 0 || *overloadTime > 0 && refused < 9*served {
+		t.Error("too little was refused for this to be an overload; use more callers")
 	}
 
 	// The server has recovered, and has all that it acknowledged and nothing that it refused.

@@ -959,8 +959,8 @@ paths:
           headers: *resultHeaders
           content: *resultContent
         "304": { description: "`If-None-Match` has the file's `ETag`." }
-        "412": { description: "`If-Match` lacks the file's `ETag`." }
-        "416": { description: The range is malformed or lies outside the file. }
+        "412": { description: "`precondition_failed`: `If-Match` lacks the file's `ETag`.", content: { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } } } }
+        "416": { description: "`range_not_satisfiable`: the range is malformed or lies outside the file.", content: { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } } } }
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
@@ -1115,6 +1115,7 @@ paths:
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
         "413": { $ref: "#/components/responses/TooLarge" }
         "415": { $ref: "#/components/responses/NotJSON" }
         "422": { $ref: "#/components/responses/InvalidBody" }
@@ -2303,7 +2304,7 @@ components:
         count: { type: integer, format: int64 }
         bytes: { type: integer, format: int64 }
         sha256: { type: string }
-        checkpoint: { type: string, description: The log's signed checkpoint at `as_of`. }
+        checkpoint: { type: string, description: "The log's signed checkpoint at `as_of` or, if a purge has taken the events around that, at its head." }
         signature:
           type: string
           format: byte

@@ -130,7 +130,7 @@ type problem struct {
 var statuses = map[string]int{
 	"invalid_parameter": 400, "invalid_cursor": 400, "unauthorized": 401, "forbidden": 403, "outside_pin": 403,
 	"not_found": 404, "id_conflict": 409, "log_rewound": 410, "too_large": 413, "unsupported_media_type": 415,
-	"invalid_body": 422, "incomplete_read": 500, "unavailable": 503,
+	"invalid_body": 422, "incomplete_read": 500, "unavailable": 503, "precondition_failed": 412, "range_not_satisfiable": 416,
 }
 
 // refused fails the test unless the request gets the problem code, with a detail that names the cause.

@@ -2,12 +2,8 @@ package server
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/hex"
-	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -131,34 +127,9 @@ func (s *server) GetReportManifest(w http.ResponseWriter, r *http.Request, pathI
 	})
 }
 
-func (s *server) GetReportResult(w http.ResponseWriter, r *http.Request, pathID string) {
-	s.withRun(w, r, pathID, func(p *auth.Principal, id uuid.UUID) error {
-		if err := admit.From(r.Context()).Need(admit.Answer, pieceMemory); err != nil {
-			return err
-		}
-		result, err := s.Reports.Result(r.Context(), p, id)
-		if err != nil {
-			return err
-		}
-		sum, _ := hex.DecodeString(result.SHA256)
-		header := w.Header()
-		header["Cache-Control"], header["X-Content-Type-Options"] = noStore, noSniff
-		header.Set("Content-Type", result.Format.MediaType())
-		header.Set("Content-Disposition", fmt.Sprintf(`attachment; filename="%s-%v.%s"`, result.Resource, id, result.Format))
-		header.Set("Repr-Digest", "sha-256=:"+base64.StdEncoding.EncodeToString(sum)+":")
-		header.Set("ETag", `"`+result.SHA256+`"`)
-		if strings.Contains(r.Header.Get("Range"), ",") { // each range could cost a whole piece
-			r.Header.Del("Range")
-		}
-		exchangeOf(w).length = int(min(2*result.Bytes, pieceMemory))
-		http.ServeContent(w, r, "", time.Time{}, result.Open(r.Context(), &err))
-		return err
-	})
-}
-
 const (
-	pieceMemory = 8 << 20  // about what a download holds
-	stepMemory  = 24 << 20 // and a step of an export, besides its rows
+	// stepMemory is about what a step of an export holds, besides its rows.
+	stepMemory = 24 << 20
 	// maxExportBody has room for the indexes of a Parquet file of some hundreds of millions of rows.
 	maxExportBody = 32 << 20
 )

@@ -63,7 +63,7 @@ func (s *Service) Export(ctx context.Context, p *auth.Principal, x Export, out i
 	if err := deliver(ctx, found, m.Count, export.NewWriter(io.MultiWriter(out, digest), x.Format, req.Projection)); err != nil {
 		return m, err
 	}
-	m.Scope = req.Shown(x.Query, func(value string) string { return "hash:" + string(p.TenantKey.Blind(event.Escape(value))) })
+	m.Scope = req.Hashed(x.Query, p.TenantKey.Blind)
 	m.Scope.Del("fields")
 	m.Fields, m.Format = strings.Split(cmp.Or(x.Query.Get("fields"), "standard"), ","), string(x.Format)
 	m.Bytes, m.SHA256 = digest.Sum()
@@ -130,10 +130,9 @@ func (sh shelf) record(ctx context.Context, x Export, req *scope.Request, m mani
 	if fields == 0 {
 		return nil
 	}
-	shown := req.Shown(x.Query, func(string) string { return "(restricted)" }) // no erasure could take even a hash out again
 	err := sh.Store.Transact(ctx, func(tx pgx.Tx) error {
 		_, err := sh.Auth.Record(ctx, tx, sh.p, "restricted_read", &ingest.Thing{Type: exportResource, ID: sh.p.Tenant},
-			map[string]any{"fields": fields.Paths(), "scope": shown, "as_of": m.AsOf, "count": m.Count})
+			map[string]any{"fields": fields.Paths(), "scope": req.Redacted(x.Query), "as_of": m.AsOf, "count": m.Count})
 		return err
 	})
 	if err != nil {

@@ -110,7 +110,7 @@ func alike(a, b Request) bool {
 
 // redacted returns r as it is shown, stored in clear and recorded.
 func (r Request) redacted(q query) Request {
-	r.Scope = q.Shown(r.Scope, func(string) string { return "(restricted)" })
+	r.Scope = q.Redacted(r.Scope)
 	return r
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/auditapi/auditapi/internal/auth"
-	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/export"
 	"github.com/auditapi/auditapi/internal/manifest"
 	"github.com/auditapi/auditapi/internal/problem"
@@ -123,7 +122,7 @@ func (s *Service) manifest(p *auth.Principal, x *extract) ([]byte, error) {
 	}
 	m := manifest.Manifest{
 		Tenant: p.Tenant, Resource: x.Resource, Fields: x.Fields, Format: string(x.Format),
-		Scope: q.Shown(x.Scope, func(value string) string { return "hash:" + string(p.TenantKey.Blind(event.Escape(value))) }),
+		Scope: q.Hashed(x.Scope, p.TenantKey.Blind),
 		AsOf:  x.AsOf, Fingerprint: x.Fingerprint, Purged: x.Purged, Checkpoint: x.Checkpoint,
 		Count: x.Total, Bytes: x.Place.Bytes, CreatedAt: x.At,
 	}

@@ -56,7 +56,6 @@ func (s *Service) begin(ctx context.Context, w *walker) (*extract, error) {
 		tile, _, err = w.page(ctx, "", 0)
 		x.AsOf, x.Fingerprint, x.Purged = tile.AsOf, tile.Fingerprint.String(), tile.Purged
 		x.Total, x.First = tile.Total, tile.NextCursor
-		x.Purged = tile.Purged
 	}
 	if err != nil {
 		return nil, err

@@ -79,7 +79,7 @@ type Manifest struct {
 	Receipt
 	Bytes  int64
 	SHA256 string
-	// Checkpoint is the log's signed checkpoint at AsOf.
+	// Checkpoint is the log's signed checkpoint at AsOf or, if a purge has taken the events around that, at its head.
 	Checkpoint string
 	// Signed is the manifest as the server signed it. Keep it with the file, as FILE.manifest.json.
 	Signed []byte

@@ -1,14 +1,15 @@
 // Package ledger signs checkpoints of each log, proves what they cover, and verifies the log against them.
 //
 // The database's owner is not trusted. Trust starts at the tenant's key, which seals the head of each log.
-// Nothing is signed that has not been proved against that seal, so a change made without the key never
-// gains a signature. A change made with it contradicts the checkpoints that were signed before.
+// No checkpoint is signed that has not been proved against that seal, so none covers a change made without
+// the key. A change made with it contradicts the checkpoints that were signed before.
 package ledger
 
 import (
 	"context"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/proof"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
@@ -20,10 +21,15 @@ type Service struct {
 	Auth  *auth.Service
 }
 
-// Checkpoint signs the first size events of one of p's logs, or with [store.AtHead] all. The caller has
-// passed the gate. The checkpoint stays provable whatever is purged later.
+// Checkpoint signs the first size events of one of p's logs. It signs all of them for [store.AtHead], and if a
+// purge has taken the hashes around size. The caller has passed the gate. The checkpoint stays provable
+// whatever is purged later.
 func (s *Service) Checkpoint(ctx context.Context, p *auth.Principal, log store.LogID, size int64) ([]byte, error) {
-	return s.sign(ctx, p, log, size, nothingMore)
+	signed, err := s.sign(ctx, p, log, size, nothingMore)
+	if problem.CodeOf(err) == problem.Purged {
+		return s.sign(ctx, p, log, store.AtHead, nothingMore)
+	}
+	return signed, err
 }
 
 // A prover reads the hashes that lead to a checkpoint.
@@ -31,7 +37,7 @@ type prover func(*store.Tree, proof.Checkpoint) error
 
 func nothingMore(*store.Tree, proof.Checkpoint) error { return nil }
 
-// sign is Checkpoint, which first lets prove read the tree.
+// sign returns the checkpoint of exactly a size, once prove has read the tree.
 func (s *Service) sign(ctx context.Context, p *auth.Principal, log store.LogID, size int64, prove prover) ([]byte, error) {
 	c := proof.Checkpoint{Origin: origin(p, log)}
 	var err error

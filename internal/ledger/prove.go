@@ -29,7 +29,7 @@ func (s *Service) answer(ctx context.Context, p *auth.Principal, r scope.Evidenc
 	return string(signed), err
 }
 
-// ReadCheckpoint is [Service.Checkpoint] behind the gate.
+// ReadCheckpoint signs the checkpoint that a request names.
 func (s *Service) ReadCheckpoint(ctx context.Context, p *auth.Principal, r scope.Evidence) (string, error) {
 	return s.answer(ctx, p, r, nothingMore)
 }

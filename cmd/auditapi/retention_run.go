@@ -42,7 +42,7 @@ func purgeCommand() *cobra.Command {
 			for i := 0; err == nil && i < len(operators); i++ {
 				results[i].Result, err = s.Retention.DryRun(ctx, operators[i])
 			}
-		} else if err = s.Archive.Adopt(ctx); err == nil {
+		} else if err = s.Archive.Adopt(ctx, operators); err == nil {
 			err = errors.Join(purgeAll(ctx, cmd, s.Retention, operators, results, *wait), s.Retention.Reclaim(ctx))
 		}
 		if *asJSON {

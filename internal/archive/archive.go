@@ -44,16 +44,19 @@ func (s *Service) Jobs() []work.Job {
 	if s.Dir == "" {
 		return nil
 	}
-	return []work.Job{{Name: "archive", Every: time.Minute, Step: func(ctx context.Context) (bool, error) { return false, s.Adopt(ctx) }}}
+	adoptAll := func(ctx context.Context) (bool, error) {
+		tenants, err := s.Auth.Operators(ctx)
+		return false, errors.Join(err, s.Adopt(ctx, tenants))
+	}
+	return []work.Job{{Name: "archive", Every: time.Minute, Step: adoptAll}}
 }
 
-// Adopt marks every tenant as one that is archived, if there is a folder, so that no other process purges
-// it without one. It also removes what crashes have left.
-func (s *Service) Adopt(ctx context.Context) error {
+// Adopt marks the tenants of some operators as archived, if there is a folder, so that no other process
+// purges them without one. It also removes what crashes have left.
+func (s *Service) Adopt(ctx context.Context, tenants []*auth.Principal) (err error) {
 	if s.Dir == "" {
 		return nil
 	}
-	tenants, err := s.Auth.Operators(ctx)
 	for _, p := range tenants {
 		err = errors.Join(err, s.shelfOf(p).prepare(ctx))
 	}

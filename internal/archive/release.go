@@ -3,12 +3,12 @@ package archive
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/store"
 )
 
@@ -46,7 +46,7 @@ func (s *Service) mayPurge(ctx context.Context, db querier, log store.LogID) err
 	rows, _ := db.Query(ctx, `SELECT dir FROM archives WHERE log = $1 AND dir IS NOT NULL`, log)
 	dirs, err := pgx.CollectRows(rows, pgx.RowTo[[]byte])
 	if len(dirs) > 0 {
-		return fmt.Errorf("this tenant's events are archived before they are purged, and this process has no archive; "+
+		return problem.New(problem.Conflict, "this tenant's events are archived before they are purged, and this process has no archive; "+
 			"give it --archive %s, or --no-archive to purge them without", dirs[0])
 	}
 	return store.Unavailable(err)

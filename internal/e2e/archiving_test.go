@@ -121,6 +121,33 @@ func TestServersThatArchiveAtOnceKeepEachEventOnce(t *testing.T) {
 	a.leavesFiles(2)
 }
 
+func TestArchivingOneTenantLeavesTheOthersAlone(t *testing.T) {
+	a := archiving{startManual(t), t.TempDir()}
+	a.add(a.events(5)...)
+	a.site.Key("other", "read")
+	a.site.Run("retention", "run", "--tenant", "other", "--archive", a.dir)
+	a.holdAll(nil).purgeUnheld()
+}
+
+func TestAServerLetsAFewDueEventsWaitForMore(t *testing.T) {
+	a := startArchiving(t)
+	a.add(a.events(5)...)
+	a.expire()
+	a.purge()
+	db := connect(t, a.site.DatabaseURL)
+	execute(t, db, `UPDATE archive_files SET touched_at = now() + interval '1 hour'`) // so the last file stays recent
+	a.add(a.events(5)...)
+	a.expire()
+	a.site.Serve("--archive", a.dir)
+	harness.Eventually(t, "the server has had a turn", func() bool {
+		return scalar[bool](t, a.site, `SELECT EXISTS (SELECT FROM jobs WHERE name = 'retention')`)
+	})
+	a.leavesFiles(1)
+	execute(t, db, `UPDATE archive_files SET touched_at = now() - interval '1 hour'`)
+	harness.Eventually(t, "the server has purged them", func() bool { return a.count("retained_only=true") == 0 })
+	a.leavesFiles(2)
+}
+
 func TestAnArchivedTenantIsNotPurgedWithoutItsArchive(t *testing.T) {
 	a := startArchiving(t)
 	a.add(a.events(20)...)
@@ -132,6 +159,7 @@ func TestAnArchivedTenantIsNotPurgedWithoutItsArchive(t *testing.T) {
 	})
 	unflagged.Stop()
 	fails(t, a.site, "--archive "+a.dir, "retention", "run")
+	a.refused(runningRetention(`{}`), "conflict", "--archive")
 	a.agreeOnAll()
 
 	// A file that is spoiled between its entry and its purge stops that.

@@ -95,14 +95,22 @@ func (d *draft) fill(ctx context.Context, due Due, w io.Writer) error {
 		d.written.add(&e)
 		return failure == nil
 	}
+	// Once its row is purged, nothing would show that an event had been changed before it was archived.
+	flush := func() error {
+		if err := d.Store.CheckEvents(ctx, d.log, d.p.TenantKey, group); err != nil {
+			return err
+		}
+		return enc.writeGroup(group)
+	}
 	err := d.scan(ctx, due, event.All, add, func() error {
 		if failure == nil && (len(group) >= groupEvents || groupSize >= groupBytes) {
-			failure, group, groupSize = enc.writeGroup(group), group[:0], 0
+			failure = flush()
+			group, groupSize = group[:0], 0
 		}
 		return cmp.Or(failure, d.touch(ctx, d.name))
 	})
 	if err == nil && len(group) > 0 {
-		err = enc.writeGroup(group)
+		err = flush()
 	}
 	if err != nil {
 		return err

@@ -31,8 +31,13 @@ func TestACutTailIsCaughtThoughAllElseIsMadeToMatch(t *testing.T) {
 			f.serve()
 			f.append(f.events(5)...)
 			finds(t, findings(t, f.site), "acme/events unsealed")
-			if res := f.ExpectingFaults().Get("/v1/checkpoint"); res.Status != http.StatusInternalServerError {
-				t.Errorf("the server signs a log that has been cut: %v", res)
+			for _, r := range []harness.Request{get("/v1/checkpoint"), exporting(`{}`), ordering(`{}`)} {
+				if res := f.ExpectingFaults().Do(r); res.Status != http.StatusInternalServerError || !bytes.Contains(res.Body, []byte("auditapi verify")) {
+					t.Errorf("%s of a log that has been cut: %v", r.Target, res)
+				}
+			}
+			if n := len(f.all("")); n != kept+5 {
+				t.Errorf("a walk gives %d of %d events", n, kept+5)
 			}
 		})
 	}

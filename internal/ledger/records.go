@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"net/url"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -15,6 +16,8 @@ import (
 type records struct {
 	purged roaring64.Bitmap
 	erased map[subject]int64 // up to which seq
+	rules  Rules
+	digest string // of the rules, or "" if they have changed since it was made
 
 	// last is the state after the last purge, but for those after number upTo.
 	last store.PurgeState
@@ -44,38 +47,78 @@ func erasedEventOf(e *event.Event) erasedEvent {
 	return x
 }
 
-// add takes a record of any sort. One that cannot be read accounts for nothing.
-func (r *records) add(e *event.Event) {
-	switch string(e.Values[event.ActivityType]) {
+// add takes a record of any sort, and reports a purge that went by other rules than those on record. One that
+// cannot be read accounts for nothing.
+func (r *records) add(e *event.Event, report func(store.Finding)) {
+	switch activity, details := string(e.Values[event.ActivityType]), e.Values[event.Context]; activity {
 	case "events_purged":
-		var purge struct {
-			store.PurgeState `json:",inline"`
-			Seqs             [][2]uint64 `json:"seqs"`
-		}
-		if json.Unmarshal(e.Values[event.Context], &purge) != nil {
-			return
-		}
-		for _, run := range purge.Seqs {
-			r.purged.AddRange(run[0], run[1]+1)
-		}
-		if purge.Number <= r.upTo {
-			r.last = purge.PurgeState
-		}
+		r.addPurge(details, report)
 	case "erasure_requested":
-		var erasure struct {
-			ActorID    *string `json:"actor_id"`
-			EntityType string  `json:"entity_type"`
-			EntityID   string  `json:"entity_id"`
-			AsOf       int64   `json:"as_of"`
-		}
-		if json.Unmarshal(e.Values[event.Context], &erasure) != nil {
-			return
-		}
-		of := subject{event.EntityID, string(event.Escape(erasure.EntityType)), string(event.Escape(erasure.EntityID))}
-		if erasure.ActorID != nil {
-			of = subject{field: event.ActorID, id: string(event.Escape(*erasure.ActorID))}
-		}
-		r.erased[of] = max(r.erased[of], erasure.AsOf)
+		r.addErasure(details)
+	case "retention_set", "retention_unset", "hold_placed", "hold_released":
+		r.addRule(activity, string(e.Values[event.EntityID]), details)
+	}
+}
+
+func (r *records) addPurge(details []byte, report func(store.Finding)) {
+	var purge struct {
+		store.PurgeState `json:",inline"`
+		Seqs             [][2]int64 `json:"seqs"`
+		Rules            string     `json:"rules"`
+	}
+	if json.Unmarshal(details, &purge) != nil || len(purge.Seqs) == 0 {
+		return
+	}
+	for _, run := range purge.Seqs {
+		r.purged.AddRange(uint64(run[0]), uint64(run[1]+1))
+	}
+	if purge.Number <= r.upTo {
+		r.last = purge.PurgeState
+	}
+	if r.digest == "" {
+		r.digest = r.rules.Digest()
+	}
+	if purge.Rules != r.digest {
+		report(store.Removed.At(purge.Seqs[0][0], purge.Seqs[len(purge.Seqs)-1][1],
+			"a purge took events in this range while the policies or holds were not those that the system log records"))
+	}
+}
+
+func (r *records) addErasure(details []byte) {
+	var erasure struct {
+		ActorID    *string `json:"actor_id"`
+		EntityType string  `json:"entity_type"`
+		EntityID   string  `json:"entity_id"`
+		AsOf       int64   `json:"as_of"`
+	}
+	if json.Unmarshal(details, &erasure) != nil {
+		return
+	}
+	of := subject{event.EntityID, string(event.Escape(erasure.EntityType)), string(event.Escape(erasure.EntityID))}
+	if erasure.ActorID != nil {
+		of = subject{field: event.ActorID, id: string(event.Escape(*erasure.ActorID))}
+	}
+	r.erased[of] = max(r.erased[of], erasure.AsOf)
+}
+
+func (r *records) addRule(activity, hold string, details []byte) {
+	var rule struct {
+		Group string     `json:"activity_group"`
+		Keep  string     `json:"keep"`
+		Scope url.Values `json:"scope"`
+	}
+	if json.Unmarshal(details, &rule) != nil {
+		return
+	}
+	switch r.digest = ""; activity {
+	case "retention_set":
+		r.rules.Policies[rule.Group] = rule.Keep
+	case "retention_unset":
+		delete(r.rules.Policies, rule.Group)
+	case "hold_placed":
+		r.rules.Holds[hold] = rule.Scope
+	case "hold_released":
+		delete(r.rules.Holds, hold)
 	}
 }
 

@@ -45,6 +45,9 @@ func (r *run) batch(ctx context.Context, st *stretch, limit int) error {
 		if err != nil {
 			return err
 		}
+		if !purge.Seqs.IsEmpty() && purge.LastReceived >= st.cutoff { // a later event has been made to look old
+			return store.ErrTampered
+		}
 		done, did.Events = purge.Done, int64(purge.Seqs.GetCardinality())
 		_, err = tx.Exec(ctx, `UPDATE policies SET done = $3 WHERE log = $1 AND activity_group = $2`, r.log, []byte(st.Group), done)
 		if err != nil || did.Events == 0 {
@@ -70,7 +73,7 @@ func (r *run) recheck(ctx context.Context, tx pgx.Tx, st *stretch) (err error) {
 	if now := all.of(st.Group); now == nil || now.Keep != st.Keep || now.done != st.done {
 		return errChanged
 	}
-	st.governs = all.governedBy(st.Group)
+	st.policies, st.governs = all, all.governedBy(st.Group)
 	return nil
 }
 
@@ -79,7 +82,7 @@ func (r *run) conclude(ctx context.Context, tx pgx.Tx, st *stretch, purge *store
 	if err := r.Archive.Release(ctx, tx, r.log, purge.Seqs, purge.Oldest, purge.Newest); err != nil {
 		return err
 	}
-	ranges := rangesOf(purge.Seqs)
+	ranges, rules := rangesOf(purge.Seqs), st.rules()
 	number, trace, err := purge.Publish(ctx)
 	if err != nil {
 		return err
@@ -91,7 +94,8 @@ func (r *run) conclude(ctx context.Context, tx pgx.Tx, st *stretch, purge *store
 		Events uint64     `json:"events"`
 		Seqs   [][2]int64 `json:"seqs"`
 		Trace  string     `json:"trace"`
-	}{number, st.Group, st.Keep, purge.Seqs.GetCardinality(), ranges, hex.EncodeToString(trace)})
+		Rules  string     `json:"rules"`
+	}{number, st.Group, st.Keep, purge.Seqs.GetCardinality(), ranges, hex.EncodeToString(trace), rules})
 	return err
 }
 

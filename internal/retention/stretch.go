@@ -6,6 +6,7 @@ import (
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/ledger"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
 )
@@ -13,9 +14,24 @@ import (
 // A stretch is the events after a policy's cursor that are older than it keeps.
 type stretch struct {
 	Policy
-	through int64
-	governs func(*event.Event) bool
-	holds   Holds
+	cutoff   event.Micros
+	through  int64
+	policies policies
+	governs  func(*event.Event) bool
+	holds    Holds
+}
+
+// rules returns the digest of what decides which events go.
+func (st *stretch) rules() string {
+	rules := ledger.NewRules()
+	for _, p := range st.policies {
+		keep, _ := p.Keep.MarshalText()
+		rules.Policies[p.Group] = string(keep)
+	}
+	for _, h := range st.holds {
+		rules.Holds[h.ID.String()] = h.Scope
+	}
+	return rules.Digest()
 }
 
 // takes reports whether an event of the stretch is to go, and counts it if only a hold keeps it.
@@ -45,9 +61,9 @@ func (s *Service) plan(ctx context.Context, log store.LogID, group string, now e
 	if err != nil || policy == nil || policy.Keep == Forever {
 		return nil, err
 	}
-	st := &stretch{Policy: *policy, governs: all.governedBy(group)}
+	st := &stretch{Policy: *policy, cutoff: now - event.Micros(policy.Keep)*1e6, policies: all, governs: all.governedBy(group)}
 	if st.holds, err = holdsOf(ctx, s.Store.Pool(), log); err == nil {
-		st.through, err = s.lastBefore(ctx, log, st.done, now-event.Micros(st.Keep)*1e6)
+		st.through, err = s.lastBefore(ctx, log, st.done, st.cutoff)
 	}
 	return st, err
 }

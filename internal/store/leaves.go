@@ -3,7 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -56,8 +56,17 @@ func (v *view) eachRow(ctx context.Context, key Key, after, upTo int64, yield fu
 func (r *storedRow) hash(key Key, digester *proof.Digester, e *event.Event) {
 	if r.clear = *e; key.Open(&r.clear) == nil {
 		r.clear.Salt = e.Salt
-		r.sealed, r.leaf = e, proof.Leaf(digester.Digest(&r.clear), e.Seq, e.ReceivedAt)
+		r.sealed, r.leaf = e, leafOf(digester, &r.clear)
 	}
+}
+
+func leafOf(digester *proof.Digester, clear *event.Event) proof.Hash {
+	return proof.Leaf(digester.Digest(clear), clear.Seq, clear.ReceivedAt)
+}
+
+// has reports whether the marks of a block have that of a leaf, at its seq.
+func (m *marker) has(marks []byte, seq int64, leaf proof.Hash) bool {
+	return bytes.Equal(m.mark(leaf), markOf(marks, seq))
 }
 
 // markOf returns the mark of seq, given those of its block, or nil if they lack it.
@@ -66,6 +75,31 @@ func markOf(marks []byte, seq int64) []byte {
 		return marks[end-markSize : end]
 	}
 	return nil
+}
+
+// CheckEvents fails with [ErrTampered] unless some events of a log are as they were stored. They must be in
+// order of seq, with every field in clear, and with their salts.
+func (s *Store) CheckEvents(ctx context.Context, log LogID, key Signer, events []event.Event) error {
+	numbers := make([]int64, len(events))
+	for i := range events {
+		numbers[i] = blockOf(events[i].Seq)
+	}
+	numbers = slices.Compact(numbers)
+	return s.read(ctx, log, false, func(v *view) error {
+		v.queueTip("")
+		if err := v.flush(ctx); err != nil {
+			return err
+		}
+		blocks, marker := v.queueBlocks(numbers), newMarker(key)
+		var digester proof.Digester
+		err := v.flush(ctx)
+		for i := 0; err == nil && i < len(events); i++ {
+			if e := &events[i]; !marker.has(blocks[blockOf(e.Seq)].marks, e.Seq, leafOf(&digester, e)) {
+				err = tamperedAt(e.Seq)
+			}
+		}
+		return err
+	})
 }
 
 // A block is a row of the blocks table.
@@ -93,6 +127,8 @@ func (v *view) queueBlocks(numbers []int64) map[int64]block {
 }
 
 // ErrTampered means that a log no longer gives the hashes that were stored for it.
-var ErrTampered = errors.New("the log has been changed in the database; `auditapi verify` says where")
+var ErrTampered = problem.New(problem.Internal, "the log has been changed in the database; the operator's `auditapi verify` says where")
+
+func tamperedAt(seq int64) error { return fmt.Errorf("seq %d: %w", seq, ErrTampered) }
 
 var errPurgedAcross = problem.New(problem.Purged, "the log has been purged around that seq, at which no checkpoint had been signed")

@@ -1,10 +1,8 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"math/bits"
 	"slices"
@@ -52,8 +50,8 @@ func decodeStumps(block int64, stored []byte) (nodes []proof.Node) {
 const treeLock = `('stumps'::regclass::integer, $1)`
 
 // LeaveStumps makes a log's tree outlive some of its events. A purge calls it in a transaction of
-// [Store.Transact], before it deletes exactly those events. It does not hold up writers, and reads no row of
-// a block that goes whole.
+// [Store.Transact], before it deletes exactly those events. It does not hold up writers. It fails with
+// [ErrTampered] if one of them has been changed, of which its stump would leave no sign.
 func (s *Store) LeaveStumps(ctx context.Context, tx pgx.Tx, log LogID, key Key, seqs *roaring64.Bitmap) error {
 	v := s.viewIn(tx, log)
 	v.batch.Queue(`SELECT pg_advisory_xact_lock`+treeLock, int32(log))
@@ -74,7 +72,7 @@ func (s *Store) LeaveStumps(ctx context.Context, tx pgx.Tx, log LogID, key Key, 
 	return v.flush(ctx)
 }
 
-const blocksAtOnce = 1024
+const blocksAtOnce = 256
 
 // fell queues the stumps for those of seqs that are in some blocks.
 func (v *view) fell(ctx context.Context, key Key, seqs *roaring64.Bitmap, touched []int64) error {
@@ -85,15 +83,9 @@ func (v *view) fell(ctx context.Context, key Key, seqs *roaring64.Bitmap, touche
 	}
 	nodes := slices.Concat(slices.Collect(maps.Values(old))...)
 	for _, b := range touched {
-		after, last := b<<blockLevel, (b+1)<<blockLevel
 		gone := roaring64.New()
-		gone.AddRange(uint64(after+1), uint64(last+1))
+		gone.AddRange(uint64(b<<blockLevel+1), uint64((b+1)<<blockLevel+1))
 		gone.And(seqs)
-		whole := gone.GetCardinality() == blockSize && signed.Rank(uint64(after)) == signed.Rank(uint64(last-1))
-		if hash, ok := blocks[b].hash(blockLevel); ok && whole {
-			nodes = append(nodes, proof.Node{Level: blockLevel, Last: last, Hash: hash})
-			continue
-		}
 		leaves, err := v.leavesOf(ctx, key, gone, blocks[b].marks)
 		if err != nil {
 			return err
@@ -131,16 +123,16 @@ func withSiblings(blocks []int64, head int64) []int64 {
 	return numbers
 }
 
-// leavesOf computes some leaves of one block. It fails rather than leave the stump of a changed event.
+// leavesOf computes some leaves of one block. Each must have its mark.
 func (v *view) leavesOf(ctx context.Context, key Key, seqs *roaring64.Bitmap, marks []byte) (leaves []proof.Node, err error) {
 	marker, first, last := newMarker(key), int64(seqs.Minimum()), int64(seqs.Maximum())
 	err = v.eachRow(ctx, key, first-1, last, func(r *storedRow) {
-		if r.sealed != nil && bytes.Equal(marker.mark(r.leaf), markOf(marks, r.seq)) && seqs.CheckedRemove(uint64(r.seq)) {
+		if r.sealed != nil && marker.has(marks, r.seq, r.leaf) && seqs.CheckedRemove(uint64(r.seq)) {
 			leaves = append(leaves, proof.Node{Last: r.seq, Hash: r.leaf})
 		}
 	})
 	if err == nil && !seqs.IsEmpty() {
-		err = fmt.Errorf("seq %d: %w", seqs.Minimum(), ErrTampered)
+		err = tamperedAt(int64(seqs.Minimum()))
 	}
 	return leaves, err
 }

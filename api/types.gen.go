@@ -778,7 +778,7 @@ type Manifest struct {
 	AsOf  int64 `json:"as_of"`
 	Bytes int64 `json:"bytes"`
 
-	// Checkpoint The log's signed checkpoint at `as_of`.
+	// Checkpoint The log's signed checkpoint at `as_of` or, if a purge has taken the events around that, at its head.
 	Checkpoint  string    `json:"checkpoint"`
 	Count       int64     `json:"count"`
 	CreatedAt   time.Time `json:"created_at"`

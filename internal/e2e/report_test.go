@@ -266,6 +266,10 @@ func TestAResultIsServedInRangesUntilItExpires(t *testing.T) {
 			t.Errorf("%s: %d with %d bytes", spec, res.Status, len(res.Body))
 		}
 	}
+	for _, spec := range []string{"bytes=99000000-", "bytes=x"} {
+		f.refused(withHeader(get(run.path("/result")), "Range", spec), "range_not_satisfiable", strconv.Itoa(len(whole)))
+	}
+	f.refused(withHeader(get(run.path("/result")), "If-Match", `"other"`), "precondition_failed", "ETag")
 	f.refused(post(run.path(":cancel"), nil), "conflict", "succeeded")
 
 	conn := connect(t, f.site.DatabaseURL)

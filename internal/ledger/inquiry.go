@@ -41,10 +41,13 @@ func (s *Service) newInquiry(p *auth.Principal, emit func(Finding)) *inquiry {
 		}
 		return l
 	}
-	in := &inquiry{system: of(p.SystemLog()), events: of(p.EventsLog()), records: records{erased: map[subject]int64{}, upTo: math.MaxInt32}}
+	in := &inquiry{
+		system: of(p.SystemLog()), events: of(p.EventsLog()),
+		records: records{erased: map[subject]int64{}, rules: NewRules(), upTo: math.MaxInt32},
+	}
 	in.system.Sound = func(e *event.Event) {
 		in.system.summary.Events++
-		in.records.add(e)
+		in.records.add(e, in.events.report)
 	}
 	in.system.Purged = func(first, last int64) {
 		in.system.report(store.Removed.At(first, last, "the records are gone, and the system log is never purged"))

@@ -36,6 +36,7 @@ type Purge struct {
 	Done           int64 // the seq up to which it has looked
 	Seqs           *roaring64.Bitmap
 	Oldest, Newest event.Micros
+	LastReceived   event.Micros
 
 	view    *view
 	trace   func(context.Context) (purged.Trace, error)
@@ -123,8 +124,16 @@ func (p *Purge) remove(ctx context.Context, tx pgx.Tx, key Key, taken *debit) er
 		return err
 	}
 	seqs := p.Seqs.ToArray()
+	first, last := int64(seqs[0]), int64(seqs[len(seqs)-1])
+	err := v.pour(ctx, routeBySeq(everything.between(last-1, last)), event.ReceivedAt.Set(), func(e *event.Event) error {
+		p.LastReceived = e.ReceivedAt
+		return nil
+	})
+	if err != nil {
+		return err
+	}
 	q := v.newQuery()
-	sel := everything.between(int64(seqs[0])-1, int64(seqs[len(seqs)-1])).within(period{p.Oldest, p.Newest + 1})
+	sel := everything.between(first-1, last).within(period{p.Oldest, p.Newest + 1})
 	tag, err := tx.Exec(ctx, "DELETE"+q.bySeq(sel)+" AND "+isAmong("seq", q.bind(seqs)), q.args...)
 	if err != nil {
 		return Unavailable(err)

@@ -7,8 +7,9 @@ package auth
 
 import (
 	"context"
+	"crypto/hmac"
 	"crypto/sha256"
-	"crypto/subtle"
+	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
@@ -77,7 +78,7 @@ func (s *Service) Authenticate(ctx context.Context, token string) (*Principal, e
 	p, ok := s.known.GetIfPresent(hash)
 	if now := time.Now(); !ok || now.Sub(p.checked) > cacheTime {
 		var err error
-		if p, err = s.lookUp(ctx, token, hash); err != nil {
+		if p, err = s.lookUp(ctx, token); err != nil {
 			return nil, err
 		}
 		p.checked = now
@@ -96,7 +97,14 @@ func (s *Service) Authenticate(ctx context.Context, token string) (*Principal, e
 // endsBefore reports whether p's key or token will have expired by some time.
 func (p *Principal) endsBefore(t time.Time) bool { return !p.expires.IsZero() && p.expires.Before(t) }
 
-func (s *Service) lookUp(ctx context.Context, token string, hash [sha256.Size]byte) (*Principal, error) {
+// keyHash is what is stored of a token. It is keyed and covers the key's terms, so that whoever can write to the
+// database, but lacks the secret, can neither add a key nor widen one.
+func keyHash(tenant *keyring.TenantKey, token string, can []Permission, pin string, expires time.Time) []byte {
+	sum := tenant.Sign(fmt.Appendf(nil, "key\x00%q%q%q%d", token, can, pin, expires.UnixMicro()))
+	return sum[:]
+}
+
+func (s *Service) lookUp(ctx context.Context, token string) (*Principal, error) {
 	pattern, isPass := tokenPattern, strings.HasPrefix(token, passPrefix)
 	if isPass {
 		pattern = passPattern
@@ -111,20 +119,23 @@ func (s *Service) lookUp(ctx context.Context, token string, hash [sha256.Size]by
 	if err != nil {
 		return nil, err
 	}
-	if key == nil || !isPass && subtle.ConstantTimeCompare(key.Hash, hash[:]) != 1 {
+	if key == nil {
 		return nil, errNoKey
 	}
 	p := &Principal{
 		Party: ingest.Party{Type: "key", ID: key.ID}, KeyID: key.ID, Tenant: key.TenantName,
 		tenant: key.Tenant, can: key.Can, expires: key.ExpiresAt.Time,
 	}
+	if p.TenantKey, err = s.keyring.Unwrap(p.Tenant, key.WrappedKey); err != nil {
+		return nil, err
+	}
+	if !isPass && !hmac.Equal(key.Hash, keyHash(p.TenantKey, token, key.Can, key.Pin, p.expires)) {
+		return nil, errNoKey
+	}
 	if p.pinParams, err = url.ParseQuery(key.Pin); err != nil {
 		return nil, err
 	}
 	if p.pin, err = scope.ParseFilters(p.pinParams); err != nil {
-		return nil, err
-	}
-	if p.TenantKey, err = s.keyring.Unwrap(p.Tenant, key.WrappedKey); err != nil {
 		return nil, err
 	}
 	if isPass {

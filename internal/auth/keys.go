@@ -3,7 +3,6 @@ package auth
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"net/url"
@@ -78,7 +77,7 @@ func (s *Service) MakeKey(ctx context.Context, p *Principal, r KeyRequest) (key 
 		key.ExpiresAt = new(r.Expires.UTC())
 	}
 	token := tokenPrefix + key.ID + "_" + rand.Text()
-	hash := sha256.Sum256([]byte(token))
+	hash := keyHash(p.TenantKey, token, key.Can, key.Pin.Encode(), r.Expires)
 	err = s.store.Transact(ctx, func(tx pgx.Tx) error {
 		number, err := s.recordKey(ctx, tx, p, "key_created", key)
 		if err != nil {
@@ -88,7 +87,7 @@ func (s *Service) MakeKey(ctx context.Context, p *Principal, r KeyRequest) (key 
 		key, err = scanKey(tx.QueryRow(ctx, `
 			INSERT INTO keys (tenant, id, hash, can, pin, number, name, expires_at, created_by) SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9
 			WHERE NOT EXISTS (SELECT FROM keys WHERE id = $9 AND revoked_at IS NOT NULL) RETURNING `+keyList.Select,
-			p.tenant, key.ID, hash[:], key.Can, key.Pin.Encode(), number, key.Name, key.ExpiresAt, p.KeyID))
+			p.tenant, key.ID, hash, key.Can, key.Pin.Encode(), number, key.Name, key.ExpiresAt, p.KeyID))
 		if errors.Is(err, pgx.ErrNoRows) {
 			return errNoKey
 		}

@@ -40,7 +40,7 @@ func endKeys(ctx context.Context, tx pgx.Tx, tenant int32, id string, heirs bool
 	rows, _ := tx.Query(ctx, `
 		WITH RECURSIVE line (id) AS (
 			SELECT $2::text UNION SELECT k.id FROM keys k JOIN line ON k.created_by = line.id WHERE k.tenant = $1 AND $3)
-		UPDATE keys SET revoked_at = now() WHERE tenant = $1 AND id IN (SELECT id FROM line) AND revoked_at IS NULL
+		UPDATE keys SET revoked_at = now(), hash = '' WHERE tenant = $1 AND id IN (SELECT id FROM line) AND revoked_at IS NULL
 		RETURNING `+keyList.Select, tenant, id, heirs)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Key, error) { return scanKey(row) })
 }

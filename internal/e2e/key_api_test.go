@@ -137,7 +137,21 @@ func TestAKeyExpires(t *testing.T) {
 	if days := time.Until(call[madeKey](f.caller, get("/v1/keys/"+f.keys("acme")[1].ID)).ExpiresAt).Hours() / 24; days < 89.9 || days > 90 {
 		t.Errorf("the key has %v days", days)
 	}
-	execute(t, connect(t, f.site.DatabaseURL), `UPDATE keys SET expires_at = now() WHERE name = 'nightly'`)
+	c = as(t, f.server, strings.TrimSpace(f.site.Run(append(create, "3s")...)))
 	harness.Eventually(t, "the key is refused", func() bool { return c.Get("/v1/events").Status != http.StatusOK })
 	c.refused(get("/v1/events"), "unauthorized", "expired")
+}
+
+func TestAKeyThatIsEditedInTheDatabaseIsRefused(t *testing.T) {
+	f := start(t)
+	owner := connect(t, f.site.DatabaseURL)
+	for _, edit := range []string{`can = '{read,restricted}'`, `pin = ''`, `expires_at = NULL`, `hash = sha256('TOKEN')`, `revoked_at = NULL`} {
+		token := strings.TrimSpace(f.site.Run(strings.Fields("keys create --tenant acme --can read --pin actor_id=u --expires 1h")...))
+		id := strings.Split(token, "_")[1]
+		if strings.HasPrefix(edit, "revoked_at") {
+			f.site.Run("keys", "revoke", id)
+		}
+		execute(t, owner, `UPDATE keys SET `+strings.ReplaceAll(edit, "TOKEN", token)+` WHERE id = '`+id+`'`)
+		as(t, f.server, token).refused(get("/v1/events?actor_id=u"), "unauthorized", "unknown")
+	}
 }

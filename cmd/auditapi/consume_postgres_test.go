@@ -34,7 +34,7 @@ func newApplication(t *testing.T, shared bool, schema ...string) *application {
 	if !shared {
 		site = harness.On(t, pgtest.URL(t))
 	}
-	site.Run("migrate")
+	site.Run("migrate", fmt.Sprint("--citus=", pgtest.Citus() && !shared))
 	a.sink = newSink(t, site.With("AUDITAPI_SOURCE_URL="+a.url))
 	a.exec(schema...)
 	return a

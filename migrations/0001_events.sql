@@ -118,11 +118,12 @@ ALTER TABLE events
     ALTER actor_name SET STORAGE EXTERNAL, ALTER actor_context SET STORAGE EXTERNAL,
     ALTER raw SET STORAGE EXTERNAL;
 
--- Without its salt nothing opens an event's restricted values, so the planner must keep no sample of salts.
-ALTER TABLE events ALTER salt SET STATISTICS 0, ALTER session SET STATISTICS 0;
-
 -- Takes every event whose month has no partition, so that no timestamp makes or waits for one.
 CREATE TABLE events_stray PARTITION OF events FOR VALUES FROM (0) TO (1);
+
+-- Without its salt nothing opens an event's restricted values, so the planner must keep no sample of salts.
+-- This reaches only the partitions that exist.
+ALTER TABLE events ALTER salt SET STATISTICS 0, ALTER session SET STATISTICS 0;
 
 -- The keys of these indexes are coarse on purpose: a B-tree stores a repeated key once, and then
 -- 6 bytes a row. Queries compare the exact values too.

@@ -59,6 +59,15 @@ func TestARunGivesAKeyNothingThatItCouldNotRead(t *testing.T) {
 		}
 	}
 
+	// Whoever can write to the database still gets no result that their key could not read.
+	execute(t, connect(t, f.site.DatabaseURL), `UPDATE report_runs SET needs = '{}', pin = (SELECT pin FROM report_runs WHERE id = '`+pinned.ID+`')`)
+	for _, part := range []string{"/result", "/manifest"} {
+		plain.refused(get(secret.path(part)), "forbidden", "restricted")
+		plain.refused(get(session.path(part)), "forbidden", "restricted")
+		plain.refused(get(system.path(part)), "forbidden", "admin")
+		mine.refused(get(open.path(part)), "outside_pin", "actor_id")
+	}
+
 	f.site.Run("keys", "revoke", strings.Split(f.key, "_")[1])
 	harness.Eventually(t, "the maker's revoked key is refused", func() bool { return f.Get(secret.path("/result")).Status == http.StatusUnauthorized })
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/problem"
-	"github.com/auditapi/auditapi/internal/read"
 )
 
 // A Step is one answer of an export: the next bytes of the file, and what the caller needs besides.
@@ -44,11 +43,7 @@ func (s *Service) ExportMore(ctx context.Context, p *auth.Principal, cursor stri
 	if err != nil {
 		return Step{}, problem.New(problem.InvalidCursor, "cursor is not one that was issued for this tenant; send it exactly as it came")
 	}
-	q, err := x.query()
-	if err == nil {
-		_, err = read.Admit(p, q.Request)
-	}
-	if err != nil {
+	if err := x.admit(p); err != nil {
 		return Step{}, err
 	}
 	if !x.Place.Walked {

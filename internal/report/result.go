@@ -9,6 +9,7 @@ import (
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/read"
 	"github.com/auditapi/auditapi/internal/store"
 )
 
@@ -26,8 +27,21 @@ func (s *Service) finished(ctx context.Context, p *auth.Principal, id uuid.UUID)
 	case r.expired || r.state == nil:
 		return nil, problem.New(problem.Expired, "the result is no longer kept; start a new run")
 	default:
-		return unseal(p, id[:], r.state)
+		x, err := unseal(p, id[:], r.state)
+		if err != nil {
+			return nil, err
+		}
+		return x, x.admit(p) // the columns that find went by are in clear, so the database's owner can change them
 	}
+}
+
+// admit fails unless p could read the rows of x.
+func (x *extract) admit(p *auth.Principal) error {
+	q, err := x.query()
+	if err == nil {
+		_, err = read.Admit(p, q.Request)
+	}
+	return err
 }
 
 // Manifest returns the signed manifest of a run's result.

@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
@@ -27,7 +26,6 @@ type Service struct {
 	Store  *store.Store
 	Auth   *auth.Service
 	Ledger *ledger.Service
-	Log    *slog.Logger
 	Config
 }
 

@@ -46,7 +46,7 @@ func (s *Service) Keys(ctx context.Context, tenant string) ([]Key, error) {
 }
 
 func (s *Service) ensureTenant(ctx context.Context, name string) error {
-	return pgx.BeginTxFunc(ctx, s.store.Pool(), pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+	return s.store.Transact(ctx, func(tx pgx.Tx) error {
 		var id int32
 		wrapped := s.keyring.NewTenantKey(name)
 		err := tx.QueryRow(ctx, `INSERT INTO tenants (name, wrapped_key) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING RETURNING id`,

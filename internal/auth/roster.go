@@ -42,7 +42,7 @@ type Entry struct {
 
 // Roll returns every tenant, by name. It does not fail on those that have been tampered with.
 func (s *Service) Roll(ctx context.Context) (entries []Entry, err error) {
-	err = pgx.BeginTxFunc(ctx, s.store.Pool(), pgx.TxOptions{IsoLevel: pgx.RepeatableRead}, func(tx pgx.Tx) error {
+	err = pgx.BeginTxFunc(ctx, s.store.Pool(), store.OneSnapshot, func(tx pgx.Tx) error {
 		roster, err := s.keyring.Roster(ctx, tx)
 		if err != nil {
 			return err

@@ -14,11 +14,7 @@ import (
 // startManual is start with a server that purges only when it is asked to.
 func startManual(t *testing.T) *fixture {
 	t.Helper()
-	t.Parallel()
-	site := harness.Migrated(t)
-	f := &fixture{generator: seeded(t.Name()), site: site, key: site.Key("acme", everyPermission), server: site.Serve("--no-purge")}
-	f.caller = as(t, f.server, f.key)
-	return f
+	return start(t, "--no-purge")
 }
 
 type purgeResult struct {

@@ -28,11 +28,7 @@ func init() {
 // startSending is start with a server that may reach the tests' receivers.
 func startSending(t *testing.T, flags ...string) *fixture {
 	t.Helper()
-	t.Parallel()
-	site := harness.Migrated(t)
-	f := &fixture{caller: caller{t: t}, generator: seeded(t.Name()), site: site, key: site.Key("acme", everyPermission)}
-	f.serveWebhooks(flags...)
-	return f
+	return start(t, append(flags, "--webhook-allow", "127.0.0.1/32")...)
 }
 
 func (f *fixture) plainEvents(n int) (events []event) {

@@ -10,7 +10,6 @@ package erasure
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/google/uuid"
@@ -34,7 +33,6 @@ type Service struct {
 	Auth      *auth.Service
 	Retention *retention.Service
 	Reports   *report.Service
-	Log       *slog.Logger
 }
 
 // The statuses of an erasure. None fails for good: a step that fails is tried again.

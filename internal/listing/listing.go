@@ -72,7 +72,7 @@ func (l List[T]) Page(ctx context.Context, st *store.Store, caller Caller, rawQu
 	}
 	w.narrow()
 
-	options := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
+	options := store.OneSnapshot
 	if err := pgx.BeginTxFunc(ctx, st.Pool(), options, func(tx pgx.Tx) error { return w.fetch(ctx, tx) }); err != nil {
 		return Page{}, store.Unavailable(err)
 	}

@@ -57,7 +57,7 @@ func (r *run) apply(ctx context.Context) error {
 	if r.Finished = r.Finished && err == nil; ctx.Err() != nil || len(all) == 0 || err == nil && r.Waiting {
 		return err
 	}
-	return errors.Join(err, work.Report(ctx, r.Store.Pool(), jobOf(r.as.Tenant), err))
+	return errors.Join(err, store.Unavailable(work.Report(ctx, r.Store.Pool(), jobOf(r.as.Tenant), err)))
 }
 
 // errChanged means that a batch found its policy other than it had been planned for.

@@ -52,7 +52,7 @@ func problemOf(ctx context.Context, err error) *problem.Error {
 	case store.IsFull(err):
 		return &problem.Error{Code: problem.StorageFull, Detail: "the database's disk is full. What was acknowledged is safe; " +
 			"tell the operator, and try again later, sending events with the same ids"}
-	case errors.Is(err, store.ErrUnavailable), ctx.Err() != nil:
+	case store.IsUnavailable(err), ctx.Err() != nil:
 		return &problem.Error{Code: problem.Unavailable, Detail: "the database did not complete the request; try again. " +
 			"Events may or may not have been stored, so send them again with the same ids"}
 	}

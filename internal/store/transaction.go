@@ -7,6 +7,9 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
+// OneSnapshot begins a transaction that only reads, from a snapshot which a frozen server does not keep for long.
+var OneSnapshot = pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = '1min'`}
+
 // Transact commits what do does, durably, unless it fails. The transaction is read committed, and waits only
 // so long for a lock or for its own server. Failures of the database in do are do's to mark with [Unavailable].
 func (s *Store) Transact(ctx context.Context, do func(pgx.Tx) error) error {

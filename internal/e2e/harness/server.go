@@ -17,6 +17,8 @@ const patience = time.Minute
 
 var listening = regexp.MustCompile(`(?m)^auditapi is listening on (https?://[0-9.:]+)\s`)
 
+var internalFault = regexp.MustCompile(`.* status=500 .*`)
+
 // A Server is a running `auditapi serve` or `auditapi agent`.
 type Server struct {
 	URL string
@@ -54,6 +56,9 @@ func (s *Site) Listen(command string, flags ...string) *Server {
 		if s.t.Failed() {
 			printed := server.Output()
 			s.t.Logf("the output of the server at %s ends:\n%s", server.URL, printed[max(0, len(printed)-4000):])
+			for _, line := range internalFault.FindAllString(printed, 5) {
+				s.t.Log(line)
+			}
 		}
 	})
 	server.URL = server.Await(listening)[1]

@@ -121,7 +121,7 @@ func (w *walk[T]) resume(ctx context.Context, st *store.Store, caller Caller) (e
 // narrow adds the request's filters to the list's condition.
 func (w *walk[T]) narrow() {
 	for _, given := range w.Request.Filters {
-		filter, values := w.List.Filters[given.Name], [][]byte{}
+		filter, values := w.Filters[given.Name], [][]byte{}
 		for _, value := range given.Values {
 			values = append(values, []byte(value))
 		}

@@ -12,8 +12,8 @@ import (
 // Distribute spreads the logs over the workers of Citus, each with all that is kept about it, and returns how
 // many tables that took. Without start it only completes what an earlier call began, as after a new migration.
 func Distribute(ctx context.Context, pool *pgxpool.Pool, start bool) (distributed int, err error) {
+	var citus, started bool
 	err = pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		var citus, started bool
 		err := tx.QueryRow(ctx, `SELECT to_regclass('pg_dist_partition') IS NOT NULL, pg_advisory_xact_lock($1)`, int64(lockID)).Scan(&citus, nil)
 		if err == nil && citus {
 			err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = 'logs'::regclass)`).Scan(&started)
@@ -45,7 +45,22 @@ func Distribute(ctx context.Context, pool *pgxpool.Pool, start bool) (distribute
 		distributed = len(tables)
 		return nil
 	})
+	if err == nil && (start || started) {
+		err = forbidSamples(ctx, pool)
+	}
 	return distributed, err
+}
+
+// forbidSamples keeps salts out of the workers' statistics, where they would outlive an erasure. Citus drops
+// that setting from the partitions that it distributes, and reaches their shards only once they are committed.
+func forbidSamples(ctx context.Context, pool *pgxpool.Pool) error {
+	var failure string
+	err := pool.QueryRow(ctx, `SELECT coalesce(max(result), '') FROM run_command_on_shards('events',
+		'ALTER TABLE %s ALTER salt SET STATISTICS 0, ALTER session SET STATISTICS 0', parallel => false) WHERE NOT success`).Scan(&failure)
+	if failure != "" {
+		return errors.New("setting up a shard of events: " + failure)
+	}
+	return err
 }
 
 // A table has a column that names a log.

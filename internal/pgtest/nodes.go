@@ -43,7 +43,7 @@ func Replace(tb testing.TB, databaseURL, otherURL string) {
 	s, err := shared()
 	check(tb, err)
 	name, other := nameOf(tb, databaseURL), nameOf(tb, otherURL)
-	check(tb, s.onEachNode("DROP DATABASE "+name+" WITH (FORCE)"))
+	check(tb, s.drop(name))
 	check(tb, s.onEachNode("ALTER DATABASE "+other+" ALLOW_CONNECTIONS false")) // or Citus's own session would come back
 	check(tb, s.onEachNode("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = '"+other+"'; "+
 		"ALTER DATABASE "+other+" RENAME TO "+name+"; ALTER DATABASE "+name+" ALLOW_CONNECTIONS true"))

@@ -36,7 +36,7 @@ server_round_robin = 1
 default_pool_size = 30
 max_client_conn = 1000
 server_idle_timeout = 5
-server_login_retry = 1
+server_login_retry = 0
 log_connections = 0
 log_disconnections = 0
 `

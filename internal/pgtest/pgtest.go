@@ -65,7 +65,7 @@ func URL(tb testing.TB) string {
 	}
 	made := on(s.url)
 	check(tb, s.onEachNode("CREATE DATABASE "+name+" TEMPLATE "+cmp.Or(os.Getenv(citusVar), "template0")))
-	tb.Cleanup(func() { check(tb, s.onEachNode("DROP DATABASE IF EXISTS "+name+" WITH (FORCE)")) })
+	tb.Cleanup(func() { check(tb, s.drop(name)) })
 	var d database
 	for _, node := range s.nodes {
 		d.nodes = append(d.nodes, on(node))

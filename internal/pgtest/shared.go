@@ -100,3 +100,19 @@ func (s server) onEachNode(sql string) error {
 	}
 	return nil
 }
+
+// drop removes a database, first from the coordinator, which would go on connecting to its workers. Citus may
+// still be starting a session of its own there, which makes a try fail.
+func (s server) drop(name string) (err error) {
+	for _, node := range s.nodes {
+		for range 3 {
+			if err = execute(node, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)"); err == nil {
+				break
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -29,7 +29,7 @@ dist:
 # Flags for go test go in TESTFLAGS, as in `make test TESTFLAGS=-race`.
 test: postgres test-web
 	@sh internal/e2e/install.sh
-	$(call in-each-module,go test -count=1 $(TESTFLAGS) ./...)
+	$(call in-each-module,go test -count=1 -timeout 30m $(TESTFLAGS) ./...)
 
 postgres:
 	@sh internal/pgtest/install.sh

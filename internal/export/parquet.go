@@ -16,7 +16,7 @@ import (
 const (
 	magic = "PAR1" // starts and ends a file
 	// rowGroupBytes is the size of values, before compression, at which a row group is cut.
-	rowGroupBytes = 16 << 20
+	rowGroupBytes = 8 << 20
 )
 
 // rowGroups is Parquet. A piece is one row group, and its index is that group's entry in the footer. The

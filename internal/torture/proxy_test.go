@@ -96,7 +96,8 @@ func (p *proxy) spring(statements []string) cut {
 
 func (p *proxy) carry(server net.Conn, to *pgconn.Config) {
 	defer server.Close()
-	database, err := net.Dial(pgconn.NetworkAddress(to.Host, to.Port))
+	network, address := pgconn.NetworkAddress(to.Host, to.Port)
+	database, err := net.Dial(network, address)
 	if err != nil {
 		return
 	}

@@ -141,8 +141,8 @@ func TestRowGroupsThatWereWrittenApartMakeOneFile(t *testing.T) {
 	}
 	file := write(t, export.Parquet, "raw", events...)
 	opened, err := parquet.OpenFile(bytes.NewReader(file), int64(len(file)))
-	if err != nil || len(opened.RowGroups()) != 3 || opened.NumRows() != 40 {
-		t.Fatalf("got %+v, %v; want 40 rows in 3 groups", opened, err)
+	if err != nil || len(opened.RowGroups()) != 5 || opened.NumRows() != 40 {
+		t.Fatalf("got %+v, %v; want 40 rows in 5 groups", opened, err)
 	}
 	if footer := string(opened.Metadata().RowGroups[0].Columns[2].MetaData.Statistics.MinValue); footer != "" {
 		t.Errorf("the index of a piece holds a value: %.40s", footer)

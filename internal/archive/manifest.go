@@ -23,6 +23,8 @@ const (
 )
 
 // newManifest starts a manifest at the log's head, and returns how many events the log has.
+//
+//completeness:required
 func (sh shelf) newManifest(ctx context.Context, resource string, expect ...store.Mark) (m manifest.Manifest, retained int64, err error) {
 	//completeness:ignore it asks for no events, only for their exact count
 	page, err := sh.Store.Page(ctx, sh.log, &store.PageQuery{

@@ -14,6 +14,7 @@ import (
 )
 
 func TestACutTailIsCaughtThoughAllElseIsMadeToMatch(t *testing.T) {
+	t.Parallel()
 	for name, kept := range map[string]int{"to a block's middle": 300, "to nothing": 0} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t)

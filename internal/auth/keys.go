@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"regexp"
 	"time"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
@@ -39,14 +40,14 @@ type KeyRequest struct {
 }
 
 var (
-	namePattern  = regexp.MustCompile(`^\PC{0,100}$`)
+	namePattern  = regexp.MustCompile(`^\PC*$`)
 	idPattern    = regexp.MustCompile(`^[0-9a-f]+$`)
 	errUnknownID = problem.New(problem.NotFound, "no key has that id; the list of keys shows the ids")
 )
 
 // check refuses what no maker could grant, and puts the rest in its stored form.
 func (r *KeyRequest) check() (err error) {
-	if !namePattern.MatchString(r.Name) {
+	if utf8.RuneCountInString(r.Name) > 100 || !namePattern.MatchString(r.Name) {
 		return problem.New(problem.InvalidBody, "name must be at most 100 printable characters")
 	}
 	if r.Expires = r.Expires.Truncate(time.Microsecond); !r.Expires.IsZero() && (r.Expires.Before(time.Now()) || r.Expires.UTC().Year() > 9999) {

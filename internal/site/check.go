@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"regexp"
+	"unicode/utf8"
 
 	"github.com/auditapi/auditapi/api"
 	"github.com/auditapi/auditapi/internal/keyset"
@@ -19,14 +20,14 @@ const MaxAdvance = 5000
 const maxLost = 1 << 40
 
 var (
-	namePattern     = regexp.MustCompile(`^[\pL\pM\pN._-]{1,128}$`)
+	namePattern     = regexp.MustCompile(`^[\pL\pM\pN._-]+$`)
 	positionPattern = regexp.MustCompile(`^[ -~]{0,128}$`)
 	codePattern     = regexp.MustCompile(`^[a-z_]{1,40}$`)
 )
 
 // CheckName fails unless a site can have the name.
 func CheckName(name string) error {
-	if !namePattern.MatchString(name) {
+	if utf8.RuneCountInString(name) > 128 || !namePattern.MatchString(name) {
 		return errors.New("must be 1 to 128 letters, digits, dots, dashes and underscores")
 	}
 	return nil

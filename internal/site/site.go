@@ -67,7 +67,7 @@ func (s *Service) Of(ctx context.Context, operator *auth.Principal) ([]api.Site,
 // one returns the site that a statement gives for p's log and an id.
 func one(ctx context.Context, query func(context.Context, string, ...any) pgx.Row, sql string, p *auth.Principal, id string) (api.Site, error) {
 	site, err := api.Site{}, pgx.ErrNoRows
-	if namePattern.MatchString(id) { // PostgreSQL refuses some other text
+	if CheckName(id) == nil { // PostgreSQL refuses some other text
 		site, err = sites.Scan(query(ctx, sql, p.EventsLog(), id))
 	}
 	if errors.Is(err, pgx.ErrNoRows) {

@@ -187,6 +187,18 @@ func TestAnAgentRefusesWhatAServerWould(t *testing.T) {
 	}
 }
 
+// The spool's copy is longer than what was sent, by the id and the outcome that it has been given.
+func TestAnAgentDeliversTheLargestEventThatAServerTakes(t *testing.T) {
+	f := start(t)
+	o := newOutpost(t, f.key, "--server", f.server.URL)
+	e := event{"timestamp": stamp(month(0)), "activity_type": "LARGEST", "raw": `""`}
+	e["raw"] = `"` + strings.Repeat("x", mib-len(encode(e))) + `"`
+	f.log.add(e.with(event{"id": call[receipt](o.caller, appending(e)).IDs[0], "outcome": "unknown"}))
+	o.refused(appending(f.sized(mib+1, "raw")), "too_large", "1 MiB")
+	o.settle()
+	f.agreeOnAll()
+}
+
 func TestARefusedEventIsKeptAndBlocksNothing(t *testing.T) {
 	f := start(t)
 	events := times(9, func(int) event { return f.full().with(event{"actor.id": "u-7"}) })

@@ -61,7 +61,7 @@ func (s *Spool) seal(events []event.Event) (*request, error) {
 	var text []byte
 	var overlong []problem.Item
 	for i := range events {
-		if text = events[i].AppendJSON(text[:0], sent); len(text) > event.MaxBytes { // which no server would take
+		if text = events[i].AppendJSON(text[:0], sent); !event.Fits(text) { // which no server would take
 			overlong = append(overlong, problem.Item{Index: i, Detail: "the event, with its id and outcome, is larger than 1 MiB"})
 		}
 		r.ids[i], r.sealed[i] = events[i].ID, s.key.Seal(events[i].ID, text)

@@ -79,8 +79,6 @@ func TestARequestIsStoredWholeOrNotAtAll(t *testing.T) {
 	s.expect(t, slices.Concat(numbered(5, 2, "A"), numbered(1, 1, "B")), 0, problem.IDConflict)
 	s.expect(t, slices.Concat(numbered(5, 1, "A"), numbered(5, 1, "B")), 0, problem.IDConflict)
 	s.expect(t, numbered(5, 5000, "A"), 0, problem.TooLarge)
-	const frame = `{"timestamp":"2026-03-04T09:15:02Z","activity_type":"A","raw":"%s"}`
-	s.expect(t, must(event.ParseBatch(fmt.Appendf(nil, frame, strings.Repeat("x", event.MaxBytes-len(frame))))), 0, problem.TooLarge)
 	s.expect(t, numbered(5, 1, "B"), 1, "")
 	if got := s.numbers(t); !slices.Equal(got, []int64{1, 2, 3, 4, 5}) {
 		t.Errorf("the spool has %v", got)

@@ -56,10 +56,10 @@ func (c calendar) parse(text string) (time.Time, error) {
 
 func (c calendar) parseLoose(text string) (time.Time, error) {
 	if m := epochPattern.FindStringSubmatch(text); m != nil {
-		if len(m[1]) != len("20060102150405") {
+		var isDate bool
+		if text, isDate = runTogether(m[1], m[2]); !isDate {
 			return epoch(m[1], m[2])
 		}
-		text = text[:8] + "T" + text[8:] // As milliseconds, 14 digits would be past the year 2286.
 	}
 	m := timePattern.FindStringSubmatch(yearLastPattern.ReplaceAllString(text, "$1 $3 $2"))
 	if m == nil {
@@ -86,7 +86,19 @@ func (c calendar) parseLoose(text string) (time.Time, error) {
 	return calendar{zone: zone}.place(wall, "")
 }
 
-// epoch reads seconds, milliseconds, microseconds or nanoseconds since 1970. Between 1973 and 5138 the
+// runTogether punctuates digits that are a date and a time of day, to the minute, the second or the millisecond.
+// As a count since 1970, 14 or 17 digits would be past the year 2286, and 12 that begin with 19 or 20 in 1976.
+func runTogether(digits, fraction string) (text string, ok bool) {
+	switch n := len(digits); {
+	case n == 12 && fraction == "" && (digits[:2] == "19" || digits[:2] == "20"):
+		digits += "00"
+	case n != 14 && n != 17:
+		return "", false
+	}
+	return digits[:8] + "T" + digits[8:14] + "." + digits[14:] + fraction + "0", true
+}
+
+// epoch reads seconds, milliseconds, microseconds or nanoseconds since 1970. Between 1973 and 2286 the
 // number of digits tells which.
 func epoch(whole, fraction string) (time.Time, error) {
 	split := len(whole) - (len(whole)-9)/3*3

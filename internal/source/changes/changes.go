@@ -36,6 +36,8 @@ var settings = map[string]string{
 	"DateStyle": "ISO", "IntervalStyle": "iso_8601", "TimeZone": "UTC", "extra_float_digits": "3", "bytea_output": "hex",
 	"client_encoding": "UTF8", "wal_sender_timeout": "60s",
 	"statement_timeout": "0", "idle_session_timeout": "0",
+	// A setup that is frozen must not keep its locks on the application's tables.
+	"idle_in_transaction_session_timeout": "20s",
 	// A voucher must be on the source's disk before the slot moves.
 	"synchronous_commit": "local", "default_transaction_read_only": "off",
 }

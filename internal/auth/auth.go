@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,6 +61,12 @@ type Principal struct {
 	byToken   bool       // the caller has a pass or a provider's token, and no key
 	checked   time.Time  // before the database was asked
 }
+
+// Pin returns the filters that p must stay inside. The caller must not change them.
+func (p *Principal) Pin() scope.Filters { return p.pin }
+
+// Permissions returns what p may do.
+func (p *Principal) Permissions() []Permission { return slices.Clone(p.can) }
 
 // A token is this prefix, the key's id, and 130 random bits. Only its hash is stored.
 const tokenPrefix = "auditapi_"

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/jackc/pgx/v5"
@@ -15,26 +16,12 @@ import (
 
 // Operator returns the operator of a tenant.
 func (s *Service) Operator(ctx context.Context, tenant string) (*Principal, error) {
-	found, err := s.operators(ctx, `name = $1`, tenant)
-	if err == nil && len(found) == 0 {
-		err = problem.New(problem.NotFound, "there is no tenant %q; `auditapi status` shows the tenants", tenant)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return found[0], nil
+	return s.operator(ctx, `name = $1`, tenant, problem.New(problem.NotFound, "there is no tenant %q; `auditapi status` shows the tenants", tenant))
 }
 
 // OperatorOf returns the operator of the tenant that has a log.
 func (s *Service) OperatorOf(ctx context.Context, log store.LogID) (*Principal, error) {
-	found, err := s.operators(ctx, `id = $1`, log.Tenant())
-	if err == nil && len(found) == 0 {
-		err = problem.New(problem.NotFound, "no tenant has log %d", log)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return found[0], nil
+	return s.operator(ctx, `id = $1`, log.Tenant(), problem.New(problem.NotFound, "no tenant has log %d", log))
 }
 
 // Operators returns the operator of every tenant, by name.
@@ -42,17 +29,36 @@ func (s *Service) Operators(ctx context.Context) ([]*Principal, error) {
 	return s.operators(ctx, `true`)
 }
 
+// operator returns that of the one tenant which meets a condition, or else the error missing.
+func (s *Service) operator(ctx context.Context, condition string, arg any, missing error) (*Principal, error) {
+	found, err := s.operators(ctx, condition, arg)
+	if err != nil || len(found) == 0 {
+		return nil, cmp.Or(err, missing)
+	}
+	return found[0], nil
+}
+
 func (s *Service) operators(ctx context.Context, condition string, args ...any) ([]*Principal, error) {
 	rows, _ := s.store.Pool().Query(ctx, `SELECT id, name, wrapped_key FROM tenants WHERE `+condition+` ORDER BY name`, args...)
-	found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (p *Principal, err error) {
-		p = &Principal{Party: ingest.Party{Type: "operator"}, can: permissions}
+	found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Principal, error) {
+		var id int32
+		var name string
 		var wrapped []byte
-		if err = row.Scan(&p.tenant, &p.Tenant, &wrapped); err == nil {
-			p.TenantKey, err = s.keyring.Unwrap(p.Tenant, wrapped)
+		if err := row.Scan(&id, &name, &wrapped); err != nil {
+			return nil, err
 		}
-		return p, err
+		return s.newOperator(id, name, wrapped)
 	})
 	return found, store.Unavailable(err)
+}
+
+// newOperator fails if the wrapped key is not the tenant's.
+func (s *Service) newOperator(id int32, name string, wrapped []byte) (*Principal, error) {
+	key, err := s.keyring.Unwrap(name, wrapped)
+	if err != nil {
+		return nil, err
+	}
+	return &Principal{Party: ingest.Party{Type: "operator"}, Tenant: name, TenantKey: key, tenant: id, can: permissions}, nil
 }
 
 // Record adds to p's system log that p did something, and returns the record's seq. It is the last step of

@@ -47,12 +47,9 @@ func endKeys(ctx context.Context, tx pgx.Tx, tenant int32, id string, heirs bool
 
 // RevokeKey is [Service.Revoke] by the operator of the key's tenant.
 func (s *Service) RevokeKey(ctx context.Context, id string, heirs bool) error {
-	found, err := s.operators(ctx, `id = (SELECT tenant FROM keys WHERE id = $1)`, id)
-	if err != nil {
-		return err
-	} else if len(found) == 0 {
-		return errUnknownID
+	operator, err := s.operator(ctx, `id = (SELECT tenant FROM keys WHERE id = $1)`, id, errUnknownID)
+	if err == nil {
+		_, err = s.Revoke(ctx, operator, id, heirs)
 	}
-	_, err = s.Revoke(ctx, found[0], id, heirs)
 	return err
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/auditapi/auditapi/internal/ingest"
 	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/internal/store"
 )
@@ -53,9 +52,7 @@ func (s *Service) Roll(ctx context.Context) (entries []Entry, err error) {
 		rows, _ := tx.Query(ctx, `SELECT id, name, wrapped_key FROM tenants`)
 		_, err = pgx.ForEachRow(rows, []any{&id, &name, &wrapped}, func() error {
 			entry := Entry{ID: id, Name: name, Enrolled: roster[id] == name}
-			if key, err := s.keyring.Unwrap(name, wrapped); err == nil {
-				entry.Operator = &Principal{Party: ingest.Party{Type: "operator"}, Tenant: name, TenantKey: key, tenant: id, can: permissions}
-			}
+			entry.Operator, _ = s.newOperator(id, name, wrapped) // nil says that it failed
 			if entries = append(entries, entry); entry.Enrolled {
 				delete(roster, id)
 			}

@@ -72,8 +72,7 @@ func (l List[T]) Page(ctx context.Context, st *store.Store, caller Caller, rawQu
 	}
 	w.narrow()
 
-	options := store.OneSnapshot
-	if err := pgx.BeginTxFunc(ctx, st.Pool(), options, func(tx pgx.Tx) error { return w.fetch(ctx, tx) }); err != nil {
+	if err := pgx.BeginTxFunc(ctx, st.Pool(), store.OneSnapshot, func(tx pgx.Tx) error { return w.fetch(ctx, tx) }); err != nil {
 		return Page{}, store.Unavailable(err)
 	}
 	if w.cursor.Advance(w.taken, w.last, w.more) != nil {

@@ -98,14 +98,18 @@ func (q *query) newRequest() *Request {
 func (q *query) list(now time.Time) *Request {
 	r := q.newRequest()
 	r.Sort = keyset.Sort(q.oneOf("sort", string(keyset.NewestFirst), string(keyset.OldestFirst), string(keyset.BySeq)))
-	r.Cursor, r.Limit = q.take("cursor"), keyset.DefaultLimit
-	r.RetainedOnly, r.IncludeTotal = q.boolean("retained_only", false), q.boolean("include_total", true)
-	if limit, ok := q.integer("limit", keyset.MaxLimit); ok {
-		r.Limit = int(limit)
-	}
+	r.RetainedOnly = q.boolean("retained_only", false)
+	q.paging(r)
 	q.timeRange(r, now)
 	q.snapshot(r)
 	return r
+}
+
+func (q *query) paging(r *Request) {
+	r.Cursor, r.Limit, r.IncludeTotal = q.take("cursor"), keyset.DefaultLimit, q.boolean("include_total", true)
+	if limit, ok := q.integer("limit", keyset.MaxLimit); ok {
+		r.Limit = int(limit)
+	}
 }
 
 // take returns the only value of a parameter, or "" if it is absent.

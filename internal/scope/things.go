@@ -5,18 +5,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/auditapi/auditapi/internal/keyset"
 )
 
 // ParseThings reads the query of a list of things that change. filters gives the values that each of its
 // filters can have, or nil for any text.
 func ParseThings(rawQuery string, filters map[string][]string) (*Request, error) {
 	q := newQuery(rawQuery)
-	r := &Request{Cursor: q.take("cursor"), Limit: keyset.DefaultLimit, IncludeTotal: q.boolean("include_total", true)}
-	if limit, ok := q.integer("limit", keyset.MaxLimit); ok {
-		r.Limit = int(limit)
-	}
+	r := &Request{}
+	q.paging(r)
 	for _, name := range slices.Sorted(maps.Keys(filters)) {
 		values, choices := q.params[name], filters[name]
 		delete(q.params, name)

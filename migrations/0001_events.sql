@@ -232,7 +232,8 @@ CREATE TABLE subjects (
     high   bigint NOT NULL,
     low    bigint NOT NULL,
     number bigint NOT NULL,
-    log    integer NOT NULL
+    log    integer NOT NULL,
+    class  integer NOT NULL -- by which, with number, the purge of a whole month finds its rows
 );
 CREATE INDEX subjects_by_hash ON subjects (high);
 

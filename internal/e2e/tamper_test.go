@@ -195,7 +195,7 @@ func TestVerifyNamesTheRollupsThatWereTamperedWith(t *testing.T) {
 		{"a missing set", `DELETE FROM subject_sets WHERE ` + sets, wrong("subject_sets or subjects")},
 		{"an emptied set", `UPDATE subject_sets SET members = '\x0000000000000000' WHERE ` + sets, wrong("subject_sets or subjects")},
 		{"a damaged set", `UPDATE subject_sets SET members = '\xffffffffffffff7f01' WHERE ` + sets, wrong("subject_sets or subjects")},
-		{"an added subject", `INSERT INTO subjects VALUES (1, 2, 0, ACME)`, inAcme("rollup subjects")},
+		{"an added subject", `INSERT INTO subjects VALUES (1, 2, 0, ACME, 0)`, inAcme("rollup subjects")},
 		{"the next number", `UPDATE subject_counts SET n = n - 1 WHERE log = ACME AND class = 1`, inAcme("rollup subject_counts")},
 	})
 }

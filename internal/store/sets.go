@@ -155,8 +155,8 @@ func (v *view) number(ctx context.Context, c insight.Class, r *register) ([]uint
 				INSERT INTO subject_counts (log, class, n) VALUES ($1, $2, $3::bigint + cardinality($4::bigint[]))
 				ON CONFLICT (log, class) DO UPDATE SET n = excluded.n
 			)
-			INSERT INTO subjects (log, high, low, number)
-			SELECT $1, a, b, $3 + i - 1 FROM unnest($4, $5::bigint[]) WITH ORDINALITY w (a, b, i)`,
+			INSERT INTO subjects (log, class, high, low, number)
+			SELECT $1, $2, a, b, $3 + i - 1 FROM unnest($4, $5::bigint[]) WITH ORDINALITY w (a, b, i)`,
 			int32(v.log), int32(c), first, highs, lows)
 	}
 	return numbers, err

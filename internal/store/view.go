@@ -102,8 +102,13 @@ func (s *Store) read(ctx context.Context, log LogID, hasty bool, work func(*view
 // readSettings keeps a frozen server from holding a snapshot for ever, and with it dead rows and partitions.
 const readSettings = plannerSettings + ` || set_config('idle_in_transaction_session_timeout', '5min', true)`
 
+// beginRead locks events before it takes its snapshot, since TRUNCATE hides rows even from older snapshots. On
+// Citus the lock would go to every node, so purges there truncate no partition that has rows.
 func (v *view) beginRead() {
 	v.batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
+	if !v.store.citus {
+		v.batch.Queue(`LOCK TABLE ONLY events IN ACCESS SHARE MODE`)
+	}
 	v.batch.Queue(`SELECT `+stateColumns+`, `+readSettings+` FROM logs WHERE id = $1`, int32(v.log)).
 		QueryRow(func(row pgx.Row) error { return v.scan(row, 1) })
 }

@@ -2372,9 +2372,10 @@ components:
     Hold:
       type: object
       additionalProperties: false
-      required: [id, scope, reason, placed_at]
+      required: [id, seq, scope, reason, placed_at]
       properties:
         id: { type: string, format: uuid }
+        seq: { type: integer, format: int64, description: Of the record of its placing in the system log. The list is in this order. }
         scope:
           type: object
           description: With its times resolved.

@@ -678,6 +678,9 @@ type Hold struct {
 
 	// Scope With its times resolved.
 	Scope map[string][]string `json:"scope"`
+
+	// Seq Of the record of its placing in the system log. The list is in this order.
+	Seq int64 `json:"seq"`
 }
 
 // HoldPage defines model for HoldPage.

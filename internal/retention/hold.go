@@ -21,7 +21,7 @@ type Hold struct {
 	Reason     string     `json:"reason"`
 	PlacedAt   time.Time  `json:"placed_at"`
 	ReleasedAt *time.Time `json:"released_at,omitzero"`
-	Number     int64      `json:"-"` // the seq of its record in the system log
+	Number     int64      `json:"seq"` // of its record in the system log
 
 	scope scope.Scope
 }

@@ -14,16 +14,6 @@ import (
 	"github.com/auditapi/auditapi/internal/manifest"
 )
 
-// exportStep is the line that comes before each piece of an export.
-type exportStep struct {
-	RowsDone  int64          `json:"rows_done"`
-	RowsTotal int64          `json:"rows_total"`
-	Bytes     int            `json:"bytes"`
-	Index     []byte         `json:"index"`
-	Cursor    string         `json:"cursor"`
-	Manifest  jsontext.Value `json:"manifest"`
-}
-
 type exportBody struct {
 	extractBody
 	Cursor  string   `json:"cursor,omitzero"`
@@ -39,14 +29,13 @@ func (c *Client) Export(ctx context.Context, e Extract, w io.Writer, progress fu
 		return Manifest{}, err
 	}
 	var indexes [][]byte
-	var piece []byte
+	var step manifest.Step
 	digest, done := manifest.NewDigest(), int64(-1)
 	for next := (exportBody{extractBody: first}); ; {
-		var step exportStep
-		if step, piece, err = c.exportStep(ctx, next, piece); err != nil {
+		if step, err = c.exportStep(ctx, next, step.Data); err != nil {
 			return Manifest{}, err
 		}
-		if _, err := io.MultiWriter(w, digest).Write(piece); err != nil {
+		if _, err := io.MultiWriter(w, digest).Write(step.Data); err != nil {
 			return Manifest{}, err
 		}
 		if step.Manifest != nil {
@@ -68,10 +57,10 @@ func (c *Client) Export(ctx context.Context, e Extract, w io.Writer, progress fu
 }
 
 // exportStep asks for one piece, for which it may use buf.
-func (c *Client) exportStep(ctx context.Context, body exportBody, buf []byte) (step exportStep, piece []byte, err error) {
+func (c *Client) exportStep(ctx context.Context, body exportBody, buf []byte) (step manifest.Step, err error) {
 	r := request{path: "/v1/exports", decode: func(answer []byte) error {
 		line, data, _ := bytes.Cut(answer, []byte("\n"))
-		step, piece = exportStep{}, append(buf[:0], data...)
+		step = manifest.Step{Data: append(buf[:0], data...)}
 		err := json.Unmarshal(line, &step)
 		if err == nil && len(data) < step.Bytes {
 			return io.ErrUnexpectedEOF
@@ -79,10 +68,10 @@ func (c *Client) exportStep(ctx context.Context, body exportBody, buf []byte) (s
 		return err
 	}}
 	if r.body, err = json.Marshal(body); err != nil {
-		return step, nil, invalid("%w", err)
+		return step, invalid("%w", err)
 	}
 	err = c.do(ctx, r)
-	return step, piece, err
+	return step, err
 }
 
 // accept returns the manifest that came from the server with a file, if it describes the file's digest.

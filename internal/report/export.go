@@ -5,66 +5,53 @@ import (
 	"encoding/base64"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/manifest"
 	"github.com/auditapi/auditapi/internal/problem"
 )
-
-// A Step is one answer of an export: the next bytes of the file, and what the caller needs besides.
-type Step struct {
-	RowsDone  int64          `json:"rows_done"`
-	RowsTotal int64          `json:"rows_total"`
-	Bytes     int            `json:"bytes"`
-	Index     []byte         `json:"index,omitzero"`
-	Cursor    string         `json:"cursor,omitzero"`   // unless it is the last step
-	Manifest  jsontext.Value `json:"manifest,omitzero"` // if it is
-
-	Data []byte `json:"-"`
-}
 
 // exportOwner keeps the state of an export from passing for that of a run, whose owner is its id.
 var exportOwner = []byte("export")
 
 // Export takes the first step of an export. It needs what reading the same rows needs, and stores nothing.
-func (s *Service) Export(ctx context.Context, p *auth.Principal, r Request) (Step, error) {
+func (s *Service) Export(ctx context.Context, p *auth.Principal, r Request) (manifest.Step, error) {
 	w := s.walker(p, r, now())
 	x, err := s.begin(ctx, w)
 	if err != nil {
-		return Step{}, err
+		return manifest.Step{}, err
 	}
 	return s.advance(ctx, w, x)
 }
 
 // ExportMore takes the step after a cursor. Once all rows are done, it needs the indexes of the earlier steps.
-func (s *Service) ExportMore(ctx context.Context, p *auth.Principal, cursor string, indexes [][]byte) (Step, error) {
+func (s *Service) ExportMore(ctx context.Context, p *auth.Principal, cursor string, indexes [][]byte) (manifest.Step, error) {
 	sealed, _ := base64.RawURLEncoding.DecodeString(cursor)
 	x, err := unseal(p, exportOwner, sealed)
 	if err != nil {
-		return Step{}, problem.New(problem.InvalidCursor, "cursor is not one that was issued for this tenant; send it exactly as it came")
+		return manifest.Step{}, problem.New(problem.InvalidCursor, "cursor is not one that was issued for this tenant; send it exactly as it came")
 	}
 	if err := x.admit(p); err != nil {
-		return Step{}, err
+		return manifest.Step{}, err
 	}
 	if !x.Place.Walked {
 		return s.advance(ctx, s.walker(p, x.Request, x.At), x)
 	}
 	tail, err := x.finish(indexes)
 	if err != nil {
-		return Step{}, err
+		return manifest.Step{}, err
 	}
 	step := stepOf(x, tail)
 	step.Manifest, err = s.manifest(p, x)
 	return step, err
 }
 
-func (s *Service) advance(ctx context.Context, w *walker, x *extract) (Step, error) {
+func (s *Service) advance(ctx context.Context, w *walker, x *extract) (manifest.Step, error) {
 	next, err := w.next(ctx, x.Place)
 	if err == nil {
 		err = x.absorb(next)
 	}
 	if err != nil {
-		return Step{}, err
+		return manifest.Step{}, err
 	}
 	step := stepOf(x, next)
 	sealed, err := x.seal(w.as, exportOwner)
@@ -72,8 +59,8 @@ func (s *Service) advance(ctx context.Context, w *walker, x *extract) (Step, err
 	return step, err
 }
 
-func stepOf(x *extract, last piece) Step {
-	return Step{RowsDone: x.Place.Rows, RowsTotal: x.Total, Bytes: len(last.Data), Index: last.Index, Data: last.Data}
+func stepOf(x *extract, last piece) manifest.Step {
+	return manifest.Step{RowsDone: x.Place.Rows, RowsTotal: x.Total, Bytes: len(last.Data), Index: last.Index, Data: last.Data}
 }
 
 // now is the time as the database keeps it.

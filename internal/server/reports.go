@@ -14,6 +14,7 @@ import (
 	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/export"
+	"github.com/auditapi/auditapi/internal/manifest"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/report"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -147,7 +148,7 @@ func (s *server) Export(w http.ResponseWriter, r *http.Request) {
 		if err := admit.From(r.Context()).Need(admit.Fold, stepMemory); err != nil {
 			return err
 		}
-		var step report.Step
+		var step manifest.Step
 		request, err := body.request()
 		switch {
 		case err != nil:

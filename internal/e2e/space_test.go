@@ -40,6 +40,50 @@ func TestTheSpaceOfPurgedEventsIsReused(t *testing.T) {
 	}
 }
 
+// stored returns the bytes in the rows of each table. Unlike a file's size, they do not depend on when vacuums ran.
+func (f *fixture) stored() map[string]int {
+	harness.Eventually(f.t, "both logs are tallied", func() bool { return scalar[bool](f.t, f.site, `SELECT bool_and(tallied = head) FROM logs`) })
+	bytes := map[string]int{}
+	for _, table := range scalar[[]string](f.t, f.site, `SELECT array_agg(relname::text) FROM pg_class
+		WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition`) {
+		bytes[table] = scalar[int](f.t, f.site, `SELECT coalesce(sum(length(record_send(t))), 0)::bigint FROM `+table+` t`)
+	}
+	return bytes
+}
+
+func TestASteadyLoadLeavesOnlyASmallRecordOfEachPurge(t *testing.T) {
+	f := startManual(t)
+	call[event](f.caller, settingPolicy(`{"keep":"2s"}`))
+	call[event](f.caller, settingPolicy(`{"keep":"2s","activity_group":"1"}`))
+	// Two policies take alternate events, each of a new entity and flow. The tree has one stump after each round.
+	const round = 1 << 14 // as far as commits stay behind
+	pass := func() (purges int, stored map[string]int) {
+		for range round / 512 {
+			f.add(times(512, func(i int) event {
+				id := f.uuid().String()
+				return f.plain(event{"timestamp": stamp(month(0)), "activity_group": fmt.Sprint(i % 2), "entity.id": id, "parent_flow.correlation_id": id})
+			})...)
+		}
+		f.awaitAge()
+		f.site.Run("retention", "run")
+		return f.count("log=system&activity_type=events_purged"), f.stored()
+	}
+	earlier, before := pass()
+	purges, after := pass()
+	// The first two are the system log's, and the trace stops at 1,024 extents.
+	perPurge := map[string]int{"events": 500, "commits": 80, "hour_tallies": 30, "purge_traces": 53, "logs": 4}
+	// A new hour or day adds rows for the system log, and a tree that doubles has one more hash.
+	once := map[string]int{"hour_tallies": 400, "day_tallies": 400, "hours": 100, "blocks": 32, "logs": 256}
+	for table := range after {
+		if grown := after[table] - before[table]; grown > once[table]+perPurge[table]*(purges-earlier) {
+			t.Errorf("%s has grown by %d bytes with %d events and %d purges", table, grown, round, purges-earlier)
+		}
+	}
+	if n := f.count(""); n != 0 {
+		t.Errorf("%d events are left", n)
+	}
+}
+
 func TestAPastMonthGivesItsSpaceBackAndStillTakesLateEvents(t *testing.T) {
 	f := startManual(t)
 	past := month(-2)

@@ -27,6 +27,12 @@ func TestVerifyTellsRecordedChangesFromTampering(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "checkpoints")
 	f.site.Run("verify", "--save", file)
 	before := a.checkpoint()
+	// A forger can take the hashes that it needs from proofs: the first in that of seq 620 is the leaf of 619.
+	var of620, of659, of670 struct {
+		Restricted []byte   `json:"restricted_hash"`
+		Path       [][]byte `json:"hashes"`
+	}
+	a.holds(json.Unmarshal(a.prove(f.log[619], before).JSON, &of620))
 	f.awaitTallies()
 	f.owner().keep("whole")
 
@@ -43,18 +49,25 @@ func TestVerifyTellsRecordedChangesFromTampering(t *testing.T) {
 	}
 	f.refused(get("/v1/checkpoint?as_of=100"), "purged", "purged")
 
-	// A forger can take the hashes that it needs from proofs: the first in that of seq 659 is the leaf of 660.
-	var of659, of670 struct {
-		Restricted []byte   `json:"restricted_hash"`
-		Path       [][]byte `json:"hashes"`
-	}
 	a.holds(json.Unmarshal(a.prove(f.log[658], before).JSON, &of659))
 	a.holds(json.Unmarshal(a.prove(f.log[669], before).JSON, &of670))
 	f.tries([]tampering{
 		{
 			"a forged purge", fmt.Sprintf(`DELETE FROM events WHERE log = ACME AND seq = 660;
-				UPDATE stumps SET nodes = nodes || '\x%02x00%x' WHERE log = ACME AND block = 2`, 659%256, of659.Path[0]),
+				UPDATE stumps SET nodes = nodes || '\x%02x00%x' || substr(nodes, 35, 8) WHERE log = ACME AND block = 2`, 659%256, of659.Path[0]),
 			inAcme("removed 660-660 the events look purged"),
+		},
+		{
+			// The last stump is that of seq 620. The count of purged events stays right.
+			"a purged event swapped for one that the purge left", fmt.Sprintf(`DELETE FROM events WHERE log = ACME AND seq = 619;
+				INSERT INTO events SELECT * FROM whole.events WHERE log = ACME AND seq = 620;
+				UPDATE stumps SET nodes = overlay(nodes PLACING '\x%02x00%x' FROM length(nodes) - 41) WHERE log = ACME AND block = 2`, 618%256, of620.Path[0]),
+			inAcme("removed 619-619 the events look purged"),
+		},
+		{
+			"a purged event put back in place of its stump", `INSERT INTO events SELECT * FROM whole.events WHERE log = ACME AND seq = 620;
+				UPDATE stumps SET nodes = substr(nodes, 1, length(nodes) - 42) WHERE log = ACME AND block = 2`,
+			inAcme("inserted events that purges took are there again: 1"),
 		},
 		{
 			"a forged erasure", setting(fmt.Sprintf(`salt = '\x%x', session = '', entity_before = '-', entity_after = '-',

@@ -19,8 +19,14 @@ type inquiry struct {
 	unreadable     bool // the system log is
 
 	// What the last step over the events found to be missing.
-	stumps [][2]int64
+	stumps []stump
 	erased []erasedEvent
+}
+
+// A stump is a range of events that look purged.
+type stump struct {
+	first, last int64
+	sealed      bool
 }
 
 // A logInquiry verifies one log. It holds back each finding, in case the next continues its range.
@@ -49,18 +55,18 @@ func (s *Service) newInquiry(p *auth.Principal, emit func(Finding)) *inquiry {
 		in.system.summary.Events++
 		in.records.add(e, in.events.report)
 	}
-	in.system.Purged = func(first, last int64) {
+	in.system.Purged = func(first, last int64, _ bool) {
 		in.system.report(store.Removed.At(first, last, "the records are gone, and the system log is never purged"))
 	}
 	in.events.Sound = func(e *event.Event) {
-		if in.events.summary.Events++; in.records.purged.Contains(uint64(e.Seq)) {
+		if in.events.summary.Events++; in.records.emptied.Contains(uint64(e.Seq)) {
 			in.events.report(store.Inserted.At(e.Seq, e.Seq, "the event is there, though a purge took it"))
 		}
 		if e.Commitment != nil {
 			in.erased = append(in.erased, erasedEventOf(e))
 		}
 	}
-	in.events.Purged = func(first, last int64) { in.stumps = append(in.stumps, [2]int64{first, last}) }
+	in.events.Purged = func(first, last int64, sealed bool) { in.stumps = append(in.stumps, stump{first, last, sealed}) }
 	return in
 }
 
@@ -124,10 +130,15 @@ func (in *inquiry) account(ctx context.Context) error {
 }
 
 func (in *inquiry) unexplained(report func(store.Finding)) {
-	for _, stump := range in.stumps {
-		in.records.unpurged(stump[0], stump[1], func(first, last int64) {
-			report(store.Removed.At(first, last, "the events look purged, but the system log has no record of that"))
-		})
+	unrecorded := func(first, last int64) {
+		report(store.Removed.At(first, last, "the events look purged, but no purge on record took them"))
+	}
+	for _, s := range in.stumps {
+		if s.sealed {
+			in.records.unswept(s.first, s.last, unrecorded)
+		} else {
+			unrecorded(s.first, s.last)
+		}
 	}
 	for _, e := range in.erased {
 		if !in.records.hasErased(e) {
@@ -170,7 +181,7 @@ func (in *inquiry) logs() []*logInquiry { return []*logInquiry{in.events, in.sys
 // checkPurges compares what reads know of purges with the records. If they knew less, they would come up
 // short where they should fail.
 func (in *inquiry) checkPurges(ctx context.Context) error {
-	state, err := in.events.Store.PurgeState(ctx, in.events.Log)
+	state, gone, err := in.events.PurgeState(ctx)
 	if err != nil {
 		return err
 	}
@@ -178,12 +189,18 @@ func (in *inquiry) checkPurges(ctx context.Context) error {
 	if err := in.catchUp(ctx); err != nil || in.unreadable {
 		return err
 	}
-	if recorded := in.records.last; state.Number != recorded.Number {
+	switch recorded := in.records.last; {
+	case state.Number != recorded.Number:
 		in.events.report(store.BadState.Of("the purge number is %d, but the system log records %d purges", state.Number, recorded.Number))
-	} else if state.Trace != recorded.Trace {
+	case state.Trace != recorded.Trace:
 		in.events.report(store.BadState.Of("the trace of the purges is not the one that the last of them left"))
+	case in.events.damaged:
+	case gone < in.records.purged:
+		in.events.report(store.Inserted.Of("events that purges took are there again: %d of them", in.records.purged-gone))
+	case gone > in.records.purged:
+		in.events.report(store.Removed.Of("more events look purged than the purges on record took: %d more", gone-in.records.purged))
 	}
-	if state, err = in.system.Store.PurgeState(ctx, in.system.Log); state != (store.PurgeState{}) {
+	if state, _, err = in.system.PurgeState(ctx); state != (store.PurgeState{}) {
 		in.system.report(store.BadState.Of("the log claims purges, and the system log is never purged"))
 	}
 	return err

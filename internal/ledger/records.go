@@ -14,14 +14,27 @@ import (
 // records is what a system log says has been done to its tenant's events. It takes only records that have
 // passed that log's audit, so none can be made up without the secret.
 type records struct {
-	purged roaring64.Bitmap
-	erased map[subject]int64 // up to which seq
-	rules  Rules
-	digest string // of the rules, or "" if they have changed since it was made
+	swept   roaring64.Bitmap  // the ranges from which purges took events
+	emptied roaring64.Bitmap  // those from which one took all
+	erased  map[subject]int64 // up to which seq
+	rules   Rules
+	digest  string // of the rules, or "" if they have changed since it was made
 
-	// last is the state after the last purge, but for those after number upTo.
-	last store.PurgeState
-	upTo int32
+	// These leave out the purges after number upTo.
+	last   store.PurgeState
+	purged int64 // events
+	upTo   int32
+}
+
+// A Purge is what the system log says of one. Its size does not depend on how many events went, or which.
+type Purge struct {
+	store.PurgeState `json:",inline"`
+	Group            string `json:"activity_group,omitzero"`
+	Keep             string `json:"keep"`
+	Events           int64  `json:"events"`
+	First            int64  `json:"first_seq"`
+	Last             int64  `json:"last_seq"`
+	Rules            string `json:"rules"` // their digest
 }
 
 // A subject is an actor or an entity. Its strings are escaped.
@@ -61,25 +74,22 @@ func (r *records) add(e *event.Event, report func(store.Finding)) {
 }
 
 func (r *records) addPurge(details []byte, report func(store.Finding)) {
-	var purge struct {
-		store.PurgeState `json:",inline"`
-		Seqs             [][2]int64 `json:"seqs"`
-		Rules            string     `json:"rules"`
-	}
-	if json.Unmarshal(details, &purge) != nil || len(purge.Seqs) == 0 {
+	var purge Purge
+	if json.Unmarshal(details, &purge) != nil {
 		return
 	}
-	for _, run := range purge.Seqs {
-		r.purged.AddRange(uint64(run[0]), uint64(run[1]+1))
+	r.swept.AddRange(uint64(purge.First), uint64(purge.Last+1))
+	if purge.Events == purge.Last-purge.First+1 {
+		r.emptied.AddRange(uint64(purge.First), uint64(purge.Last+1))
 	}
 	if purge.Number <= r.upTo {
-		r.last = purge.PurgeState
+		r.last, r.purged = purge.PurgeState, r.purged+purge.Events
 	}
 	if r.digest == "" {
 		r.digest = r.rules.Digest()
 	}
 	if purge.Rules != r.digest {
-		report(store.Removed.At(purge.Seqs[0][0], purge.Seqs[len(purge.Seqs)-1][1],
+		report(store.Removed.At(purge.First, purge.Last,
 			"a purge took events in this range while the policies or holds were not those that the system log records"))
 	}
 }
@@ -126,17 +136,17 @@ func (r *records) hasErased(e erasedEvent) bool {
 	return slices.ContainsFunc(e.subjects, func(s subject) bool { return e.seq <= r.erased[s] })
 }
 
-// unpurged calls yield, in order, with the parts of a range that no purge lists.
-func (r *records) unpurged(first, last int64, yield func(first, last int64)) {
-	if first == last && r.purged.Contains(uint64(first)) { // which is far quicker than a rank
+// unswept calls yield, in order, with the parts of a range that lie in no purge's.
+func (r *records) unswept(first, last int64, yield func(first, last int64)) {
+	if first == last && r.swept.Contains(uint64(first)) { // which is far quicker than a rank
 		return
 	}
-	switch listed := int64(r.purged.Rank(uint64(last)) - r.purged.Rank(uint64(first-1))); {
+	switch listed := int64(r.swept.Rank(uint64(last)) - r.swept.Rank(uint64(first-1))); {
 	case listed == 0:
 		yield(first, last)
 	case listed <= last-first:
 		middle := first + (last-first)/2
-		r.unpurged(first, middle, yield)
-		r.unpurged(middle+1, last, yield)
+		r.unswept(first, middle, yield)
+		r.unswept(middle+1, last, yield)
 	}
 }

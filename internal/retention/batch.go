@@ -3,13 +3,12 @@ package retention
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"time"
 
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/ledger"
 	"github.com/auditapi/auditapi/internal/store"
 )
 
@@ -82,31 +81,13 @@ func (r *run) conclude(ctx context.Context, tx pgx.Tx, st *stretch, purge *store
 	if err := r.Archive.Release(ctx, tx, r.log, purge.Seqs, purge.Oldest, purge.Newest); err != nil {
 		return err
 	}
-	ranges, rules := rangesOf(purge.Seqs), st.rules()
-	number, trace, err := purge.Publish(ctx)
-	if err != nil {
-		return err
+	record := ledger.Purge{
+		Group: st.Group, Keep: st.Keep.text(), Rules: st.rules(),
+		Events: int64(purge.Seqs.GetCardinality()), First: int64(purge.Seqs.Minimum()), Last: int64(purge.Seqs.Maximum()),
 	}
-	_, err = r.Auth.Record(ctx, tx, r.as, "events_purged", nil, struct {
-		Purge  int32      `json:"purge"`
-		Group  string     `json:"activity_group,omitzero"`
-		Keep   Keep       `json:"keep"`
-		Events uint64     `json:"events"`
-		Seqs   [][2]int64 `json:"seqs"`
-		Trace  string     `json:"trace"`
-		Rules  string     `json:"rules"`
-	}{number, st.Group, st.Keep, purge.Seqs.GetCardinality(), ranges, hex.EncodeToString(trace), rules})
+	var err error
+	if record.PurgeState, err = purge.Publish(ctx); err == nil {
+		_, err = r.Auth.Record(ctx, tx, r.as, "events_purged", nil, record)
+	}
 	return err
-}
-
-// rangesOf returns the first and last of each run of seqs.
-func rangesOf(seqs *roaring64.Bitmap) (ranges [][2]int64) {
-	for n := range roaring64.Values(seqs) {
-		if seq, last := int64(n), len(ranges)-1; last >= 0 && ranges[last][1] == seq-1 {
-			ranges[last][1] = seq
-		} else {
-			ranges = append(ranges, [2]int64{seq, seq})
-		}
-	}
-	return ranges
 }

@@ -57,14 +57,17 @@ func (k Keep) largestUnit() (n Keep, unit string) {
 	return n, unit
 }
 
-// MarshalText is the inverse of [ParseKeep].
-func (k Keep) MarshalText() ([]byte, error) {
+// text is the inverse of [ParseKeep].
+func (k Keep) text() string {
 	if k == Forever {
-		return []byte("forever"), nil
+		return "forever"
 	}
 	n, unit := k.largestUnit()
-	return fmt.Appendf(nil, "%d%.1s", n, unit), nil
+	return fmt.Sprintf("%d%.1s", n, unit)
 }
+
+// MarshalText writes what [ParseKeep] reads.
+func (k Keep) MarshalText() ([]byte, error) { return []byte(k.text()), nil }
 
 // String spells k out, so that nobody takes minutes for months.
 func (k Keep) String() string {

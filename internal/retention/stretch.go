@@ -25,8 +25,7 @@ type stretch struct {
 func (st *stretch) rules() string {
 	rules := ledger.NewRules()
 	for _, p := range st.policies {
-		keep, _ := p.Keep.MarshalText()
-		rules.Policies[p.Group] = string(keep)
+		rules.Policies[p.Group] = p.Keep.text()
 	}
 	for _, h := range st.holds {
 		rules.Holds[h.ID.String()] = h.Scope

@@ -53,8 +53,8 @@ type Audit struct {
 	Session func(clear *event.Event) []byte
 
 	Report func(Finding)
-	Sound  func(*event.Event)      // is given each sealed event that has its mark
-	Purged func(first, last int64) // is given the range of each stump
+	Sound  func(*event.Event)                   // is given each sealed event that has its mark
+	Purged func(first, last int64, sealed bool) // is given the range of each stump, and whether a purge made it
 
 	goal      int64          // of the current run, or 0 between runs
 	read      int64          // the rows up to this seq have been read
@@ -176,9 +176,20 @@ type PurgeState struct {
 	Trace  string `json:"trace"` // the SHA-256 in hex of what tells them which scopes have lost events
 }
 
-// PurgeState returns that of a log.
-func (s *Store) PurgeState(ctx context.Context, log LogID) (p PurgeState, err error) {
-	err = s.reads.QueryRow(ctx, `SELECT purges, coalesce((SELECT encode(sha256(trace), 'hex') FROM purge_traces WHERE log = $1), '')
-		FROM logs WHERE id = $1`, int32(log)).Scan(&p.Number, &p.Trace)
-	return p, Unavailable(err)
+// PurgeState returns that of the audit's log, and how many events its purges have left stumps for.
+func (a *Audit) PurgeState(ctx context.Context) (p PurgeState, events int64, err error) {
+	err = a.Store.read(ctx, a.Log, false, func(v *view) error {
+		v.batch.Queue(`SELECT coalesce(max(encode(sha256(trace), 'hex')), '') FROM purge_traces WHERE log = $1`, int32(a.Log)).
+			QueryRow(func(row pgx.Row) error { return row.Scan(&p.Trace) })
+		var reached int64
+		v.queueStumps(func(s stump) {
+			if s.After() >= reached && s.Last <= v.head { // the audit has seen no other
+				events, reached = events+s.Last-s.After(), s.Last
+			}
+		}, `block >= 0 ORDER BY block`)
+		err := v.flush(ctx)
+		p.Number = v.purges
+		return err
+	})
+	return p, events, err
 }

@@ -17,9 +17,9 @@ func (g *grove) audit(report func(Finding)) *Audit {
 	return &Audit{
 		Store: g.store, Log: g.log, Key: plainKey{}, Report: report,
 		Session: func(*event.Event) []byte { return nil }, Sound: func(*event.Event) {},
-		Purged: func(first, last int64) {
-			if n := g.purged.Rank(uint64(last)) - g.purged.Rank(uint64(first-1)); int64(n) != last-first+1 {
-				g.Errorf("the stump of seq %d to %d has only %d purged events", first, last, n)
+		Purged: func(first, last int64, sealed bool) {
+			if n := g.purged.Rank(uint64(last)) - g.purged.Rank(uint64(first-1)); int64(n) != last-first+1 || !sealed {
+				g.Errorf("the stump of seq %d to %d has %d purged events; sealed: %t", first, last, n, sealed)
 			}
 		},
 	}
@@ -108,7 +108,7 @@ func (g *grove) sweep(seq int64) {
 	check(g.T, g.store.Destroy(g.Context(), func(tx pgx.Tx) error {
 		purge, err := g.store.Purge(g.Context(), tx, g.log, plainKey{}, Sweep{After: seq - 1, Through: seq, Limit: 10, Takes: func(*event.Event) bool { return true }})
 		if err == nil {
-			_, _, err = purge.Publish(g.Context())
+			_, err = purge.Publish(g.Context())
 		}
 		return err
 	}))

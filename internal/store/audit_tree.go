@@ -15,7 +15,7 @@ import (
 type leg struct {
 	*Audit
 	view    *view
-	stumps  []proof.Node // that are yet to come
+	stumps  []stump // that are yet to come
 	blocks  map[int64]block
 	commits map[int64][]byte
 	marker  *marker
@@ -37,7 +37,7 @@ func (a *Audit) advance(ctx context.Context, v *view) error {
 	if err != nil {
 		return err
 	}
-	stumps = slices.DeleteFunc(stumps, func(n proof.Node) bool { return n.Last <= a.Size() || n.Last > v.head })
+	stumps = slices.DeleteFunc(stumps, func(n stump) bool { return n.Last <= a.Size() || n.Last > v.head })
 	end := min(v.head, blockEnd(a.goal), blockEnd(next)+(auditBlocks-1)*blockSize)
 	if len(stumps) > 0 { // others may follow those that have been read
 		end = min(end, blockEnd(stumps[len(stumps)-1].Last))
@@ -127,8 +127,8 @@ func (l *leg) takeStumps(seq int64) {
 		for l.Size() > n.After() { // a purge has overtaken the audit
 			l.frontier = l.frontier[:len(l.frontier)-1]
 		}
-		l.Purged(n.After()+1, n.Last)
-		l.add(n)
+		l.Purged(n.After()+1, n.Last, n.sealed(l.Key, l.Log))
+		l.add(n.Node)
 	}
 }
 

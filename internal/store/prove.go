@@ -153,13 +153,13 @@ func (t *Tree) piecesOf(ctx context.Context, b int64) ([]proof.Node, error) {
 		return pieces, nil
 	}
 	var pieces []proof.Node
-	stumps := t.view.queueStumps([]int64{b})
+	t.view.queueStumps(func(s stump) { pieces = append(pieces, s.Node) }, `block = $2`, b)
 	err := t.view.eachRow(ctx, t.key, b<<blockLevel, (b+1)<<blockLevel, func(r *storedRow) {
 		if r.sealed != nil {
 			pieces = append(pieces, proof.Node{Last: r.seq, Hash: r.leaf})
 		}
 	})
-	t.pieces[b] = slices.SortedFunc(slices.Values(append(pieces, stumps[b]...)), byLast)
+	t.pieces[b] = slices.SortedFunc(slices.Values(pieces), byLast)
 	return t.pieces[b], err
 }
 
@@ -169,21 +169,15 @@ func (t *Tree) whyMissing(ctx context.Context, n proof.Node) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(stumps, func(s proof.Node) bool { return s.Level > n.Level && s.After() < n.Last && n.Last <= s.Last }) {
+	if slices.ContainsFunc(stumps, func(s stump) bool { return s.Level > n.Level && s.After() < n.Last && n.Last <= s.Last }) {
 		return errPurgedAcross
 	}
 	return ErrTampered
 }
 
 // stumpsFrom returns, in order, the stumps of the first so many blocks from one on that have any.
-func (v *view) stumpsFrom(ctx context.Context, block int64, blocks int) (stumps []proof.Node, err error) {
-	v.batch.Queue(`SELECT block, nodes FROM stumps WHERE log = $1 AND block >= $2 ORDER BY block LIMIT $3`, int32(v.log), block, blocks).
-		Query(func(rows pgx.Rows) error {
-			for rows.Next() {
-				stumps = append(stumps, decodeStumps(readInt64(rows.RawValues()[0]), rows.RawValues()[1])...)
-			}
-			return rows.Err()
-		})
+func (v *view) stumpsFrom(ctx context.Context, block int64, blocks int) (stumps []stump, err error) {
+	v.queueStumps(func(s stump) { stumps = append(stumps, s) }, `block >= $2 ORDER BY block LIMIT $3`, block, blocks)
 	err = v.flush(ctx)
 	return stumps, err
 }

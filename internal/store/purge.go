@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"math"
@@ -120,7 +121,7 @@ func (p *Purge) note(x purged.Extent) {
 // remove deletes the chosen events, and corrects all that counts them.
 func (p *Purge) remove(ctx context.Context, tx pgx.Tx, key Key, taken *debit) error {
 	v := p.view
-	if err := v.store.LeaveStumps(ctx, tx, v.log, key, p.Seqs); err != nil {
+	if err := v.leaveStumps(ctx, key, p.Seqs); err != nil {
 		return err
 	}
 	seqs := p.Seqs.ToArray()
@@ -176,13 +177,13 @@ func (p *Purge) noteSevered(ctx context.Context, flows []insight.Subject) error 
 	return nil
 }
 
-// Publish makes the purge known to reads, and returns its number and the hash of the log's new trace. The log
+// Publish makes the purge known to reads, and returns the state that it leaves. The log
 // stays locked until the transaction ends, so little should follow.
-func (p *Purge) Publish(ctx context.Context) (number int32, hash []byte, err error) {
+func (p *Purge) Publish(ctx context.Context) (state PurgeState, err error) {
 	v := p.view
 	trace, err := p.trace(ctx)
 	if err != nil {
-		return 0, nil, err
+		return state, err
 	}
 	// Flows may go on above the tallied mark. Most of those events are read before the log is locked.
 	head := v.tallied
@@ -191,22 +192,23 @@ func (p *Purge) Publish(ctx context.Context) (number int32, hash []byte, err err
 		`UPDATE logs SET purges = purges + 1 WHERE id = $1 RETURNING head, purges, words, words_hash`,
 	} {
 		after := head
-		if err := v.conn.QueryRow(ctx, sql, int32(v.log)).Scan(&head, &number, &v.words.words, &v.words.hash); err != nil {
-			return 0, nil, Unavailable(err)
+		if err := v.conn.QueryRow(ctx, sql, int32(v.log)).Scan(&head, &state.Number, &v.words.words, &v.words.hash); err != nil {
+			return state, Unavailable(err)
 		}
 		if err := p.noteContinued(ctx, after, head); err != nil {
-			return 0, nil, err
+			return state, err
 		}
 	}
-	stored, err := trace.With(slices.Collect(maps.Values(p.extents)), uint32(number), head).Encode()
+	stored, err := trace.With(slices.Collect(maps.Values(p.extents)), uint32(state.Number), head).Encode()
 	if err != nil {
-		return 0, nil, err
+		return state, err
 	}
 	v.batch.Queue(`INSERT INTO purge_traces AS t (log, stamp, events, purged_at, trace) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (log) DO UPDATE SET stamp = $2, events = t.events + $3, purged_at = $4, trace = $5`,
 		int32(v.log), 1+rand.Int64N(math.MaxInt64), p.Seqs.GetCardinality(), time.Now(), stored)
 	sum := sha256.Sum256(stored)
-	return number, sum[:], v.flush(ctx)
+	state.Trace = hex.EncodeToString(sum[:])
+	return state, v.flush(ctx)
 }
 
 // noteContinued notes the events in a range of seq whose flows the purge has taken from.

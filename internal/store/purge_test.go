@@ -29,7 +29,7 @@ func TestAFlowThatGoesOnDuringAPurgeIsKnownToBeSevered(t *testing.T) {
 		if err == nil {
 			add(2021, "FINISHED", "f")
 			add(2022, "FINISHED", "another")
-			_, _, err = purge.Publish(ctx)
+			_, err = purge.Publish(ctx)
 		}
 		return err
 	}))

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"maps"
 	"math/bits"
 	"slices"
@@ -17,45 +18,65 @@ import (
 // A stump is the hash of a subtree whose events have all been purged. Two stumps become their parent unless
 // a checkpoint has been signed between them. No proof about a checkpoint or a retained event needs a hash
 // from inside a stump, so the blocks inside one go too.
+//
+// A stump is sealed with the tenant's key, so only a purge can make one. That tells purged events from removed
+// ones, seq by seq, with no list of them that would grow for ever.
+type stump struct {
+	proof.Node
+	seal [sealSize]byte
+}
 
-// A stump is stored as its last leaf's place in the block, its level, and its hash.
-const stumpSize = 2 + tlog.HashSize
+// A stump is stored as its last leaf's place in the block, its level, its hash and its seal.
+const (
+	sealSize  = 8
+	stumpSize = 2 + tlog.HashSize + sealSize
+)
 
-// queueStumps returns a map that has the stumps that end in each block, once the view is flushed.
-func (v *view) queueStumps(blocks []int64) map[int64][]proof.Node {
-	found := map[int64][]proof.Node{}
-	v.batch.Queue(`SELECT block, nodes FROM stumps WHERE log = $1 AND block = ANY($2)`, int32(v.log), blocks).
+// stumpSeal leaves out the hash, for which the tree vouches.
+func stumpSeal(key Signer, log LogID, n proof.Node) [sealSize]byte {
+	message := binary.BigEndian.AppendUint32(append(make([]byte, 0, 32), "stump\x00"...), uint32(log))
+	seal := key.Sign(append(binary.BigEndian.AppendUint64(message, uint64(n.Last)), byte(n.Level)))
+	return [sealSize]byte(seal[:])
+}
+
+func (s stump) sealed(key Signer, log LogID) bool { return s.seal == stumpSeal(key, log, s.Node) }
+
+// queueStumps calls yield with the stumps of the rows that a condition selects, whose arguments begin at $2.
+func (v *view) queueStumps(yield func(stump), condition string, args ...any) {
+	v.batch.Queue(`SELECT block, nodes FROM stumps WHERE log = $1 AND `+condition, append([]any{int32(v.log)}, args...)...).
 		Query(func(rows pgx.Rows) error {
 			for rows.Next() {
-				raw := rows.RawValues()
-				found[readInt64(raw[0])] = decodeStumps(readInt64(raw[0]), raw[1])
+				decodeStumps(readInt64(rows.RawValues()[0]), rows.RawValues()[1], yield)
 			}
 			return rows.Err()
 		})
-	return found
+}
+
+func encodeStumps(key Signer, log LogID, nodes []proof.Node) (stored []byte) {
+	for _, n := range nodes {
+		seal := stumpSeal(key, log, n)
+		stored = append(append(append(stored, byte(n.Last-1), byte(n.Level)), n.Hash[:]...), seal[:]...)
+	}
+	return stored
 }
 
 // decodeStumps leaves out what is no subtree.
-func decodeStumps(block int64, stored []byte) (nodes []proof.Node) {
+func decodeStumps(block int64, stored []byte, yield func(stump)) {
 	for ; len(stored) >= stumpSize; stored = stored[stumpSize:] {
 		n := proof.Node{Last: block<<blockLevel + int64(stored[0]) + 1, Level: int(stored[1]), Hash: proof.Hash(stored[2:])}
 		if n.Last > 0 && n.Level <= bits.TrailingZeros64(uint64(n.Last)) {
-			nodes = append(nodes, n)
+			yield(stump{n, [sealSize]byte(stored[2+tlog.HashSize:])})
 		}
 	}
-	return nodes
 }
 
 // treeLock names the lock that a purge holds alone, and that the signing of checkpoints shares.
 const treeLock = `('stumps'::regclass::integer, $1)`
 
-// LeaveStumps makes a log's tree outlive some of its events. A purge calls it in a transaction of
-// [Store.Transact], before it deletes exactly those events. It does not hold up writers. It fails with
-// [ErrTampered] if one of them has been changed, of which its stump would leave no sign.
-func (s *Store) LeaveStumps(ctx context.Context, tx pgx.Tx, log LogID, key Key, seqs *roaring64.Bitmap) error {
-	v := s.viewIn(tx, log)
-	v.batch.Queue(`SELECT pg_advisory_xact_lock`+treeLock, int32(log))
-	v.batch.Queue(`SELECT `+plannerSettings+` FROM logs WHERE id = $1`, int32(log))
+// leaveStumps makes the tree outlive some of its events, before a purge deletes exactly those. It does not hold
+// up writers. It fails with [ErrTampered] if one of them has been changed, of which its stump would leave no sign.
+func (v *view) leaveStumps(ctx context.Context, key Key, seqs *roaring64.Bitmap) error {
+	v.batch.Queue(`SELECT pg_advisory_xact_lock`+treeLock, int32(v.log))
 	v.queueTip("")
 	if err := v.flush(ctx); err != nil {
 		return err
@@ -77,9 +98,15 @@ const blocksAtOnce = 256
 // fell queues the stumps for those of seqs that are in some blocks.
 func (v *view) fell(ctx context.Context, key Key, seqs *roaring64.Bitmap, touched []int64) error {
 	near := withSiblings(touched, v.head)
-	blocks, old, signed := v.queueBlocks(touched), v.queueStumps(near), v.queueCheckpoints(near)
-	if err := v.flush(ctx); err != nil {
-		return err
+	blocks, signed, old := v.queueBlocks(touched), v.queueCheckpoints(near), map[int64][]proof.Node{}
+	var forged error
+	v.queueStumps(func(s stump) {
+		if old[blockOf(s.Last)] = append(old[blockOf(s.Last)], s.Node); !s.sealed(key, v.log) {
+			forged = tamperedAt(s.Last) // its parent would get a true seal
+		}
+	}, `block = ANY($2)`, near)
+	if err := v.flush(ctx); err != nil || forged != nil {
+		return cmp.Or(err, forged)
 	}
 	nodes := slices.Concat(slices.Collect(maps.Values(old))...)
 	for _, b := range touched {
@@ -101,7 +128,7 @@ func (v *view) fell(ctx context.Context, key Key, seqs *roaring64.Bitmap, touche
 		}
 		open.Add(n, nil)
 	}
-	v.replaceStumps(old, append(settled, open...))
+	v.replaceStumps(key, old, append(settled, open...))
 	return nil
 }
 
@@ -138,26 +165,25 @@ func (v *view) leavesOf(ctx context.Context, key Key, seqs *roaring64.Bitmap, ma
 }
 
 // replaceStumps queues what turns the old stumps into the new, and drops the blocks that these swallow.
-func (v *view) replaceStumps(old map[int64][]proof.Node, nodes []proof.Node) {
-	stored := map[int64][]byte{}
+func (v *view) replaceStumps(key Signer, old map[int64][]proof.Node, nodes []proof.Node) {
+	ending := map[int64][]proof.Node{}
 	var from, to []int64
 	for _, n := range nodes {
 		b := blockOf(n.Last)
-		stored[b] = append(append(stored[b], byte(n.Last-1), byte(n.Level)), n.Hash[:]...)
-		if n.Level >= blockLevel && !slices.Contains(old[b], n) {
+		if ending[b] = append(ending[b], n); n.Level >= blockLevel && !slices.Contains(old[b], n) {
 			from, to = append(from, n.After()>>blockLevel), append(to, b)
 		}
 	}
 	var merged, changed []int64
 	var values [][]byte
 	for b := range old {
-		if stored[b] == nil {
+		if ending[b] == nil {
 			merged = append(merged, b)
 		}
 	}
-	for b, value := range stored {
-		if !slices.Equal(decodeStumps(b, value), old[b]) {
-			changed, values = append(changed, b), append(values, value)
+	for b, nodes := range ending {
+		if !slices.Equal(nodes, old[b]) {
+			changed, values = append(changed, b), append(values, encodeStumps(key, v.log, nodes))
 		}
 	}
 	v.batch.Queue(`DELETE FROM stumps WHERE log = $1 AND block = ANY($2)`, int32(v.log), merged)

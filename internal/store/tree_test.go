@@ -86,7 +86,7 @@ func (g *grove) purge(first, last, step int64) {
 		}
 	}
 	check(g.T, g.store.Destroy(g.Context(), func(tx pgx.Tx) error {
-		check(g.T, g.store.LeaveStumps(g.Context(), tx, g.log, plainKey{}, seqs))
+		check(g.T, g.store.viewIn(tx, g.log).leaveStumps(g.Context(), plainKey{}, seqs))
 		_, err := tx.Exec(g.Context(), `DELETE FROM events WHERE seq = ANY($1)`, list)
 		return err
 	}))

@@ -44,6 +44,7 @@ type model struct {
 
 	era      int
 	writing  map[int]int // how many writers each era has
+	holds    map[int]int // how many the system log has in force on each era
 	released int         // the holds of the eras below it may be gone
 	free     int         // the holds of the eras below it are gone
 }
@@ -62,7 +63,7 @@ type disclosure struct {
 func newModel(witness *client.Client, seen *figures) *model {
 	return &model{
 		witness: witness, seen: seen, sent: map[uuid.UUID]*record{}, disclosed: map[disclosure]int64{},
-		asked: map[string]bool{}, erasures: map[string]int64{}, writing: map[int]int{},
+		asked: map[string]bool{}, erasures: map[string]int64{}, writing: map[int]int{}, holds: map[int]int{},
 	}
 }
 

@@ -4,8 +4,11 @@ package torture
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,7 +21,11 @@ import (
 type details struct {
 	IDs     []uuid.UUID `json:"ids"`
 	Purge   int         `json:"purge"`
-	Seqs    [][2]int64  `json:"seqs"`
+	Group   string      `json:"activity_group"`
+	Events  int         `json:"events"`
+	First   int64       `json:"first_seq"`
+	Last    int64       `json:"last_seq"`
+	Scope   url.Values  `json:"scope"`
 	ActorID string      `json:"actor_id"`
 	AsOf    int64       `json:"as_of"`
 }
@@ -40,6 +47,11 @@ func (m *model) recorded(e client.Event) (err error) {
 		for _, id := range d.IDs {
 			m.disclosed[disclosure{e.Actor.ID, id}] = e.Seq
 		}
+	case "hold_placed", "hold_released":
+		err = json.Unmarshal(e.Context, &d)
+		if era, notEra := strconv.Atoi(d.Scope.Get("metadata.era")); notEra == nil {
+			m.holds[era] += map[string]int{"hold_placed": 1, "hold_released": -1}[e.ActivityType]
+		}
 	case "events_purged":
 		if err = json.Unmarshal(e.Context, &d); err == nil {
 			err = m.purged(d, e.ReceivedAt)
@@ -59,21 +71,25 @@ func (m *model) purged(d details, at time.Time) error {
 		return fmt.Errorf("purge %d is on record where %d should be", d.Purge, m.purges)
 	}
 	m.seen.add("purges", 1)
-	for _, seqs := range d.Seqs {
-		if seqs[1] > int64(len(m.log)) {
-			return fmt.Errorf("purge %d took seq %d, whose era is held", d.Purge, seqs[1])
-		}
-		for _, r := range m.log[seqs[0]-1 : seqs[1]] {
-			keep, age := keeps[r.ActivityGroup], at.Sub(r.ReceivedAt)+time.Millisecond // to which both times are cut
-			if r.purge != 0 || m.held(r) || keep == 0 || age < keep {
-				return fmt.Errorf("purge %d took seq %d of group %s at the age of %v; held: %t, earlier purge: %d",
-					d.Purge, r.Seq, r.ActivityGroup, age, m.held(r), r.purge)
-			}
-			r.purge = d.Purge
-			m.seen.add("events purged", 1)
-		}
+	if d.Last > int64(len(m.log)) {
+		return fmt.Errorf("purge %d took seq %d, whose era is held", d.Purge, d.Last)
 	}
-	for ; m.swept < d.Seqs[len(d.Seqs)-1][1]; m.swept++ {
+	// Its events are those in its range that its policy governs, and that no hold on record kept.
+	took := 0
+	for _, r := range m.log[d.First-1 : d.Last] {
+		if r.purge != 0 || r.ActivityGroup != cmp.Or(d.Group, ordinary) || m.holds[r.era] > 0 || r.Entity.ID == heldEntity {
+			continue
+		}
+		keep, age := keeps[r.ActivityGroup], at.Sub(r.ReceivedAt)+time.Millisecond // to which both times are cut
+		if m.held(r) || keep == 0 || age < keep {
+			return fmt.Errorf("purge %d took seq %d of group %s at the age of %v; held: %t", d.Purge, r.Seq, r.ActivityGroup, age, m.held(r))
+		}
+		r.purge, took = d.Purge, took+1
+	}
+	if m.seen.add("events purged", took); took != d.Events {
+		return fmt.Errorf("purge %d took %d events from seq %d to %d, where the rules let %d go", d.Purge, d.Events, d.First, d.Last, took)
+	}
+	for ; m.swept < d.Last; m.swept++ {
 		if r := m.log[m.swept]; r.Entity.ID == heldEntity && r.ActivityGroup == brief {
 			m.seen.add("events that a hold kept from a purge", 1)
 		}

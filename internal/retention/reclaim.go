@@ -44,10 +44,7 @@ func (s *Service) Reclaim(ctx context.Context) error {
 func (s *Service) evacuate(ctx context.Context, partition store.Partition) error {
 	logs, err := s.Store.LogsIn(ctx, partition)
 	for i := 0; err == nil && i < len(logs); i++ {
-		err = s.repeat(ctx, logs[i], func(ctx context.Context, tx pgx.Tx, limit int) (bool, error) {
-			moved, err := store.Evacuate(ctx, tx, partition, logs[i], limit)
-			return moved > 0, err
-		})
+		err = s.repeat(ctx, logs[i], partition.Evacuation(logs[i]))
 	}
 	return err
 }
@@ -55,7 +52,7 @@ func (s *Service) evacuate(ctx context.Context, partition store.Partition) error
 // repeat takes a step, in a short transaction each time, until it leaves no more. The log's lock keeps purges,
 // erasures and other servers from its rows meanwhile.
 func (s *Service) repeat(ctx context.Context, log store.LogID, step store.Step) (err error) {
-	p := pace{limit: minBatch} // the rows may be of any size
+	var p pace
 	for more := true; more && err == nil; {
 		err = p.step(func(limit int) error {
 			return s.Store.Destroy(ctx, func(tx pgx.Tx) (err error) {

@@ -81,7 +81,7 @@ func TestRollupsAreAuditedWhileTheyChange(t *testing.T) {
 		config.ConnConfig.Tracer = meddler(func() {
 			write(3)
 			if transactions++; purging {
-				g.sweep(int64(transactions))
+				g.sweep(int64(transactions-1), int64(transactions), 10)
 			}
 		})
 		g.store.reads.Close()
@@ -103,13 +103,14 @@ func TestRollupsAreAuditedWhileTheyChange(t *testing.T) {
 	}
 }
 
-// sweep purges one event as retention does.
-func (g *grove) sweep(seq int64) {
-	check(g.T, g.store.Destroy(g.Context(), func(tx pgx.Tx) error {
-		purge, err := g.store.Purge(g.Context(), tx, g.log, plainKey{}, Sweep{After: seq - 1, Through: seq, Limit: 10, Takes: func(*event.Event) bool { return true }})
+// sweep purges one batch of a range of seq, as retention does.
+func (g *grove) sweep(after, through int64, limit int) (purge *Purge) {
+	check(g.T, g.store.Destroy(g.Context(), func(tx pgx.Tx) (err error) {
+		purge, err = g.store.Purge(g.Context(), tx, g.log, plainKey{}, Sweep{after, through, limit, func(*event.Event) bool { return true }})
 		if err == nil {
 			_, err = purge.Publish(g.Context())
 		}
 		return err
 	}))
+	return purge
 }

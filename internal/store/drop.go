@@ -35,12 +35,7 @@ type Step func(ctx context.Context, tx pgx.Tx, limit int) (more bool, err error)
 func (s *Store) Remains(ctx context.Context, log LogID) ([]Step, error) {
 	tables, err := s.TablesWith(ctx, "log")
 	steps := []Step{func(ctx context.Context, tx pgx.Tx, limit int) (bool, error) {
-		if _, err := tx.Exec(ctx, `SELECT pg_stat_force_next_flush(), `+plannerSettings+besideLog, int32(log)); err != nil {
-			return false, Unavailable(err)
-		}
-		tag, err := tx.Exec(ctx, `DELETE FROM events WHERE seq > 0 AND log = $1 AND seq_block(seq) <= (
-			SELECT max(block) FROM (SELECT seq_block(seq) AS block FROM events WHERE seq > 0 AND log = $1 ORDER BY 1 LIMIT $2) e)`, int32(log), limit)
-		return tag.RowsAffected() > 0, Unavailable(err)
+		return changeBatch(ctx, tx, log, `DELETE FROM events`, everything, limit)
 	}}
 	for _, table := range tables {
 		steps = append(steps, func(ctx context.Context, tx pgx.Tx, limit int) (bool, error) {

@@ -28,7 +28,7 @@ var Filterable = event.Standard &^ (setOf(bodyFields[:]...) | setOf(event.Contex
 // A Sweep says which events a purge looks at, in order of seq, and which of those it takes.
 type Sweep struct {
 	After, Through int64
-	Limit          int
+	Limit          int                     // on those that it looks at, of which a large one counts as several
 	Takes          func(*event.Event) bool // is given the fields of Filterable
 }
 
@@ -67,7 +67,14 @@ func (s *Store) Purge(ctx context.Context, tx pgx.Tx, log LogID, key Key, sweep 
 	if err := v.flush(ctx); err != nil {
 		return nil, err
 	}
-	taken, err := p.choose(ctx, sweep)
+	sel, err := firstBatch(ctx, tx, log, everything.between(sweep.After, min(sweep.Through, v.tallied)), sweep.Limit)
+	if err != nil {
+		return nil, err
+	}
+	if sel.asOf, err = v.withinCommits(ctx, sel, sweep.Limit); err != nil {
+		return nil, err
+	}
+	taken, err := p.choose(ctx, sel, sweep)
 	if err == nil && !p.Seqs.IsEmpty() {
 		err = p.remove(ctx, tx, key, taken)
 	}
@@ -78,17 +85,19 @@ func (s *Store) Purge(ctx context.Context, tx pgx.Tx, log LogID, key Key, sweep 
 	return p, v.flush(ctx)
 }
 
+// talliesPerEvent is how many rows of tallies a batch may change for each event of its limit. Events that are
+// far apart in time, or have many labels, change more.
+const talliesPerEvent = 4
+
 // choose sets Done and Seqs, and returns what the tallies hold of those events.
-func (p *Purge) choose(ctx context.Context, sweep Sweep) (*debit, error) {
-	v, taken, seen := p.view, newDebit(), 0
-	sel := everything.between(sweep.After, min(sweep.Through, v.tallied))
-	next := route(func(q *query, list string) string { return routeBySeq(sel)(q, list) + " ORDER BY seq_block(seq), seq" })
-	err := v.pour(ctx, next.limit(sweep.Limit), Filterable, func(e *event.Event) error {
-		if len(taken.tallies) >= tallyPassRows {
-			seen = sweep.Limit
-			return nil
-		}
-		if p.Done, seen = e.Seq, seen+1; sweep.Takes(e) {
+func (p *Purge) choose(ctx context.Context, sel selection, sweep Sweep) (*debit, error) {
+	v, taken := p.view, newDebit()
+	p.Done = max(sel.afterSeq, sel.asOf)
+	inOrder := func(q *query, list string) string { return routeBySeq(sel)(q, list) + " ORDER BY seq_block(seq), seq" }
+	err := v.pour(ctx, inOrder, Filterable, func(e *event.Event) error {
+		if len(taken.tallies) >= talliesPerEvent*sweep.Limit {
+			p.Done = min(p.Done, e.Seq-1)
+		} else if sweep.Takes(e) {
 			taken.add(v, e, v.rows[0].kind)
 			p.Seqs.Add(uint64(e.Seq))
 			p.Oldest, p.Newest = min(p.Oldest, e.Timestamp), max(p.Newest, e.Timestamp)
@@ -100,9 +109,6 @@ func (p *Purge) choose(ctx context.Context, sweep Sweep) (*debit, error) {
 		}
 		return nil
 	})
-	if seen < sweep.Limit {
-		p.Done = max(sel.afterSeq, sel.asOf)
-	}
 	return taken, err
 }
 
@@ -226,17 +232,4 @@ func (p *Purge) noteContinued(ctx context.Context, after, through int64) error {
 		}
 		return nil
 	})
-}
-
-// commitsLag is how far behind a purge the commits stay, so that a follower who has just been overtaken still
-// has its fingerprint checked.
-const commitsLag = 1 << 14
-
-// forgetCommits queues the deleting of the commits that have no event left, for a purge of a range of seq.
-func (v *view) forgetCommits(after, through int64) {
-	v.batch.Queue(`DELETE FROM commits WHERE log = $1 AND last_seq > $2 AND last_seq <= $3 AND NOT EXISTS (
-			SELECT FROM (SELECT coalesce(max(last_seq), 0) AS before FROM commits c WHERE log = $1 AND c.last_seq < commits.last_seq) c,
-				LATERAL (SELECT FROM events WHERE seq > 0 AND log = $1 AND seq_block(seq) BETWEEN seq_block(before) AND seq_block(last_seq)
-					AND seq > before AND seq <= last_seq LIMIT 1) e)`,
-		int32(v.log), after-commitsLag, through-commitsLag)
 }

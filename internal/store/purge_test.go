@@ -2,6 +2,7 @@ package store
 
 import (
 	"net/url"
+	"strings"
 	"testing"
 	"time"
 
@@ -39,5 +40,36 @@ func TestAFlowThatGoesOnDuringAPurgeIsKnownToBeSevered(t *testing.T) {
 		if page, err := g.store.Page(ctx, g.log, q, nil); err != nil || page.Purged != want {
 			t.Errorf("the flows from %s: %+v, %v; want purged to be %t", from, page, err, want)
 		}
+	}
+}
+
+func TestABatchIsBoundedByWhatItHasToDo(t *testing.T) {
+	const limit = 64
+	large, now := `"`+strings.Repeat("x", 16*heftBytes)+`"`, time.Now()
+	for name, c := range map[string]struct {
+		event func(i int) event.Event
+		want  int64
+	}{
+		"small events": {func(int) event.Event { return newEventAt(now) }, limit},
+		"large events": {func(int) event.Event {
+			e := newEventAt(now)
+			e.Values[event.Context] = []byte(large)
+			return e
+		}, limit / 16},
+		"eight tallies each": {func(i int) event.Event {
+			return newEventAt(now.Add(time.Duration(-i)*time.Hour), strings.Fields("a 1 b 1 c 1 d 1 e 1 f 1")...)
+		}, limit * talliesPerEvent / 8},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, events := newGrove(t), make([]event.Event, limit+10)
+			for i := range events {
+				events[i] = c.event(i)
+			}
+			g.add(events)
+			tallyAll(t, g.store)
+			if p := g.sweep(0, g.head(), limit); p.Done != c.want || p.Seqs.GetCardinality() != uint64(c.want) {
+				t.Errorf("it came to seq %d and took %d events, want %d", p.Done, p.Seqs.GetCardinality(), c.want)
+			}
+		})
 	}
 }

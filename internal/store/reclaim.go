@@ -77,17 +77,15 @@ func (s *Store) LogsIn(ctx context.Context, p Partition) ([]LogID, error) {
 	return logs, Unavailable(err)
 }
 
-// Evacuate moves about limit events of a log, the oldest, from a partition to the catch-all. It is part of a
-// transaction of [Store.Destroy], and returns how many it moved.
-func Evacuate(ctx context.Context, tx pgx.Tx, p Partition, log LogID, limit int) (int64, error) {
-	if _, err := tx.Exec(ctx, `SELECT `+plannerSettings+besideLog, int32(log)); err != nil {
-		return 0, Unavailable(err)
+// Evacuation returns the work of moving a log's events from the partition to the catch-all.
+func (p Partition) Evacuation(log LogID) Step {
+	return func(ctx context.Context, tx pgx.Tx, limit int) (bool, error) {
+		return changeBatch(ctx, tx, log, `UPDATE events SET month = 0`, everything.and(p.has), limit)
 	}
-	tag, err := tx.Exec(ctx, `UPDATE events SET month = 0 WHERE kind >= 0 AND log = $1 AND month = $2 AND (ts, id) <= (
-			SELECT ts, id FROM (SELECT ts, id`+fromTimeIndex+` AND log = $1 AND month = $2 ORDER BY ts, id LIMIT $3) e ORDER BY ts DESC, id DESC LIMIT 1)`,
-		int32(log), p.month, limit)
-	return tag.RowsAffected(), Unavailable(err)
 }
+
+// has is the condition that a row is in the partition.
+func (p Partition) has(q *query) string { return "month = " + q.bind(p.month) }
 
 // Reset gives a partition's space back to the disk, if under its lock it holds no row that any snapshot can
 // see. It does nothing if that lock is not to be had at once.

@@ -176,7 +176,8 @@ BEGIN
 END $$;
 
 -- TRUNCATE hides rows even from older snapshots. A vacuum takes a table's last page only when no snapshot can see a row.
-CREATE FUNCTION reset_partition(month integer) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$
+-- with_rows is for a purge that has locked events, as every read does before it takes its snapshot.
+CREATE FUNCTION reset_partition(month integer, with_rows boolean DEFAULT false) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
     name text := partition_name(month);
     size bigint;
@@ -186,7 +187,7 @@ BEGIN
     IF to_regclass('pg_dist_partition') IS NOT NULL THEN -- on Citus the rows are elsewhere
         size := size + coalesce((SELECT citus_relation_size(logicalrelid) FROM pg_dist_partition WHERE logicalrelid = name::regclass), 0);
     END IF;
-    IF size = 0 THEN
+    IF size = 0 OR with_rows THEN
         EXECUTE format('TRUNCATE %I', name);
     END IF;
 END $$;

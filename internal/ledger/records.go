@@ -30,6 +30,7 @@ type records struct {
 type Purge struct {
 	store.PurgeState `json:",inline"`
 	Group            string `json:"activity_group,omitzero"`
+	Month            string `json:"month,omitzero"` // if it went whole, and so with every group
 	Keep             string `json:"keep"`
 	Events           int64  `json:"events"`
 	First            int64  `json:"first_seq"`

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/ledger"
 	"github.com/auditapi/auditapi/internal/store"
@@ -33,7 +34,10 @@ func (r *run) batch(ctx context.Context, st *stretch, limit int) error {
 	var did Result
 	done := st.done
 	err := r.Store.Destroy(ctx, func(tx pgx.Tx) (err error) {
-		if err := r.recheck(ctx, tx, st); err != nil {
+		if err := store.LockRows(ctx, tx, r.log); err != nil {
+			return err
+		}
+		if err := r.recheck(ctx, tx, r.log, st); err != nil {
 			return err
 		}
 		if r.Waiting, err = r.Reports.Unfinished(ctx, tx, r.log); err != nil || r.Waiting {
@@ -44,15 +48,15 @@ func (r *run) batch(ctx context.Context, st *stretch, limit int) error {
 		if err != nil {
 			return err
 		}
-		if !purge.Seqs.IsEmpty() && purge.LastReceived >= st.cutoff { // a later event has been made to look old
-			return store.ErrTampered
-		}
 		done, did.Events = purge.Done, int64(purge.Seqs.GetCardinality())
 		_, err = tx.Exec(ctx, `UPDATE policies SET done = $3 WHERE log = $1 AND activity_group = $2`, r.log, []byte(st.Group), done)
 		if err != nil || did.Events == 0 {
 			return store.Unavailable(err)
 		}
-		return r.conclude(ctx, tx, st, purge)
+		if err := r.release(ctx, tx, r.log, st, purge); err != nil {
+			return err
+		}
+		return r.publish(ctx, tx, r.as, st, purge, ledger.Purge{Group: st.Group})
 	})
 	if err == nil {
 		st.done, r.Events, r.Held = done, r.Events+did.Events, r.Held+did.Held
@@ -61,11 +65,11 @@ func (r *run) batch(ctx context.Context, st *stretch, limit int) error {
 }
 
 // recheck takes the lock, and brings a stretch up to date with the holds and the other policies.
-func (r *run) recheck(ctx context.Context, tx pgx.Tx, st *stretch) (err error) {
-	if st.holds, err = r.LockHolds(ctx, tx, r.log); err != nil {
+func (s *Service) recheck(ctx context.Context, tx pgx.Tx, log store.LogID, st *stretch) (err error) {
+	if st.holds, err = s.LockHolds(ctx, tx, log); err != nil {
 		return err
 	}
-	all, err := policiesOf(ctx, tx, r.log)
+	all, err := policiesOf(ctx, tx, log)
 	if err != nil {
 		return err
 	}
@@ -76,18 +80,23 @@ func (r *run) recheck(ctx context.Context, tx pgx.Tx, st *stretch) (err error) {
 	return nil
 }
 
-// conclude tells the archive, the log's readers and the system log of a purge.
-func (r *run) conclude(ctx context.Context, tx pgx.Tx, st *stretch, purge *store.Purge) error {
-	if err := r.Archive.Release(ctx, tx, r.log, purge.Seqs, purge.Oldest, purge.Newest); err != nil {
+// release lets the events of a purge go, if they are as old as its stretch says and the archive has them.
+func (s *Service) release(ctx context.Context, tx pgx.Tx, log store.LogID, st *stretch, purge *store.Purge) error {
+	if purge.LastReceived >= st.cutoff { // a later event has been made to look old
+		return store.ErrTampered
+	}
+	if err := s.Archive.Release(ctx, tx, log, purge.Seqs, purge.Oldest, purge.Newest); err != nil {
 		return err
 	}
-	record := ledger.Purge{
-		Group: st.Group, Keep: st.Keep.text(), Rules: st.rules(),
-		Events: int64(purge.Seqs.GetCardinality()), First: int64(purge.Seqs.Minimum()), Last: int64(purge.Seqs.Maximum()),
-	}
-	var err error
+	return purge.CatchUp(ctx)
+}
+
+// publish tells the log's readers of a purge, and completes and writes its record.
+func (s *Service) publish(ctx context.Context, tx pgx.Tx, as *auth.Principal, st *stretch, purge *store.Purge, record ledger.Purge) (err error) {
+	record.Keep, record.Rules = st.Keep.text(), st.rules()
+	record.Events, record.First, record.Last = int64(purge.Seqs.GetCardinality()), int64(purge.Seqs.Minimum()), int64(purge.Seqs.Maximum())
 	if record.PurgeState, err = purge.Publish(ctx); err == nil {
-		_, err = r.Auth.Record(ctx, tx, r.as, "events_purged", nil, record)
+		_, err = s.Auth.Record(ctx, tx, as, "events_purged", nil, record)
 	}
 	return err
 }

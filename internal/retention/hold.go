@@ -64,16 +64,10 @@ func scanHold(row pgx.Row) (h Hold, err error) {
 	return h, nil
 }
 
-// lock takes the lock of a log's holds and policies until tx ends.
-func lock(ctx context.Context, tx pgx.Tx, log store.LogID) error {
-	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock('holds'::regclass::integer, $1)`, int32(log))
-	return store.Unavailable(err)
-}
-
 // LockHolds returns the holds of a log, of which none is placed or released until tx ends. A transaction
-// that destroys anything calls it before it takes any other lock.
+// that destroys anything calls it before it locks a log or its report runs.
 func (s *Service) LockHolds(ctx context.Context, tx pgx.Tx, log store.LogID) (Holds, error) {
-	if err := lock(ctx, tx, log); err != nil {
+	if err := s.Store.LockRules(ctx, tx, log); err != nil {
 		return nil, err
 	}
 	return holdsOf(ctx, tx, log)

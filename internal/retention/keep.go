@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/auditapi/auditapi/internal/event"
 )
 
 // A Keep is how long events are kept, in seconds.
@@ -77,6 +79,9 @@ func (k Keep) String() string {
 	}
 	return fmt.Sprintf("%d %s%s", n, unit, strings.Repeat("s", int(min(n-1, 1))))
 }
+
+// before returns the time at which an event was received that is just k old.
+func (k Keep) before(now event.Micros) event.Micros { return now - event.Micros(k)*1e6 }
 
 // interval is the time between two purges by a server. Each ends the walks over the log's oldest events, and
 // adds to the system log, so they are no more frequent than the policy is short.

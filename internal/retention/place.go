@@ -68,7 +68,7 @@ func (s *Service) Release(ctx context.Context, p *auth.Principal, id uuid.UUID) 
 		return Hold{}, err
 	}
 	err = s.Store.Transact(ctx, func(tx pgx.Tx) error {
-		if err := lock(ctx, tx, p.EventsLog()); err != nil {
+		if err := s.Store.LockRules(ctx, tx, p.EventsLog()); err != nil {
 			return err
 		}
 		h, err = scanHold(tx.QueryRow(ctx, `SELECT `+holdColumns+` FROM holds WHERE log = $1 AND id = $2`, p.EventsLog(), id))

@@ -2,6 +2,7 @@ package retention
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -37,6 +38,9 @@ func (s *Service) Reclaim(ctx context.Context) error {
 			err = s.Store.Reset(ctx, spent[i])
 		}
 	}
+	if errors.Is(err, store.ErrBusy) { // another process is purging a month, and reclaims after that
+		return nil
+	}
 	return err
 }
 
@@ -49,14 +53,17 @@ func (s *Service) evacuate(ctx context.Context, partition store.Partition) error
 	return err
 }
 
-// repeat takes a step, in a short transaction each time, until it leaves no more. The log's lock keeps purges,
+// repeat takes a step, in a short transaction each time, until it leaves no more. The log's locks keep purges,
 // erasures and other servers from its rows meanwhile.
 func (s *Service) repeat(ctx context.Context, log store.LogID, step store.Step) (err error) {
 	var p pace
 	for more := true; more && err == nil; {
 		err = p.step(func(limit int) error {
 			return s.Store.Destroy(ctx, func(tx pgx.Tx) (err error) {
-				if err = lock(ctx, tx, log); err == nil {
+				if err = store.LockRows(ctx, tx, log); err != nil {
+					return err
+				}
+				if err = s.Store.LockRules(ctx, tx, log); err == nil {
 					more, err = step(ctx, tx, limit)
 				}
 				return err

@@ -83,6 +83,9 @@ func (r *run) applyPolicy(ctx context.Context, group string) error {
 		switch err = r.purge(ctx, st); {
 		case errors.Is(err, archive.ErrNotKept) && refusals < maxRefusals:
 			err, refusals = nil, refusals+1
+		case errors.Is(err, store.ErrBusy): // another process is purging a month
+			r.Finished, r.outOfTime = false, true
+			return nil
 		case errors.Is(err, errChanged):
 			err = nil
 		case err == nil && (st.done == began || r.outOfTime || r.Waiting):

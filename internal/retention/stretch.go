@@ -60,7 +60,7 @@ func (s *Service) plan(ctx context.Context, log store.LogID, group string, now e
 	if err != nil || policy == nil || policy.Keep == Forever {
 		return nil, err
 	}
-	st := &stretch{Policy: *policy, cutoff: now - event.Micros(policy.Keep)*1e6, policies: all, governs: all.governedBy(group)}
+	st := &stretch{Policy: *policy, cutoff: policy.Keep.before(now), policies: all, governs: all.governedBy(group)}
 	if st.holds, err = holdsOf(ctx, s.Store.Pool(), log); err == nil {
 		st.through, err = s.lastBefore(ctx, log, st.done, st.cutoff)
 	}

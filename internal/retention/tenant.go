@@ -47,6 +47,9 @@ func (s *Service) DeleteTenant(ctx context.Context, p *auth.Principal) error {
 		return err
 	}
 	err = s.Store.Destroy(ctx, func(tx pgx.Tx) error {
+		if err := store.LockRows(ctx, tx, p.EventsLog()); err != nil {
+			return err
+		}
 		holds, err := s.LockHolds(ctx, tx, p.EventsLog())
 		if err != nil {
 			return err

@@ -53,6 +53,11 @@ func (d *departures) add(log LogID, e *event.Event, kind term) {
 	}
 }
 
+func (d *departures) has(s insight.Subject) bool {
+	_, ok := d.placeOf[s]
+	return ok
+}
+
 // survivors returns the subjects that [departures.write] found to have tallied events left.
 func (d *departures) survivors() (found []insight.Subject) {
 	for s, occupied := range d.occupied {

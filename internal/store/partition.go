@@ -3,7 +3,9 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -75,3 +77,35 @@ func (s *Store) PreparePartitions(ctx context.Context, now time.Time) error {
 }
 
 const partitionLayout = "events_y2006m01"
+
+// A Partition is that of one month.
+type Partition struct {
+	month int16
+	name  string
+	start time.Time
+}
+
+// String returns the year and month.
+func (p Partition) String() string { return p.start.Format("2006-01") }
+
+func (p Partition) period() period {
+	return period{event.MicrosOf(p.start), event.MicrosOf(p.start.AddDate(0, 1, 0))}
+}
+
+// Spans reports whether a time is in the partition's month.
+func (p Partition) Spans(t event.Micros) bool { return p.period().has(t) }
+
+// has is the condition that a row is in the partition.
+func (p Partition) has(q *query) string { return "month = " + q.bind(p.month) }
+
+// pastPartitions returns those of the months before now that take up room, oldest first.
+func (s *Store) pastPartitions(ctx context.Context, now time.Time) (past []Partition, err error) {
+	large, err := s.privileged().measure(ctx, `(pg_total_relation_size(c.oid) > 256 * 1024)::integer`, ofEvents)
+	for _, name := range slices.Sorted(maps.Keys(large)) {
+		start, err := time.Parse(partitionLayout, name)
+		if month := monthOf(event.MicrosOf(start)); err == nil && month < monthOf(event.MicrosOf(now)) && large[name] > 0 {
+			past = append(past, Partition{month, name, start})
+		}
+	}
+	return past, err
+}

@@ -2,13 +2,7 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"maps"
-	"math"
-	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -43,7 +37,9 @@ type Purge struct {
 	trace   func(context.Context) (purged.Trace, error)
 	now     event.Micros
 	extents map[extentKey]purged.Extent
-	flows   map[insight.Subject]int32
+	// severed returns the test for whether the purge has taken from a flow, for those of some later events.
+	severed func(ctx context.Context, later route) (func(insight.Subject) bool, error)
+	noted   int64 // the seq up to which the extents have the events of those flows
 }
 
 type extentKey struct {
@@ -52,19 +48,31 @@ type extentKey struct {
 	hour  int64
 }
 
-// Purge deletes some events in a transaction of [Store.Destroy]. If it finds any, the transaction must
-// call [Purge.Publish] before it commits. Until then no writer waits for it.
-func (s *Store) Purge(ctx context.Context, tx pgx.Tx, log LogID, key Key, sweep Sweep) (*Purge, error) {
-	v := s.viewIn(tx, log)
-	p := &Purge{
+func (s *Store) newPurge(tx pgx.Tx, log LogID) *Purge {
+	return &Purge{
 		Seqs: roaring64.New(), Oldest: event.MaxTime, Newest: event.MinTime,
-		view: v, now: event.MicrosOf(time.Now()), extents: map[extentKey]purged.Extent{},
+		view: s.viewIn(tx, log), now: event.MicrosOf(time.Now()), extents: map[extentKey]purged.Extent{},
 	}
-	v.batch.Queue(`SELECT pg_advisory_xact_lock`+tallyLock, int32(log))
-	v.batch.Queue(`SELECT `+stateColumns+`, `+plannerSettings+`, pg_stat_force_next_flush() FROM logs WHERE id = $1`, int32(log)).
+}
+
+// lockTallies keeps the tally job out until the transaction ends, and reads the log's state.
+func (p *Purge) lockTallies(ctx context.Context) error {
+	v := p.view
+	v.batch.Queue(`SELECT pg_advisory_xact_lock`+tallyLock, int32(v.log))
+	v.batch.Queue(`SELECT `+stateColumns+`, `+plannerSettings+`, pg_stat_force_next_flush() FROM logs WHERE id = $1`, int32(v.log)).
 		QueryRow(func(row pgx.Row) error { return v.scan(row, 2) })
 	p.trace = v.queueTrace()
-	if err := v.flush(ctx); err != nil {
+	err := v.flush(ctx)
+	p.noted = v.tallied
+	return err
+}
+
+// Purge deletes some events in a transaction of [Store.Destroy] that has called [LockRows]. If it finds any, the
+// transaction must call [Purge.Publish] before it commits. Until then no writer waits for it.
+func (s *Store) Purge(ctx context.Context, tx pgx.Tx, log LogID, key Key, sweep Sweep) (*Purge, error) {
+	p := s.newPurge(tx, log)
+	v := p.view
+	if err := p.lockTallies(ctx); err != nil {
 		return nil, err
 	}
 	sel, err := firstBatch(ctx, tx, log, everything.between(sweep.After, min(sweep.Through, v.tallied)), sweep.Limit)
@@ -99,8 +107,7 @@ func (p *Purge) choose(ctx context.Context, sel selection, sweep Sweep) (*debit,
 			p.Done = min(p.Done, e.Seq-1)
 		} else if sweep.Takes(e) {
 			taken.add(v, e, v.rows[0].kind)
-			p.Seqs.Add(uint64(e.Seq))
-			p.Oldest, p.Newest = min(p.Oldest, e.Timestamp), max(p.Newest, e.Timestamp)
+			p.take(e.Seq, e.Timestamp)
 			x := extentOf(e, purged.Past, purged.GroupOf(e.Values[event.ActivityGroup]))
 			if e.Timestamp > p.now {
 				x.Kind = purged.Future
@@ -110,6 +117,11 @@ func (p *Purge) choose(ctx context.Context, sel selection, sweep Sweep) (*debit,
 		return nil
 	})
 	return taken, err
+}
+
+func (p *Purge) take(seq int64, t event.Micros) {
+	p.Seqs.Add(uint64(seq))
+	p.Oldest, p.Newest = min(p.Oldest, t), max(p.Newest, t)
 }
 
 func extentOf(e *event.Event, kind purged.Kind, group purged.Group) purged.Extent {
@@ -127,16 +139,12 @@ func (p *Purge) note(x purged.Extent) {
 // remove deletes the chosen events, and corrects all that counts them.
 func (p *Purge) remove(ctx context.Context, tx pgx.Tx, key Key, taken *debit) error {
 	v := p.view
-	if err := v.leaveStumps(ctx, key, p.Seqs); err != nil {
+	if err := v.leaveStumps(ctx, key, p.Seqs, 0); err != nil {
 		return err
 	}
 	seqs := p.Seqs.ToArray()
 	first, last := int64(seqs[0]), int64(seqs[len(seqs)-1])
-	err := v.pour(ctx, routeBySeq(everything.between(last-1, last)), event.ReceivedAt.Set(), func(e *event.Event) error {
-		p.LastReceived = e.ReceivedAt
-		return nil
-	})
-	if err != nil {
+	if err := p.readLastReceived(ctx); err != nil {
 		return err
 	}
 	q := v.newQuery()
@@ -152,84 +160,22 @@ func (p *Purge) remove(ctx context.Context, tx pgx.Tx, key Key, taken *debit) er
 		return err
 	}
 	flows := &taken.subjects[insight.Flows]
-	p.flows = flows.placeOf
+	if len(flows.placeOf) > 0 {
+		p.severed = func(context.Context, route) (func(insight.Subject) bool, error) { return flows.has, nil }
+	}
 	return p.noteSevered(ctx, flows.survivors())
+}
+
+func (p *Purge) readLastReceived(ctx context.Context) error {
+	last := int64(p.Seqs.Maximum())
+	return p.view.pour(ctx, routeBySeq(everything.between(last-1, last)), event.ReceivedAt.Set(), func(e *event.Event) error {
+		p.LastReceived = e.ReceivedAt
+		return nil
+	})
 }
 
 // isAmong gives the condition that a column has one of an array of bigints. IS TRUE makes it one probe of a
 // hash table, where ANY would search the array and a join would depend on statistics.
 func isAmong(column, array string) string {
 	return "(" + column + " IN (SELECT unnest(" + array + "::bigint[]))) IS TRUE"
-}
-
-// noteSevered notes when the tallied events that are left of some flows took place. Those after now stand
-// apart, or one wrong clock would stretch its flow over all the time to come.
-func (p *Purge) noteSevered(ctx context.Context, flows []insight.Subject) error {
-	v := p.view
-	for _, part := range [...]period{{event.MinTime, p.now}, {p.now, event.MaxTime}} {
-		sel := everything.between(0, v.tallied).within(part)
-		firsts, err := v.probe(ctx, insight.Flows, flows, sel, "lookup_span(ts), ts")
-		if err != nil {
-			return err
-		}
-		lasts, err := v.probe(ctx, insight.Flows, slices.Collect(maps.Keys(firsts)), sel, "lookup_span(ts) DESC, ts DESC")
-		if err != nil {
-			return err
-		}
-		for flow, first := range firsts {
-			p.note(purged.Extent{Kind: purged.Severed, Oldest: first.Timestamp, Newest: lasts[flow].Timestamp, First: 1, Last: v.tallied})
-		}
-	}
-	return nil
-}
-
-// Publish makes the purge known to reads, and returns the state that it leaves. The log
-// stays locked until the transaction ends, so little should follow.
-func (p *Purge) Publish(ctx context.Context) (state PurgeState, err error) {
-	v := p.view
-	trace, err := p.trace(ctx)
-	if err != nil {
-		return state, err
-	}
-	// Flows may go on above the tallied mark. Most of those events are read before the log is locked.
-	head := v.tallied
-	for _, sql := range [...]string{
-		`SELECT head, purges, words, words_hash FROM logs WHERE id = $1`,
-		`UPDATE logs SET purges = purges + 1 WHERE id = $1 RETURNING head, purges, words, words_hash`,
-	} {
-		after := head
-		if err := v.conn.QueryRow(ctx, sql, int32(v.log)).Scan(&head, &state.Number, &v.words.words, &v.words.hash); err != nil {
-			return state, Unavailable(err)
-		}
-		if err := p.noteContinued(ctx, after, head); err != nil {
-			return state, err
-		}
-	}
-	stored, err := trace.With(slices.Collect(maps.Values(p.extents)), uint32(state.Number), head).Encode()
-	if err != nil {
-		return state, err
-	}
-	v.batch.Queue(`INSERT INTO purge_traces AS t (log, stamp, events, purged_at, trace) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (log) DO UPDATE SET stamp = $2, events = t.events + $3, purged_at = $4, trace = $5`,
-		int32(v.log), 1+rand.Int64N(math.MaxInt64), p.Seqs.GetCardinality(), time.Now(), stored)
-	sum := sha256.Sum256(stored)
-	state.Trace = hex.EncodeToString(sum[:])
-	return state, v.flush(ctx)
-}
-
-// noteContinued notes the events in a range of seq whose flows the purge has taken from.
-func (p *Purge) noteContinued(ctx context.Context, after, through int64) error {
-	if after == through || len(p.flows) == 0 {
-		return nil
-	}
-	if err := p.view.loadDictionary(ctx); err != nil { // writers may have added words since the purge began
-		return err
-	}
-	return p.view.pour(ctx, routeBySeq(everything.between(after, through)), insight.Flows.Fields(), func(e *event.Event) error {
-		flow, _ := insight.Flows.Of(e)
-		if _, severed := p.flows[flow]; severed {
-			p.note(extentOf(e, purged.Severed, purged.AnyGroup))
-		}
-		return nil
-	})
 }

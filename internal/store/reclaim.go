@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/auditapi/auditapi/internal/event"
 )
 
 // A deleted row's space is reused after a vacuum, but only by its own table, and few events come to a month
@@ -32,40 +30,24 @@ func (s *Store) Vacuum(ctx context.Context) error {
 	return err
 }
 
-// A Partition is that of one month.
-type Partition struct {
-	month int16
-	name  string
-	owned bool
-}
-
 // SpentPartitions returns those of the months before now that take up room, and have lost three rows in four.
 // It goes by PostgreSQL's statistics, so it may err either way.
 //
 //completeness:required
 func (s *Store) SpentPartitions(ctx context.Context, now time.Time) ([]Partition, error) {
-	var failure error
+	partitions, failure := s.pastPartitions(ctx, now)
 	measure := func(formula, condition string) map[string]int64 {
 		sums, err := s.privileged().measure(ctx, formula, condition)
 		failure = cmp.Or(failure, err)
 		return sums
 	}
-	large, mine := measure(`(pg_total_relation_size(c.oid) > 256 * 1024)::integer`, ofEvents), measure(`1`, owned)
 	lost := measure(`pg_stat_get_tuples_deleted(c.oid) - 3 * greatest(pg_stat_get_live_tuples(c.oid), reltuples)`, ofEvents)
 	// Statistics can be reset, so a partition with no more rows than pages is spent too. reltuples is negative if unknown.
 	density := measure(`CASE WHEN reltuples < 0 THEN pg_relation_size(c.oid) ELSE reltuples - relpages END`, ofEvents)
 	if failure != nil {
 		return nil, failure
 	}
-	var spent []Partition
-	for name := range large {
-		start, err := time.Parse(partitionLayout, name)
-		month := monthOf(event.MicrosOf(start))
-		if err == nil && month < monthOf(event.MicrosOf(now)) && large[name] > 0 && (lost[name] > 0 || density[name] <= 0) {
-			spent = append(spent, Partition{month, name, mine[name] > 0})
-		}
-	}
-	return spent, nil
+	return slices.DeleteFunc(partitions, func(p Partition) bool { return lost[p.name] <= 0 && density[p.name] > 0 }), nil
 }
 
 // LogsIn returns the logs that have events in a partition.
@@ -84,13 +66,14 @@ func (p Partition) Evacuation(log LogID) Step {
 	}
 }
 
-// has is the condition that a row is in the partition.
-func (p Partition) has(q *query) string { return "month = " + q.bind(p.month) }
-
 // Reset gives a partition's space back to the disk, if under its lock it holds no row that any snapshot can
 // see. It does nothing if that lock is not to be had at once.
 func (s *Store) Reset(ctx context.Context, p Partition) error {
-	if p.owned {
+	mine, err := s.privileged().measure(ctx, `1`, owned)
+	if err != nil {
+		return err
+	}
+	if mine[p.name] > 0 {
 		if _, err := s.privileged().writes.Exec(ctx, `VACUUM (SKIP_LOCKED) `+pgx.Identifier{p.name}.Sanitize()); err != nil {
 			return Unavailable(err)
 		}
@@ -98,13 +81,13 @@ func (s *Store) Reset(ctx context.Context, p Partition) error {
 	if heap, err := s.measure(ctx, `pg_relation_size(c.oid)`, ofEvents); err != nil || heap[p.name] > 0 {
 		return err
 	}
-	err := s.Destroy(ctx, func(tx pgx.Tx) error {
+	err = s.Destroy(ctx, func(tx pgx.Tx) error {
 		var batch pgx.Batch
-		batch.Queue(`SET LOCAL lock_timeout = '50ms'`)
+		batch.Queue(briefLock)
 		batch.Queue(`SELECT reset_partition($1)`, p.month)
-		return Unavailable(tx.SendBatch(ctx, &batch).Close())
+		return busy(tx.SendBatch(ctx, &batch).Close())
 	})
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == lockNotAvailable {
+	if errors.Is(err, ErrBusy) {
 		return nil
 	}
 	return err

@@ -74,8 +74,9 @@ func decodeStumps(block int64, stored []byte, yield func(stump)) {
 const treeLock = `('stumps'::regclass::integer, $1)`
 
 // leaveStumps makes the tree outlive some of its events, before a purge deletes exactly those. It does not hold
-// up writers. It fails with [ErrTampered] if one of them has been changed, of which its stump would leave no sign.
-func (v *view) leaveStumps(ctx context.Context, key Key, seqs *roaring64.Bitmap) error {
+// up writers. It fails with [ErrTampered] if one of them has been changed, of which its stump would leave no sign;
+// but a block before checkFrom that goes whole leaves its stored hash, and its events are not read.
+func (v *view) leaveStumps(ctx context.Context, key Key, seqs *roaring64.Bitmap, checkFrom int64) error {
 	v.batch.Queue(`SELECT pg_advisory_xact_lock`+treeLock, int32(v.log))
 	v.queueTip("")
 	if err := v.flush(ctx); err != nil {
@@ -86,7 +87,7 @@ func (v *view) leaveStumps(ctx context.Context, key Key, seqs *roaring64.Bitmap)
 		touched = append(touched, blockOf(int64(it.PeekNext())))
 	}
 	for some := range slices.Chunk(touched, blocksAtOnce) {
-		if err := v.fell(ctx, key, seqs, some); err != nil {
+		if err := v.fell(ctx, key, seqs, some, checkFrom); err != nil {
 			return err
 		}
 	}
@@ -96,7 +97,7 @@ func (v *view) leaveStumps(ctx context.Context, key Key, seqs *roaring64.Bitmap)
 const blocksAtOnce = 256
 
 // fell queues the stumps for those of seqs that are in some blocks.
-func (v *view) fell(ctx context.Context, key Key, seqs *roaring64.Bitmap, touched []int64) error {
+func (v *view) fell(ctx context.Context, key Key, seqs *roaring64.Bitmap, touched []int64, checkFrom int64) error {
 	near := withSiblings(touched, v.head)
 	blocks, signed, old := v.queueBlocks(touched), v.queueCheckpoints(near), map[int64][]proof.Node{}
 	var forged error
@@ -108,17 +109,22 @@ func (v *view) fell(ctx context.Context, key Key, seqs *roaring64.Bitmap, touche
 	if err := v.flush(ctx); err != nil || forged != nil {
 		return cmp.Or(err, forged)
 	}
-	nodes := slices.Concat(slices.Collect(maps.Values(old))...)
+	standing := maps.Clone(old)
 	for _, b := range touched {
-		gone := roaring64.New()
-		gone.AddRange(uint64(b<<blockLevel+1), uint64((b+1)<<blockLevel+1))
-		gone.And(seqs)
+		whole := proof.Node{Level: blockLevel, Last: (b + 1) << blockLevel}
+		gone, stored := among(seqs, whole.After(), whole.Last), false
+		whole.Hash, stored = blocks[b].hash(blockLevel)
+		if b < checkFrom && stored && int64(gone.GetCardinality())+leavesIn(old[b]) == blockSize && among(signed, whole.After(), whole.Last-1).IsEmpty() {
+			standing[b] = []proof.Node{whole}
+			continue
+		}
 		leaves, err := v.leavesOf(ctx, key, gone, blocks[b].marks)
 		if err != nil {
 			return err
 		}
-		nodes = append(nodes, leaves...)
+		standing[b] = slices.Concat(old[b], leaves)
 	}
+	nodes := slices.Concat(slices.Collect(maps.Values(standing))...)
 	slices.SortFunc(nodes, byLast)
 
 	var settled, open proof.Frontier
@@ -130,6 +136,21 @@ func (v *view) fell(ctx context.Context, key Key, seqs *roaring64.Bitmap, touche
 	}
 	v.replaceStumps(key, old, append(settled, open...))
 	return nil
+}
+
+// among returns the part of a set that is in a range of seq.
+func among(seqs *roaring64.Bitmap, after, through int64) *roaring64.Bitmap {
+	part := roaring64.New()
+	part.AddRange(uint64(after+1), uint64(through+1))
+	part.And(seqs)
+	return part
+}
+
+func leavesIn(nodes []proof.Node) (n int64) {
+	for _, node := range nodes {
+		n += node.Last - node.After()
+	}
+	return n
 }
 
 func byLast(a, b proof.Node) int { return cmp.Compare(a.Last, b.Last) }

@@ -202,21 +202,31 @@ func (c caller) lift(hold string) {
 	call[any](c, releasingHold(hold))
 }
 
-func TestAHoldOutranksAnErasure(t *testing.T) {
+func TestAHoldOutranksAnErasureUntilItIsReleased(t *testing.T) {
 	f := start(t)
 	f.add(times(40, func(int) event { return f.full().with(event{"actor.id": "u"}) })...)
 	hold := f.holdOn("activity_type", "red")
 	erased := f.log.erase(func(e event) bool { return e["activity_type"] != "red" })
-	if x := f.erase(`{"actor_id":"u"}`); x.Erased != erased || x.Held != 40-erased || x.Held == 0 || !maps.Equal(x.HeldBy, map[string]int{hold: x.Held}) {
+	x := f.erase(`{"actor_id":"u"}`)
+	if x.Erased != erased || x.Held != 40-erased || x.Held == 0 || !maps.Equal(x.HeldBy, map[string]int{hold: x.Held}) {
 		t.Errorf("got %+v, want %d erased and the rest held by %s", x, erased, hold)
 	}
 	f.agreeOnAll()
 
+	second := f.holdOn("outcome", "failure")
+	want := f.log.erase(func(e event) bool { return e["outcome"] != "failure" })
+	f.add(f.full().with(event{"actor.id": "u"})) // it came after the erasure
 	f.lift(hold)
-	if x, want := f.erase(`{"actor_id":"u"}`), f.log.erase(having("actor.id", "u")); x.Erased != want || x.Held != 0 {
-		t.Errorf("got %+v, want %d erased", x, want)
+	if x = f.awaitErasure(x.ID); x.Erased != want || x.AlreadyErased != erased || x.Held == 0 || !maps.Equal(x.HeldBy, map[string]int{second: x.Held}) {
+		t.Errorf("got %+v, want %d more erased and the rest held by %s", x, want, second)
 	}
 	f.agreeOnAll()
+
+	f.lift(second)
+	f.awaitErasure(x.ID)
+	f.log[:40].erase(having("actor.id", "u"))
+	f.agreeOnAll()
+	f.site.Run("verify")
 }
 
 // stall makes each transaction that changes a row of a table, in the way and on the condition given, wait

@@ -5,6 +5,8 @@
 // batch of rows, destroys the report results that have them, and moves the walk's place. So a crash loses a
 // step and no more, and a hold protects every event that is whole when it is placed. A row keeps the salted
 // hash of its values and loses the salt, so its leaf stays as it was and no guess at them can be tested.
+//
+// The release of a hold that kept events from an erasure puts that back to its start.
 package erasure
 
 import (

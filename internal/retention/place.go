@@ -62,7 +62,7 @@ func (s *Service) Place(ctx context.Context, p *auth.Principal, params url.Value
 	})
 }
 
-// Release ends a hold. Releasing it again does nothing.
+// Release ends a hold, and starts the purges and erasures again from which it kept events. Releasing it again does nothing.
 func (s *Service) Release(ctx context.Context, p *auth.Principal, id uuid.UUID) (h Hold, err error) {
 	if err := p.Administer("releasing a hold"); err != nil {
 		return Hold{}, err
@@ -81,6 +81,8 @@ func (s *Service) Release(ctx context.Context, p *auth.Principal, id uuid.UUID) 
 		var batch pgx.Batch
 		batch.Queue(`UPDATE holds SET released_at = $3 WHERE log = $1 AND id = $2`, p.EventsLog(), id, h.ReleasedAt)
 		batch.Queue(`UPDATE policies SET done = 0 WHERE log = $1`, p.EventsLog())
+		batch.Queue(`UPDATE erasures SET last_ts = NULL, last_id = NULL, erased = 0, already_erased = 0, held = 0, held_by = '{}',
+			finished_at = NULL WHERE log = $1 AND held_by ? $2`, p.EventsLog(), id.String())
 		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 			return store.Unavailable(err)
 		}

@@ -76,7 +76,7 @@ func (g *grove) sign() {
 	g.signed = append(g.signed, size)
 }
 
-// purge removes one in so many of the events in a range. From an odd seq, whole blocks leave their stored hashes.
+// purge removes one in so many of the events in a range.
 func (g *grove) purge(first, last, step int64) {
 	seqs, list := roaring64.New(), []int64{}
 	for seq := first; seq <= last; seq += step {
@@ -86,7 +86,7 @@ func (g *grove) purge(first, last, step int64) {
 		}
 	}
 	check(g.T, g.store.Destroy(g.Context(), func(tx pgx.Tx) error {
-		check(g.T, g.store.viewIn(tx, g.log).leaveStumps(g.Context(), plainKey{}, seqs, blockOf(last)*(first%2)))
+		check(g.T, g.store.LeaveStumps(g.Context(), tx, g.log, plainKey{}, seqs))
 		_, err := tx.Exec(g.Context(), `DELETE FROM events WHERE seq = ANY($1)`, list)
 		return err
 	}))

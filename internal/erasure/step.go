@@ -137,7 +137,7 @@ func (s *Service) apply(ctx context.Context, tx pgx.Tx, p *auth.Principal, x *Er
 			return err
 		}
 	}
-	erased, err := s.Store.Erase(ctx, tx, x.log, doomed)
+	erased, err := store.Erase(ctx, tx, x.log, doomed)
 	if err != nil {
 		return err
 	}

@@ -13,8 +13,8 @@ import (
 // many tables that took. Without start it only completes what an earlier call began, as after a new migration.
 func Distribute(ctx context.Context, pool *pgxpool.Pool, start bool) (distributed int, err error) {
 	var citus, started bool
-	err = pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		err := tx.QueryRow(ctx, `SELECT to_regclass('pg_dist_partition') IS NOT NULL, pg_advisory_xact_lock($1)`, int64(lockID)).Scan(&citus, nil)
+	err = inTurn(ctx, pool, func(tx pgx.Tx) error {
+		err := tx.QueryRow(ctx, `SELECT to_regclass('pg_dist_partition') IS NOT NULL`).Scan(&citus)
 		if err == nil && citus {
 			err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = 'logs'::regclass)`).Scan(&started)
 		}

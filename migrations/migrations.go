@@ -26,13 +26,24 @@ const (
 	lockID         = 0x6175646974617069 // "auditapi"
 )
 
+// inTurn runs do in a transaction that no other change of the schema overlaps. PostgreSQL ends it if its process
+// freezes, or its locks would keep every server waiting.
+func inTurn(ctx context.Context, pool *pgxpool.Pool, do func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `SELECT set_config('idle_in_transaction_session_timeout', '1min', true), pg_advisory_xact_lock($1)`, int64(lockID))
+		if err != nil {
+			return err
+		}
+		return do(tx)
+	})
+}
+
 // Apply brings the schema up to date in one transaction, and returns how many migrations that took.
 // Concurrent calls take turns.
 func Apply(ctx context.Context, pool *pgxpool.Pool) (applied int, err error) {
-	err = pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+	err = inTurn(ctx, pool, func(tx pgx.Tx) error {
 		var major int
-		err := tx.QueryRow(ctx, `SELECT current_setting('server_version_num')::integer / 10000, pg_advisory_xact_lock($1)`,
-			int64(lockID)).Scan(&major, nil)
+		err := tx.QueryRow(ctx, `SELECT current_setting('server_version_num')::integer / 10000`).Scan(&major)
 		if err != nil {
 			return err
 		}

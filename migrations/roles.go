@@ -29,10 +29,7 @@ var servingRights = map[string]string{
 // does not exist, without a password. A role that is not named is the one from the last call, and one that is
 // replaced loses its privileges. It returns the roles that now apply.
 func Grant(ctx context.Context, pool *pgxpool.Pool, roles Roles) (Roles, error) {
-	err := pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(lockID)); err != nil {
-			return err
-		}
+	err := inTurn(ctx, pool, func(tx pgx.Tx) error {
 		var before Roles
 		err := tx.QueryRow(ctx, `SELECT coalesce(max(name) FILTER (WHERE duty = 'serve'), ''), coalesce(max(name) FILTER (WHERE duty = 'purge'), '')
 			FROM roles`).Scan(&before.Serve, &before.Purge)

@@ -6,6 +6,7 @@ import (
 )
 
 func TestVerifyNamesAPurgeUnderRulesThatAreNotOnRecord(t *testing.T) {
+	t.Parallel()
 	for name, sql := range map[string]string{
 		"a shortened policy":  `UPDATE policies SET keep_seconds = 2`,
 		"a removed exception": `DELETE FROM policies WHERE activity_group = 'lasting'`,

@@ -55,14 +55,10 @@ func (c *Client) erase(ctx context.Context, subject map[string]string) (Erasure,
 }
 
 // AwaitErasure returns an erasure once it has finished.
-func (c *Client) AwaitErasure(ctx context.Context, id uuid.UUID) (Erasure, error) {
-	for pause := firstBackoff; ; pause = min(2*pause, time.Second) {
-		erasure, err := ask[Erasure](ctx, c, erasuresPath+"/"+id.String(), nil, nil)
-		if err != nil || !erasure.FinishedAt.IsZero() {
-			return erasure, err
-		}
-		if err := sleep(ctx, pause); err != nil {
-			return Erasure{}, err
-		}
-	}
+func (c *Client) AwaitErasure(ctx context.Context, id uuid.UUID) (erasure Erasure, err error) {
+	err = poll(ctx, func() (_ bool, err error) {
+		erasure, err = ask[Erasure](ctx, c, erasuresPath+"/"+id.String(), nil, nil)
+		return !erasure.FinishedAt.IsZero(), err
+	})
+	return erasure, err
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -27,14 +28,17 @@ const (
 	maxBackoff   = 5 * time.Second
 )
 
-// request is a call that is safe to repeat: a GET, or a POST if it has a body.
+// request is a call to the server.
 type request struct {
+	method string // by default GET, or POST if there is a body
 	path   string
 	query  url.Values
 	header http.Header
 	body   []byte
 	// decode reads a success's body, which it must not keep. It runs once a try.
 	decode func(body []byte) error
+	// atMostOnce says that the call is not safe to repeat, unless the server has turned it away with a 429.
+	atMostOnce bool
 }
 
 // do tries r until it succeeds, fails for good, or runs out of retry budget.
@@ -46,12 +50,13 @@ func (c *Client) do(ctx context.Context, r request) error {
 		if err != nil && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if !errors.Is(err, ErrUnavailable) {
+		refused, answered := errors.AsType[*Error](err)
+		if !errors.Is(err, ErrUnavailable) || r.atMostOnce && (!answered || refused.Status != http.StatusTooManyRequests) {
 			return err
 		}
 		wait := backoff + rand.N(backoff/4)
 		backoff = min(2*backoff, maxBackoff)
-		if refused, ok := errors.AsType[*Error](err); ok {
+		if answered {
 			wait = max(wait, refused.RetryAfter)
 		}
 		if tries == 1 {
@@ -102,7 +107,7 @@ func (c *Client) try(ctx context.Context, r request) error {
 	if len(r.query) > 0 {
 		target += "?" + r.query.Encode()
 	}
-	req, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(r.body))
+	req, err := http.NewRequestWithContext(ctx, cmp.Or(r.method, method), target, bytes.NewReader(r.body))
 	if err != nil {
 		return c.transportError(err)
 	}
@@ -159,13 +164,4 @@ func (c *Client) withoutKey(text []byte) []byte {
 		return text
 	}
 	return bytes.ReplaceAll(text, []byte(c.key), []byte("[key]"))
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

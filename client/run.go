@@ -79,20 +79,18 @@ func (c *Client) CancelRun(ctx context.Context, id uuid.UUID) (Run, error) {
 }
 
 // AwaitRun returns a run once it has ended, with an error unless it has succeeded.
-func (c *Client) AwaitRun(ctx context.Context, id uuid.UUID) (Run, error) {
-	for began := time.Now(); ; {
-		switch run, err := c.Run(ctx, id); {
-		case err != nil, run.Status == RunSucceeded:
-			return run, err
-		case run.Failure != nil:
-			return run, fmt.Errorf("report run %v failed: %w", id, runFailure{run.Failure})
-		case run.Status != RunQueued && run.Status != RunRunning:
-			return run, fmt.Errorf("report run %v is %s", id, run.Status)
-		}
-		if err := sleep(ctx, min(20*time.Millisecond+time.Since(began)/50, 2*time.Second)); err != nil {
-			return Run{}, err
-		}
+func (c *Client) AwaitRun(ctx context.Context, id uuid.UUID) (run Run, err error) {
+	err = poll(ctx, func() (_ bool, err error) {
+		run, err = c.Run(ctx, id)
+		return run.Failure != nil || run.Status != RunQueued && run.Status != RunRunning, err
+	})
+	switch {
+	case err != nil, run.Status == RunSucceeded:
+		return run, err
+	case run.Failure != nil:
+		return run, fmt.Errorf("report run %v failed: %w", id, runFailure{run.Failure})
 	}
+	return run, fmt.Errorf("report run %v is %s", id, run.Status)
 }
 
 // A runFailure is a problem that came in no response of its own.

@@ -12,8 +12,6 @@ import (
 	"github.com/auditapi/auditapi/internal/source/agent"
 )
 
-func init() { sources["agent"] = (*bench).fromAgent }
-
 // fromAgent posts batches to an agent with a new spool. The step ends when the server has confirmed them all.
 func (b *bench) fromAgent(ctx context.Context, ours *auditapi, events [][]byte) (func() (int, error), error) {
 	addr, err := freeAddress(ctx)
@@ -23,14 +21,10 @@ func (b *bench) fromAgent(ctx context.Context, ours *auditapi, events [][]byte) 
 	dir := filepath.Join(b.dir, fmt.Sprint("spool-", len(b.cleanups)))
 	cmd := ours.command(ctx, "agent", "--addr", addr, "--spool", dir, "--name", "bench")
 	cmd.Env = append(cmd.Env, "AUDITAPI_AGENT_KEYS=")
-	if err := cmd.Start(); err != nil { // It ends with ctx, which is this figure's.
+	front := &auditapi{key: ours.key}
+	if front.serving, err = launch(cmd); err != nil { // It ends with ctx, which is this figure's.
 		return nil, err
 	}
-	front := &auditapi{key: ours.key, serving: &process{cmd, make(chan struct{})}}
-	go func() {
-		_ = cmd.Wait() // An early end shows as a failed request.
-		close(front.serving.exited)
-	}()
 	b.cleanups = append(b.cleanups, func() error {
 		<-front.serving.exited
 		return os.RemoveAll(dir)

@@ -19,7 +19,7 @@ func differ(q query, a, b answer) error {
 	}
 	left, right := a.Items, b.Items
 	switch {
-	case q.IDs != nil:
+	case q.IDs != nil, q.Insight == flowStats, q.Insight == flowTree, q.Insight == states:
 		left, right = slices.SortedFunc(slices.Values(left), byID), slices.SortedFunc(slices.Values(right), byID)
 	case a.OwnTieOrder || b.OwnTieOrder:
 		left, right = untied(left, q.Limit), untied(right, q.Limit)
@@ -95,6 +95,9 @@ func (q query) String() string {
 	}
 	for _, f := range q.Filters {
 		text += "&" + f.Field + "=" + strings.Join(f.Values, "&"+f.Field+"=")
+	}
+	if q.AsOf != 0 {
+		text += fmt.Sprint("&as_of=", q.AsOf)
 	}
 	if q.After != nil {
 		text += " after " + q.After.Last.ID

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/auditapi/auditapi/client"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
 )
@@ -22,6 +23,7 @@ type auditapi struct {
 	serving *process    // nil until start
 	key     string
 	wire    *wire
+	client  *client.Client
 }
 
 func (*auditapi) name() string      { return nameOurs }
@@ -52,7 +54,7 @@ func (a *auditapi) header(contentType string) http.Header {
 
 // read never turns the total off: a later page has it from its cursor.
 func (a *auditapi) read(q query) (call, error) {
-	if q.IDs != nil {
+	if q.IDs != nil && q.Insight == "" {
 		body, err := json.Marshal(map[string]any{"ids": q.IDs})
 		if err != nil {
 			return nil, err
@@ -85,8 +87,13 @@ func (a *auditapi) read(q query) (call, error) {
 		params.Set("sort", "seq")
 		params.Set("after_seq", strconv.FormatInt(q.AfterSeq, 10))
 	}
-	if q.Insight != "" {
+	switch q.Insight {
+	case entities, flows, hours:
 		return a.readInsight(q.Insight, params)
+	case flowStats, flowTree, states, session:
+		return a.readSubjects(q, params)
+	case checkpoint, inclusion, consistency:
+		return a.readEvidence(q)
 	}
 	return a.wire.prepare("/v1/events?"+params.Encode(), a.header(""), nil, decodeEnvelope)
 }

@@ -29,12 +29,15 @@ type operation struct {
 	run  func(context.Context)
 }
 
-// operations puts the writes after everything that they would disturb.
+// operations puts the writes, and the reads that empty a cache, after everything that they would disturb.
 func (b *bench) operations() []operation {
 	all := []operation{{"disk", b.runDisk}}
-	for _, op := range reads(b.profile) {
-		all = append(all, operation{op.name, func(ctx context.Context) { b.runRead(ctx, op) }})
+	addReads := func(reads []read) {
+		for _, op := range reads {
+			all = append(all, operation{op.name, func(ctx context.Context) { b.runRead(ctx, op) }})
+		}
 	}
+	addReads(reads(b.profile))
 	all = append(all,
 		operation{"walk/serial", func(ctx context.Context) { b.runWalk(ctx, "walk/serial", 1) }},
 		operation{"walk/parallel", func(ctx context.Context) { b.runWalk(ctx, "walk/parallel", walkSlices) }},
@@ -45,6 +48,10 @@ func (b *bench) operations() []operation {
 		all = append(all, operation{op.name(), func(ctx context.Context) { b.runIngest(ctx, op) }})
 	}
 	all = append(all, operation{deliverWebhook, b.runWebhook})
+	addReads(append(subjectReads(b.profile), evidenceReads()...))
+	for _, j := range jobs {
+		all = append(all, operation{j.name, func(ctx context.Context) { b.runJob(ctx, j) }})
+	}
 	return slices.DeleteFunc(all, func(op operation) bool {
 		return !b.only.MatchString(op.name) || b.skip != nil && b.skip.MatchString(op.name)
 	})

@@ -86,7 +86,7 @@ func (c clickhouse) empty(ctx context.Context) (contender, func(), error) {
 const clickhouseSettings = " SETTINGS date_time_output_format = 'iso', output_format_json_quote_64bit_integers = 0"
 
 func (c clickhouse) read(q query) (call, error) {
-	if q.Insight != "" {
+	if q.Insight == entities || q.Insight == flows || q.Insight == hours {
 		return c.readInsight(q)
 	}
 	sql, err := statement(c, c.qualified(), q)

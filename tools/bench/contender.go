@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/auditapi/auditapi/client"
 )
 
 // The contenders, by the names that flags and the report use.
@@ -54,13 +56,14 @@ type query struct {
 	Filters    []filter
 	Limit      int
 	Total      bool
-	Few        bool      // few events match, so a peer does best to find them once for both page and total
-	Restricted bool      // every field, not just the standard ones
-	After      *position // where the previous page ended
-	IDs        []string  // if set, the query is for these events alone, in any order
-	Insight    string    // if set, the query is for entities, flows or hours, and not for events
-	AsOf       int64     // auditapi alone
-	AfterSeq   int64     // auditapi alone; implies sort=seq
+	Few        bool               // few events match, so a peer does best to find them once for both page and total
+	Restricted bool               // every field, not just the standard ones
+	After      *position          // where the previous page ended
+	IDs        []string           // if set, the query is for these events alone, in any order
+	Insight    string             // if set, the query is for something other than a page of events
+	Entities   []client.EntityKey // whose states it is for
+	AsOf       int64              // auditapi alone
+	AfterSeq   int64              // auditapi alone; implies sort=seq
 }
 
 // A filter matches the events whose field has one of the values.
@@ -92,6 +95,8 @@ type answer struct {
 	OwnTieOrder bool `json:"-"`
 	// Heavy says that the page may have stopped short of its limit, as another event might not have fitted.
 	Heavy bool `json:"-"`
+	// Body is all of an answer that is evidence.
+	Body []byte `json:"-"`
 }
 
 // end returns the position after a page that is not empty.

@@ -51,23 +51,28 @@ func (b *bench) runReport(ctx context.Context) {
 }
 
 func (a *auditapi) extract(ctx context.Context, from, to time.Time) (int64, error) {
-	c, err := client.New(a.wire.base.String(), a.key)
-	if err != nil {
-		return 0, err
-	}
-	run, err := c.StartRun(ctx, client.Extract{Scope: client.Scope{From: from, To: to}, Format: client.CSV}, client.RunOptions{Keep: time.Second})
+	run, err := a.client.StartRun(ctx, client.Extract{Scope: client.Scope{From: from, To: to}, Format: client.CSV}, client.RunOptions{Keep: time.Second})
 	if err == nil {
-		run, err = c.AwaitRun(ctx, run.ID)
+		run, err = a.client.AwaitRun(ctx, run.ID)
 	}
 	return run.RowsDone, err
 }
 
 // extract throws the bytes away, where auditapi also hashes, encrypts and stores them.
-func (p plain) extract(ctx context.Context, from, to time.Time) (rows int64, err error) {
-	sql := fmt.Sprintf("COPY (SELECT %s FROM %s WHERE timestamp >= '%s' AND timestamp < '%s' ORDER BY timestamp DESC, id DESC) TO STDOUT (FORMAT csv, HEADER)",
+func (p plain) extract(ctx context.Context, from, to time.Time) (int64, error) {
+	return p.copyOut(ctx, io.Discard, "csv", from, to)
+}
+
+// copyOut writes the events of an extract as csv or ndjson.
+func (p plain) copyOut(ctx context.Context, w io.Writer, format string, from, to time.Time) (rows int64, err error) {
+	events := fmt.Sprintf("(SELECT %s FROM %s WHERE timestamp >= '%s' AND timestamp < '%s' ORDER BY timestamp DESC, id DESC)",
 		selected(query{}), p.table, stamp(from), stamp(to))
+	sql := "COPY " + events + " TO STDOUT (FORMAT csv, HEADER)"
+	if format == "ndjson" {
+		sql = "COPY (SELECT row_to_json(e) FROM " + events + " AS e) TO STDOUT"
+	}
 	err = p.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
-		tag, err := conn.Conn().PgConn().CopyTo(ctx, io.Discard, sql)
+		tag, err := conn.Conn().PgConn().CopyTo(ctx, w, sql)
 		rows = tag.RowsAffected()
 		return err
 	})

@@ -24,11 +24,7 @@ func insights(p *profile) (all []read) {
 		name, insight string
 		values        ranking
 	}{{"entities", entities, p.entities}, {"flows", flows, p.flows}, {"hourly", hours, p.types}} {
-		whole := func(d draw) query {
-			q := d.wideRange()
-			q.Insight = s.insight
-			return q
-		}
+		whole := func(d draw) query { return d.wideRange().about(s.insight) }
 		failed := func(d draw) query {
 			q := whole(d).where("outcome", "failure")
 			q.Filters[0].Statuses = d.statusesOf["failure"]

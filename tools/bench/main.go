@@ -14,7 +14,8 @@
 // or merged, after the load. auditapi's tables get no such help.
 //
 // With -postgres, each contender's events are kept, and a later run on the same file skips the load. The
-// operations ingest/*/full add to the kept events, at times that no compared read covers.
+// operations ingest/*/full add to the kept events, at times that no compared read covers. The operations destroy/*
+// work on a scratch log, which they fill themselves.
 //
 // The peers' tables have no outcome or error_code. They filter on an outcome's statuses instead, and keep an
 // error code in their metadata, where it is slower to reach than a column would be.

@@ -46,8 +46,8 @@ func parseOptions(args []string) (options, error) {
 	flags.Func("skip", "leave out the operations that match this `regexp`", pattern(&o.skip))
 	flags.DurationVar(&o.duration, "time", 500*time.Millisecond, "time for each measurement of a read")
 	flags.DurationVar(&o.ingestDuration, "ingest-time", 5*time.Second, "most time for each measurement of ingest, but for import and the other sources")
-	flags.IntVar(&o.ingestCount, "ingest", 200_000, "most events for each measurement of ingest; a quarter of this one at a time")
-	flags.IntVar(&o.walkCount, "walk", 1_000_000, "about how many events a walk or a report covers")
+	flags.IntVar(&o.ingestCount, "ingest", 200_000, "most events for each measurement of ingest; a quarter of this one at a time;\nalso the size of the scratch log of a purge or an erasure")
+	flags.IntVar(&o.walkCount, "walk", 1_000_000, "about how many events a walk, a report or an export covers")
 	flags.StringVar(&o.savePath, "save", "", "also write the figures to this JSON `file`")
 	flags.StringVar(&o.smallerPath, "smaller", "", "JSON `file` saved by a run on fewer events, against which to judge growth")
 	if err := flags.Parse(args); err != nil {

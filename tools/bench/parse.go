@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/client"
 	"github.com/auditapi/auditapi/internal/event"
@@ -40,6 +41,8 @@ func parseSampled(line []byte) (*client.Event, error) {
 		return nil, err
 	}
 	r.Outcome = string(parsed[0].Values[event.Outcome])
-	r.Raw, r.Context, r.Entity.BeforeValue, r.Entity.AfterValue, r.Actor.Context = nil, nil, nil, nil, nil
+	r.Raw, r.Context, r.Entity.BeforeValue, r.Entity.AfterValue = nil, nil, nil, nil
 	return r, nil
 }
+
+func sessionOf(e *client.Event) string { return gjson.GetBytes(e.Actor.Context, "session_id").Str }

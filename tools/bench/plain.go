@@ -84,6 +84,9 @@ func (p plain) empty(ctx context.Context) (contender, func(), error) {
 func (p plain) read(q query) (call, error) {
 	var args parameters
 	sql, err := statement(&args, p.table, q)
+	if q.Insight != "" {
+		sql, err = subjectStatement(&args, p.table, q)
+	}
 	if q.Total && !q.Few { // A plan made for the values repays its making, and a kept plan for any values does not.
 		args = append(parameters{pgx.QueryExecModeCacheDescribe}, args...)
 	}

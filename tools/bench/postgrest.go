@@ -43,6 +43,10 @@ func (p postgrest) read(q query) (call, error) {
 }
 
 func postgrestParams(q query) (url.Values, error) {
+	filters, err := matches(q)
+	if err != nil {
+		return nil, err
+	}
 	params := url.Values{"select": {selected(q)}}
 	if q.IDs != nil {
 		params.Set("id", "in.("+strings.Join(q.IDs, ",")+")")
@@ -66,7 +70,6 @@ func postgrestParams(q query) (url.Values, error) {
 	} else if !q.To.IsZero() {
 		params.Add("timestamp", "lt."+postgrestText(stamp(q.To)))
 	}
-	filters, err := matches(q)
 	for _, m := range filters {
 		values := each(m.values, postgrestText)
 		test := "in.(" + strings.Join(values, ",") + ")"
@@ -82,7 +85,7 @@ func postgrestParams(q query) (url.Values, error) {
 			params.Add("or", "("+strings.Join(m.columns, "."+test+",")+"."+test+")")
 		}
 	}
-	return params, err
+	return params, nil
 }
 
 var postgrestEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `'`, `\'`)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/auditapi/auditapi/client"
 )
 
 const (
@@ -26,10 +29,23 @@ const (
 	maxUntallied = 2048
 )
 
-// A process is a running `auditapi serve`.
+// A process is a command that runs until it is told to end.
 type process struct {
 	cmd    *exec.Cmd
 	exited chan struct{}
+}
+
+// launch starts cmd. Once exited is closed, cmd.ProcessState says how it ended.
+func launch(cmd *exec.Cmd) (*process, error) {
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	p := &process{cmd, make(chan struct{})}
+	go func() {
+		_ = cmd.Wait()
+		close(p.exited)
+	}()
+	return p, nil
 }
 
 func (a *auditapi) command(ctx context.Context, args ...string) *exec.Cmd {
@@ -53,6 +69,15 @@ func (a *auditapi) run(ctx context.Context, args ...string) ([]byte, error) {
 	return out, nil
 }
 
+// runJSON is run for a command that takes --json. A field needs no tag if its name differs only in case.
+func runJSON[T any](ctx context.Context, a *auditapi, args ...string) (result T, err error) {
+	out, err := a.run(ctx, append(args, "--json")...)
+	if err == nil {
+		err = json.Unmarshal(out, &result, json.MatchCaseInsensitiveNames(true))
+	}
+	return result, err
+}
+
 // start returns once the server is ready, with a new key. It does nothing if the server is running.
 func (a *auditapi) start(ctx context.Context) error {
 	if a.serving != nil {
@@ -74,16 +99,14 @@ func (a *auditapi) start(ctx context.Context) error {
 	}
 	cmd := a.command(context.WithoutCancel(ctx), "serve", "--addr", addr, "--webhook-allow", "127.0.0.1/32")
 	cmd.Stderr = os.Stderr
-	if err := cmd.Start(); err != nil {
+	if a.serving, err = launch(cmd); err != nil {
 		return err
 	}
-	serving := &process{cmd, make(chan struct{})}
-	go func() {
-		_ = cmd.Wait() // stop reads the exit code
-		close(serving.exited)
-	}()
-	a.serving, a.key = serving, string(bytes.TrimSpace(key))
+	a.key = string(bytes.TrimSpace(key))
 	if a.wire, err = newWire("http://" + addr); err != nil {
+		return err
+	}
+	if a.client, err = client.New("http://"+addr, a.key); err != nil {
 		return err
 	}
 	log.Printf("auditapi serves %s at %s as process %d", a.dbname, addr, cmd.Process.Pid)
@@ -138,20 +161,11 @@ func (a *auditapi) stop() error {
 
 // settle asks rarely, since each time costs the start of a process.
 func (a *auditapi) settle(ctx context.Context) error {
-	type progress struct {
-		Head    int64 `json:"head"`
-		Tallied int64 `json:"tallied"`
-	}
+	type progress struct{ Head, Tallied int64 }
 	for pause := 100 * time.Millisecond; ; pause += pause / 4 {
-		out, err := a.run(ctx, "status", "--json")
-		if err != nil {
-			return err
-		}
-		var status struct {
-			Logs []progress `json:"logs"`
-		}
-		if err := json.Unmarshal(out, &status); err != nil || len(status.Logs) == 0 {
-			return errors.Join(errors.New("auditapi status names no logs"), err)
+		status, err := runJSON[struct{ Logs []progress }](ctx, a, "status")
+		if err != nil || len(status.Logs) == 0 {
+			return cmp.Or(err, errors.New("auditapi status names no logs"))
 		}
 		if !slices.ContainsFunc(status.Logs, func(p progress) bool { return p.Head-p.Tallied > maxUntallied }) {
 			return nil

@@ -72,6 +72,11 @@ func (q query) where(field string, values ...string) query {
 	return q
 }
 
+func (q query) about(insight string) query {
+	q.Insight = insight
+	return q
+}
+
 func (d draw) pick(values []string) string { return values[d.IntN(len(values))] }
 
 // part returns a fraction of the events' span. It all but never ends on a whole minute.

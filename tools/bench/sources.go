@@ -25,6 +25,7 @@ type feeder func(b *bench, ctx context.Context, ours *auditapi, events [][]byte)
 
 // sources holds the ways in that only auditapi has. Each is timed on an empty log.
 var sources = map[string]feeder{
+	"agent":      (*bench).fromAgent,
 	"cloudtrail": (*bench).fromCloudTrail,
 	"kafka":      (*bench).fromKafka,
 	"changes":    (*bench).fromChanges,
@@ -145,23 +146,19 @@ func (a *auditapi) consume(ctx context.Context, done func() (bool, error), args 
 	var output bytes.Buffer
 	cmd := a.command(ctx, append([]string{"consume"}, args...)...)
 	cmd.Stderr = &output
-	if err := cmd.Start(); err != nil {
+	consumer, err := launch(cmd)
+	if err != nil {
 		return err
 	}
-	exited := make(chan struct{})
-	go func() {
-		_ = cmd.Wait() // Any end but ours is early.
-		close(exited)
-	}()
 	for {
 		select {
-		case <-exited:
+		case <-consumer.exited:
 			return fmt.Errorf("auditapi consume ended early with %v: %.500s", cmd.ProcessState, &output)
 		case <-time.After(10 * time.Millisecond):
 		}
 		if finished, err := done(); finished || err != nil {
 			err = errors.Join(err, cmd.Process.Kill()) // Its work is on record, and leaving is no part of the rate.
-			<-exited
+			<-consumer.exited
 			return err
 		}
 	}

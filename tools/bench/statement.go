@@ -37,12 +37,12 @@ func statement(d dialect, table string, q query) (string, error) {
 }
 
 func predicate(d dialect, q query) (string, error) {
-	if q.IDs != nil {
-		return d.hasID(q.IDs), nil
-	}
 	filters, err := matches(q)
 	if err != nil {
 		return "", err
+	}
+	if q.IDs != nil {
+		return d.hasID(q.IDs), nil
 	}
 	var terms []string
 	if !q.From.IsZero() {

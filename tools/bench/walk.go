@@ -112,19 +112,15 @@ func walk(ctx context.Context, c contender, cuts []time.Time, into *digest) erro
 	return group.Wait()
 }
 
-func (a *auditapi) walk(ctx context.Context, scope client.Scope, workers int, into *digest) error {
-	c, err := client.New(a.wire.base.String(), a.key)
-	if err != nil {
-		return err
-	}
+func (a *auditapi) walk(ctx context.Context, scope client.Scope, workers int, into *digest) (err error) {
 	add := func(e client.Event) error {
 		into.add(e.ID)
 		return nil
 	}
 	if workers == 1 {
-		_, err = c.Events(scope).Each(ctx, add)
+		_, err = a.client.Events(scope).Each(ctx, add)
 	} else {
-		_, err = c.Events(scope).EachParallel(ctx, workers, add)
+		_, err = a.client.Events(scope).EachParallel(ctx, workers, add)
 	}
 	return err
 }

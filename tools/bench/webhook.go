@@ -29,20 +29,9 @@ func (b *bench) runWebhook(ctx context.Context) {
 			return err
 		}
 		ours, _ := blank.(*auditapi)
-		events, err := freshEvents(b.file, b.profile, b.ingestCount/4, 0)
-		if err != nil {
-			return err
-		}
-		store, err := b.posting(1000, 1)(ctx, ours, events)
-		if err != nil {
-			return err
-		}
-		stored, err := store()
+		stored, err := b.fill(ctx, ours, b.ingestCount/4)
 		if err == nil {
-			err = ours.settle(ctx)
-		}
-		if err == nil {
-			fig.Values[nameOurs], err = ours.deliveryRate(ctx, stored)
+			fig.Values[nameOurs], err = ours.deliveryRate(ctx, int(stored))
 		}
 		return err
 	})

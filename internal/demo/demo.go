@@ -10,6 +10,8 @@ import (
 	"iter"
 	"math/rand/v2"
 	"time"
+
+	"github.com/go-json-experiment/json"
 )
 
 // Options chooses a log.
@@ -70,7 +72,11 @@ func (s *simulation) next() []byte {
 	if f.last.IsZero() && s.IntN(20) == 0 {
 		at = now.Add(-time.Duration(s.Float64() * float64(min(6*time.Hour, now.Sub(s.start)))))
 	}
-	return s.advance(f, at).encode()
+	text, err := json.Marshal(s.advance(f, at))
+	if err != nil {
+		panic(err) // Every value is made in this package.
+	}
+	return text
 }
 
 func (s *simulation) chooseProcess() *process {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/auditapi/auditapi/client"
 )
 
 // A flow is one run of a process.
@@ -56,16 +58,16 @@ func (s *simulation) begin(p *process, parent *flow) *flow {
 }
 
 // advance tries f's next step at the given time, and schedules whatever follows from it.
-func (s *simulation) advance(f *flow, at time.Time) *record {
+func (s *simulation) advance(f *flow, at time.Time) *client.Event {
 	st := f.steps[f.step]
 	f.events++
-	r := &record{
-		ID: s.id(at), Timestamp: at.Format("2006-01-02T15:04:05.000000Z"),
+	r := &client.Event{
+		ID: s.id(at), Timestamp: at.Truncate(time.Microsecond),
 		ActivityID: strconv.Itoa(10 * (f.step + 1)), ActivityType: st.activity, ActivityGroup: f.group,
-		ActivitySequence: f.events, ParentFlow: f.link(),
-		Entity:   entity{Type: f.entity, ID: f.entityID},
+		ActivitySequence: new(int64(f.events)), ParentFlow: f.link(),
+		Entity:   client.Entity{Type: f.entity, ID: f.entityID},
 		Actor:    s.actor(st.by, f),
-		Context:  details{Attempt: f.attempts + 1, DurationMS: 4 + int(s.ExpFloat64()*90)},
+		Context:  fmt.Appendf(nil, `{"attempt":%d,"duration_ms":%d}`, f.attempts+1, 4+int(s.ExpFloat64()*90)),
 		Metadata: f.metadata,
 	}
 	switch roll := s.IntN(1000); {
@@ -86,14 +88,14 @@ func (s *simulation) advance(f *flow, at time.Time) *record {
 	return r
 }
 
-func (s *simulation) succeed(f *flow, r *record, at time.Time) {
+func (s *simulation) succeed(f *flow, r *client.Event, at time.Time) {
 	st := f.steps[f.step]
-	r.Entity.Before = f.state()
+	r.Entity.BeforeValue = f.state()
 	f.status = st.status
 	if st.adjusts && s.IntN(3) == 0 {
 		f.amount -= s.IntN(1 + f.amount/5)
 	}
-	r.Entity.After = f.state()
+	r.Entity.AfterValue = f.state()
 	if st.starts != nil {
 		child := s.begin(st.starts, f)
 		r.TargetFlow = child.link()
@@ -104,7 +106,9 @@ func (s *simulation) succeed(f *flow, r *record, at time.Time) {
 	}
 }
 
-func (f *flow) link() link { return link{Type: f.flow, Group: f.group, CorrelationID: f.id} }
+func (f *flow) link() client.Flow {
+	return client.Flow{Type: f.flow, Group: f.group, CorrelationID: f.id}
+}
 
 // state is the entity's value, which is absent before its first step.
 func (f *flow) state() []byte {
@@ -114,12 +118,12 @@ func (f *flow) state() []byte {
 	return fmt.Appendf(nil, `{"status":%q,%q:%d}`, f.status, f.figure, f.amount)
 }
 
-func (s *simulation) actor(r role, f *flow) actor {
+func (s *simulation) actor(r role, f *flow) client.Actor {
 	n := 1 + s.IntN(r.size)
 	if r == customer {
 		n = 1 + f.customer
 	}
-	a := actor{ID: r.prefix + "-" + strconv.Itoa(n), IDType: "SERVICE", ActorType: r.kind, Role: r.name}
+	a := client.Actor{ID: r.prefix + "-" + strconv.Itoa(n), IDType: "SERVICE", ActorType: r.kind, Role: r.name}
 	if r.kind != service {
 		a.IDType = "USER"
 		a.Name = strings.ToUpper(r.prefix[:1]) + r.prefix[1:] + " user " + strconv.Itoa(n)

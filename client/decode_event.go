@@ -9,7 +9,7 @@ type keysSeen struct{ id, timestamp, seq bool }
 
 // key reads the member called name if it is a key, and otherwise skips it, as
 // a field that is newer than this package must be.
-func (d *decoder) key(name []byte, into *eventKey, seen *keysSeen) {
+func (d *decoder) key(name []byte, into *SortKey, seen *keysSeen) {
 	switch string(name) {
 	case "id":
 		d.uuid(&into.ID)
@@ -33,7 +33,7 @@ func (d *decoder) requireKeys(seen keysSeen) {
 }
 
 func (d *decoder) rawEvent(e *RawEvent) {
-	var key eventKey
+	var key SortKey
 	var seen keysSeen
 	start := d.dec.InputOffset()
 	for name := range d.members() {
@@ -54,7 +54,7 @@ func (d *decoder) rawEvent(e *RawEvent) {
 }
 
 func (d *decoder) event(e *Event) {
-	var key eventKey
+	var key SortKey
 	var seen keysSeen
 	d.text, d.strings, d.pairs = d.text[:0], d.strings[:0], d.pairs[:0]
 	for name := range d.members() {

@@ -123,8 +123,9 @@ func (e *RawEvent) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return e.UnmarshalJSON(text)
 }
 
-// eventKey is what orders an event, and all that a Position stores of one.
-type eventKey struct {
+// SortKey is what orders an event, and all that a [Position] stores of one. An entity or a flow has that of the
+// event that gives it its place in a list: its first in scope, in the order of the list.
+type SortKey struct {
 	ID        uuid.UUID `json:"id"`
 	Timestamp time.Time `json:"timestamp"`
 	Seq       int64     `json:"seq"`
@@ -135,25 +136,25 @@ type eventForm[T any] struct {
 	path    string
 	options []string // that only this list takes
 	decode  func(*decoder, *T)
-	key     func(T) eventKey
-	saved   func(eventKey) any // gives the JSON of a T that has only this key
+	key     func(T) SortKey
+	saved   func(SortKey) any // gives the JSON of a T that has only this key
 }
 
-func formOfEvents[T any](decode func(*decoder, *T), key func(T) eventKey) eventForm[T] {
-	return eventForm[T]{path: eventsPath, decode: decode, key: key, saved: func(k eventKey) any { return k }}
+func formOfEvents[T any](decode func(*decoder, *T), key func(T) SortKey) eventForm[T] {
+	return eventForm[T]{path: eventsPath, decode: decode, key: key, saved: func(k SortKey) any { return k }}
 }
 
 var (
-	typedForm = formOfEvents((*decoder).event, func(e Event) eventKey { return eventKey{e.ID, e.Timestamp, e.Seq} })
-	rawForm   = formOfEvents((*decoder).rawEvent, func(e RawEvent) eventKey { return eventKey{e.ID, e.Timestamp, e.Seq} })
+	typedForm = formOfEvents((*decoder).event, func(e Event) SortKey { return SortKey{e.ID, e.Timestamp, e.Seq} })
+	rawForm   = formOfEvents((*decoder).rawEvent, func(e RawEvent) SortKey { return SortKey{e.ID, e.Timestamp, e.Seq} })
 )
 
-var eventOrders = map[Sort]func(a, b eventKey) int{
+var eventOrders = map[Sort]func(a, b SortKey) int{
 	Oldest: byTime,
-	Newest: func(a, b eventKey) int { return byTime(b, a) },
-	Seq:    func(a, b eventKey) int { return cmp.Compare(a.Seq, b.Seq) },
+	Newest: func(a, b SortKey) int { return byTime(b, a) },
+	Seq:    func(a, b SortKey) int { return cmp.Compare(a.Seq, b.Seq) },
 }
 
-func byTime(a, b eventKey) int {
+func byTime(a, b SortKey) int {
 	return cmp.Or(a.Timestamp.Compare(b.Timestamp), bytes.Compare(a.ID[:], b.ID[:]))
 }

@@ -83,8 +83,8 @@ type eventList[T any] struct {
 	list[T]
 	bounds
 
-	key          func(T) eventKey
-	saved        func(eventKey) any
+	key          func(T) SortKey
+	saved        func(SortKey) any
 	pageSize     int
 	retainedOnly bool
 }
@@ -157,7 +157,7 @@ func (s Scope) bounds() bounds {
 }
 
 // hold compares times as the server does, cut to the microsecond.
-func (b bounds) hold(key eventKey) bool {
+func (b bounds) hold(key SortKey) bool {
 	at := key.Timestamp.UnixMicro()
 	return key.Seq > b.afterSeq && (b.from.IsZero() || at >= b.from.UnixMicro()) && (b.to.IsZero() || at < b.to.UnixMicro())
 }

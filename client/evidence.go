@@ -134,9 +134,7 @@ type Proof struct {
 }
 
 // WithRestricted makes [Client.Prove] fetch and prove the restricted values too.
-func WithRestricted() ReadOption {
-	return ReadOption{"WithRestricted", func(o *readOptions) { o.parameters = url.Values{"restricted": {"true"}} }}
-}
+func WithRestricted() ReadOption { return parameter("WithRestricted", "restricted", "true") }
 
 // Prove returns an event, once it has proof that the checkpoint covers it. It
 // takes [WithRestricted].

@@ -5,6 +5,8 @@ import (
 	"io"
 	"maps"
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/auditapi/auditapi/internal/manifest"
 )
@@ -50,7 +52,7 @@ type extractBody struct {
 
 // body leaves it to the server to refuse the options of another resource.
 func (e Extract) body() (extractBody, error) {
-	o, err := gather(e.Options, append(append([]string{"WithFields", "WithSort"}, entityForm.options...), flowForm.options...)...)
+	o, err := gather(e.Options, slices.Concat([]string{"WithFields", "WithSort"}, entityForm.options, flowForm.options)...)
 	query, scopeErr := e.Scope.query()
 	if err = cmp.Or(err, scopeErr); err != nil {
 		return extractBody{}, err
@@ -62,6 +64,16 @@ func (e Extract) body() (extractBody, error) {
 	maps.Copy(query, o.parameters)
 	maps.Copy(query, e.Breakdown.parameters())
 	return extractBody{e.Resource, query, o.fields, e.Format}, nil
+}
+
+// Parameters returns the query of the read that e is an extract of.
+func (e Extract) Parameters() (url.Values, error) {
+	body, err := e.body()
+	if err != nil {
+		return nil, err
+	}
+	setText(body.Scope, "fields", strings.Join(body.Fields, ","))
+	return body.Scope, nil
 }
 
 // ErrMismatch says that a manifest is not what its server signed, or a file not what its manifest describes.

@@ -62,6 +62,17 @@ func WithPollInterval(d time.Duration) ReadOption {
 	return ReadOption{"WithPollInterval", func(o *readOptions) { o.poll = d }}
 }
 
+// parameter returns an option that sets a parameter of the query.
+func parameter(option, name string, values ...string) ReadOption {
+	values = slices.Clone(values)
+	return ReadOption{option, func(o *readOptions) {
+		if o.parameters == nil {
+			o.parameters = url.Values{}
+		}
+		o.parameters[name] = values
+	}}
+}
+
 // gather applies options, each of which must be among those that the call knows.
 func gather(options []ReadOption, known ...string) (readOptions, error) {
 	o := readOptions{poll: time.Second}

@@ -2,21 +2,11 @@ package client
 
 import (
 	"context"
-	"net/url"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 )
-
-// SortKey is the event that gives an entity or a flow its place in a list: its first in scope, in the
-// order of the list.
-type SortKey struct {
-	ID        uuid.UUID `json:"id"`
-	Timestamp time.Time `json:"timestamp"`
-	Seq       int64     `json:"seq"`
-}
 
 // EntityKey names an entity. Type is empty for one that has none.
 type EntityKey struct {
@@ -103,8 +93,8 @@ var (
 func subjectForm[T any](path string, key func(T) SortKey, options ...string) eventForm[T] {
 	return eventForm[T]{
 		path: path, options: options,
-		key:   func(item T) eventKey { return eventKey(key(item)) },
-		saved: func(k eventKey) any { return map[string]eventKey{"sort_key": k} },
+		key:   key,
+		saved: func(k SortKey) any { return map[string]SortKey{"sort_key": k} },
 		decode: func(d *decoder, item *T) {
 			if err := json.Unmarshal(d.value(), item); err != nil || key(*item).Seq == 0 {
 				d.fail("has an item that is malformed or lacks its sort_key")
@@ -142,15 +132,4 @@ func WithOwnType(types ...string) ReadOption { return parameter("WithOwnType", "
 // WithLastStep keeps the flows whose last step has one of these activity types.
 func WithLastStep(activityTypes ...string) ReadOption {
 	return parameter("WithLastStep", "last_step", activityTypes...)
-}
-
-// parameter returns an option that sets a parameter of the query.
-func parameter(option, name string, values ...string) ReadOption {
-	values = slices.Clone(values)
-	return ReadOption{option, func(o *readOptions) {
-		if o.parameters == nil {
-			o.parameters = url.Values{}
-		}
-		o.parameters[name] = values
-	}}
 }

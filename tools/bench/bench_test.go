@@ -100,6 +100,7 @@ func TestWrongAnswersAreCaught(t *testing.T) {
 		{"order", "first-page/unfiltered/wide", "event 0 is", liar{honest, func(a *answer) { slices.Reverse(a.Items) }}},
 		{"short page", "next-page", "200 and 199 events", liar{honest, func(a *answer) { a.Items = a.Items[1:] }}},
 		{"other event", "batch-get", "disagree", liar{honest, func(a *answer) { a.Items[0] = a.Items[1] }}},
+		{"other state", "subjects/states", "disagree", liar{honest, func(a *answer) { a.Items[0].Timestamp = a.Items[0].Timestamp.Add(time.Second) }}},
 		{"short walk", "walk/serial", "a walk gave", liar{honest, func(a *answer) { a.Items = a.Items[1:] }}},
 		{"lost write", "ingest/batch/full", "has acknowledged", forgetful{honest}},
 	} {

@@ -80,6 +80,9 @@ func (e *Event) Size() (size int) {
 	return size
 }
 
+// Weight returns the memory for a copy of e's values. Each label takes a place besides, however short it is.
+func (e *Event) Weight() int { return e.Size() + 48*len(e.Labels) }
+
 // Clone returns a copy of e that shares no memory with it.
 func (e *Event) Clone() Event {
 	c, buf := *e, make([]byte, 0, e.Size()+len(e.Salt)+len(e.Session)+len(e.Commitment))

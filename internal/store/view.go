@@ -177,8 +177,12 @@ func (v *view) completeDictionary(ctx context.Context, d *dictionary) error {
 	return nil
 }
 
-// wideRows is how many rows with wide values are fetched at a time.
-const wideRows = 8
+// Rows with wide values are fetched a few at a time: one, as that may be all that is wanted, and then twice as
+// many while they stay within these.
+const (
+	wideRows  = 8
+	wideFetch = 3 << 20 // bytes
+)
 
 // each decodes rows in order until yield returns false, and returns how many it took.
 func (v *view) each(ctx context.Context, rows []row, shape *shape, yield func(*event.Event) bool) (int, error) {
@@ -192,12 +196,12 @@ func (v *view) each(ctx context.Context, rows []row, shape *shape, yield func(*e
 		return 0, errHasty
 	}
 	dec := decoder{shape: shape, dict: v.dict}
-	whole, yielded := rowBuffer{ticket: v.ticket}, 0
+	whole, take, yielded := rowBuffer{ticket: v.ticket}, 1, 0
 	for i := range rows {
 		r := &rows[i]
 		if r.wide {
 			if len(whole.rows) == 0 {
-				keys := wide[:min(wideRows, len(wide))]
+				keys := wide[:min(take, len(wide))]
 				wide = wide[len(keys):]
 				whole.reset()
 				q := v.newQuery()
@@ -205,6 +209,7 @@ func (v *view) each(ctx context.Context, rows []row, shape *shape, yield func(*e
 				if err := v.flush(ctx); err != nil {
 					return i, err
 				}
+				take = max(1, min(2*take, wideRows, take*wideFetch/max(whole.size, 1)))
 			}
 			if len(whole.rows) == 0 || whole.rows[0].Key != r.Key {
 				return i, fmt.Errorf("event %v is missing from the index by time", r.ID)

@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/auditapi/auditapi/internal/keyring"
 )
 
@@ -32,10 +34,10 @@ func (db *database) adoptSecret(ctx context.Context, retire bool) (changed bool,
 		return false, 0, err
 	}
 	if changed = byOld || !ring.Newest && oldSecret() != ""; changed {
-		err = ring.ChangeSecret(ctx, db.store.Pool(), db.secret)
+		err = db.store.Transact(ctx, func(tx pgx.Tx) error { return ring.ChangeSecret(ctx, tx, db.secret) })
 	}
 	if err == nil && retire {
-		err = ring.RetireOthers(ctx, db.store.Pool())
+		err = db.store.Transact(ctx, func(tx pgx.Tx) error { return ring.RetireOthers(ctx, tx) })
 	}
 	return changed, ring.Others, err
 }

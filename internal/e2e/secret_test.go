@@ -60,3 +60,17 @@ func TestAServerStartsAtEveryStepOfASecretsRollOut(t *testing.T) {
 	}
 	next.Run("verify")
 }
+
+// A migrate that froze with the keyring's row locked would stop every command, and a lost commit would undo its work.
+func TestASecretChangesDurablyAndUnderTimeouts(t *testing.T) {
+	t.Parallel()
+	site := harness.Migrated(t)
+	execute(t, connect(t, site.DatabaseURL),
+		`DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET synchronous_commit = off', current_database()); END $$`,
+		`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'unguarded'; END $$`,
+		`CREATE TRIGGER unguarded AFTER UPDATE ON keyring FOR EACH ROW
+			WHEN (current_setting('idle_in_transaction_session_timeout') = '0' OR current_setting('synchronous_commit') = 'off')
+			EXECUTE FUNCTION refuse()`)
+	site.With("AUDITAPI_SECRET=another secret that is also long enough", "AUDITAPI_OLD_SECRET="+harness.Secret).Run("migrate", "--retire-old-secrets")
+	fails(t, site, "secret", "status")
+}

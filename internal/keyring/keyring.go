@@ -52,27 +52,24 @@ func Open(ctx context.Context, pool *pgxpool.Pool, secret string) (*Keyring, err
 
 // ChangeSecret wraps the root key with another secret too, which becomes the newest. The others go on
 // working, so that a server can restart whichever of them it has.
-func (k *Keyring) ChangeSecret(ctx context.Context, pool *pgxpool.Pool, secret string) error {
-	wrapper := wrapperOf([]byte(secret))
-	wrapped := wrapper.Seal(nil, nil, k.root, nil)
-	return pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		var others [][]byte
-		if err := tx.QueryRow(ctx, `SELECT wrapped || earlier FROM keyring FOR UPDATE`).Scan(&others); err != nil {
-			return err
-		}
-		others = slices.DeleteFunc(others, func(other []byte) bool {
-			_, err := wrapper.Open(nil, nil, other, nil)
-			return err == nil
-		})
-		k.wrapped, k.Newest, k.Others = wrapped, true, len(others)
-		_, err := tx.Exec(ctx, `UPDATE keyring SET wrapped = $1, earlier = $2`, wrapped, others)
+func (k *Keyring) ChangeSecret(ctx context.Context, tx pgx.Tx, secret string) error {
+	var others [][]byte
+	if err := tx.QueryRow(ctx, `SELECT wrapped || earlier FROM keyring FOR UPDATE`).Scan(&others); err != nil {
 		return err
+	}
+	wrapper := wrapperOf([]byte(secret))
+	others = slices.DeleteFunc(others, func(other []byte) bool {
+		_, err := wrapper.Open(nil, nil, other, nil)
+		return err == nil
 	})
+	k.wrapped, k.Newest, k.Others = wrapper.Seal(nil, nil, k.root, nil), true, len(others)
+	_, err := tx.Exec(ctx, `UPDATE keyring SET wrapped = $1, earlier = $2`, k.wrapped, others)
+	return err
 }
 
 // RetireOthers leaves k's secret the only one, if it is the newest. Servers that are running are not disturbed.
-func (k *Keyring) RetireOthers(ctx context.Context, pool *pgxpool.Pool) error {
-	tag, err := pool.Exec(ctx, `UPDATE keyring SET earlier = '{}' WHERE wrapped = $1`, k.wrapped)
+func (k *Keyring) RetireOthers(ctx context.Context, tx pgx.Tx) error {
+	tag, err := tx.Exec(ctx, `UPDATE keyring SET earlier = '{}' WHERE wrapped = $1`, k.wrapped)
 	if err != nil {
 		return err
 	} else if tag.RowsAffected() == 0 {

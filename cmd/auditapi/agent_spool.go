@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/auditapi/auditapi/internal/datadir"
+	"github.com/auditapi/auditapi/internal/folder"
 	"github.com/auditapi/auditapi/internal/source/agent"
 )
 
@@ -135,7 +136,7 @@ func moveRefused(ctx context.Context, spool *agent.Folder, path string, show fun
 		}
 		return show(e)
 	})
-	if err := errors.Join(err, lines.Flush(), file.Sync(), file.Close(), datadir.Sync(filepath.Dir(path))); err != nil {
+	if err := errors.Join(err, lines.Flush(), file.Sync(), file.Close(), folder.Sync(filepath.Dir(path))); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return spool.Release(ctx, moved)

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/folder"
 	"github.com/auditapi/auditapi/internal/ledger"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/work"
@@ -95,7 +96,7 @@ func (sh shelf) prepare(ctx context.Context) error {
 		if err := os.MkdirAll(sh.dir, 0o750); err != nil {
 			return fmt.Errorf("cannot make the archive's folder: %w", err)
 		}
-		if err := errors.Join(syncDir(dir), syncDir(filepath.Dir(dir))); err != nil {
+		if err := errors.Join(folder.Sync(dir), folder.Sync(filepath.Dir(dir))); err != nil {
 			return err
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 
+	"github.com/auditapi/auditapi/internal/folder"
 	"github.com/auditapi/auditapi/internal/manifest"
 )
 
@@ -34,18 +34,7 @@ func (sh shelf) publish(name string) error {
 	if err := os.Rename(path+partialSuffix, path); err != nil {
 		return err
 	}
-	return syncDir(sh.dir)
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	if runtime.GOOS != "windows" { // which has no such call
-		err = dir.Sync()
-	}
-	return errors.Join(err, dir.Close())
+	return folder.Sync(sh.dir)
 }
 
 // remove takes away whatever has been written of a file.

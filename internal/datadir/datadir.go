@@ -17,6 +17,7 @@ import (
 	"github.com/adrg/xdg"
 
 	"github.com/auditapi/auditapi/internal/datadir/claim"
+	"github.com/auditapi/auditapi/internal/folder"
 )
 
 // ErrNotRunning means that no live server has announced itself in the folder.
@@ -114,5 +115,5 @@ func (d Dir) write(name, line string, publish func(from, to string) error) error
 	if err := publish(f.Name(), d.path(name)); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return Sync(string(d))
+	return folder.Sync(string(d))
 }

@@ -3,7 +3,6 @@
 package datadir
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,15 +10,6 @@ import (
 	"slices"
 	"syscall"
 )
-
-// Sync makes the names in a folder durable.
-func Sync(dir string) error {
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
-}
 
 func closeToOthers(dir string) error {
 	info, err := os.Stat(dir)

@@ -7,12 +7,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/folder"
 )
 
 // A File is a journal that one process has to itself. It is safe for concurrent use.
@@ -27,7 +27,7 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(endLine(file), syncFolder(filepath.Dir(path))); err != nil {
+	if err := errors.Join(endLine(file), folder.Sync(filepath.Dir(path))); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return &File{file: file}, nil
@@ -79,16 +79,4 @@ func endLine(file *os.File) error {
 func isCut(line []byte) bool {
 	_, err := jsontext.NewDecoder(bytes.NewReader(line), jsontext.AllowDuplicateNames(true)).ReadValue()
 	return line[0] == '{' && errors.Is(err, io.ErrUnexpectedEOF)
-}
-
-// syncFolder makes the name of a new file durable. Windows has no need of it, and no means.
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

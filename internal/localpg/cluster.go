@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/auditapi/auditapi/internal/datadir"
+	"github.com/auditapi/auditapi/internal/folder"
 )
 
 // A cluster is a claimed folder, and what it takes to run programs on its data.
@@ -100,7 +100,7 @@ func (c *cluster) create(ctx context.Context) error {
 	if err := os.Rename(draft, c.data()); err != nil {
 		return err
 	}
-	return errors.Join(datadir.Sync(c.dir), datadir.Sync(filepath.Dir(c.dir)))
+	return errors.Join(folder.Sync(c.dir), folder.Sync(filepath.Dir(c.dir)))
 }
 
 // failure says how p ended, in the last words of its log.

@@ -21,6 +21,7 @@ import (
 
 	"github.com/auditapi/auditapi/internal/datadir"
 	"github.com/auditapi/auditapi/internal/datadir/claim"
+	"github.com/auditapi/auditapi/internal/folder"
 	"github.com/auditapi/auditapi/internal/keyring"
 )
 
@@ -55,12 +56,12 @@ func Open(ctx context.Context, c Config) (*Spool, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := prepare(ctx, c)
+	f, err := prepare(ctx, c)
 	if err != nil {
 		return nil, errors.Join(err, owner.Release())
 	}
 	s := &Spool{
-		Folder: folder, name: c.Name, maxBytes: c.MaxBytes, claim: owner, diskFree: func() (int64, error) { return diskFree(c.Dir) },
+		Folder: f, name: c.Name, maxBytes: c.MaxBytes, claim: owner, diskFree: func() (int64, error) { return diskFree(c.Dir) },
 		requests: make(chan *request, 256), added: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	go s.commitRequests()
@@ -83,7 +84,7 @@ func prepare(ctx context.Context, c Config) (*Folder, error) {
 		if _, err := tx.Exec(`INSERT INTO spool (wrapped_key, token) VALUES (?, ?)`, keyring.NewSpoolKey(c.Secret), rand.Text()); err != nil {
 			return err
 		}
-		return errors.Join(datadir.Sync(c.Dir), datadir.Sync(filepath.Join(c.Dir, "..")))
+		return errors.Join(folder.Sync(c.Dir), folder.Sync(filepath.Join(c.Dir, "..")))
 	})
 	if err != nil {
 		return nil, err

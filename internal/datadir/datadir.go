@@ -63,7 +63,7 @@ func (d Dir) Create() error {
 		err = closeToOthers(string(d))
 	}
 	if err != nil {
-		return fmt.Errorf("cannot use the data folder (AUDITAPI_DATA_DIR chooses another): %w", err)
+		return fmt.Errorf("cannot use the data folder (AUDITAPI_DATA_DIR chooses another, and with DATABASE_URL none is needed): %w", err)
 	}
 	return nil
 }

@@ -86,16 +86,15 @@ func TestASteadyLoadLeavesOnlyASmallRecordOfEachPurge(t *testing.T) {
 
 func TestAPastMonthGivesItsSpaceBackAndStillTakesLateEvents(t *testing.T) {
 	f := startManual(t)
-	past := month(-2)
-	execute(t, connect(t, f.site.DatabaseURL), fmt.Sprintf(`SELECT prepare_partition(%d)`, (past.Year()-1970)*12+int(past.Month())))
+	preparePast(t, f.site)
 	f.server.Stop()
 	f.server = f.site.Serve("--no-purge") // which finds the partition
 	f.caller = as(t, f.server, f.key)
 	inPast := func(i int) event {
-		return f.full().with(event{"id": f.uuid().String(), "timestamp": stamp(past.Add(time.Duration(i) * time.Minute))})
+		return f.full().with(event{"id": f.uuid().String(), "timestamp": stamp(pastMonth.Add(time.Duration(i) * time.Minute))})
 	}
 	size := func() int {
-		return sizeOf(t, f.site, `pg_total_relation_size`, past.Format("events_y2006m01"))
+		return sizeOf(t, f.site, `pg_total_relation_size`, pastPartition)
 	}
 	empty := size()
 	f.add(times(3000, inPast)...)

@@ -19,8 +19,8 @@ import (
 // Whoever adds a run to a log shares a lock that a purge or an erasure takes for itself. So a run either is
 // seen by their transaction or begins to read after it.
 const (
-	shared    = `SELECT pg_advisory_xact_lock_shared(hashtext('report runs'), $1)`
-	exclusive = `SELECT pg_advisory_xact_lock(hashtext('report runs'), $1)`
+	shared    = `SELECT pg_advisory_xact_lock_shared('report_runs'::regclass::integer, $1)`
+	exclusive = `SELECT pg_advisory_xact_lock('report_runs'::regclass::integer, $1)`
 )
 
 func lock(ctx context.Context, tx pgx.Tx, log store.LogID, how string) error {

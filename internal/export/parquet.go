@@ -22,29 +22,35 @@ const (
 // rowGroups is Parquet. A piece is one row group, and its index is that group's entry in the footer. The
 // library cannot add to a file, so each group is written as a file of its own, and then moved to its offset.
 type rowGroups struct {
-	schema *parquet.Schema
-	file   *bytes.Buffer
-	writer *parquet.GenericWriter[any] // nil until the group has a cell
-	column int
-	size   int
-	cell   [1]parquet.Value
-	err    error
+	options []parquet.WriterOption
+	file    *bytes.Buffer
+	writer  *parquet.GenericWriter[any] // nil until the group has a cell
+	column  int
+	size    int
+	cell    [1]parquet.Value
+	err     error
 }
 
 func newRowGroups(columns []Column) *rowGroups {
 	root := orderedGroup{Group: parquet.Group{}}
+	options := []parquet.WriterOption{ // the encodings are those that every reader knows
+		parquet.Compression(Zstd), parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageStatistics(false),
+	}
 	for _, c := range columns {
-		node := parquet.String() // JSON too, or some readers would parse it and round its numbers
+		var node parquet.Node
 		switch c.Type {
 		case event.Integer:
 			node = parquet.Int(64)
 		case event.Time:
 			node = parquet.Timestamp(parquet.Microsecond)
+		default: // JSON too, or some readers would parse it and round its numbers
+			node = parquet.String()
+			options = append(options, parquet.SkipPageBounds(c.Name)) // they are values, of any size and perhaps restricted
 		}
 		root.Group[c.Name] = parquet.Optional(node)
 		root.fields = append(root.fields, parquet.Group{c.Name: root.Group[c.Name]}.Fields()...)
 	}
-	return &rowGroups{schema: parquet.NewSchema("row", root)}
+	return &rowGroups{options: append(options, parquet.NewSchema("row", root))}
 }
 
 // An orderedGroup keeps its fields in the order given, where a Group sorts them by name.
@@ -55,12 +61,11 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
-// open starts a file, in the encodings that every reader knows.
+// open starts a file, unless one is open.
 func (g *rowGroups) open() {
 	if g.writer == nil {
 		g.file = new(bytes.Buffer)
-		g.writer = parquet.NewGenericWriter[any](g.file, g.schema, parquet.Compression(&parquet.Zstd), parquet.DataPageVersion(1),
-			parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageStatistics(false))
+		g.writer = parquet.NewGenericWriter[any](g.file, g.options...)
 	}
 }
 
@@ -84,6 +89,7 @@ func (g *rowGroups) room() int           { return rowGroupBytes - g.size }
 // close ends the file, and returns it with its footer.
 func (g *rowGroups) close() (file []byte, footer format.FileMetaData, err error) {
 	g.open()
+	g.file.Grow(int(g.writer.Size()) + 64<<10) // with the footer, so that it does not double on the way
 	err = cmp.Or(g.err, g.writer.Close())
 	file, g.writer, g.size = g.file.Bytes(), nil, 0
 	if err != nil {
@@ -103,9 +109,6 @@ func (g *rowGroups) cut(offset int64) (Piece, error) {
 	for i := range group.Columns {
 		column := group.Columns[i].MetaData
 		column.DataPageOffset += offset - int64(len(magic))
-		if column.Type != format.Int64 { // the bounds of text are values, of any size and perhaps restricted
-			column.Statistics = format.Statistics{NullCount: column.Statistics.NullCount}
-		}
 		group.Columns[i] = format.ColumnChunk{MetaData: column} // without the page indexes, which are not kept
 	}
 	index, err := thrift.Marshal(new(thrift.CompactProtocol), group)

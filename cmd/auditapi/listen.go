@@ -29,7 +29,7 @@ func listenFlags(cmd *cobra.Command, addr string) *listening {
 	flags.StringVar(&l.certFile, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `FILE`, which is read again when it changes")
 	flags.StringVar(&l.keyFile, "tls-key", "", "the PEM `FILE` with the certificate's private key")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
-	flags.IntVar(&l.memoryMiB, "memory", defaultMemoryMiB, "the `MiB` to stay under; more lets more requests run at once")
+	flags.IntVar(&l.memoryMiB, "memory", defaultMemoryMiB, "the `MiB` to stay under; more lets more requests and jobs run at once")
 	flags.DurationVar(&l.limits.QueueTimeout, "queue-timeout", 10*time.Second, "how long a request waits for room before it gets 429 or 503")
 	flags.DurationVar(&l.limits.RequestTimeout, "request-timeout", 2*time.Minute, "how long a request may take until its answer begins")
 	flags.DurationVar(&l.limits.StallTimeout, "stall-timeout", 20*time.Second, "how long an upload or a download may stall")

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/server"
 	"github.com/auditapi/auditapi/internal/work"
 )
@@ -39,7 +40,7 @@ func metricsFlag(cmd *cobra.Command) func(*slog.Logger, *server.Front, ...sample
 				return fmt.Errorf("%w; choose another address with --metrics-addr", err)
 			}
 			log.InfoContext(ctx, "serving metrics", "url", "http://"+localAddress(socket)+"/metrics")
-			return serveMetrics(ctx, socket, append(samplers, sampleFront(front)))
+			return serveMetrics(ctx, socket, append(samplers, sampleBuild, sampleBudgets(front.Gate.Usage)))
 		}
 	}
 }
@@ -76,13 +77,16 @@ type unchecked func(chan<- prometheus.Metric)
 func (unchecked) Describe(chan<- *prometheus.Desc)           {}
 func (u unchecked) Collect(metrics chan<- prometheus.Metric) { u(metrics) }
 
-func sampleFront(front *server.Front) sampler {
+func sampleBuild(_ context.Context, set gauge) {
+	set("build_info", "The version of this auditapi.", 1, "version", version())
+}
+
+func sampleBudgets(usage func() []admit.Usage) sampler {
 	return func(_ context.Context, set gauge) {
-		set("build_info", "The version of this auditapi.", 1, "version", version())
-		for _, u := range front.Gate.Usage() {
-			set("budget_size", "What requests may hold of a budget.", float64(u.Size), "budget", u.Name)
-			set("budget_used", "What requests hold of a budget.", float64(u.Used), "budget", u.Name)
-			set("budget_waiting", "Requests that wait for a budget.", float64(u.Waiting), "budget", u.Name)
+		for _, u := range usage() {
+			set("budget_size", "What may be held of a budget.", float64(u.Size), "budget", u.Name)
+			set("budget_used", "What is held of a budget.", float64(u.Used), "budget", u.Name)
+			set("budget_waiting", "Requests, or steps of jobs, that wait for a budget.", float64(u.Waiting), "budget", u.Name)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/server"
 	"github.com/auditapi/auditapi/internal/work"
@@ -59,14 +60,15 @@ func serveCommand() *cobra.Command {
 			}
 			cmd.Print(greeting)
 			front := server.NewFront(db.log, listen.limits, int(db.store.Pool().Config().MaxConns))
+			background := admit.NewBackground(listen.limits.Memory)
 			return serve(ctx,
-				metrics(db.log, front, sampleDatabase(db, services)),
+				metrics(db.log, front, sampleBudgets(background.Usage), sampleDatabase(db, services)),
 				func(ctx context.Context) error { return errors.Join(db.watch(ctx), withdraw()) },
 				func(ctx context.Context) error {
 					return front.Serve(ctx, listener, allowOrigins(server.New(front, db.store, keys, services)))
 				},
 				func(ctx context.Context) error {
-					work.Run(ctx, db.store.Pool(), db.log, jobsOf(db, services)...)
+					work.Run(background.Bind(ctx), db.store.Pool(), db.log, jobsOf(db, services)...)
 					return nil
 				})
 		})

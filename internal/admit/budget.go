@@ -9,6 +9,8 @@
 // No request waits for a budget while it holds any of that one or of a later one, in the order streams,
 // bodies, turns, memory. So there is no deadlock. Work that finds that it needs more memory, and cannot have it
 // at once, gives everything back and starts again when it can have that much.
+//
+// Jobs share the budgets of the [Background] by the same rule. They are never refused, and wait instead.
 package admit
 
 import (
@@ -32,6 +34,7 @@ type Lane uint8
 const (
 	Queries Lane = iota
 	Ingest
+	unattended // work of the [Background], whose holders need not be tenants
 )
 
 // The refusals.

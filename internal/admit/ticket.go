@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// A Ticket is all that one request holds. [Ticket.Need] is safe for concurrent use; the other methods belong
+// A Ticket is all that one request, or one step of a job, holds. [Ticket.Need] is safe for concurrent use; the other methods belong
 // to the request's own goroutine.
 type Ticket struct {
 	seat, stream, body, turn claim
@@ -42,7 +42,7 @@ func With(ctx context.Context, t *Ticket) context.Context {
 	return context.WithValue(ctx, ticketKey{}, t)
 }
 
-// From returns the ticket in ctx. Background work has none, and a nil Ticket grants every need.
+// From returns the ticket in ctx. A command has none, and a nil Ticket grants every need.
 func From(ctx context.Context) *Ticket {
 	t, _ := ctx.Value(ticketKey{}).(*Ticket)
 	return t
@@ -61,8 +61,13 @@ func (g *Gate) Run(ctx context.Context, t *Ticket, h Holder, seats int, work fun
 	defer t.seat.shrink(0)
 	defer t.stream.shrink(0)
 	defer t.body.shrink(0)
+	return t.run(ctx, 0, work)
+}
+
+// run starts work with so much memory, and again with more for as long as it is stopped for that.
+func (t *Ticket) run(ctx context.Context, wanted int, work func() error) error {
 	defer t.Keep(0)
-	for wanted := 0; ; {
+	for {
 		if err := t.start(ctx, wanted); err != nil {
 			return err
 		}
@@ -75,7 +80,7 @@ func (g *Gate) Run(ctx context.Context, t *Ticket, h Holder, seats int, work fun
 
 // start waits until the request may work, with so much memory. Ingest needs no turn, as each log has one writer.
 func (t *Ticket) start(ctx context.Context, memory int) error {
-	if t.turn.holder.Lane == Queries {
+	if t.memory.holder.Lane == Queries {
 		if err := t.turn.await(ctx, 1, t.patience); err != nil {
 			return err
 		}

@@ -47,7 +47,7 @@ func (s *Service) Jobs() []work.Job {
 		tenants, err := s.Auth.Operators(ctx)
 		return false, errors.Join(err, s.Adopt(ctx, tenants))
 	}
-	return []work.Job{{Name: "archive", Every: time.Minute, Step: adoptAll}}
+	return []work.Job{{Name: job, Every: time.Minute, Step: adoptAll}}
 }
 
 // Adopt marks the tenants of some operators as archived, if there is a folder, so that no other process

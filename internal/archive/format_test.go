@@ -126,7 +126,7 @@ func TestAnEventTakesAtMost150Bytes(t *testing.T) {
 
 func TestACiphertextOpensOnlyInItsPlace(t *testing.T) {
 	events := awkward(10)
-	sealed := secrets[0].seal(keyOf(1), events[:5])
+	sealed := must(secrets[0].seal(keyOf(1), events[:5]))
 	if secrets[0].open(keyOf(1), events[:5], sealed) != nil {
 		t.Error("it does not open in its place")
 	}

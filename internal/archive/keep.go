@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
@@ -48,39 +49,56 @@ func (s *Service) Keep(ctx context.Context, p *auth.Principal, due Due) (int64, 
 	}
 }
 
-func (sh shelf) keep(ctx context.Context, due Due) (int64, error) {
-	files, err := keptFiles(ctx, sh.Store.Pool(), sh.log, awaitingPurge, due.After+1, due.Through)
-	if err != nil {
-		return 0, err
-	}
-	upTo, archived, needed := due.Through, 0, map[int]bool{}
+const job = "archive"
+
+func (sh shelf) keep(ctx context.Context, due Due) (upTo int64, err error) {
 	var lacking *event.Event
-	err = sh.scan(ctx, due, event.Standard, func(e *event.Event) bool {
-		i := holder(files, e.Seq)
-		if i < 0 || archived == lookahead {
-			upTo, lacking = e.Seq-1, &event.Event{Seq: e.Seq, ReceivedAt: e.ReceivedAt}
-			return false
-		}
-		archived, needed[i] = archived+1, true
-		return true
-	}, nil)
-	if err != nil {
-		return 0, err
-	}
-	for i := range needed { // they may have been written long ago
-		if err := sh.open(&files[i], nil); err != nil {
-			return 0, err
-		}
-	}
-	if archived > 0 || lacking == nil {
-		return upTo, nil
+	err = admit.Step(ctx, job, 0, func(ctx context.Context) (err error) {
+		upTo, lacking, err = sh.vouch(ctx, due)
+		return err
+	})
+	if err != nil || lacking == nil {
+		return upTo, err
 	}
 	if due.After = upTo; !due.Now {
 		if wait, err := sh.shouldWait(ctx, due, lacking); wait || err != nil {
 			return upTo, err
 		}
 	}
-	return sh.write(ctx, due)
+	err = admit.Step(ctx, job, writeMemory, func(ctx context.Context) (err error) {
+		upTo, err = sh.write(ctx, due)
+		return err
+	})
+	return upTo, err
+}
+
+// vouch returns a seq up to which sound files have all due events. If the very first is in none, it returns that too.
+func (sh shelf) vouch(ctx context.Context, due Due) (upTo int64, lacking *event.Event, err error) {
+	files, err := keptFiles(ctx, sh.Store.Pool(), sh.log, awaitingPurge, due.After+1, due.Through)
+	if err != nil {
+		return 0, nil, err
+	}
+	upTo, archived, needed := due.Through, 0, map[int]bool{}
+	err = sh.scan(ctx, due, event.Standard, func(e *event.Event) bool {
+		i := holder(files, e.Seq)
+		if i < 0 || archived == lookahead {
+			if upTo = e.Seq - 1; archived == 0 {
+				lacking = &event.Event{Seq: e.Seq, ReceivedAt: e.ReceivedAt}
+			}
+			return false
+		}
+		archived, needed[i] = archived+1, true
+		return true
+	}, nil)
+	if err != nil {
+		return 0, nil, err
+	}
+	for i := range needed { // they may have been written long ago
+		if err := sh.open(&files[i], nil); err != nil {
+			return 0, nil, err
+		}
+	}
+	return upTo, lacking, nil
 }
 
 // holder returns the index of the file in which an event awaits its purge, or -1.
@@ -113,7 +131,7 @@ func (sh shelf) scan(ctx context.Context, due Due, fields event.Set, yield func(
 				return false
 			}
 			going = e.Seq <= due.Through && (!due.Takes(e) || yield(e))
-			last, size = e.Seq, size+e.Size()
+			last, size = e.Seq, size+e.Weight()
 			return going
 		})
 		if err == nil && turn != nil {

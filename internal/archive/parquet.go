@@ -9,13 +9,17 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/export"
 )
 
 // A row group is in memory whole, so it ends with whichever of these it reaches first.
 const (
 	groupEvents = 8192
-	groupBytes  = 8 << 20
+	groupBytes  = 4 << 20 // by weight
 )
+
+// runBytes is the weight of the events that go to a column at once. It can end a page only between them.
+const runBytes = 1 << 20
 
 // An encoder writes a Parquet file, a row group at a time.
 type encoder struct {
@@ -26,11 +30,17 @@ type encoder struct {
 
 func newEncoder(w io.Writer, key cipher.AEAD) *encoder {
 	options := []parquet.WriterOption{
-		schema, parquet.Compression(&parquet.Zstd), parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
+		schema, parquet.Compression(export.Zstd), parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
 		parquet.DataPageStatistics(false),
 	}
-	for _, s := range secrets { // the bounds of a single value are two more copies of it
+	// Bounds are copies of values, which the writer keeps until the file ends. So only short values have them.
+	for _, s := range secrets {
 		options = append(options, parquet.SkipPageBounds(s.column))
+	}
+	for f := range event.Standard.Fields() {
+		if f.Type() == event.JSON || f.Type() == event.String && f.Filter() == "" {
+			options = append(options, parquet.SkipPageBounds(f.String()))
+		}
 	}
 	return &encoder{Writer: parquet.NewWriter(w, options...), key: key}
 }
@@ -38,18 +48,29 @@ func newEncoder(w io.Writer, key cipher.AEAD) *encoder {
 // writeGroup takes events that have their salts, and their restricted values in clear.
 func (enc *encoder) writeGroup(group []event.Event) error {
 	columns := enc.ColumnWriters()
-	for _, l := range leaves {
-		enc.values = enc.values[:0]
-		for i := range group {
-			enc.values = l.write(enc.values, &group[i])
+	for rest := group; len(rest) > 0; {
+		n := 0
+		for size := 0; n < len(rest) && size < runBytes; n++ {
+			size += rest[n].Weight()
 		}
-		if _, err := columns[l.index].WriteRowValues(enc.values); err != nil {
-			return err
+		for _, l := range leaves {
+			enc.values = enc.values[:0]
+			for i := range n {
+				enc.values = l.write(enc.values, &rest[i])
+			}
+			if _, err := columns[l.index].WriteRowValues(enc.values); err != nil {
+				return err
+			}
 		}
+		rest = rest[n:]
 	}
 	for _, s := range secrets {
+		sealed, err := s.seal(enc.key, group)
+		if err != nil {
+			return err
+		}
 		index := columnAt(s.column).ColumnIndex
-		enc.values = append(enc.values[:0], parquet.ByteArrayValue(s.seal(enc.key, group)).Level(0, 1, index))
+		enc.values = append(enc.values[:0], parquet.ByteArrayValue(sealed).Level(0, 1, index))
 		for range group[1:] {
 			enc.values = append(enc.values, parquet.NullValue().Level(0, 0, index))
 		}

@@ -34,7 +34,7 @@ type Export struct {
 // Export writes every purged event of a scope, and returns the unsigned manifest of what it wrote. It writes
 // nothing until it has checked and read every file that may have one, and put any restricted read on record.
 func (s *Service) Export(ctx context.Context, p *auth.Principal, x Export, out io.Writer) (m manifest.Manifest, err error) {
-	req, err := admit(p, x.Query)
+	req, err := allow(p, x.Query)
 	if err != nil {
 		return m, err
 	}
@@ -70,8 +70,8 @@ func (s *Service) Export(ctx context.Context, p *auth.Principal, x Export, out i
 	return m, nil
 }
 
-// admit parses a query and passes it through the gate.
-func admit(p *auth.Principal, query url.Values) (*scope.Request, error) {
+// allow parses a query and passes it through the gate.
+func allow(p *auth.Principal, query url.Values) (*scope.Request, error) {
 	req, err := scope.ParseList(query.Encode(), time.Now())
 	if err != nil {
 		return nil, err

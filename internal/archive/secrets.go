@@ -5,11 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"sync"
-
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/export"
 )
 
 // A secret is a restricted field, or the salts. A row group's values of it are compressed and then encrypted
@@ -37,19 +35,8 @@ const (
 	valueTag
 )
 
-var (
-	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1)) // only an invalid option fails
-		return encoder
-	})
-	decompressor = sync.OnceValue(func() *zstd.Decoder {
-		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
-		return decoder
-	})
-)
-
 // seal returns the ciphertext of a row group's values.
-func (s secret) seal(key cipher.AEAD, group []event.Event) []byte {
+func (s secret) seal(key cipher.AEAD, group []event.Event) ([]byte, error) {
 	var plain []byte
 	for i := range group {
 		switch value := *s.value(&group[i]); {
@@ -61,14 +48,15 @@ func (s secret) seal(key cipher.AEAD, group []event.Event) []byte {
 			plain = append(plain, absentTag)
 		}
 	}
-	return key.Seal(nil, nil, compressor().EncodeAll(plain, nil), s.place(group))
+	compressed, err := export.Zstd.Encode(nil, plain)
+	return key.Seal(nil, nil, compressed, s.place(group)), err
 }
 
 // open is the inverse of seal, for events that have their ids.
 func (s secret) open(key cipher.AEAD, group []event.Event, sealed []byte) error {
 	plain, err := key.Open(nil, nil, sealed, s.place(group))
 	if err == nil {
-		plain, err = decompressor().DecodeAll(plain, nil)
+		plain, err = export.Zstd.Decode(nil, plain)
 	}
 	if err != nil {
 		return fmt.Errorf("%s does not decrypt: %w", s.column, err)

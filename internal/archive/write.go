@@ -13,6 +13,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/event"
 )
 
@@ -20,6 +21,12 @@ import (
 const (
 	fileEvents = 250_000
 	fileBytes  = 256 << 20 // before compression
+)
+
+// What it takes to write a file: a row group, its pages and their compressor; and with ordinary rows to read.
+const (
+	encoderMemory = 24 << 20
+	writeMemory   = 32 << 20
 )
 
 func (sh shelf) key() cipher.AEAD { return sh.p.TenantKey.Cipher("archive") }
@@ -35,6 +42,9 @@ type draft struct {
 
 // write archives the first due events that no file has, and returns the seq up to which it leaves none.
 func (sh shelf) write(ctx context.Context, due Due) (upTo int64, err error) {
+	if err := admit.From(ctx).Need(admit.Input, encoderMemory); err != nil {
+		return 0, err
+	}
 	d := &draft{shelf: sh, file: file{unpurged: roaring64.New()}, upTo: due.Through}
 	if d.name, err = sh.begin(ctx, due.After+1); err != nil {
 		return 0, err
@@ -89,7 +99,7 @@ func (d *draft) fill(ctx context.Context, due Due, w io.Writer) error {
 		e := stored.Clone()
 		salt := e.Salt
 		failure, e.Salt = d.p.TenantKey.Open(&e), salt
-		group, groupSize, fileSize = append(group, e), groupSize+e.Size(), fileSize+e.Size()
+		group, groupSize, fileSize = append(group, e), groupSize+e.Weight(), fileSize+e.Size()
 		d.add(&e)
 		d.unpurged.Add(uint64(e.Seq))
 		d.written.add(&e)
@@ -105,6 +115,7 @@ func (d *draft) fill(ctx context.Context, due Due, w io.Writer) error {
 	err := d.scan(ctx, due, event.All, add, func() error {
 		if failure == nil && (len(group) >= groupEvents || groupSize >= groupBytes) {
 			failure = flush()
+			clear(group)
 			group, groupSize = group[:0], 0
 		}
 		return cmp.Or(failure, d.touch(ctx, d.name))

@@ -3,12 +3,9 @@ package e2e
 import (
 	"flag"
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/httptest"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -20,34 +17,39 @@ import (
 var (
 	overloadCallers = flag.Int("overload.callers", 39, "how many callers send the largest requests at once")
 	overloadTime    = flag.Duration("overload.time", 0, "for how long they do, under the default queue timeout; 0 is one request each")
+	overloadPace    = flag.Duration("overload.pace", 0, "how often each caller sends a request, if it has had its answer; 0 is without a pause")
 )
 
 // keepBusy gives the server's background jobs large events to deliver, report on, archive and purge, until
 // the siege is over. It returns a function that logs what they have done, once each has done something.
-func (s *siege) keepBusy(f *fixture, archived string, huge []event, over *atomic.Bool) (report func()) {
+func (s *siege) keepBusy(f *fixture, archived string, over *atomic.Bool) (report func()) {
+	const events = 31
 	var delivered atomic.Int64
-	sink := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		if _, err := io.Copy(io.Discard, r.Body); err == nil {
+	reporter, webhooks := f.site.Key("reporter", everyPermission), 0
+	call[receipt](as(s.t, f.server, reporter), noisy(events))
+	subscribe := func(key string, n int) {
+		webhooks += n
+		subscribeMany(as(s.t, f.server, key), n, func(*http.Request) {
+			time.Sleep(*overloadTime / 60) // for which the server holds the event
 			delivered.Add(1)
+		})
+	}
+	if subscribe(archived, 1); *overloadTime > 0 {
+		subscribe(archived, 31)
+		subscribe(reporter, 32)
+		for _, tenant := range []string{"subscriber", "listener"} {
+			key := f.site.Key(tenant, everyPermission)
+			call[receipt](as(s.t, f.server, key), noisy(events))
+			subscribe(key, 32)
 		}
-	}))
-	s.t.Cleanup(sink.Close)
-	reporter, webhooks := f.site.Key("reporter", everyPermission), 1
-	as(s.t, f.server, reporter).append(huge...)
-	if *overloadTime > 0 {
-		webhooks = 8
 	}
-	for range webhooks {
-		created[webhook](as(s.t, f.server, archived), post("/v1/webhooks", encode(map[string]any{"url": sink.URL})))
-	}
-	f.site.Run("retention", "set", "--tenant", "archived", "--keep", "5s")
-	execute(s.t, connect(s.t, f.site.DatabaseURL), `UPDATE policies SET due_at = 0`) // a server would wait a minute
+	f.purgeSoon("archived", "5s")
 
-	large := `{"timestamp":"2001-01-01T00:00:00Z","activity_type":"a","context":"` + strings.Repeat("x", 1<<20-100) + `"}`
+	large := noisy(2)
 	feed := func() {
-		s.send(archived, burden{"events to archive", post("/v1/events", []byte(large+large)), http.StatusOK})
+		s.send(archived, burden{"events to archive", large, http.StatusOK})
 		if scalar[int](s.t, f.site, `SELECT count(*) FROM report_runs WHERE finished_at IS NULL`) < 3 {
-			s.send(reporter, burden{"a report run", ordering(`{"format":"parquet"}`), http.StatusAccepted})
+			s.send(reporter, burden{"a report run", ordering(`{"format":"parquet","fields":["context","raw"]}`), http.StatusAccepted})
 		}
 	}
 	feed()
@@ -66,8 +68,8 @@ func (s *siege) keepBusy(f *fixture, archived string, huge []event, over *atomic
 			purged = int(f.metrics()["auditapi_purged_events"])
 			return runs > 0 && purged > 0 && delivered.Load() > 0
 		})
-		s.t.Logf("in the background: %d Parquet report runs of %d MiB; of events of 1 MiB, %d archived and purged, and %d deliveries",
-			runs, len(huge), purged, delivered.Load())
+		s.t.Logf("in the background: %d Parquet report runs of %d MiB; of events of 1 MiB, %d archived and purged, and %d deliveries to %d webhooks",
+			runs, events, purged, delivered.Load(), webhooks)
 	}
 }
 
@@ -93,13 +95,16 @@ func TestOverload(t *testing.T) {
 	s := &siege{t: t, url: f.server.URL, statuses: map[string]map[int]int{}, receipts: map[string][]receipt{}}
 	var callers sync.WaitGroup
 	var over atomic.Bool
-	reportBackground := s.keepBusy(f, archived, huge, &over)
+	reportBackground := s.keepBusy(f, archived, &over)
 	end := time.Now().Add(*overloadTime)
 	for i := range *overloadCallers {
 		g, key := seeded(fmt.Sprint("overload", i)), keys[i/len(loads)%len(keys)]
 		callers.Go(func() {
-			for s.send(key, loads[i%len(loads)]); time.Now().Before(end); {
-				s.send(key, pick(g, loads...))
+			due := time.Now().Add(*overloadPace * time.Duration(i) / time.Duration(*overloadCallers))
+			for b, first := loads[i%len(loads)], true; first || due.Before(end) && time.Now().Before(end); b, first = pick(g, loads...), false {
+				time.Sleep(time.Until(due))
+				s.send(key, b)
+				due = due.Add(*overloadPace)
 			}
 		})
 	}
@@ -142,8 +147,5 @@ func TestOverload(t *testing.T) {
 	}
 	f.agreeOnAll()
 	f.awaitRest()
-	t.Logf("peak resident memory: %d MiB", f.server.PeakMemory()>>20)
-	if f.server.PeakMemory() > 512<<20 {
-		t.Error("that is more than 512 MiB")
-	}
+	f.staysUnder(480) // of 512
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"compress/gzip"
 	"io"
 	"maps"
 	"net/http"
@@ -21,15 +20,6 @@ type burden struct {
 	served int // the status if it is not refused
 }
 
-func zipped(r harness.Request) harness.Request {
-	var body bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&body, gzip.BestSpeed)
-	_, _ = w.Write(r.Body)
-	_ = w.Close()
-	r.Body = body.Bytes()
-	return withHeader(r, "Content-Encoding", "gzip")
-}
-
 // burdens returns the costliest requests, for a tenant that has the given events of nearly 1 MiB.
 func burdens(huge []event) []burden {
 	events := func(n int, members string) harness.Request {
@@ -40,10 +30,10 @@ func burdens(huge []event) []burden {
 	filler := func(n int) string { return `,"raw":"` + strings.Repeat("x", n) + `"` }
 	return []burden{
 		{"32 events of 1 MiB", events(32, filler(1<<20-100)), http.StatusOK},
-		{"10,000 events in 32 MiB, gzipped", zipped(events(10_000, filler(3200))), http.StatusOK},
+		{"10,000 events in 32 MiB, gzipped", gzipped(events(10_000, filler(3200))), http.StatusOK},
 		{"10,000 tiny events", events(10_000, ""), http.StatusOK},
-		{"3 million metadata keys, gzipped", zipped(events(33, `,"metadata":{`+strings.Join(labels, ",")+"}")), http.StatusOK},
-		{"a gzip bomb", zipped(post("/v1/events", bytes.Repeat([]byte(" "), 128<<20))), http.StatusRequestEntityTooLarge},
+		{"3 million metadata keys, gzipped", gzipped(events(33, `,"metadata":{`+strings.Join(labels, ",")+"}")), http.StatusOK},
+		{"a gzip bomb", gzipped(post("/v1/events", bytes.Repeat([]byte(" "), 128<<20))), http.StatusRequestEntityTooLarge},
 		{"10,000 invalid events", post("/v1/events", bytes.Repeat([]byte("{}"), 10_000)), http.StatusUnprocessableEntity},
 		{"conflicts with huge events", appending(conflicting...), http.StatusConflict},
 		{"a page of 8 MiB", get("/v1/events?sort=seq&limit=200"), http.StatusOK},

@@ -23,7 +23,8 @@ const (
 )
 
 // A dispatcher gives a turn to each webhook that has work, the one that has waited longest first. Receivers
-// that were slow or down in their last turn may have only half of the turns, so they cannot crowd out the rest.
+// that were slow or down in their last turn may have only half of the turns, and one share of the memory between them,
+// so they cannot crowd out the rest.
 type dispatcher struct {
 	*Service
 	config  Config
@@ -84,7 +85,7 @@ func (d *dispatcher) start(ctx context.Context) error {
 		if d.running[w.ID] = w.Troubled; w.Troubled {
 			d.troubled++
 		}
-		d.turns.Go(func() { d.ended <- ending{w.ID, d.serve(ctx, w.Log, w.ID)} })
+		d.turns.Go(func() { d.ended <- ending{w.ID, d.serve(ctx, w.Log, w.ID, w.Troubled)} })
 	}
 	return store.Unavailable(err)
 }

@@ -1,8 +1,10 @@
 package outbox
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -23,6 +26,10 @@ const (
 	turnBytes  = 512 << 10       // after which it takes no further event
 	turnTime   = 2 * time.Second // after which it starts no further request
 	parallel   = 8               // requests at once
+
+	// A turn holds turnMemory while it loads events, of which the last may be the largest, and then what they take.
+	turnMemory    = turnBytes + 2*event.MaxBytes
+	attemptMemory = 256 // besides its body
 )
 
 // A turn is one server's lease on one webhook: it queues, sends, and commits what came of that.
@@ -43,8 +50,17 @@ type attempt struct {
 	answer *answer
 }
 
-// serve takes a turn, unless another server has.
-func (d *dispatcher) serve(ctx context.Context, log store.LogID, id uuid.UUID) error {
+// serve takes a turn, unless another server has. It gets its memory before it joins those that wait to query,
+// since others must query before they give any back.
+func (d *dispatcher) serve(ctx context.Context, log store.LogID, id uuid.UUID, troubled bool) error {
+	party := fmt.Sprint(log.Tenant())
+	if troubled {
+		party = "troubled"
+	}
+	return admit.Delivery(ctx, party, turnMemory, func(memory *admit.Ticket) error { return d.takeTurn(ctx, log, id, memory) })
+}
+
+func (d *dispatcher) takeTurn(ctx context.Context, log store.LogID, id uuid.UUID, memory *admit.Ticket) error {
 	t := &turn{dispatcher: d}
 	err := d.querying(func() (err error) {
 		t.lease, err = d.queue.Claim(ctx, int32(log), 1, `id = $5`, id)
@@ -57,6 +73,7 @@ func (d *dispatcher) serve(ctx context.Context, log store.LogID, id uuid.UUID) e
 		if err := d.querying(func() error { return t.prepare(ctx, log, id) }); err != nil {
 			return err
 		}
+		memory.Keep(t.size())
 		t.send(ctx)
 		// A server that is stopping still saves what it has done, and hands the webhook on.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTerm)
@@ -139,9 +156,11 @@ func (t *turn) load(ctx context.Context, projection event.Projection) error {
 			ids, seen[d.EventID] = append(ids, d.EventID), true
 		}
 	}
+	var text []byte
 	err = t.Store.Get(ctx, w.log, ids, nil, projection.Fields, func(e *event.Event) bool {
-		bodies[e.Seq] = append(e.AppendJSON([]byte(`{"type":"audit.event","timestamp":"`+e.Timestamp.String()+`","data":`), projection), '}')
-		size += len(bodies[e.Seq])
+		text = append(e.Timestamp.Append(append(text[:0], `{"type":"audit.event","timestamp":"`...)), `","data":`...)
+		text = append(e.AppendJSON(text, projection), '}')
+		bodies[e.Seq], size = bytes.Clone(text), size+len(text) // a copy has no room to spare
 		return size < turnBytes
 	})
 	sending := false
@@ -153,6 +172,14 @@ func (t *turn) load(ctx context.Context, projection event.Projection) error {
 		}
 	}
 	return err
+}
+
+// size returns the memory that the attempts hold.
+func (t *turn) size() (size int) {
+	for _, a := range t.attempts {
+		size += attemptMemory + cap(a.body)
+	}
+	return size
 }
 
 // send makes the attempts, until the time is up or the receiver seems to be down.

@@ -177,7 +177,7 @@ func (c *creation) insert(ctx context.Context, tx pgx.Tx, x *extract, pieces []p
 	}
 	result := resultOf(c.by, c.id)
 	for _, p := range pieces {
-		err = cmp.Or(err, result.put(ctx, tx, p, result.pack(p)))
+		err = cmp.Or(err, result.put(ctx, tx, p))
 	}
 	if err != nil {
 		return store.Unavailable(err)

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/ledger"
@@ -48,11 +49,13 @@ const (
 	DefaultLease   = 15 * time.Second
 )
 
+const job = "reports"
+
 // Jobs returns the background work.
 func (s *Service) Jobs() []work.Job {
 	jobs := []work.Job{{Name: "report expiry", Every: 10 * time.Second, Step: s.expire}}
 	for range cmp.Or(s.Workers, DefaultWorkers) {
-		jobs = append(jobs, work.Job{Name: "reports", Every: time.Second, Wake: s.wakeUp(), Step: s.step})
+		jobs = append(jobs, work.Job{Name: job, Every: time.Second, Wake: s.wakeUp(), Step: s.step})
 	}
 	return jobs
 }
@@ -69,10 +72,7 @@ func (s *Service) queue() work.Queue[uuid.UUID] {
 
 // Backlog returns how many runs of all tenants are unfinished, and when the oldest of them was made.
 func (s *Service) Backlog(ctx context.Context) (n int64, oldest time.Time, err error) {
-	var first *time.Time
+	var first pgtype.Timestamptz
 	err = s.Store.Pool().QueryRow(ctx, `SELECT count(*), min(created_at) FROM report_runs WHERE due_at IS NOT NULL`).Scan(&n, &first)
-	if first != nil {
-		oldest = *first
-	}
-	return n, oldest, store.Unavailable(err)
+	return n, first.Time, store.Unavailable(err)
 }

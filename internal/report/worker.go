@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/metric"
 	"github.com/auditapi/auditapi/internal/problem"
@@ -24,6 +25,8 @@ const (
 	maxAttempts = 6
 	// turn is how long a worker stays with one run, so that a short one does not wait for a long one to end.
 	turn = 10 * time.Second
+	// turnMemory is enough for the pieces of ordinary events: one that is being read, and one that is being stored.
+	turnMemory = 24 << 20
 )
 
 // step gives a turn to the run that has waited longest.
@@ -35,7 +38,7 @@ func (s *Service) step(ctx context.Context) (more bool, err error) {
 			return false, err
 		} else if len(lease.IDs) > 0 {
 			w := &worker{Service: s, lease: lease, id: lease.IDs[0]}
-			return true, w.settle(ctx, lease.Keep(ctx, w.work))
+			return true, w.settle(ctx, lease.Keep(ctx, func(ctx context.Context) error { return admit.Step(ctx, job, turnMemory, w.work) }))
 		}
 	}
 	return false, err
@@ -52,6 +55,7 @@ type worker struct {
 
 var errTurnOver = errors.New("the run's turn is over")
 
+// work goes on from the state that was last saved, so it can be stopped and run again.
 func (w *worker) work(ctx context.Context) (err error) {
 	if w.as, err = w.Auth.OperatorOf(ctx, store.LogID(w.lease.Log)); err != nil {
 		return err
@@ -121,11 +125,10 @@ func (w *worker) save(ctx context.Context, result *pieceStore, x *extract, next 
 	if err != nil {
 		return err
 	}
-	packed := result.pack(next)
 	err = w.lease.Commit(ctx, func(tx pgx.Tx, _ []uuid.UUID) error {
 		_, err := tx.Exec(ctx, `UPDATE report_runs SET state = $3, rows_done = $4, attempts = 0 WHERE log = $1 AND id = $2`,
 			w.lease.Log, w.id, state, x.Place.Rows)
-		return cmp.Or(err, result.put(ctx, tx, next, packed))
+		return cmp.Or(err, result.put(ctx, tx, next))
 	})
 	if err == nil {
 		w.attempts = 0
@@ -142,7 +145,7 @@ func (w *worker) finish(ctx context.Context, x *extract) error {
 		}
 		tail, err := x.finish(indexes)
 		if err == nil {
-			err = result.put(ctx, tx, tail, result.pack(tail))
+			err = result.put(ctx, tx, tail)
 		}
 		if err != nil {
 			return err

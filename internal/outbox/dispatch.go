@@ -28,7 +28,7 @@ const (
 type dispatcher struct {
 	*Service
 	config  Config
-	queue   work.Queue[uuid.UUID]
+	queue   work.Queue
 	courier courier
 	queries chan struct{} // a semaphore
 
@@ -46,7 +46,7 @@ type ending struct {
 func newDispatcher(s *Service, config Config) *dispatcher {
 	return &dispatcher{
 		Service: s, config: config, courier: newCourier(config.Allow),
-		queue:   work.Queue[uuid.UUID]{DB: s.Store, Table: "webhooks", Term: leaseTerm},
+		queue:   work.Queue{DB: s.Store, Table: "webhooks", Term: leaseTerm},
 		queries: make(chan struct{}, maxQueries), running: map[uuid.UUID]bool{}, ended: make(chan ending, maxTurns),
 	}
 }

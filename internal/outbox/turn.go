@@ -35,7 +35,7 @@ const (
 // A turn is one server's lease on one webhook: it queues, sends, and commits what came of that.
 type turn struct {
 	*dispatcher
-	lease    work.Lease[uuid.UUID]
+	lease    *work.Lease
 	operator *auth.Principal
 	webhook  *Webhook
 	attempts []attempt
@@ -63,10 +63,10 @@ func (d *dispatcher) serve(ctx context.Context, log store.LogID, id uuid.UUID, t
 func (d *dispatcher) takeTurn(ctx context.Context, log store.LogID, id uuid.UUID, memory *admit.Ticket) error {
 	t := &turn{dispatcher: d}
 	err := d.querying(func() (err error) {
-		t.lease, err = d.queue.Claim(ctx, int32(log), 1, `id = $5`, id)
+		t.lease, err = d.queue.Claim(ctx, int32(log), `id = $4`, id)
 		return err
 	})
-	if err != nil || len(t.lease.IDs) == 0 {
+	if err != nil || t.lease == nil {
 		return err
 	}
 	return t.lease.Keep(ctx, func(ctx context.Context) error {
@@ -79,7 +79,7 @@ func (d *dispatcher) takeTurn(ctx context.Context, log store.LogID, id uuid.UUID
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTerm)
 		defer cancel()
 		return d.querying(func() error {
-			return t.lease.Commit(ctx, func(tx pgx.Tx, _ []uuid.UUID) error { return t.settle(ctx, tx) })
+			return t.lease.Commit(ctx, func(tx pgx.Tx) error { return t.settle(ctx, tx) })
 		})
 	})
 }
@@ -119,7 +119,7 @@ func (t *turn) follow(ctx context.Context, filters scope.Filters) error {
 		seqs[i], ids[i] = key.Seq, key.ID
 	}
 	w.Behind -= found.Through - w.AfterSeq
-	return t.lease.Commit(ctx, func(tx pgx.Tx, _ []uuid.UUID) error {
+	return t.lease.Commit(ctx, func(tx pgx.Tx) error {
 		batch := &pgx.Batch{}
 		batch.Queue(`INSERT INTO deliveries (log, webhook, seq, event) SELECT $1, $2, * FROM unnest($3::bigint[], $4::uuid[])`, w.log, w.ID, seqs, ids)
 		batch.Queue(`UPDATE webhooks SET after_seq = $3, missed = missed + $4 WHERE log = $1 AND id = $2`, w.log, w.ID, found.Through, found.Missing)

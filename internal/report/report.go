@@ -16,7 +16,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/auditapi/auditapi/internal/auth"
@@ -66,8 +65,8 @@ func (s *Service) wakeUp() chan struct{} {
 	return s.wake
 }
 
-func (s *Service) queue() work.Queue[uuid.UUID] {
-	return work.Queue[uuid.UUID]{DB: s.Store, Table: "report_runs", Term: cmp.Or(s.Lease, DefaultLease)}
+func (s *Service) queue() work.Queue {
+	return work.Queue{DB: s.Store, Table: "report_runs", Term: cmp.Or(s.Lease, DefaultLease)}
 }
 
 // Backlog returns how many runs of all tenants are unfinished, and when the oldest of them was made.

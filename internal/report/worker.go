@@ -33,11 +33,11 @@ const (
 func (s *Service) step(ctx context.Context) (more bool, err error) {
 	logs, err := s.queue().Logs(ctx)
 	for _, log := range logs {
-		lease, err := s.queue().Claim(ctx, log, 1, "true")
+		lease, err := s.queue().Claim(ctx, log, "true")
 		if err != nil {
 			return false, err
-		} else if len(lease.IDs) > 0 {
-			w := &worker{Service: s, lease: lease, id: lease.IDs[0]}
+		} else if lease != nil {
+			w := &worker{Service: s, lease: lease}
 			return true, w.settle(ctx, lease.Keep(ctx, func(ctx context.Context) error { return admit.Step(ctx, job, turnMemory, w.work) }))
 		}
 	}
@@ -47,8 +47,7 @@ func (s *Service) step(ctx context.Context) (more bool, err error) {
 // A worker has one turn at one run.
 type worker struct {
 	*Service
-	lease    work.Lease[uuid.UUID]
-	id       uuid.UUID
+	lease    *work.Lease
 	as       *auth.Principal
 	attempts int
 }
@@ -61,9 +60,9 @@ func (w *worker) work(ctx context.Context) (err error) {
 		return err
 	}
 	var maker, state []byte
-	err = w.lease.Commit(ctx, func(tx pgx.Tx, _ []uuid.UUID) error {
+	err = w.lease.Commit(ctx, func(tx pgx.Tx) error {
 		return tx.QueryRow(ctx, `UPDATE report_runs SET status = 'running' WHERE log = $1 AND id = $2 RETURNING maker, state, attempts`,
-			w.lease.Log, w.id).Scan(&maker, &state, &w.attempts)
+			w.lease.Log, w.lease.ID).Scan(&maker, &state, &w.attempts)
 	})
 	if err != nil {
 		return err
@@ -71,7 +70,7 @@ func (w *worker) work(ctx context.Context) (err error) {
 		return errors.New("its workers keep dying")
 	}
 	// The gate was passed when the run was made, and is again when it is fetched. Its reads are recorded as its maker's.
-	x, err := unseal(w.as, w.id[:], state)
+	x, err := unseal(w.as, w.lease.ID[:], state)
 	if err = cmp.Or(err, json.Unmarshal(maker, &w.as.Party)); err == nil {
 		err = w.fill(ctx, x)
 	}
@@ -105,7 +104,7 @@ func (w *worker) fill(ctx context.Context, x *extract) error {
 		return nil
 	})
 	both.Go(func() error {
-		result := resultOf(w.as, w.id)
+		result := resultOf(w.as, w.lease.ID)
 		for next := range pieces {
 			if err := w.save(ctx, result, x, next); err != nil {
 				return err
@@ -121,13 +120,13 @@ func (w *worker) save(ctx context.Context, result *pieceStore, x *extract, next 
 	if err := x.absorb(next); err != nil {
 		return err
 	}
-	state, err := x.seal(w.as, w.id[:])
+	state, err := x.seal(w.as, w.lease.ID[:])
 	if err != nil {
 		return err
 	}
-	err = w.lease.Commit(ctx, func(tx pgx.Tx, _ []uuid.UUID) error {
+	err = w.lease.Commit(ctx, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `UPDATE report_runs SET state = $3, rows_done = $4, attempts = 0 WHERE log = $1 AND id = $2`,
-			w.lease.Log, w.id, state, x.Place.Rows)
+			w.lease.Log, w.lease.ID, state, x.Place.Rows)
 		return cmp.Or(err, result.put(ctx, tx, next))
 	})
 	if err == nil {
@@ -137,8 +136,8 @@ func (w *worker) save(ctx context.Context, result *pieceStore, x *extract, next 
 }
 
 func (w *worker) finish(ctx context.Context, x *extract) error {
-	result := resultOf(w.as, w.id)
-	return w.lease.Commit(ctx, func(tx pgx.Tx, _ []uuid.UUID) error {
+	result := resultOf(w.as, w.lease.ID)
+	return w.lease.Commit(ctx, func(tx pgx.Tx) error {
 		indexes, err := result.indexes(ctx, tx)
 		if err != nil {
 			return err
@@ -150,7 +149,7 @@ func (w *worker) finish(ctx context.Context, x *extract) error {
 		if err != nil {
 			return err
 		}
-		return w.succeed(ctx, tx, w.as, w.id, x)
+		return w.succeed(ctx, tx, w.as, w.lease.ID, x)
 	})
 }
 
@@ -190,7 +189,7 @@ func (w *worker) settle(ctx context.Context, failure error) (err error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	fail := func(why Failure) error {
-		return w.lease.Commit(ctx, func(tx pgx.Tx, _ []uuid.UUID) error { return w.abandon(ctx, tx, w.as, w.id, Failed, &why) })
+		return w.lease.Commit(ctx, func(tx pgx.Tx) error { return w.abandon(ctx, tx, w.as, w.lease.ID, Failed, &why) })
 	}
 	switch code := problem.CodeOf(failure); {
 	case stopping, errors.Is(failure, errTurnOver):
@@ -199,7 +198,7 @@ func (w *worker) settle(ctx context.Context, failure error) (err error) {
 		if code == problem.IncompleteRead {
 			metric.TripwireFailures.Inc()
 		}
-		w.Log.WarnContext(ctx, "a report run failed", "run", w.id, "error", failure)
+		w.Log.WarnContext(ctx, "a report run failed", "run", w.lease.ID, "error", failure)
 		failure, err = nil, fail(Failure{code, failure.Error()})
 	case w.attempts >= maxAttempts:
 		err = fail(Failure{problem.Internal, fmt.Sprintf("the run made no progress in %d attempts; the server's log says why", maxAttempts)})
@@ -210,7 +209,7 @@ func (w *worker) settle(ctx context.Context, failure error) (err error) {
 		err = nil
 	}
 	if err = errors.Join(failure, err); err != nil {
-		return fmt.Errorf("report run %v: %w", w.id, err)
+		return fmt.Errorf("report run %v: %w", w.lease.ID, err)
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func (d database) Transact(ctx context.Context, do func(pgx.Tx) error) error {
 }
 
 // newQueue returns a queue with rows 1 to 100 in log 1, and a function that runs SQL on it.
-func newQueue(t *testing.T, term time.Duration) (work.Queue[int64], func(string)) {
+func newQueue(t *testing.T, term time.Duration) (work.Queue, func(string)) {
 	t.Helper()
 	pool, err := pgxpool.New(t.Context(), pgtest.Direct(pgtest.URL(t)))
 	if err != nil {
@@ -38,14 +38,15 @@ func newQueue(t *testing.T, term time.Duration) (work.Queue[int64], func(string)
 			t.Error(err)
 		}
 	}
-	execute(`CREATE TABLE tasks (log integer, id bigint, due_at timestamptz, lease bigint, attempts integer NOT NULL DEFAULT 0);
-		INSERT INTO tasks SELECT 1, id, now() FROM generate_series(1, 100) id`)
-	return work.Queue[int64]{DB: database{pool}, Table: "tasks", Term: term}, execute
+	execute(`CREATE TABLE tasks (log integer, id uuid, number integer, due_at timestamptz, lease bigint, attempts integer NOT NULL DEFAULT 0);
+		INSERT INTO tasks SELECT 1, gen_random_uuid(), n, now() FROM generate_series(1, 100) n`)
+	return work.Queue{DB: database{pool}, Table: "tasks", Term: term}, execute
 }
 
-func claim(t *testing.T, q work.Queue[int64], limit int, upTo int64) work.Lease[int64] {
+// claim takes one of the first rows.
+func claim(t *testing.T, q work.Queue, upTo int) *work.Lease {
 	t.Helper()
-	lease, err := q.Claim(t.Context(), 1, limit, "id <= $5", upTo)
+	lease, err := q.Claim(t.Context(), 1, "number <= $4", upTo)
 	if err != nil {
 		t.Error(err)
 	}
@@ -55,11 +56,11 @@ func claim(t *testing.T, q work.Queue[int64], limit int, upTo int64) work.Lease[
 func TestEachRowGoesToOneWorker(t *testing.T) {
 	q, _ := newQueue(t, time.Hour)
 	var workers sync.WaitGroup
-	taken := make([][]int64, 4)
+	taken := make([][]string, 4)
 	for i := range taken {
 		workers.Go(func() {
-			for lease := claim(t, q, 3, 100); len(lease.IDs) > 0; lease = claim(t, q, 3, 100) {
-				taken[i] = append(taken[i], lease.IDs...)
+			for lease := claim(t, q, 100); lease != nil; lease = claim(t, q, 100) {
+				taken[i] = append(taken[i], lease.ID.String())
 			}
 		})
 	}
@@ -70,32 +71,33 @@ func TestEachRowGoesToOneWorker(t *testing.T) {
 	}
 }
 
-func TestAWorkerWritesOnlyWhatItStillHolds(t *testing.T) {
+func TestAWorkerWritesOnlyWhileItHoldsItsRow(t *testing.T) {
 	q, execute := newQueue(t, time.Hour)
-	slow := claim(t, q, 2, 2)
-	commit := func() (held []int64, err error) {
-		err = slow.Commit(t.Context(), func(_ pgx.Tx, ids []int64) error { held = ids; return nil })
-		return held, err
+	writes := func(l *work.Lease) (wrote bool) {
+		err := l.Commit(t.Context(), func(pgx.Tx) error { wrote = true; return nil })
+		if wrote && err != nil || !wrote && !errors.Is(err, work.ErrLeaseLost) {
+			t.Errorf("wrote: %t, with %v", wrote, err)
+		}
+		return wrote
+	}
+	slow := claim(t, q, 1)
+	execute(`UPDATE tasks SET due_at = now()`)
+	if !writes(slow) || claim(t, q, 1) != nil {
+		t.Error("a commit did not renew a lease that nobody had taken")
 	}
 	execute(`UPDATE tasks SET due_at = now()`)
-	claim(t, q, 1, 1)
-	if held, err := commit(); !slices.Equal(held, []int64{2}) || err != nil {
-		t.Errorf("with row 1 claimed again, it holds %v (%v)", held, err)
+	next := claim(t, q, 1)
+	if writes(slow) || !writes(next) {
+		t.Error("the row is not its last claimant's alone")
 	}
-	if renewed := claim(t, q, 2, 2); len(renewed.IDs) != 0 {
-		t.Errorf("a commit did not renew %v", renewed.IDs)
-	}
-	if err := slow.Release(t.Context(), 0); err != nil {
-		t.Fatal(err)
-	}
-	if held, err := commit(); held != nil || !errors.Is(err, work.ErrLeaseLost) || !slices.Equal(claim(t, q, 2, 2).IDs, []int64{2}) {
-		t.Errorf("after its release, it holds %v (%v)", held, err)
+	if err := next.Release(t.Context(), 0); err != nil || writes(next) || claim(t, q, 1) == nil {
+		t.Errorf("a release did not free the row (%v)", err)
 	}
 }
 
 func TestWorkEndsWhenItsLeaseIsTaken(t *testing.T) {
 	q, execute := newQueue(t, 30*time.Millisecond)
-	err := claim(t, q, 1, 1).Keep(t.Context(), func(ctx context.Context) error {
+	err := claim(t, q, 1).Keep(t.Context(), func(ctx context.Context) error {
 		execute(`UPDATE tasks SET lease = NULL`)
 		<-ctx.Done()
 		return ctx.Err()

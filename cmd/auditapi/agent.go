@@ -151,7 +151,7 @@ const minKeyLength = 20
 
 // parties returns the servers, and the keys of the producers.
 func (r *agentRun) parties() (servers []*client.Client, keys []string, err error) {
-	urls, key := r.servers, strings.TrimSpace(os.Getenv("AUDITAPI_KEY"))
+	urls, key := r.servers, envKey()
 	if len(urls) == 0 {
 		urls = strings.Fields(os.Getenv("AUDITAPI_URL"))
 	}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -56,7 +54,7 @@ func exportSourceFlags(cmd *cobra.Command) func() (exporter, error) {
 func archiveReader(ctx context.Context, s *archive.Service, tenant string) (*auth.Principal, error) {
 	if tenant != "" {
 		return s.Auth.Operator(ctx, tenant)
-	} else if key := strings.TrimSpace(os.Getenv("AUDITAPI_KEY")); key != "" {
+	} else if key := envKey(); key != "" {
 		return s.Auth.Authenticate(ctx, key)
 	}
 	archived, err := s.Archived(ctx)

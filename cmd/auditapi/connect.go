@@ -10,10 +10,12 @@ import (
 	"github.com/auditapi/auditapi/internal/datadir"
 )
 
+func envKey() string { return strings.TrimSpace(os.Getenv("AUDITAPI_KEY")) }
+
 // connect returns a client for AUDITAPI_URL and AUDITAPI_KEY. The data folder supplies whichever is not set,
 // but its key goes to no server other than its own.
 func connect(options ...client.Option) (*client.Client, error) {
-	url, key := os.Getenv("AUDITAPI_URL"), strings.TrimSpace(os.Getenv("AUDITAPI_KEY"))
+	url, key := os.Getenv("AUDITAPI_URL"), envKey()
 	if url != "" && key != "" {
 		return client.New(url, key, options...)
 	}

@@ -17,14 +17,8 @@ import (
 )
 
 func consumeCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "consume",
-		Short: "Store the records of Kafka topics, or the changes of PostgreSQL tables, as they come",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(kafkaCommand(), changesCommand())
-	return cmd
+	return parentCommand("consume", "Store the records of Kafka topics, or the changes of PostgreSQL tables, as they come",
+		kafkaCommand(), changesCommand())
 }
 
 // consumes makes cmd run, until it is interrupted, the sessions of the source that open returns. The source's

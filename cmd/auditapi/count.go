@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"io"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 )
 
@@ -36,12 +34,4 @@ func countCommand() *cobra.Command {
 		return err
 	}
 	return cmd
-}
-
-func printJSONLine(w io.Writer, value any) error {
-	line, err := json.Marshal(value, json.Deterministic(true))
-	if err == nil {
-		_, err = fmt.Fprintf(w, "%s\n", line)
-	}
-	return err
 }

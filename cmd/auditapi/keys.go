@@ -15,14 +15,7 @@ import (
 )
 
 func keysCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "keys",
-		Short: "Create, list and revoke API keys",
-		Args:  cobra.NoArgs, // with RunE, this makes a misspelt subcommand an error
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(createKeyCommand(), listKeysCommand(), revokeKeyCommand())
-	return cmd
+	return parentCommand("keys", "Create, list and revoke API keys", createKeyCommand(), listKeysCommand(), revokeKeyCommand())
 }
 
 func createKeyCommand() *cobra.Command {

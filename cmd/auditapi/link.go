@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"net/url"
-	"os"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -33,7 +32,7 @@ func (r *timeRange) see(eventJSON []byte) {
 // folder's key: output that is made with a key from the environment tends to end in a shared log.
 func (r *timeRange) link(ctx context.Context, c *client.Client) string {
 	var token client.Token
-	if os.Getenv("AUDITAPI_KEY") == "" {
+	if envKey() == "" {
 		token, _ = c.Token(ctx, url.Values{}, time.Hour) // without one, the page asks for a key
 	}
 	return web.RangeLink(c.URL(), token.Token, r.first.Time(), r.last.Time())

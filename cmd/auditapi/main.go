@@ -63,3 +63,10 @@ func commands() []*cobra.Command {
 		tailCommand(),
 	}
 }
+
+// parentCommand returns one that only holds others. It can be run, so that a misspelt one of those is an error.
+func parentCommand(name, short string, below ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(below...)
+	return cmd
+}

@@ -15,14 +15,8 @@ import (
 )
 
 func retentionCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "retention",
-		Short: "Say how long events are kept, hold some, and purge the rest",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(setPolicyCommand(), unsetPolicyCommand(), showRetentionCommand(), purgeCommand(), holdCommand(), releaseCommand())
-	return cmd
+	return parentCommand("retention", "Say how long events are kept, hold some, and purge the rest",
+		setPolicyCommand(), unsetPolicyCommand(), showRetentionCommand(), purgeCommand(), holdCommand(), releaseCommand())
 }
 
 func retentionFlags(cmd *cobra.Command, config *retention.Config) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -40,13 +39,7 @@ func holdCommand() *cobra.Command {
 			param(name, "only the events that a read with this `VALUE` finds")
 		}
 	}
-	flags.Func("metadata", "only events whose metadata has `KEY=VALUE`", func(pair string) error {
-		key, value, ok := strings.Cut(pair, "=")
-		if params.Add(scope.LabelPrefix+key, value); !ok {
-			return errors.New("write it as KEY=VALUE")
-		}
-		return nil
-	})
+	metadataFlag(flags, func(key, value string) { params.Add(scope.LabelPrefix+key, value) })
 	var reason string
 	once(flags, "reason", "the `TEXT` that says why, for the system log", setText(&reason))
 	_ = cmd.MarkFlagRequired("reason")

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/url"
 	"reflect"
-	"strconv"
 	"strings"
 	"time"
 
@@ -39,19 +38,24 @@ func scopeFlags(cmd *cobra.Command) *client.Scope {
 		})
 	}
 	s.Metadata = map[string][]string{}
-	flags.Func("metadata", "only events whose metadata has `KEY=VALUE`", func(pair string) error {
-		key, value, ok := strings.Cut(pair, "=")
-		if s.Metadata[key] = append(s.Metadata[key], value); !ok {
-			return errors.New("write it as KEY=VALUE")
-		}
-		return nil
-	})
+	metadataFlag(flags, func(key, value string) { s.Metadata[key] = append(s.Metadata[key], value) })
 	once(flags, "after-seq", "only events whose seq is above `N`", setSeq(func(n int64) { s.AfterSeq = n }))
 	once(flags, "fingerprint", "fail unless the log still has the `FINGERPRINT` that came with the seq", setText(&s.Fingerprint))
 	once(flags, "log", "the `LOG`: events (the default) or system", setText(&s.Log))
 	flags.BoolVar(&s.RetainedOnly, "retained-only", false, "accept a scope from which a purge has removed events")
 	cmd.Long += "\n\nFilters match exactly. Repeat one for \"any of\"; a comma is part of the value."
 	return s
+}
+
+func metadataFlag(flags *pflag.FlagSet, add func(key, value string)) {
+	flags.Func("metadata", "only events whose metadata has `KEY=VALUE`", func(pair string) error {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return errors.New("write it as KEY=VALUE")
+		}
+		add(key, value)
+		return nil
+	})
 }
 
 // filteredPath returns what a field's filter matches: the field or, in free JSON, the member of that name.
@@ -87,34 +91,4 @@ func fixTimes(s *client.Scope, now time.Time) error {
 func fieldsFlag(cmd *cobra.Command) *[]string {
 	return cmd.Flags().StringSlice("fields", []string{"standard"},
 		"comma-separated `PATHS`, or standard and restricted; standard leaves out "+strings.Join(event.Restricted.Paths(), ", "))
-}
-
-// once defines a flag that refuses to be empty or repeated, either of which would quietly change the question.
-func once(flags *pflag.FlagSet, name, usage string, set func(string) error) {
-	flags.Func(name, usage, func(value string) error {
-		switch {
-		case flags.Changed(name):
-			return errors.New("give it only once")
-		case value == "":
-			return errors.New("give it a value or leave it out")
-		}
-		return set(value)
-	})
-}
-
-func setText[S ~string](into *S) func(string) error {
-	return func(value string) error {
-		*into = S(value)
-		return nil
-	}
-}
-
-func setSeq(set func(int64)) func(string) error {
-	return func(value string) error {
-		n, err := strconv.ParseUint(value, 10, 63)
-		if set(int64(n)); err != nil {
-			return errors.New("it must be a whole number from 0 up")
-		}
-		return nil
-	}
 }

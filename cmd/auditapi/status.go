@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -74,30 +72,4 @@ func (c *condition) print(cmd *cobra.Command) error {
 			}
 			return fmt.Sprintf("%s\t%t\t%s %.200q", job.Name, job.Failing, timeOrDash(*job.FailedAt), job.Failure)
 		}))
-}
-
-// printSection prints a table of n lines after a blank one, unless n is zero.
-func printSection(cmd *cobra.Command, header string, n int, line func(int) string) error {
-	if n == 0 {
-		return nil
-	}
-	table := newTable(cmd, "\n"+header)
-	for i := range n {
-		fmt.Fprintln(table, line(i))
-	}
-	return table.Flush()
-}
-
-func timeOrDash(t time.Time) string {
-	if t.IsZero() {
-		return "-"
-	}
-	return t.UTC().Format(time.RFC3339)
-}
-
-// newTable returns a writer that aligns tab-separated lines under a header.
-func newTable(cmd *cobra.Command, header string) *tabwriter.Writer {
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, header)
-	return table
 }

@@ -13,14 +13,7 @@ import (
 )
 
 func tenantsCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "tenants",
-		Short: "Delete a tenant",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(deleteTenantCommand())
-	return cmd
+	return parentCommand("tenants", "Delete a tenant", deleteTenantCommand())
 }
 
 func deleteTenantCommand() *cobra.Command {

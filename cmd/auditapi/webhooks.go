@@ -1,11 +1,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"net/netip"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,26 +19,4 @@ func webhookFlags(cmd *cobra.Command, c *outbox.Config) {
 		c.Keep, err = parsePositiveDuration(text)
 		return err
 	})
-}
-
-// appendEach returns the parser of a flag that takes values with commas between them.
-func appendEach[T any](into *[]T, parse func(string) (T, error)) func(string) error {
-	return func(list string) error {
-		for text := range strings.SplitSeq(list, ",") {
-			value, err := parse(strings.TrimSpace(text))
-			if err != nil {
-				return err
-			}
-			*into = append(*into, value)
-		}
-		return nil
-	}
-}
-
-func parsePositiveDuration(text string) (time.Duration, error) {
-	d, err := time.ParseDuration(text)
-	if err == nil && d <= 0 {
-		err = errors.New("it must be above zero")
-	}
-	return d, err
 }

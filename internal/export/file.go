@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/auditapi/auditapi/internal/folder"
 )
 
 // File makes the file at path hold what write writes, or else leaves it as it was. A private file is closed
@@ -38,5 +40,12 @@ func File(path string, private bool, write func(io.Writer) error) error {
 	if err := errors.Join(err, f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(partial, path)
+	if err := os.Rename(partial, path); err != nil {
+		return err
+	}
+	// A folder that may be written and not read cannot be synced.
+	if err := folder.Sync(filepath.Dir(path)); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	return nil
 }

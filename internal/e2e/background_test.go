@@ -80,7 +80,7 @@ func TestBackgroundWorkKeepsToItsBudgets(t *testing.T) {
 	harness.Eventually(t, "each webhook has its event", func() bool { return delivered.Load() >= tenants*webhooksEach })
 	f.awaitMetric(`auditapi_budget_used{budget="jobs"}`, 0)
 	f.awaitMetric(`auditapi_budget_used{budget="webhooks"}`, 0)
-	f.staysUnder(200)
+	f.staysUnder(180)
 }
 
 // staysUnder fails if the server has ever had more than so many MiB resident.

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
@@ -26,9 +27,11 @@ const (
 	batchBytes  = 8 << 20
 )
 
+const job = "erasures"
+
 // Jobs returns the background work.
 func (s *Service) Jobs() []work.Job {
-	return []work.Job{{Name: "erasures", Every: time.Second, Step: s.stepEach}}
+	return []work.Job{{Name: job, Every: time.Second, Step: s.stepEach}}
 }
 
 // stepEach takes one step of the oldest erasure of each log.
@@ -36,7 +39,11 @@ func (s *Service) stepEach(ctx context.Context) (more bool, err error) {
 	rows, _ := s.Store.Pool().Query(ctx, `SELECT DISTINCT ON (log) `+columns+` FROM erasures WHERE finished_at IS NULL ORDER BY log, number`)
 	running, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Erasure, error) { return scan(row) })
 	for _, x := range running {
-		if _, failure := s.step(ctx, x); failure != nil {
+		failure := admit.Step(ctx, job, 0, func(ctx context.Context) error {
+			_, err := s.step(ctx, x)
+			return err
+		})
+		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("erasure %v: %w", x.ID, failure))
 		}
 	}
@@ -94,7 +101,7 @@ func (s *Service) read(ctx context.Context, p *auth.Principal, x Erasure) (b bat
 		if size >= batchBytes {
 			return false
 		}
-		b.last, size = &keyset.Key{Timestamp: stored.Timestamp, ID: stored.ID}, size+stored.Size()
+		b.last, size = &keyset.Key{Timestamp: stored.Timestamp, ID: stored.ID}, size+stored.Weight()
 		switch {
 		case stored.Seq > x.AsOf || !slices.Contains(namesOf(stored), subject):
 		case stored.Commitment != nil:

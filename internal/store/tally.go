@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/event"
 )
 
@@ -31,12 +32,8 @@ func (s *Store) Tally(ctx context.Context, backlog int64) (unfinished bool, err 
 	rows, _ := s.writes.Query(ctx, `SELECT id FROM logs WHERE head - tallied >= $1`, backlog)
 	logs, err := pgx.CollectRows(rows, pgx.RowTo[LogID])
 	for _, log := range logs {
-		failure := s.transact(ctx, s.writes, log, func(v *view) error {
-			more, err := v.tally(ctx)
-			unfinished = unfinished || more
-			return err
-		})
-		if errors.Is(failure, errTaken) {
+		more, failure := s.tallyOnce(ctx, log)
+		if unfinished = unfinished || more; errors.Is(failure, errTaken) {
 			failure = s.evictStalled(ctx, log, tallier)
 		}
 		err = errors.Join(err, failure)
@@ -60,10 +57,7 @@ func (s *Store) TallyThrough(ctx context.Context, log LogID, seq int64) error {
 		if tallied >= min(seq, head) && (!first || head-tallied < tallyBacklog) {
 			return nil
 		}
-		err := s.transact(ctx, s.writes, log, func(v *view) error {
-			_, err := v.tally(ctx)
-			return err
-		})
+		_, err := s.tallyOnce(ctx, log)
 		if errors.Is(err, errTaken) {
 			time.Sleep(tallyLull)
 			err = s.evictStalled(ctx, log, tallier)
@@ -72,6 +66,17 @@ func (s *Store) TallyThrough(ctx context.Context, log LogID, seq int64) error {
 			return err
 		}
 	}
+}
+
+// tallyOnce makes one pass. The rows of ordinary events take so little that it waits for no other job.
+func (s *Store) tallyOnce(ctx context.Context, log LogID) (unfinished bool, err error) {
+	err = admit.Step(ctx, "tallies", 0, func(ctx context.Context) error {
+		return s.transact(ctx, s.writes, log, func(v *view) (err error) {
+			unfinished, err = v.tally(ctx)
+			return err
+		})
+	})
+	return unfinished, err
 }
 
 // tally moves the tallied mark towards the head. Writers wait for it only during its last two statements.

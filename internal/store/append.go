@@ -40,22 +40,29 @@ type request struct {
 // would release its writers all at once, to leave the log idle until they are back.
 const maxGroupEvents = 2000
 
+// A queue is the requests that wait for one log.
+type queue struct {
+	waiting    []*request
+	committers int    // the goroutines that drain it
+	latest     *draft // of the commit that began last
+}
+
+// wants reports whether there is work for an nth committer. Small requests gain more by sharing the next
+// commit than by starting it early.
+func (q *queue) wants(nth int) bool {
+	return len(q.waiting) > 0 && (nth == 1 || nth == 2 && len(q.waiting[0].Events) >= manyIDs)
+}
+
 // Append stores the events of a batch that the log does not have yet, and returns once they are durable.
 // Batches that wait for the same log share a commit. If ctx ends before that has begun, the batch is
 // withdrawn; so the store never holds a batch for a caller who has gone, and its queues are as short as theirs.
 func (s *Store) Append(ctx context.Context, log LogID, batch Batch) (Receipt, error) {
 	r := &request{Batch: batch, done: make(chan struct{})}
-	s.mu.Lock()
-	queue, running := s.queues[log]
-	s.queues[log], s.appended = append(queue, r), s.appended+len(batch.Events)
-	s.mu.Unlock()
-	if !running {
-		go s.drain(context.Background(), log)
-	}
+	q := s.enqueue(log, r)
 	select {
 	case <-r.done:
 	case <-ctx.Done():
-		if s.withdraw(log, r) {
+		if s.withdraw(q, r) {
 			return Receipt{}, Unavailable(ctx.Err())
 		}
 		<-r.done
@@ -63,48 +70,66 @@ func (s *Store) Append(ctx context.Context, log LogID, batch Batch) (Receipt, er
 	return r.receipt, r.err
 }
 
-// withdraw takes a request out of its queue, and reports whether it was still there.
-func (s *Store) withdraw(log LogID, r *request) bool {
+func (s *Store) enqueue(log LogID, r *request) *queue {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	at := slices.Index(s.queues[log], r)
+	q := s.queues[log]
+	if q == nil {
+		q = &queue{}
+		s.queues[log] = q
+	}
+	q.waiting, s.appended = append(q.waiting, r), s.appended+len(r.Events)
+	if q.wants(q.committers + 1) {
+		q.committers++
+		go s.drain(context.Background(), log, q)
+	}
+	return q
+}
+
+// withdraw takes a request out of its queue, and reports whether it was still there.
+func (s *Store) withdraw(q *queue, r *request) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at := slices.Index(q.waiting, r)
 	if at >= 0 {
-		s.queues[log] = slices.Delete(s.queues[log], at, at+1)
+		q.waiting = slices.Delete(q.waiting, at, at+1)
 	}
 	return at >= 0
 }
 
-// drain commits a log's requests until none is waiting.
-func (s *Store) drain(ctx context.Context, log LogID) {
-	for group := s.nextGroup(log); len(group) > 0; group = s.nextGroup(log) {
-		s.commitGroup(ctx, log, group)
+// drain commits a log's requests for as long as its queue wants this committer.
+func (s *Store) drain(ctx context.Context, log LogID, q *queue) {
+	for group, d := s.nextGroup(log, q); len(group) > 0; group, d = s.nextGroup(log, q) {
+		s.settle(ctx, log, group, s.commitInTurn(ctx, log, group, d))
 		for _, r := range group {
 			close(r.done)
 		}
 	}
 }
 
-func (s *Store) nextGroup(log LogID) []*request {
+func (s *Store) nextGroup(log LogID, q *queue) ([]*request, *draft) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	queue, n := s.queues[log], 0
-	for events := 0; n < len(queue); n++ {
-		if events += len(queue[n].Events); n > 0 && events > maxGroupEvents {
+	if !q.wants(q.committers) {
+		if q.committers--; q.committers == 0 {
+			delete(s.queues, log)
+		}
+		return nil, nil
+	}
+	n := 0
+	for events := 0; n < len(q.waiting); n++ {
+		if events += len(q.waiting[n].Events); n > 0 && events > maxGroupEvents {
 			break
 		}
 	}
-	if n == 0 {
-		delete(s.queues, log)
-		return nil
-	}
-	s.queues[log] = slices.Clone(queue[n:])
-	return queue[:n]
+	group := q.waiting[:n]
+	q.waiting, q.latest = slices.Clone(q.waiting[n:]), newDraft(q.latest)
+	return group, q.latest
 }
 
-// commitGroup gives each request its outcome. If the database refuses the group's data, the requests are
-// tried one by one, so that only the one at fault fails.
-func (s *Store) commitGroup(ctx context.Context, log LogID, group []*request) {
-	err := s.commit(ctx, log, group)
+// settle gives each request the failure of its group's commit, if there was one. If the database refused the
+// group's data, the requests are tried one by one, so that only the one at fault fails.
+func (s *Store) settle(ctx context.Context, log LogID, group []*request, err error) {
 	if err == nil {
 		return
 	}
@@ -112,7 +137,7 @@ func (s *Store) commitGroup(ctx context.Context, log LogID, group []*request) {
 	alone := len(group) > 1 && refusal != nil && slices.Contains(dataErrorClasses, refusal.Code[:2])
 	for i, r := range group {
 		if r.err = err; alone {
-			s.commitGroup(ctx, log, group[i:i+1])
+			s.settle(ctx, log, group[i:i+1], s.commit(ctx, log, group[i:i+1], newDraft(nil)))
 		}
 	}
 }

@@ -38,7 +38,7 @@ func TestRequestsInOneCommitFailAlone(t *testing.T) {
 	for _, c := range cases {
 		group = append(group, &request{Batch: batchOf(c.events...)})
 	}
-	s.commitGroup(t.Context(), log, group)
+	commitTogether(t, s, log, group)
 	for i, c := range cases {
 		r := group[i]
 		if c.conflict != (problem.CodeOf(r.err) == problem.IDConflict) ||
@@ -48,7 +48,7 @@ func TestRequestsInOneCommitFailAlone(t *testing.T) {
 	}
 
 	refused, fine := &request{Batch: batchOf(newEventAt(now, "entity.id", "refused", "new", "word"))}, &request{Batch: batchOf(c)}
-	s.commitGroup(t.Context(), log, []*request{refused, fine})
+	commitTogether(t, s, log, []*request{refused, fine})
 	if refused.err == nil || fine.err != nil {
 		t.Errorf("beside a row that the database refuses (%v), a good one got %v", refused.err, fine.err)
 	}
@@ -62,4 +62,8 @@ func TestRequestsInOneCommitFailAlone(t *testing.T) {
 	if want := []string{old.ID.String(), a.ID.String(), b.ID.String() + "changed", c.ID.String()}; !slices.Equal(got, want) {
 		t.Errorf("stored %v, want %v", got, want)
 	}
+}
+
+func commitTogether(t *testing.T, s *Store, log LogID, group []*request) {
+	s.settle(t.Context(), log, group, s.commit(t.Context(), log, group, newDraft(nil)))
 }

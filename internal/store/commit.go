@@ -21,13 +21,14 @@ type newEvent struct {
 
 // commit stores a group in one transaction. It sets the outcome of each request, which holds only if it
 // returns nil.
-func (s *Store) commit(ctx context.Context, log LogID, group []*request) error {
+func (s *Store) commit(ctx context.Context, log LogID, group []*request, d *draft) error {
+	defer d.end()
 	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
 	defer cancel()
 	err := s.transact(ctx, s.writes, log, func(v *view) error {
 		// Under read committed, each statement after the lock sees all that earlier writers stored.
 		v.batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-		if err := v.append(ctx, group); err != nil {
+		if err := v.append(ctx, group, d); err != nil {
 			return err
 		}
 		// The row lock makes even a commit of duplicates alone wait for the disk, and for a standby.
@@ -48,19 +49,30 @@ func (s *Store) commit(ctx context.Context, log LogID, group []*request) error {
 
 const lockNotAvailable = "55P03"
 
-// lock queues the statements that make the view the log's one writer, and read its state.
-func (v *view) lock() {
+// enter queues the statements that ready the view for writing, and read the log's state under a locking clause.
+func (v *view) enter(locking string) {
 	v.queueSettings(plannerSettings)
 	v.batch.Queue(`SELECT pg_advisory_xact_lock_shared(`+string(writer)+`, $1)`, int32(v.log))
-	v.queueTip(` FOR NO KEY UPDATE`)
+	v.queueTip(locking)
 }
 
+// lock queues the statements that make the view the log's one writer, and read its state.
+func (v *view) lock() { v.enter(` FOR NO KEY UPDATE`) }
+
 // append locks the log and adds a group's new events. It leaves statements queued.
-func (v *view) append(ctx context.Context, group []*request) error {
-	v.lock()
-	fresh, err := v.sift(ctx, group)
-	if err == nil && len(fresh) > 0 {
-		err = v.write(ctx, group[0].Key, fresh)
+func (v *view) append(ctx context.Context, group []*request, d *draft) (err error) {
+	add := func() error {
+		fresh, err := v.sift(ctx, group)
+		if err != nil || len(fresh) == 0 {
+			return err
+		}
+		return v.write(ctx, group[0].Key, fresh, d)
+	}
+	if d.basis != nil {
+		err = v.aheadOf(ctx, d.basis, add)
+	} else {
+		v.lock()
+		err = add()
 	}
 	for _, r := range group {
 		r.receipt.AsOf, r.receipt.Fingerprint = v.head, v.fingerprint(v.root, v.head)
@@ -69,7 +81,7 @@ func (v *view) append(ctx context.Context, group []*request) error {
 }
 
 // write numbers events and stores them, and moves the view's state past them. It leaves statements queued.
-func (v *view) write(ctx context.Context, key Signer, events []newEvent) error {
+func (v *view) write(ctx context.Context, key Signer, events []newEvent, d *draft) error {
 	if v.dict.version() != v.words { // the cache is from before a restore
 		if err := v.completeDictionary(ctx, newDictionary()); err != nil {
 			return err
@@ -81,7 +93,7 @@ func (v *view) write(ctx context.Context, key Signer, events []newEvent) error {
 	enc := &encoder{months: v.months(), dict: v.dict, arena: make([]byte, 0, 4<<10)}
 	if len(events) < manyRows && !bulky(events) {
 		v.queueInsert(enc, events)
-	} else if err := v.copy(ctx, enc, events); err != nil {
+	} else if err := v.copy(ctx, enc, events, func() { d.publish(v, enc.dict, events) }); err != nil {
 		return err
 	}
 	if added := enc.dict.words[len(v.dict.words):]; len(added) > 0 {

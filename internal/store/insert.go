@@ -41,8 +41,9 @@ func (v *view) queueInsert(enc *encoder, events []newEvent) {
 	v.batch.Queue(insertSQL, args...)
 }
 
-func (v *view) copy(ctx context.Context, enc *encoder, events []newEvent) error {
-	stream := &copyStream{log: v.log, enc: enc, events: events, unread: []byte(copyHeader)}
+// copy stores events, and calls encoded as soon as enc has seen them all.
+func (v *view) copy(ctx context.Context, enc *encoder, events []newEvent, encoded func()) error {
+	stream := &copyStream{log: v.log, enc: enc, events: events, encoded: encoded, unread: []byte(copyHeader)}
 	_, err := v.conn.PgConn().CopyFrom(ctx, stream, "COPY "+insertedColumns+" FROM STDIN (FORMAT binary)")
 	return Unavailable(err)
 }
@@ -58,6 +59,7 @@ type copyStream struct {
 	log         LogID
 	enc         *encoder
 	events      []newEvent
+	encoded     func()
 	buf, unread []byte
 }
 
@@ -68,6 +70,7 @@ func (c *copyStream) Read(p []byte) (int, error) {
 		}
 		if len(c.events) == 0 {
 			c.buf = append(c.buf, copyTrailer...)
+			c.encoded()
 		}
 		c.unread = c.buf
 	}

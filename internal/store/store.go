@@ -1,8 +1,8 @@
 // Package store keeps logs of events in PostgreSQL. It knows no keys: restricted values pass through it
 // encrypted.
 //
-// Everything rests on one invariant. A writer locks its log's row, numbers its events from the head, and
-// moves the head in the same transaction. So seq has no gaps and follows commit order, a transaction that
+// Everything rests on one invariant. A writer locks its log's row, stores events that are numbered from the head,
+// and moves the head in the same transaction. So seq has no gaps and follows commit order, a transaction that
 // sees head H sees exactly the events up to H, and a snapshot is one number.
 //
 // Counts come from tallies, which a background job keeps for the events up to the log's tallied mark, and
@@ -64,11 +64,12 @@ type Store struct {
 
 	dictionaries *otter.Cache[LogID, *dictionary]
 	traces       sync.Map                       // the last *storedTrace seen of each LogID that has been purged
+	overtaken    sync.Map                       // when each LogID was last found to have another writer
 	months       atomic.Pointer[map[int16]bool] // those known to have a partition
 
 	mu       sync.Mutex
-	queues   map[LogID][]*request // has an entry for each log whose committer is running
-	appended int                  // events, since [Store.awaitPass] last looked
+	queues   map[LogID]*queue // of each log that has a committer running
+	appended int              // events, since [Store.awaitPass] last looked
 }
 
 // Open connects to a database.
@@ -78,7 +79,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{
-		queues: map[LogID][]*request{},
+		queues: map[LogID]*queue{},
 		dictionaries: otter.Must(&otter.Options[LogID, *dictionary]{
 			MaximumWeight: dictionaryMemory,
 			Weigher:       func(_ LogID, d *dictionary) uint32 { return d.memory() },

@@ -28,15 +28,17 @@ func (s *Store) Transact(ctx context.Context, do func(pgx.Tx) error) error {
 }
 
 // viewIn returns a view of a log in a transaction that the caller ends.
-func (s *Store) viewIn(tx pgx.Tx, log LogID) *view {
-	return &view{store: s, log: log, conn: tx.Conn(), batch: &pgx.Batch{}, rowBuffer: new(rowBuffer)}
+func (s *Store) viewIn(tx pgx.Tx, log LogID) *view { return s.viewOn(tx.Conn(), log) }
+
+func (s *Store) viewOn(conn *pgx.Conn, log LogID) *view {
+	return &view{store: s, log: log, conn: conn, batch: &pgx.Batch{}, rowBuffer: new(rowBuffer)}
 }
 
 // AppendIn is [Store.Append] as part of a transaction of [Store.Transact]. The log stays locked until that
 // ends, so little should follow. A transaction that locks both of a tenant's logs takes the system log last.
 func (s *Store) AppendIn(ctx context.Context, tx pgx.Tx, log LogID, batch Batch) (Receipt, error) {
 	v, r := s.viewIn(tx, log), &request{Batch: batch}
-	err := v.append(ctx, []*request{r})
+	err := v.append(ctx, []*request{r}, newDraft(nil))
 	if err == nil {
 		err = v.flush(ctx)
 	}

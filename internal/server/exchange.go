@@ -20,6 +20,7 @@ import (
 type exchange struct {
 	http.ResponseWriter
 	front  *Front
+	conn   *conn // nil unless the request came through [Front.Serve]
 	id     [1]string
 	tenant string // empty until a key has been checked
 	ticket admit.Ticket
@@ -47,6 +48,7 @@ func (f *Front) observe(next http.Handler) http.Handler {
 		ctx, cancel := context.WithCancelCause(r.Context())
 		defer cancel(nil)
 		x := &exchange{ResponseWriter: w, front: f, cancel: cancel}
+		x.conn, _ = ctx.Value(connKey{}).(*conn)
 		x.id[0] = hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), rand.Uint64()))
 		w.Header()["X-Request-Id"] = x.id[:]
 		if r.ContentLength != 0 { // net/http waits for a body that nobody has read

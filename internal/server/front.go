@@ -71,9 +71,9 @@ func (f *Front) newRouter() *chi.Mux {
 // or else call [admit.Prepay].
 func (f *Front) admit(w http.ResponseWriter, r *http.Request, h admit.Holder, handle func() error) {
 	x, seats := exchangeOf(w), 1
-	if c, ok := r.Context().Value(connKey{}).(*conn); ok {
-		c.keyed.Store(true)
-		seats += c.header / shortHeader
+	if x.conn != nil {
+		x.conn.keyed.Store(true)
+		seats += x.conn.header / shortHeader
 	}
 	x.tenant, x.timeout = h.Tenant, time.AfterFunc(f.settings.RequestTimeout, x.expire)
 	defer x.timeout.Stop()

@@ -16,14 +16,25 @@ func respond(w http.ResponseWriter, status int, contentType string, parts ...[]b
 	for _, part := range parts {
 		length += len(part)
 	}
-	exchangeOf(w).length = length
+	x := exchangeOf(w)
+	x.length = length
 	header := w.Header()
 	header["Content-Type"], header["Content-Length"] = []string{contentType}, []string{strconv.Itoa(length)}
 	header["Cache-Control"], header["X-Content-Type-Options"] = noStore, noSniff
 	w.WriteHeader(status)
-	for _, part := range parts {
-		_, _ = w.Write(part) // nobody is left to tell
+	write := func() { // if it fails, nobody is left to tell
+		for _, part := range parts {
+			_, _ = w.Write(part)
+		}
 	}
+	if x.conn == nil || length > maxGathered {
+		write()
+		return
+	}
+	x.conn.gather(func() {
+		write()
+		_ = http.NewResponseController(w).Flush()
+	})
 }
 
 // respondJSON sends a value as the whole answer.

@@ -55,3 +55,19 @@ func chooseMode() func(context.Context, *pgx.ConnConfig) error {
 		return nil
 	}
 }
+
+const tunedKey = "tuned"
+
+// forReads returns a pool's settings with a hook that gives each session those of a read once and for all, unless
+// the session is a pooler's or is on Citus. That spares each read the setting of them.
+func forReads(config *pgxpool.Config) *pgxpool.Config {
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		tag, err := conn.Exec(ctx, `SELECT `+sessionSettings+` WHERE pg_backend_pid() = $1::bigint AND NOT `+onCitus,
+			pgx.QueryExecModeExec, conn.PgConn().PID())
+		conn.PgConn().CustomData()[tunedKey] = tag.RowsAffected() == 1
+		return err
+	}
+	return config
+}
+
+func tuned(conn *pgx.Conn) bool { return conn.PgConn().CustomData()[tunedKey] == true }

@@ -39,7 +39,7 @@ func (s *Store) AddReplica(ctx context.Context, url string) error {
 		return err
 	}
 	config.ConnConfig.ConnectTimeout = replicaTimeout
-	pool, err := pgxpool.NewWithConfig(ctx, config)
+	pool, err := pgxpool.NewWithConfig(ctx, forReads(config))
 	if err == nil {
 		s.replicas = append(s.replicas, &replica{pool: pool})
 	}

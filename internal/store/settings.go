@@ -2,17 +2,27 @@ package store
 
 import (
 	"context"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 )
 
-// Every setting here ends with its transaction, so that sessions can be shared. The SQL gives values of no use.
+// Settings end with their transaction, so that sessions can be shared; [forReads] has the one exception. The SQL
+// gives values of no use.
+
+const onCitus = `(to_regclass('pg_dist_partition') IS NOT NULL)`
 
 // plannerSettings leaves a query one plan: the index that it names, read in order, planned once. It goes in a
 // query on the log's row, which Citus runs on the log's worker: its coordinator cannot work under them.
 const plannerSettings = `set_config('plan_cache_mode', 'force_generic_plan', true) || set_config('jit', 'off', true)
 	|| set_config('enable_seqscan', 'off', true) || set_config('enable_bitmapscan', 'off', true)
 	|| set_config('enable_sort', 'off', true) || set_config('max_parallel_workers_per_gather', '0', true)`
+
+// readSettings keeps a frozen server from holding a snapshot for ever, and with it dead rows and partitions.
+const readSettings = plannerSettings + ` || set_config('idle_in_transaction_session_timeout', '5min', true)`
+
+// sessionSettings are readSettings for a whole session.
+var sessionSettings = strings.ReplaceAll(readSettings, "true)", "false)")
 
 // besideLog ends a query for settings that gives one row, and runs wherever log $1 is or was.
 const besideLog = ` FROM (SELECT count(*) FROM logs WHERE id = $1) one`

@@ -86,11 +86,11 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		}),
 	}
 	s.months.Store(&map[int16]bool{})
-	if s.reads, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+	if s.reads, err = pgxpool.NewWithConfig(ctx, forReads(config.Copy())); err != nil {
 		return nil, err
 	}
-	if s.writes, err = pgxpool.NewWithConfig(ctx, config.Copy()); err == nil {
-		err = s.writes.QueryRow(ctx, `SELECT to_regclass('pg_dist_partition') IS NOT NULL`).Scan(&s.citus)
+	if s.writes, err = pgxpool.NewWithConfig(ctx, config); err == nil {
+		err = s.writes.QueryRow(ctx, `SELECT `+onCitus).Scan(&s.citus)
 	}
 	if err != nil {
 		s.Close()

@@ -99,9 +99,6 @@ func (s *Store) read(ctx context.Context, log LogID, hasty bool, work func(*view
 	return err
 }
 
-// readSettings keeps a frozen server from holding a snapshot for ever, and with it dead rows and partitions.
-const readSettings = plannerSettings + ` || set_config('idle_in_transaction_session_timeout', '5min', true)`
-
 // beginRead locks events before it takes its snapshot, since TRUNCATE hides rows even from older snapshots. On
 // Citus the lock would go to every node, so purges there truncate no partition that has rows.
 func (v *view) beginRead() {
@@ -109,8 +106,11 @@ func (v *view) beginRead() {
 	if !v.store.citus {
 		v.batch.Queue(`LOCK TABLE ONLY events IN ACCESS SHARE MODE`)
 	}
-	v.batch.Queue(`SELECT `+stateColumns+`, `+readSettings+` FROM logs WHERE id = $1`, int32(v.log)).
-		QueryRow(func(row pgx.Row) error { return v.scan(row, 1) })
+	sql := `SELECT ` + stateColumns + `, ` + readSettings + ` FROM logs WHERE id = $1`
+	if tuned(v.conn) {
+		sql = `SELECT ` + stateColumns + `, NULL FROM logs WHERE id = $1`
+	}
+	v.batch.Queue(sql, int32(v.log)).QueryRow(func(row pgx.Row) error { return v.scan(row, 1) })
 }
 
 // flush sends the queued statements, and runs their callbacks.

@@ -45,7 +45,9 @@ func explain(t *testing.T, s *Store) *explainer {
 	x := &explainer{parents: map[string]string{}}
 	config := s.reads.Config()
 	config.MaxConns = 1
+	tune := config.AfterConnect
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		check(t, tune(ctx, conn))
 		_, err := conn.Exec(ctx, `LOAD 'auto_explain'; SET auto_explain.log_min_duration = 0; SET auto_explain.log_analyze = on;
 			SET auto_explain.log_timing = off; SET auto_explain.log_format = json; SET auto_explain.log_level = notice`)
 		return err

@@ -107,7 +107,7 @@ func (v *view) countLocated(ctx context.Context, total *int64, sel selection, te
 func (v *view) weigh(ctx context.Context, p *plan) error {
 	_, seconds, _ := p.split(second)
 	firstSeconds, hours, lastSeconds := seconds.split(hour)
-	firstHours, days, lastHours := hours.split(day)
+	days := hours.rounded(day) // an hour's row is large and has a page of its own, so it pays to subtract a few
 	for i := range p.sources {
 		s := &p.sources[i]
 		s.exactSize, s.vagueSize = 0, 0
@@ -115,11 +115,14 @@ func (v *view) weigh(ctx context.Context, p *plan) error {
 		sum := func(unit string, p period, length event.Micros) string {
 			return "(SELECT coalesce(sum(n), 0) FROM " + unit + "_tallies WHERE log = $1 AND term = wanted" + q.units(unit, p, length) + ")"
 		}
+		signed := func(from, to event.Micros) string {
+			return q.bind(cmp.Compare(to, from)) + "::integer * " + sum("hour", period{min(from, to), max(from, to)}, hour)
+		}
 		over := func(terms []term, sum string) string {
 			return "(SELECT coalesce(sum(" + sum + "), 0)::bigint FROM unnest(" + q.bind(terms) + "::integer[]) wanted)"
 		}
 		v.queue(q, "SELECT "+over(s.vague, sum("hour", p.period, hour))+", "+
-			over(s.exact, sum("hour", firstHours, hour)+" + "+sum("day", days, day)+" + "+sum("hour", lastHours, hour))).
+			over(s.exact, signed(hours.from, days.from)+" + "+sum("day", days, day)+" + "+signed(days.to, hours.to))).
 			QueryRow(func(row pgx.Row) error { return row.Scan(&s.vagueSize, &s.exactSize) })
 		if len(s.exact) > 0 {
 			v.addSeconds(&s.exactSize, s.exact, firstSeconds, lastSeconds)

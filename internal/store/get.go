@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 
@@ -59,7 +60,8 @@ func (v *view) queueByID(ids []uuid.UUID, shape *shape, sel selection) {
 			keys = append(keys, keyset.Key{Timestamp: at, ID: id})
 		}
 	}
-	slices.SortFunc(keys, keyset.OldestFirst.Compare) // neighbours share the upper pages of the index
+	// Neighbours share the upper pages of the index.
+	slices.SortFunc(keys, func(a, b keyset.Key) int { return cmp.Compare(a.Timestamp, b.Timestamp) })
 	sel.period = periodOf(ids)
 	q := v.newQuery()
 	v.queue(q, "SELECT "+shape.narrow+" FROM events WHERE loose AND id = ANY("+q.ids(ids)+")"+q.matching(sel)+

@@ -10,14 +10,7 @@ const answerFactor = 3
 
 // sizeOf returns about as many bytes as e takes as JSON.
 func sizeOf(e *event.Event) int {
-	size := 128
-	for _, value := range &e.Values {
-		size += len(value)
-	}
-	for _, label := range e.Labels {
-		size += len(label.Key) + len(label.Value) + len(`"":"",`)
-	}
-	return size
+	return 128 + e.Size() + len(e.Labels)*len(`"":"",`)
 }
 
 // bulky reports whether a few events are too large for one statement, which holds several copies of them.

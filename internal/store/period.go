@@ -48,6 +48,14 @@ func (p period) split(unit event.Micros) (before, whole, after period) {
 	return period{p.from, whole.from}, whole, period{whole.to, p.to}
 }
 
+// rounded returns p with each end moved to the nearest start of a unit, or nothing if p is no longer than one.
+func (p period) rounded(unit event.Micros) period {
+	if p.to-p.from <= unit {
+		return period{p.from, p.from}
+	}
+	return period{nth(floor(p.from+unit/2, unit), unit).from, nth(floor(p.to+unit/2, unit), unit).from}
+}
+
 // A direction is the way in which a read moves through time.
 type direction bool
 

@@ -67,7 +67,9 @@ func decodeSeconds(runs []byte) iter.Seq2[int, int64] {
 			}
 			runs = runs[size:]
 			n := int64(1)
-			if step&1 != 0 {
+			if step&1 != 0 && len(runs) > 0 && runs[0]&0x81 == 0 { // a small count, as most are
+				n, runs = int64(runs[0]>>1), runs[1:]
+			} else if step&1 != 0 {
 				n, size = binary.Varint(runs)
 				runs = runs[max(size, 0):]
 			}

@@ -61,6 +61,7 @@ func serveCommand() *cobra.Command {
 			cmd.Print(greeting)
 			front := server.NewFront(db.log, listen.limits, int(db.store.Pool().Config().MaxConns))
 			background := admit.NewBackground(listen.limits.Memory)
+			front.Gate.BorrowFrom(background)
 			return serve(ctx,
 				metrics(db.log, front, sampleBudgets(background.Usage), sampleDatabase(db, services)),
 				func(ctx context.Context) error { return errors.Join(db.watch(ctx), withdraw()) },

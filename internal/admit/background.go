@@ -6,8 +6,9 @@ import (
 	"sync/atomic"
 )
 
-// A Background holds the budgets of a server's jobs. Requests have no part in them, nor jobs in those of
-// requests, so neither starves the other. Webhooks have their own, since they hold it while a receiver answers.
+// A Background holds the budgets of a server's jobs. Jobs have no part in those of requests, and only an outsize
+// request takes a turn in theirs, so neither starves the other. Webhooks have their own, since they hold it while
+// a receiver answers.
 type Background struct {
 	jobs, webhooks *budget
 	arrivals       atomic.Uint64

@@ -53,6 +53,42 @@ func TestEveryJobGoesOnWithinTheBudget(t *testing.T) {
 	})
 }
 
+func TestAnOutsizeRequestTakesTurnsWithJobs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, b := NewGate(limits), NewBackground(512*mib)
+		g.BorrowFrom(b)
+		var running, steps, served atomic.Int64
+		alone := func(count *atomic.Int64) (done func()) {
+			if count.Add(1); running.Add(1) > 1 {
+				t.Error("a job and an outsize request ran together")
+			}
+			return func() { running.Add(-1) }
+		}
+		var both sync.WaitGroup
+		end := time.Now().Add(time.Minute)
+		both.Go(func() {
+			for time.Now().Before(end) {
+				_ = Step(b.Bind(t.Context()), "reports", 24*mib, func(context.Context) error {
+					defer alone(&steps)()
+					time.Sleep(2 * time.Second)
+					return nil
+				})
+			}
+		})
+		for range 5 {
+			both.Go(func() {
+				for time.Now().Before(end) {
+					_ = occupy(t.Context(), g, Holder{"acme", Ingest}, 270*mib, time.Second, func() func() { return alone(&served) })
+				}
+			})
+		}
+		both.Wait()
+		if u := b.Usage()[0]; steps.Load() < 15 || served.Load() < 15 || u.Used != 0 {
+			t.Errorf("after %d steps and %d requests: %+v", steps.Load(), served.Load(), u)
+		}
+	})
+}
+
 func TestReceiversThatHangKeepNoOtherPartyWaiting(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := NewBackground(512 * mib)

@@ -7,7 +7,7 @@
 // Those alone may pass a holder that waits with nothing, so the largest request gets its turn too.
 //
 // No request waits for a budget while it holds any of that one or of a later one, in the order streams,
-// bodies, turns, memory. So there is no deadlock. Work that finds that it needs more memory, and cannot have it
+// bodies, turns, memory, jobs. So there is no deadlock. Work that finds that it needs more memory, and cannot have it
 // at once, gives everything back and starts again when it can have that much.
 //
 // Jobs share the budgets of the [Background] by the same rule. They are never refused, and wait instead.

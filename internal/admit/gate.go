@@ -19,6 +19,7 @@ type Limits struct {
 // A Gate holds the budgets of one server.
 type Gate struct {
 	seats, streams, bodies, turns, memory *budget
+	lender                                *budget // or nil
 	patience                              time.Duration
 	arrivals                              atomic.Uint64
 }
@@ -32,6 +33,10 @@ func NewGate(l Limits) *Gate {
 	g.bodies.most -= l.Body + g.bodies.reserve()
 	return g
 }
+
+// BorrowFrom makes a request whose input is far beyond the gate's memory take that of b's jobs as well, so that it
+// does not come on top of them. Call it before any request.
+func (g *Gate) BorrowFrom(b *Background) { g.lender = b.jobs }
 
 // A Usage is the state of one budget.
 type Usage struct {

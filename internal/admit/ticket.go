@@ -15,6 +15,8 @@ type Ticket struct {
 
 	mu      sync.Mutex
 	memory  claim
+	loan    claim // on the gate's lender
+	owed    int   // of that, before the work may go on
 	needs   [parts]atomic.Int64
 	wanted  int  // by work that has been told to stop
 	metered bool // the work can still start again
@@ -54,7 +56,7 @@ func (g *Gate) Run(ctx context.Context, t *Ticket, h Holder, seats int, work fun
 	arrival := g.arrivals.Add(1)
 	on := func(b *budget) claim { return claim{budget: b, holder: h, arrival: arrival} }
 	t.seat, t.stream, t.body, t.turn, t.memory = on(g.seats), on(g.streams), on(g.bodies), on(g.turns), on(g.memory)
-	t.patience = g.patience
+	t.loan, t.patience = on(g.lender), g.patience
 	if err := t.seat.await(ctx, seats, 0); err != nil {
 		return err
 	}
@@ -89,7 +91,10 @@ func (t *Ticket) start(ctx context.Context, memory int) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.needs, t.metered = [parts]atomic.Int64{}, true
-	return t.memory.await(ctx, memory, t.patience)
+	if err := t.memory.await(ctx, memory, t.patience); err != nil || t.owed == 0 {
+		return err
+	}
+	return t.loan.await(ctx, t.owed, t.patience)
 }
 
 // Receive calls upload while the request holds no turn. upload may call [Ticket.ReserveStream] and then
@@ -139,7 +144,14 @@ func (t *Ticket) Need(part Part, bytes int) error {
 	for i := range t.needs {
 		total += int(t.needs[i].Load())
 	}
-	if !t.metered || t.memory.grow(total) {
+	if !t.metered {
+		return nil
+	}
+	// Input is estimated from well above, so only beyond this is it sure to outgrow what one claim counts for.
+	if part == Input && t.loan.budget != nil && bytes > t.memory.size*3/2 {
+		t.owed = bytes
+	}
+	if t.memory.grow(total) && (t.owed == 0 || t.loan.grow(t.owed)) {
 		return nil
 	}
 	if t.wanted = total; growing {
@@ -155,6 +167,7 @@ func (t *Ticket) Keep(bytes int) (wanted int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.memory.shrink(bytes)
+	t.loan.shrink(bytes - t.memory.amount)
 	wanted, t.wanted, t.metered = t.wanted, 0, false
 	return wanted
 }

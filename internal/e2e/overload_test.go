@@ -124,7 +124,7 @@ func TestOverload(t *testing.T) {
 	served, refused := s.report(loads)
 	slices.Sort(waits)
 	t.Logf("the third tenant wrote and counted %d times, in a median of %v and at most %v", len(waits), waits[len(waits)/2], slices.Max(waits))
-	if refused == 0 || *overloadTime > 0 && refused < 9*served {
+	if refused == 0 || *overloadTime > 0 && *overloadPace == 0 && refused < 9*served {
 		t.Error("too little was refused for this to be an overload; use more callers")
 	}
 

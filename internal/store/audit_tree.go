@@ -54,7 +54,7 @@ func (a *Audit) advance(ctx context.Context, v *view) error {
 		Audit: a, view: v, stumps: stumps, blocks: v.queueBlocks(wanted), commits: v.queueCommits(next-1, end),
 		marker: newMarker(a.Key), filer: newFiler(v.dict, a.Session),
 	}
-	if err := v.eachRow(ctx, a.Key, a.read, end, l.row); err != nil {
+	if err := v.eachRow(ctx, a.Key, everything.between(a.read, end), l.row); err != nil {
 		return err
 	}
 	l.reach(max(end, a.Size()))

@@ -28,13 +28,13 @@ type storedRow struct {
 	leaf   proof.Hash
 }
 
-// eachRow yields the rows of a range of seq in order, and holds one at a time. It trusts nothing in them.
-func (v *view) eachRow(ctx context.Context, key Key, after, upTo int64, yield func(*storedRow)) error {
+// eachRow yields the rows of a selection in order of seq, and holds one at a time. It trusts nothing in them.
+func (v *view) eachRow(ctx context.Context, key Key, sel selection, yield func(*storedRow)) error {
 	dec := decoder{shape: wholeShape, dict: v.dict}
 	var digester proof.Digester
 	var r storedRow
 	q := v.newQuery()
-	v.queue(q, "SELECT "+wholeShape.whole+", month, loose"+q.bySeq(everything.between(after, upTo))+" ORDER BY seq_block(seq), seq").
+	v.queue(q, "SELECT "+wholeShape.whole+", month, loose"+q.bySeq(sel)+" ORDER BY seq_block(seq), seq").
 		Query(func(rows pgx.Rows) error {
 			for rows.Next() {
 				r.raw, r.sealed = rows.RawValues(), nil

@@ -154,7 +154,7 @@ func (t *Tree) piecesOf(ctx context.Context, b int64) ([]proof.Node, error) {
 	}
 	var pieces []proof.Node
 	t.view.queueStumps(func(s stump) { pieces = append(pieces, s.Node) }, `block = $2`, b)
-	err := t.view.eachRow(ctx, t.key, b<<blockLevel, (b+1)<<blockLevel, func(r *storedRow) {
+	err := t.view.eachRow(ctx, t.key, everything.between(b<<blockLevel, (b+1)<<blockLevel), func(r *storedRow) {
 		if r.sealed != nil {
 			pieces = append(pieces, proof.Node{Last: r.seq, Hash: r.leaf})
 		}

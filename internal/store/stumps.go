@@ -173,8 +173,11 @@ func withSiblings(blocks []int64, head int64) []int64 {
 
 // leavesOf computes some leaves of one block. Each must have its mark.
 func (v *view) leavesOf(ctx context.Context, key Key, seqs *roaring64.Bitmap, marks []byte) (leaves []proof.Node, err error) {
-	marker, first, last := newMarker(key), int64(seqs.Minimum()), int64(seqs.Maximum())
-	err = v.eachRow(ctx, key, first-1, last, func(r *storedRow) {
+	marker, sel := newMarker(key), everything.between(int64(seqs.Minimum())-1, int64(seqs.Maximum()))
+	if int64(seqs.GetCardinality()) < sel.asOf-sel.afterSeq { // the rows that stay need not be decrypted and hashed
+		sel = sel.and(func(q *query) string { return isAmong("seq", q.bind(seqs.ToArray())) })
+	}
+	err = v.eachRow(ctx, key, sel, func(r *storedRow) {
 		if r.sealed != nil && marker.has(marks, r.seq, r.leaf) && seqs.CheckedRemove(uint64(r.seq)) {
 			leaves = append(leaves, proof.Node{Last: r.seq, Hash: r.leaf})
 		}

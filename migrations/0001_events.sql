@@ -65,7 +65,7 @@ CREATE TABLE blocks (
     PRIMARY KEY (log, block)
 );
 
--- The hashes of the purged subtrees that end in a block.
+-- The hashes of the purged subtrees that end in a block, and their seals.
 CREATE TABLE stumps (
     block bigint NOT NULL,
     log   integer NOT NULL,

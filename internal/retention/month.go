@@ -122,7 +122,7 @@ func (d *drop) prepare(ctx context.Context, log store.LogID) (err error) {
 	return d.Store.TallyThrough(ctx, log, due.Through)
 }
 
-// purge takes the lock of the holds only when the long work is done, so a hold that is placed meanwhile wins.
+// purge does the long work first, so a hold or an event that comes meanwhile does not wait, and wins.
 func (d *drop) purge(ctx context.Context, tx pgx.Tx) (err error) {
 	consents := map[store.LogID]store.Consent{}
 	err = d.each(func(log store.LogID) error {
@@ -135,17 +135,13 @@ func (d *drop) purge(ctx context.Context, tx pgx.Tx) (err error) {
 	if d.purges, err = d.Store.PurgeMonth(ctx, tx, d.Month, consents); err != nil {
 		return err
 	}
-	err = d.each(func(log store.LogID) error {
-		if err := d.check(ctx, tx, log); err != nil {
-			return err
-		}
-		return d.release(ctx, tx, log, d.stretches[log], d.purges[log])
-	})
+	err = d.each(func(log store.LogID) error { return d.release(ctx, tx, log, d.stretches[log], d.purges[log]) })
 	if err != nil {
 		return err
 	}
 	for try := 1; ; try++ {
-		if err := d.finish(ctx, tx); !errors.Is(err, store.ErrBusy) || try == lockTries {
+		err := pgx.BeginFunc(ctx, tx, func(savepoint pgx.Tx) error { return d.finish(ctx, savepoint) })
+		if !errors.Is(err, store.ErrBusy) || try == lockTries {
 			return err
 		}
 		time.Sleep(lockPause)
@@ -158,18 +154,18 @@ const (
 	lockPause = 250 * time.Millisecond
 )
 
-// finish is the part for which writers wait. It is a savepoint, so if it fails they go on.
+// finish is the part for which holds, report runs and writers wait. If it fails, its savepoint lets them go on.
 func (d *drop) finish(ctx context.Context, tx pgx.Tx) error {
-	if err := d.each(func(log store.LogID) error { return d.purges[log].CatchUp(ctx) }); err != nil {
-		return err
-	}
-	return pgx.BeginFunc(ctx, tx, func(tx pgx.Tx) error {
-		err := d.each(func(log store.LogID) error {
+	for _, step := range [...]func(store.LogID) error{
+		func(log store.LogID) error { return d.check(ctx, tx, log) },
+		func(log store.LogID) error { return d.purges[log].CatchUp(ctx) },
+		func(log store.LogID) error {
 			return d.publish(ctx, tx, d.as[log], d.stretches[log], d.purges[log], ledger.Purge{Month: d.Month.String()})
-		})
-		if err != nil {
+		},
+	} {
+		if err := d.each(step); err != nil {
 			return err
 		}
-		return d.Truncate(ctx, tx, d.purges)
-	})
+	}
+	return d.Truncate(ctx, tx, d.purges)
 }

@@ -185,8 +185,8 @@ func TestAMonthGoesByRowsIfAnythingInItMustStay(t *testing.T) {
 
 func TestAMonthWaitsForOlderReadsAndKeepsNoWriterWaiting(t *testing.T) {
 	f := startDue(t)
-	flow := func(id string, hours time.Duration) event {
-		return f.plain(event{"timestamp": stamp(month(0).Add(hours * time.Hour)), "parent_flow.correlation_id": id})
+	flow := func(id string, hours int) event {
+		return f.plain(event{"timestamp": stamp(month(0).Add(time.Duration(hours) * time.Hour)), "parent_flow.correlation_id": id})
 	}
 	severed := f.log[slices.IndexFunc(f.log, func(e event) bool { return e["parent_flow.correlation_id"] != "" })]["parent_flow.correlation_id"]
 	f.addYoung(f.site, flow(severed, 0), flow("intact", 1))

@@ -160,7 +160,7 @@ func (d *drop) finish(ctx context.Context, tx pgx.Tx) error {
 		func(log store.LogID) error { return d.check(ctx, tx, log) },
 		func(log store.LogID) error { return d.purges[log].CatchUp(ctx) },
 		func(log store.LogID) error {
-			return d.publish(ctx, tx, d.as[log], d.stretches[log], d.purges[log], ledger.Purge{Month: d.Month.String()})
+			return d.publish(ctx, tx, d.as[log], d.stretches[log], d.purges[log], ledger.Purge{Month: d.YearMonth()})
 		},
 	} {
 		if err := d.each(step); err != nil {

@@ -93,6 +93,7 @@ func (s *Service) purgeDueMonths(ctx context.Context) error {
 			operators = append(operators, p)
 		}
 	}
+	//completeness:ignore a month goes only if the archive has each of its events
 	s.PurgeMonths(ctx, operators)
 	return nil
 }

@@ -85,8 +85,8 @@ type Partition struct {
 	start time.Time
 }
 
-// String returns the year and month.
-func (p Partition) String() string { return p.start.Format("2006-01") }
+// YearMonth returns the month as in 2026-11.
+func (p Partition) YearMonth() string { return p.start.Format("2006-01") }
 
 func (p Partition) period() period {
 	return period{event.MicrosOf(p.start), event.MicrosOf(p.start.AddDate(0, 1, 0))}

@@ -73,3 +73,19 @@ func TestABatchIsBoundedByWhatItHasToDo(t *testing.T) {
 		})
 	}
 }
+
+func TestABatchOverEventsThatHaveGoneIsBoundedByItsCommits(t *testing.T) {
+	g := newGrove(t)
+	for range 5 {
+		g.append(2)
+	}
+	for limit, want := range map[int]int64{3: 6 + commitsLag, 6: 1 << 20} {
+		check(t, g.store.read(t.Context(), g.log, false, func(v *view) error {
+			got, err := v.withinCommits(t.Context(), everything.between(0, 1<<20), limit)
+			if got != want {
+				t.Errorf("%d commits take it to seq %d, want %d", limit, got, want)
+			}
+			return err
+		}))
+	}
+}

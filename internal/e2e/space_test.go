@@ -141,16 +141,21 @@ func TestCommitsGoFarBehindAPurge(t *testing.T) {
 		f.log.add(events...)
 		return f.append(events...)
 	}
-	held, old := commit(2, event{"actor.id": "held"}), commit(3, nil)
+	held, old := commit(2, event{"actor.id": "held"}), commit(3, event{"activity_group": "brief"})
 	commit(9000, nil)
 	recent := commit(9000, nil)
 	last := commit(1, nil)
+	at := func(r receipt) string {
+		return fmt.Sprintf("retained_only=true&as_of=%d&fingerprint=%s", r.AsOf, r.Fingerprint)
+	}
+	call[event](f.caller, settingPolicy(`{"keep":"2s","activity_group":"brief"}`))
+	f.awaitAge()
+	f.purge(having("activity_group", "brief")) // it looks far beyond the last event that it takes
+	f.refused(get("/v1/events?"+at(old)), "purged", "no longer be checked")
+
 	f.holdAll([]url.Values{{"actor_id": {"held"}}}).purgeUnheld()
 	if n := scalar[int](t, f.site, `SELECT count(*) FROM commits WHERE log = `+acmeLog); n != 4 {
 		t.Errorf("%d of 5 commits are left, want all but the second", n)
-	}
-	at := func(r receipt) string {
-		return fmt.Sprintf("retained_only=true&as_of=%d&fingerprint=%s", r.AsOf, r.Fingerprint)
 	}
 	for _, r := range []receipt{held, recent, last} {
 		f.agree(at(r))

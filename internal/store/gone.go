@@ -90,7 +90,7 @@ func (v *view) disown(ctx context.Context, mark Mark) error {
 	switch {
 	case err != nil:
 		return err
-	case mark.Seq <= trace.Last()-commitsLag && mark.Fingerprint.Purges <= uint32(v.purges):
+	case mark.Seq <= min(trace.Last(), v.head-commitsLag) && mark.Fingerprint.Purges <= uint32(v.purges):
 		return problem.New(problem.Purged, "the log has been purged far beyond seq %d, so the cursor or fingerprint from there "+
 			"can no longer be checked; start a new read without it", mark.Seq)
 	}

@@ -147,5 +147,5 @@ func TestOverload(t *testing.T) {
 	}
 	f.agreeOnAll()
 	f.awaitRest()
-	f.staysUnder(480) // of 512
+	f.staysUnder(480) // of the 512 of --memory
 }

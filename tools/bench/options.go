@@ -21,6 +21,7 @@ type options struct {
 
 	only, skip               *regexp.Regexp
 	duration, ingestDuration time.Duration
+	warmUp                   time.Duration
 	ingestCount, walkCount   int
 
 	savePath, smallerPath string
@@ -45,6 +46,7 @@ func parseOptions(args []string) (options, error) {
 	flags.Func("run", "run only the operations that match this `regexp`", pattern(&o.only))
 	flags.Func("skip", "leave out the operations that match this `regexp`", pattern(&o.skip))
 	flags.DurationVar(&o.duration, "time", 500*time.Millisecond, "time for each measurement of a read")
+	flags.DurationVar(&o.warmUp, "warm-up", 0, "more time for which each contender is warmed up before eight clients are timed")
 	flags.DurationVar(&o.ingestDuration, "ingest-time", 5*time.Second, "most time for each measurement of ingest, but for import and the other sources")
 	flags.IntVar(&o.ingestCount, "ingest", 200_000, "most events for each measurement of ingest; a quarter of this one at a time;\nalso the size of the scratch log of a purge or an erasure")
 	flags.IntVar(&o.walkCount, "walk", 1_000_000, "about how many events a walk, a report or an export covers")

@@ -123,6 +123,10 @@ func (t *trial) measure(ctx context.Context, c contender, warming, timed phase, 
 			return timing{}, err
 		}
 		warm, err := drive(ctx, calls, clients, t.duration/4, 1)
+		// Each process of PostgreSQL maps a buffer the first time that it reads it, and ours are as new as this run.
+		for until := time.Now().Add(t.warmUp); clients > 1 && err == nil && time.Now().Before(until); {
+			warm, err = drive(ctx, calls, clients, time.Until(until)+t.duration/4, 1)
+		}
 		if err != nil {
 			return timing{}, err
 		}

@@ -43,7 +43,7 @@ can simply be run again.`,
 	once(flags, "encoding", "the `ENCODING` of files that are not Unicode, such as windows-1252", setText(&o.Encoding))
 	once(flags, "rejects", "set bad records aside in `FILE` and go on, where the first would stop the import", setText(&r.rejects))
 	flags.BoolVar(&r.dryRun, "dry-run", false, "print the events and name every bad record, but store nothing")
-	flags.IntVar(&o.Parallel, "parallel", 2, "how many requests to keep open; with 1, seq follows the order of the input exactly")
+	flags.IntVar(&o.Parallel, "parallel", 3, "how many requests to keep open; with 1, seq follows the order of the input exactly")
 	flags.BoolVar(&r.asJSON, "json", false, "print the summary as JSON")
 	return cmd
 }

@@ -175,6 +175,10 @@ BEGIN
     EXECUTE format('ALTER TABLE events ATTACH PARTITION %I FOR VALUES FROM (%s) TO (%s)', name, month, month + 1);
 END $$;
 
+-- pg_dump takes its snapshot first, and then locks each table by name. This one is renamed whenever rows are
+-- truncated, so a dump whose snapshot would miss them fails.
+CREATE TABLE dump_again_0 ();
+
 -- TRUNCATE hides rows even from older snapshots. A vacuum takes a table's last page only when no snapshot can see a row.
 -- with_rows is for a purge that has locked events, as every read does before it takes its snapshot.
 CREATE FUNCTION reset_partition(month integer, with_rows boolean DEFAULT false) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$
@@ -186,6 +190,10 @@ BEGIN
     size := pg_relation_size(name);
     IF to_regclass('pg_dist_partition') IS NOT NULL THEN -- on Citus the rows are elsewhere
         size := size + coalesce((SELECT citus_relation_size(logicalrelid) FROM pg_dist_partition WHERE logicalrelid = name::regclass), 0);
+    END IF;
+    IF with_rows THEN
+        EXECUTE (SELECT format('ALTER TABLE %I RENAME TO %I', relname, 'dump_again_' || split_part(relname, '_', 3)::bigint + 1)
+            FROM pg_class WHERE relnamespace = current_schema()::regnamespace AND relname ~ '^dump_again_[0-9]+$');
     END IF;
     IF size = 0 OR with_rows THEN
         EXECUTE format('TRUNCATE %I', name);

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -240,6 +241,22 @@ func TestReadsAcrossTheEndOfAMonthAreExactOrGone(t *testing.T) {
 	if walked.Status != http.StatusGone || counted.Status != http.StatusOK || *decode[page](t, counted.Body).Total != 1 || verified.ExitCode != 0 {
 		t.Errorf("the walk: %v\nthe count: %v\nverify: %+v", walked, counted, verified)
 	}
+}
+
+func TestADumpThatWouldLackAMonthsRowsFails(t *testing.T) {
+	f := startDue(t)
+	holder := connect(t, f.site.DatabaseURL)
+	execute(t, holder, `BEGIN ISOLATION LEVEL REPEATABLE READ`)
+	var snapshot string // stands for that of a pg_dump that has yet to lock the tables
+	if err := holder.QueryRow(t.Context(), `SELECT pg_export_snapshot()`).Scan(&snapshot); err != nil {
+		t.Fatal(err)
+	}
+	f.site.Run("retention", "run")
+	out, err := exec.CommandContext(t.Context(), pgtest.Tool(t, "pg_dump"), "--snapshot", snapshot, "--dbname", f.site.DatabaseURL).CombinedOutput()
+	if f.wentAtOnce() != 400 || err == nil || !strings.Contains(string(out), `dump_again_0" does not exist`) {
+		t.Errorf("after %d events went at once, pg_dump gave %v: %.300s", f.wentAtOnce(), err, out)
+	}
+	run(t, nil, pgtest.Tool(t, "pg_dump"), "--dbname", f.site.DatabaseURL)
 }
 
 func TestTheServerPurgesAMonthAtOnce(t *testing.T) {

@@ -36,7 +36,7 @@ func (m *Memory) Append(ctx context.Context, events ...Event) (Appended, error) 
 	defer m.mu.Unlock()
 	log, added := m.log, map[uuid.UUID][]byte{}
 	for i, e := range parsed {
-		values := e.AppendJSON(nil, event.Projection{Fields: event.All &^ event.Assigned})
+		values := e.AppendSent(nil)
 		stored := m.values[e.ID]
 		if stored == nil {
 			stored = added[e.ID]

@@ -49,7 +49,7 @@ func valuesOf(flag *pflag.Flag) ([]string, cobra.ShellCompDirective) {
 	case flag.Name == "fields":
 		return append([]string{"standard", "restricted"}, event.All.Paths()...), word
 	case flag.Name == "map":
-		return around("", (event.All &^ event.Assigned).Paths(), "="), start
+		return around("", event.Sent.Paths(), "="), start
 	case flag.Name == "pin":
 		return around("", scope.FilterNames(), "="), start
 	}

@@ -115,11 +115,12 @@ func (f Field) Name() string { return f.String()[strings.IndexByte(f.String(), '
 // A Set is a set of fields.
 type Set uint64
 
-// All is every field, Keys those that every read returns, and Assigned those that the server adds.
+// All is every field, Keys those that every read returns, Assigned those that the server adds, and Sent the others.
 const (
 	All      Set = 1<<NumFields - 1
 	Keys     Set = 1<<ID | 1<<Timestamp | 1<<Seq
 	Assigned Set = 1<<Seq | 1<<ReceivedAt
+	Sent     Set = All &^ Assigned
 )
 
 var (

@@ -60,7 +60,7 @@ func FuzzEventAgreesWithEncodingJSON(f *testing.F) {
 		} else if err != nil { // a leap second or a lower-case T, which RFC 3339 allows and package time does not
 			return
 		}
-		text := events[0].AppendJSON(nil, sent)
+		text := events[0].AppendSent(nil)
 		if got, err := decode(text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("came back as %s, %v", text, err)
 		}

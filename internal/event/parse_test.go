@@ -23,8 +23,6 @@ const (
 		`"context":{"attempt":2},"metadata":{"environment":"prod","partner_id":"p-2"},"raw":[1]}`
 )
 
-var sent = event.Projection{Fields: event.All &^ event.Assigned}
-
 func parseOne(t *testing.T, text string) *event.Event {
 	t.Helper()
 	events, err := event.ParseBatch([]byte(text))
@@ -46,7 +44,7 @@ func TestEventsAreWrittenInOneSpelling(t *testing.T) {
 		start + `,"activity_status":"OK","outcome":"pending"}`:                                        start + `,"activity_status":"OK","outcome":"pending"}`,
 		"\ufeff[" + start + "}]\r\n":                                                                  plain + `}`,
 	} {
-		if got := string(parseOne(t, in).AppendJSON(nil, sent)); got != want {
+		if got := string(parseOne(t, in).AppendSent(nil)); got != want {
 			t.Errorf("%s\n got %s\nwant %s", in, got, want)
 		}
 	}
@@ -153,8 +151,8 @@ func FuzzParseBatch(f *testing.F) {
 			t.Fatalf("%v is not a problem", err)
 		}
 		for _, e := range events {
-			first := string(e.AppendJSON(nil, sent))
-			if second := string(parseOne(t, first).AppendJSON(nil, sent)); second != first {
+			first := string(e.AppendSent(nil))
+			if second := string(parseOne(t, first).AppendSent(nil)); second != first {
 				t.Errorf("%s came back as %s", first, second)
 			}
 		}

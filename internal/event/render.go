@@ -73,6 +73,9 @@ func (e *Event) AppendJSON(dst []byte, p Projection) []byte {
 	return append(dst, '}')
 }
 
+// AppendSent appends e as a producer would send it.
+func (e *Event) AppendSent(dst []byte) []byte { return e.AppendJSON(dst, Projection{Fields: Sent}) }
+
 // ErasedKey names the member, or the column, in which a read lists the fields that it asked for and that have been erased.
 const ErasedKey = "erased"
 

@@ -12,7 +12,7 @@ const maxGrowth = 128
 // read spells it may be a little larger, so that any event that has been stored can be sent again.
 func (e *Event) fits(text []byte) bool {
 	return len(text) <= MaxBytes ||
-		len(text) <= MaxBytes+maxGrowth && bytes.Equal(text, e.AppendJSON(nil, Projection{Fields: All &^ Assigned}))
+		len(text) <= MaxBytes+maxGrowth && bytes.Equal(text, e.AppendSent(nil))
 }
 
 // Fits reports whether the text of one event is within the limit on its size.

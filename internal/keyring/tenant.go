@@ -97,7 +97,7 @@ func (k *TenantKey) Open(e *event.Event) error {
 // Same reports whether two sealed events were sent with the same values. If either has been erased, only
 // the standard ones count: nothing is left with which to compare the others, or to test a guess at them.
 func (k *TenantKey) Same(a, b event.Event) bool {
-	sent := event.Projection{Fields: event.All &^ event.Assigned}
+	sent := event.Projection{Fields: event.Sent}
 	if a.Commitment != nil || b.Commitment != nil {
 		sent.Fields &= event.Standard
 	} else if k.Open(&a) != nil || k.Open(&b) != nil {

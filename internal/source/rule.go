@@ -30,7 +30,7 @@ func parseRule(text string) (rule, error) {
 		r.field, r.key = event.Metadata, key
 		return r, nil
 	}
-	const mappable = event.All &^ event.Assigned &^ (1 << event.Raw)
+	const mappable = event.Sent &^ (1 << event.Raw)
 	var known bool
 	if r.field, known = ownNames[fold(name)]; !known || !mappable.Has(r.field) {
 		return r, fmt.Errorf("%q is not a field; use metadata.KEY or any of %s", name, strings.Join(mappable.Paths(), ", "))

@@ -187,7 +187,7 @@ func (m *Mapper) build(f *format, r *record, at Place) (Event, error) {
 	if err != nil {
 		return Event{}, err
 	}
-	text := d.AppendJSON(make([]byte, 0, len(r.Raw)+1024), event.Projection{Fields: event.All &^ event.Assigned})
+	text := d.AppendSent(make([]byte, 0, len(r.Raw)+1024))
 	return Event{JSON: text, Derived: derived}, validate(text)
 }
 

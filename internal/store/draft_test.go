@@ -31,8 +31,8 @@ func expectLog(t *testing.T, s *Store, log LogID, batches ...[]event.Event) {
 	q := firstPage(t, url.Values{"sort": {"seq"}, "limit": {"200"}})
 	for more := true; more; {
 		more = turn(t, s, log, q, func(e *event.Event) {
-			if i++; i > len(want) || e.Seq != int64(i) || !slices.Equal(e.AppendJSON(nil, sent), want[i-1].AppendJSON(nil, sent)) {
-				t.Fatalf("event %d of %d is %s, with seq %d", i, len(want), e.AppendJSON(nil, sent), e.Seq)
+			if i++; i > len(want) || e.Seq != int64(i) || !slices.Equal(e.AppendSent(nil), want[i-1].AppendSent(nil)) {
+				t.Fatalf("event %d of %d is %s, with seq %d", i, len(want), e.AppendSent(nil), e.Seq)
 			}
 		})
 	}

@@ -54,8 +54,6 @@ func newLog(t *testing.T, s *Store, tenant int32) LogID {
 	return LogOf(tenant, scope.EventsLog)
 }
 
-var sent = event.Projection{Fields: event.All &^ event.Assigned}
-
 // A plainKey has no secret, and encrypts nothing.
 type plainKey struct{}
 
@@ -64,7 +62,7 @@ func (plainKey) Open(*event.Event) error      { return nil }
 
 func batchOf(events ...event.Event) Batch {
 	return Batch{Events: events, Digests: make([]proof.Hash, len(events)), Key: plainKey{}, Same: func(a, b event.Event) bool {
-		return slices.Equal(a.AppendJSON(nil, sent), b.AppendJSON(nil, sent))
+		return slices.Equal(a.AppendSent(nil), b.AppendSent(nil))
 	}}
 }
 

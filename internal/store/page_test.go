@@ -111,8 +111,8 @@ func checkWalk(t *testing.T, s *Store, log LogID, params url.Values, events []ev
 		before := len(got)
 		//completeness:ignore the test compares the pages with a scan of everything
 		more = turn(t, s, log, q, func(e *event.Event) {
-			if got = append(got, keyOf(e)); !slices.Equal(e.AppendJSON(nil, sent), events[e.Seq-1].AppendJSON(nil, sent)) {
-				t.Fatalf("stored %s, read %s", events[e.Seq-1].AppendJSON(nil, sent), e.AppendJSON(nil, sent))
+			if got = append(got, keyOf(e)); !slices.Equal(e.AppendSent(nil), events[e.Seq-1].AppendSent(nil)) {
+				t.Fatalf("stored %s, read %s", events[e.Seq-1].AppendSent(nil), e.AppendSent(nil))
 			}
 		})
 		if more && len(got)-before != q.Limit {

@@ -20,7 +20,6 @@ import (
 const maxGroupBytes = 4 << 20
 
 // sent is the fields that a producer gives.
-var sent = event.Projection{Fields: event.All &^ event.Assigned}
 
 var errUncertain = problem.New(problem.Unavailable, "the agent's spool did not complete the request; try again. "+
 	"Events may or may not have been stored, so send them again with the same ids")
@@ -61,7 +60,7 @@ func (s *Spool) seal(events []event.Event) (*request, error) {
 	var text []byte
 	var overlong []problem.Item
 	for i := range events {
-		if text = events[i].AppendJSON(text[:0], sent); !event.Fits(text) { // which no server would take
+		if text = events[i].AppendSent(text[:0]); !event.Fits(text) { // which no server would take
 			overlong = append(overlong, problem.Item{Index: i, Detail: "the event, with its id and outcome, is larger than 1 MiB"})
 		}
 		r.ids[i], r.sealed[i] = events[i].ID, s.key.Seal(events[i].ID, text)

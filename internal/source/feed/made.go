@@ -109,6 +109,6 @@ func (f *Feed) Put(e Event) error {
 }
 
 func (f *Feed) put(e *Event) error {
-	f.scratch = e.AppendJSON(f.scratch[:0], event.Projection{Fields: event.All &^ event.Assigned})
+	f.scratch = e.AppendSent(f.scratch[:0])
 	return f.Write(f.scratch, f.Made)
 }

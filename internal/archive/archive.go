@@ -88,7 +88,7 @@ func (sh shelf) prepare(ctx context.Context) error {
 			ON CONFLICT (log) DO UPDATE SET dir = $2 WHERE archives.dir IS NULL`, sh.log, []byte(dir))
 	}
 	if err != nil {
-		return store.Unavailable(err)
+		return err
 	}
 	if _, err = os.Stat(sh.dir); err != nil && used {
 		return fmt.Errorf("%s lacks the files that tenant %s has archived (%w); mount or name the folder that has them", sh.Dir, sh.p.Tenant, err)

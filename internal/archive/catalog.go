@@ -63,7 +63,7 @@ func keptFiles(ctx context.Context, db querier, log store.LogID, rest string, ar
 		}
 		return f, err
 	})
-	return files, store.Unavailable(err)
+	return files, err
 }
 
 // awaitingPurge is the condition for the files with unpurged events between the seqs $2 and $3.
@@ -89,7 +89,7 @@ const patience = 5 * time.Second
 func (sh shelf) inTurn(ctx context.Context, do func(pgx.Tx) error) error {
 	return sh.Store.Transact(ctx, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT FROM archives WHERE log = $1 FOR UPDATE`, sh.log); err != nil {
-			return store.Unavailable(err)
+			return err
 		}
 		return do(tx)
 	})
@@ -102,7 +102,7 @@ func (sh shelf) begin(ctx context.Context, firstSeq int64) (string, error) {
 	name := fmt.Sprintf("%012d-%s.parquet", firstSeq, strings.ToLower(rand.Text()[:12]))
 	return name, sh.inTurn(ctx, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `INSERT INTO archive_files (log, name) VALUES ($1, $2)`, sh.log, name)
-		return store.Unavailable(err)
+		return err
 	})
 }
 
@@ -113,7 +113,7 @@ func (sh shelf) touch(ctx context.Context, name string) error {
 	if err == nil && tag.RowsAffected() == 0 {
 		return errOvertaken
 	}
-	return store.Unavailable(err)
+	return err
 }
 
 // enter makes a file part of the archive, unless it has been overtaken.
@@ -129,7 +129,7 @@ func (sh shelf) enter(ctx context.Context, f *file) error {
 			_, err = tx.Exec(ctx, `UPDATE archive_files SET state = 'abandoned' WHERE log = $1 AND state = 'writing'`, sh.log)
 		}
 		if err != nil {
-			return store.Unavailable(err)
+			return err
 		}
 		_, err = sh.Auth.Record(ctx, tx, sh.p, "archive_written", &ingest.Thing{Type: "archive_file", ID: f.name}, map[string]any{
 			"events": f.events, "first_seq": f.firstSeq, "last_seq": f.lastSeq, "sha256": fmt.Sprintf("%x", f.sha256),
@@ -144,7 +144,7 @@ func (sh shelf) abandon(ctx context.Context, name string) error {
 	_, err := sh.Store.Pool().Exec(ctx, `INSERT INTO archive_files (log, name, state) VALUES ($1, $2, 'abandoned')
 		ON CONFLICT (log, name) DO UPDATE SET state = 'abandoned' WHERE archive_files.state = 'writing'`, sh.log, name)
 	if err != nil {
-		return store.Unavailable(err)
+		return err
 	}
 	return sh.sweep(ctx)
 }
@@ -155,7 +155,7 @@ func (sh shelf) sweep(ctx context.Context) error {
 	rows, _ := sh.Store.Pool().Query(ctx, `SELECT name FROM archive_files WHERE log = $1 AND state = 'abandoned'`, sh.log)
 	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil || len(names) == 0 {
-		return store.Unavailable(err)
+		return err
 	}
 	for _, name := range names {
 		if err := sh.remove(name); err != nil {
@@ -163,5 +163,5 @@ func (sh shelf) sweep(ctx context.Context) error {
 		}
 	}
 	_, err = sh.Store.Pool().Exec(ctx, `DELETE FROM archive_files WHERE log = $1 AND name = ANY($2)`, sh.log, names)
-	return store.Unavailable(err)
+	return err
 }

@@ -114,7 +114,7 @@ func (sh shelf) shouldWait(ctx context.Context, due Due, first *event.Event) (wa
 	}
 	err = sh.Store.Pool().QueryRow(ctx, `SELECT EXISTS (SELECT FROM archive_files WHERE log = $1 AND touched_at > least($2::timestamptz, $3::timestamptz)
 		AND (state = 'writing' AND touched_at > $2 OR state = 'kept' AND touched_at > $3))`, sh.log, now.Add(-patience), now.Add(-gather)).Scan(&wait)
-	return wait, store.Unavailable(err)
+	return wait, err
 }
 
 // scan yields due events in order, until yield returns false. After each page it calls turn, if there is

@@ -35,7 +35,7 @@ func (s *Service) Release(ctx context.Context, tx pgx.Tx, log store.LogID, seqs 
 		ON CONFLICT (log) DO UPDATE SET unarchived = a.unarchived + $2, first_seq = least(a.first_seq, $3), last_seq = greatest(a.last_seq, $4),
 			oldest = least(a.oldest, $5), newest = greatest(a.newest, $6)`,
 		log, lost.GetCardinality(), lost.Minimum(), lost.Maximum(), int64(oldest), int64(newest))
-	return store.Unavailable(err)
+	return err
 }
 
 // mayPurge fails if a log is archived, and this process has been told neither where nor to forgo that.
@@ -49,7 +49,7 @@ func (s *Service) mayPurge(ctx context.Context, db querier, log store.LogID) err
 		return problem.New(problem.Conflict, "this tenant's events are archived before they are purged, and this process has no archive; "+
 			"give it --archive %s, or --no-archive to purge them without", dirs[0])
 	}
-	return store.Unavailable(err)
+	return err
 }
 
 // strike takes seqs out of the files in which they await their purge, and returns those that are in none.
@@ -65,7 +65,7 @@ func strike(ctx context.Context, tx pgx.Tx, log store.LogID, seqs *roaring64.Bit
 			continue
 		}
 		if _, err := tx.Exec(ctx, `UPDATE archive_files SET unpurged = $3 WHERE log = $1 AND name = $2`, log, f.name, packSeqs(left)); err != nil {
-			return nil, store.Unavailable(err)
+			return nil, err
 		}
 	}
 	return rest, nil

@@ -45,7 +45,7 @@ func (sh shelf) survey(ctx context.Context, req *scope.Request) (m manifest.Mani
 	err = sh.Store.Pool().QueryRow(ctx, `SELECT unarchived, first_seq, last_seq, oldest, newest FROM archives WHERE log = $1 AND unarchived > 0`, sh.log).
 		Scan(&lost.events, &lost.firstSeq, &lost.lastSeq, (*int64)(&lost.oldest), (*int64)(&lost.newest))
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
-		return m, nil, store.Unavailable(err)
+		return m, nil, err
 	}
 	unaccounted := m.AsOf - retained - lost.events
 	for _, f := range files {
@@ -73,7 +73,7 @@ func (sh shelf) refuseStrangers(ctx context.Context) error {
 	rows, _ := sh.Store.Pool().Query(ctx, `SELECT name FROM archive_files WHERE log = $1`, sh.log)
 	known, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
-		return store.Unavailable(err)
+		return err
 	}
 	slices.Sort(known)
 	for _, entry := range entries {
@@ -98,5 +98,5 @@ func (s *Service) Archived(ctx context.Context) ([]*auth.Principal, error) {
 	}
 	rows, _ := s.Store.Pool().Query(ctx, `SELECT DISTINCT log FROM archive_files WHERE state = 'kept'`)
 	logs, err := pgx.CollectRows(rows, pgx.RowTo[store.LogID])
-	return slices.DeleteFunc(tenants, func(p *auth.Principal) bool { return !slices.Contains(logs, p.EventsLog()) }), store.Unavailable(err)
+	return slices.DeleteFunc(tenants, func(p *auth.Principal) bool { return !slices.Contains(logs, p.EventsLog()) }), err
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/auditapi/auditapi/internal/listing"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
-	"github.com/auditapi/auditapi/internal/store"
 )
 
 // A Key describes an API key.
@@ -92,7 +91,7 @@ func (s *Service) MakeKey(ctx context.Context, p *Principal, r KeyRequest) (key 
 		if errors.Is(err, pgx.ErrNoRows) {
 			return errNoKey
 		}
-		return store.Unavailable(err)
+		return err
 	})
 	key.Token = token
 	return key, err
@@ -117,7 +116,7 @@ func (s *Service) Key(ctx context.Context, p *Principal, id string) (Key, error)
 	}
 	key, err := scanKey(s.store.Pool().QueryRow(ctx, `SELECT `+keyList.Select+` FROM keys WHERE tenant = $1 AND id = $2`, p.tenant, id))
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
-		return Key{}, store.Unavailable(err)
+		return Key{}, err
 	}
 	if pin, _ := scope.ParseFilters(key.Pin); err != nil || p.pin.Unimplied(pin) != nil {
 		return Key{}, errUnknownID

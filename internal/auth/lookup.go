@@ -54,9 +54,9 @@ func (f *finder) find(ctx context.Context, st *store.Store, id string) (*keyRow,
 	f.mu.Unlock()
 	select {
 	case <-s.done:
-		return s.rows[id], store.Unavailable(s.err)
+		return s.rows[id], s.err
 	case <-ctx.Done():
-		return nil, store.Unavailable(ctx.Err())
+		return nil, ctx.Err()
 	}
 }
 

@@ -49,7 +49,7 @@ func (s *Service) operators(ctx context.Context, condition string, args ...any) 
 		}
 		return s.newOperator(id, name, wrapped)
 	})
-	return found, store.Unavailable(err)
+	return found, err
 }
 
 // newOperator fails if the wrapped key is not the tenant's.

@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/auditapi/auditapi/internal/store"
 )
 
 // Revoke ends a key that p can see and, with heirs, every key that descends from it. Revoking a key again
@@ -20,7 +18,7 @@ func (s *Service) Revoke(ctx context.Context, p *Principal, id string, heirs boo
 		for {
 			ended, err := endKeys(ctx, tx, p.tenant, id, heirs)
 			if err != nil || len(ended) == 0 {
-				return store.Unavailable(err)
+				return err
 			}
 			for _, key := range ended {
 				if _, err := s.recordKey(ctx, tx, p, "key_revoked", key); err != nil {

@@ -64,5 +64,5 @@ func (s *Service) Roll(ctx context.Context) (entries []Entry, err error) {
 		return err
 	})
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
-	return entries, store.Unavailable(err)
+	return entries, err
 }

@@ -106,7 +106,7 @@ func (s *Service) Start(ctx context.Context, p *auth.Principal, of Subject) (x E
 			AsOf int64 `json:"as_of"`
 		}{Subject: of}
 		if err := tx.QueryRow(ctx, `SELECT head FROM logs WHERE id = $1`, log).Scan(&record.AsOf); err != nil {
-			return store.Unavailable(err)
+			return err
 		}
 		number, err := s.Auth.Record(ctx, tx, p, "erasure_requested", thing(id), record)
 		if err != nil {
@@ -115,7 +115,7 @@ func (s *Service) Start(ctx context.Context, p *auth.Principal, of Subject) (x E
 		x, err = scan(tx.QueryRow(ctx, `INSERT INTO erasures (log, id, number, actor_id, entity_type, entity_id, as_of)
 			VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING `+columns,
 			log, id, number, column(of.ActorID), column(of.EntityType), column(of.EntityID), record.AsOf))
-		return store.Unavailable(err)
+		return err
 	})
 	for began := time.Now(); err == nil && x.Status == Running && time.Since(began) < headStart; {
 		next, err := s.step(ctx, x)
@@ -138,7 +138,7 @@ func (s *Service) Get(ctx context.Context, p *auth.Principal, id uuid.UUID) (Era
 	if errors.Is(err, pgx.ErrNoRows) {
 		return x, problem.New(problem.NotFound, "there is no erasure %v", id)
 	}
-	return x, store.Unavailable(err)
+	return x, err
 }
 
 var erasures = listing.List[Erasure]{
@@ -163,5 +163,5 @@ func (s *Service) List(ctx context.Context, p *auth.Principal, rawQuery string) 
 func (s *Service) Backlog(ctx context.Context) (n int64, oldest time.Time, err error) {
 	var began pgtype.Timestamptz
 	err = s.Store.Pool().QueryRow(ctx, `SELECT count(*), min(created_at) FROM erasures WHERE finished_at IS NULL`).Scan(&n, &began)
-	return n, began.Time, store.Unavailable(err)
+	return n, began.Time, err
 }

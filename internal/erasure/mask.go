@@ -9,7 +9,6 @@ import (
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/retention"
-	"github.com/auditapi/auditapi/internal/store"
 )
 
 // Mask returns a function that says whether an erasure covers an event of p's tenant that is no longer in the
@@ -31,7 +30,7 @@ func (s *Service) Mask(ctx context.Context, p *auth.Principal) (func(*event.Even
 			}
 			reaches[x.name()] = append(reaches[x.name()], reach{x.AsOf, x.number})
 		}
-		return store.Unavailable(rows.Err())
+		return rows.Err()
 	})
 	return func(e *event.Event) bool {
 		return slices.ContainsFunc(namesOf(e), func(subject name) bool {

@@ -75,7 +75,7 @@ func (s *Service) step(ctx context.Context, x Erasure) (next Erasure, err error)
 		}
 		next, err = scan(tx.QueryRow(ctx, `SELECT `+columns+` FROM erasures WHERE log = $1 AND id = $2 FOR UPDATE`, x.log, x.ID))
 		if err != nil || next.Status != Running || !samePlace(next.last, x.last) {
-			return store.Unavailable(err)
+			return err
 		}
 		return s.apply(ctx, tx, p, &next, b, holds)
 	})
@@ -158,7 +158,7 @@ func (s *Service) apply(ctx context.Context, tx pgx.Tx, p *auth.Principal, x *Er
 		finished_at = $9 WHERE log = $1 AND id = $2 RETURNING `+columns,
 		x.log, x.ID, int64(last.Timestamp), last.ID, x.Erased, x.AlreadyErased, x.Held, x.HeldBy, pgtype.Timestamptz{Time: time.Now(), Valid: !b.more}))
 	if err != nil || b.more {
-		return store.Unavailable(err)
+		return err
 	}
 	_, err = s.Auth.Record(ctx, tx, p, "erasure_finished", thing(x.ID), x.Counts)
 	return err

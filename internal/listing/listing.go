@@ -73,7 +73,7 @@ func (l List[T]) Page(ctx context.Context, st *store.Store, caller Caller, rawQu
 	w.narrow()
 
 	if err := pgx.BeginTxFunc(ctx, st.Pool(), store.OneSnapshot, func(tx pgx.Tx) error { return w.fetch(ctx, tx) }); err != nil {
-		return Page{}, store.Unavailable(err)
+		return Page{}, err
 	}
 	if w.cursor.Advance(w.taken, w.last, w.more) != nil {
 		return Page{}, problem.New(problem.Expired, "the list no longer has the %d items that the walk began with; start a new read", w.cursor.Total)

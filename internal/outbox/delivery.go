@@ -12,7 +12,6 @@ import (
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/listing"
 	"github.com/auditapi/auditapi/internal/problem"
-	"github.com/auditapi/auditapi/internal/store"
 )
 
 // The states of a delivery. The first two are open, and the others finished.
@@ -86,7 +85,7 @@ func (s *Service) Act(ctx context.Context, p *auth.Principal, id uuid.UUID, seq 
 			if errors.Is(err, pgx.ErrNoRows) {
 				return problem.New(problem.NotFound, "the webhook has no delivery of seq %d: it is not in scope, not yet queued, or cleared", seq)
 			}
-			return store.Unavailable(err)
+			return err
 		}
 		if err := read(); err != nil || d.State == discarded && a == Discard {
 			return err
@@ -118,7 +117,7 @@ func (s *Service) apply(ctx context.Context, tx pgx.Tx, p *auth.Principal, w *We
 		WHERE log = $1 AND webhook = $2 AND state = $4 AND ($5::bigint IS NULL OR seq = $5) RETURNING seq`, w.log, w.ID, a.to, from, seq)
 	seqs, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 	if err != nil || len(seqs) == 0 {
-		return 0, store.Unavailable(err)
+		return 0, err
 	}
 	moved := moves{from: -len(seqs)}
 	moved[a.to] += len(seqs)
@@ -126,7 +125,7 @@ func (s *Service) apply(ctx context.Context, tx pgx.Tx, p *auth.Principal, w *We
 		_, err = tx.Exec(ctx, `UPDATE webhooks SET due_at = now() WHERE log = $1 AND id = $2 AND lease IS NULL`, w.log, w.ID)
 	}
 	if err != nil {
-		return 0, store.Unavailable(err)
+		return 0, err
 	}
 	_, err = s.Auth.Record(ctx, tx, p, a.activity, w.thing(), map[string]any{"seqs": seqs})
 	return len(seqs), err

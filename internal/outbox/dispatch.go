@@ -87,7 +87,7 @@ func (d *dispatcher) start(ctx context.Context) error {
 		}
 		d.turns.Go(func() { d.ended <- ending{w.ID, d.serve(ctx, w.Log, w.ID, w.Troubled)} })
 	}
-	return store.Unavailable(err)
+	return err
 }
 
 const withWork = `webhooks w JOIN logs l ON l.id = w.log

@@ -67,5 +67,5 @@ func (s *Service) Jobs() []work.Job {
 func (s *Service) Backlog(ctx context.Context) (n int64, oldest time.Time, err error) {
 	var queued pgtype.Timestamptz
 	err = s.Store.Pool().QueryRow(ctx, `SELECT count(*), min(queued_at) FROM deliveries WHERE finished_at IS NULL`).Scan(&n, &queued)
-	return n, queued.Time, store.Unavailable(err)
+	return n, queued.Time, err
 }

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/auditapi/auditapi/internal/store"
 )
 
 // maxPauses bounds the pause for a receiver that is down, in multiples of the first delay.
@@ -26,7 +24,7 @@ func (t *turn) settle(ctx context.Context, tx pgx.Tx) error {
 		err = t.release(ctx, tx)
 	}
 	if err != nil || len(lost) == 0 {
-		return store.Unavailable(err)
+		return err
 	}
 	return t.recordLoss(ctx, tx, "webhook_deliveries_purged", map[string]any{"seqs": lost})
 }
@@ -50,7 +48,7 @@ func (c Config) next(a *attempt) (state string, wait time.Duration) {
 func (t *turn) saveAttempts(ctx context.Context, tx pgx.Tx) (moved moves, lost []int64, err error) {
 	var now time.Time // Citus would not work out a time from now() for each row
 	if err := tx.QueryRow(ctx, `SELECT now()`).Scan(&now); err != nil {
-		return moved, nil, store.Unavailable(err)
+		return moved, nil, err
 	}
 	var seqs, before []int64
 	var due []time.Time

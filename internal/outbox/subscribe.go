@@ -15,7 +15,6 @@ import (
 	"github.com/auditapi/auditapi/internal/listing"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
-	"github.com/auditapi/auditapi/internal/store"
 )
 
 // A Request asks for a webhook.
@@ -50,7 +49,7 @@ func (s *Service) Create(ctx context.Context, p *auth.Principal, r Request) (*We
 	}
 	w := &Webhook{ID: uuid.New(), Selection: r.Selection, log: grant.Log}
 	if err := s.Store.Pool().QueryRow(ctx, `SELECT head FROM logs WHERE id = $1`, w.log).Scan(&w.AfterSeq); err != nil {
-		return nil, store.Unavailable(err)
+		return nil, err
 	}
 	if r.AfterSeq != nil {
 		if *r.AfterSeq < 0 || *r.AfterSeq > w.AfterSeq {
@@ -87,7 +86,7 @@ func (s *Service) insert(ctx context.Context, tx pgx.Tx, p *auth.Principal, w *W
 	}
 	var others int // cannot grow meanwhile, since the record has locked the system log
 	if err := tx.QueryRow(ctx, `SELECT count(*) FROM `+ofTenant, p.EventsLog(), p.SystemLog()).Scan(&others); err != nil {
-		return nil, store.Unavailable(err)
+		return nil, err
 	} else if others >= maxWebhooks {
 		return nil, problem.New(problem.Conflict, "a tenant may have %d webhooks; delete one first", maxWebhooks)
 	}
@@ -95,7 +94,7 @@ func (s *Service) insert(ctx context.Context, tx pgx.Tx, p *auth.Principal, w *W
 	_, err = tx.Exec(ctx, `INSERT INTO webhooks (log, id, number, target, selection, after_seq) VALUES ($1, $2, $3, $4, $5, $6)`,
 		w.log, w.ID, number, sealed, selection, w.AfterSeq)
 	if err != nil {
-		return nil, store.Unavailable(err)
+		return nil, err
 	}
 	return reload(ctx, tx, p, w)
 }
@@ -132,7 +131,7 @@ func (s *Service) Delete(ctx context.Context, p *auth.Principal, id uuid.UUID) (
 		last = w
 		for _, table := range [...]string{`deliveries WHERE log = $1 AND webhook = $2`, `webhooks WHERE log = $1 AND id = $2`} {
 			if _, err := tx.Exec(ctx, `DELETE FROM `+table, w.log, w.ID); err != nil {
-				return store.Unavailable(err)
+				return err
 			}
 		}
 		_, err := s.Auth.Record(ctx, tx, p, "webhook_deleted", w.thing(), struct {
@@ -152,7 +151,7 @@ func (s *Service) change(ctx context.Context, p *auth.Principal, id uuid.UUID, d
 	}
 	return s.Store.Transact(ctx, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT FROM webhooks WHERE log = $1 AND id = $2 FOR UPDATE`, w.log, w.ID); err != nil {
-			return store.Unavailable(err)
+			return err
 		}
 		w, err := reload(ctx, tx, p, w)
 		if err != nil {

@@ -108,7 +108,7 @@ func (t *turn) follow(ctx context.Context, filters scope.Filters) error {
 	err := t.Store.Pool().QueryRow(ctx, `SELECT count(*) FROM `+deliveries.From+` AND finished_at IS NULL AND attempts = 0`, w.log, w.ID).Scan(&untried)
 	room := min(turnEvents-untried, maxOpen-w.Deliveries.Pending-w.Deliveries.Parked)
 	if err != nil || room <= 0 || w.Behind <= 0 {
-		return store.Unavailable(err)
+		return err
 	}
 	found, err := t.Store.Stretch(ctx, w.log, w.AfterSeq, filters, int(room))
 	if err != nil {
@@ -124,7 +124,7 @@ func (t *turn) follow(ctx context.Context, filters scope.Filters) error {
 		batch.Queue(`INSERT INTO deliveries (log, webhook, seq, event) SELECT $1, $2, * FROM unnest($3::bigint[], $4::uuid[])`, w.log, w.ID, seqs, ids)
 		batch.Queue(`UPDATE webhooks SET after_seq = $3, missed = missed + $4 WHERE log = $1 AND id = $2`, w.log, w.ID, found.Through, found.Missing)
 		if err := errors.Join(tx.SendBatch(ctx, batch).Close(), moves{pending: len(seqs)}.count(ctx, tx, w)); err != nil || found.Missing == 0 {
-			return store.Unavailable(err)
+			return err
 		}
 		return t.recordLoss(ctx, tx, "webhook_events_missed", map[string]any{"after_seq": w.AfterSeq, "through_seq": found.Through, "missed": found.Missing})
 	})
@@ -147,7 +147,7 @@ func (t *turn) load(ctx context.Context, projection event.Projection) error {
 		AND finished_at IS NULL AND due_at <= now() ORDER BY `+order+` LIMIT $3`, w.log, w.ID, turnEvents)
 	due, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Delivery, error) { return scanDelivery(row) })
 	if err != nil || len(due) == 0 {
-		return store.Unavailable(err)
+		return err
 	}
 	var ids []uuid.UUID
 	seen, bodies, size := map[uuid.UUID]bool{}, map[int64][]byte{}, 0

@@ -92,7 +92,7 @@ func scanWebhook(p *auth.Principal, row pgx.Row) (*Webhook, error) {
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, errNoWebhook
 	} else if err != nil {
-		return nil, store.Unavailable(err)
+		return nil, err
 	}
 	plain, err := p.TenantKey.Cipher(cipherPurpose).Open(nil, nil, sealed, append(w.ID[:], selection...))
 	if err != nil {

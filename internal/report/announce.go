@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/problem"
-	"github.com/auditapi/auditapi/internal/store"
 )
 
 const (
@@ -30,7 +29,7 @@ func (c *creation) announce(ctx context.Context, tx pgx.Tx) error {
 	if err == nil {
 		err = tx.QueryRow(ctx, countPurges, log).Scan(&c.purges)
 	}
-	return store.Unavailable(err)
+	return err
 }
 
 // keepAnnounced renews the announcement until stop is called. [creation.confirm] sees to it if that fails.
@@ -60,5 +59,5 @@ func (c *creation) confirm(ctx context.Context, tx pgx.Tx) error {
 	if err == nil && purges != c.purges {
 		err = errors.New("a purge came while the creation of a report run was stalled")
 	}
-	return store.Unavailable(err)
+	return err
 }

@@ -15,7 +15,6 @@ import (
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/problem"
-	"github.com/auditapi/auditapi/internal/store"
 )
 
 // How long a result is kept.
@@ -89,7 +88,7 @@ func (c *creation) earlier(ctx context.Context) (uuid.UUID, error) {
 	if errors.Is(err, pgx.ErrNoRows) {
 		return uuid.Nil, nil
 	} else if err != nil {
-		return uuid.Nil, store.Unavailable(err)
+		return uuid.Nil, err
 	}
 	// Only the state has the restricted values of the scope, and it goes with the result.
 	if x, err := unseal(c.by, r.ID[:], state); err == nil {
@@ -180,14 +179,14 @@ func (c *creation) insert(ctx context.Context, tx pgx.Tx, x *extract, pieces []p
 		err = cmp.Or(err, result.put(ctx, tx, p))
 	}
 	if err != nil {
-		return store.Unavailable(err)
+		return err
 	}
 	number, err := c.record(ctx, tx, c.by, "report_run_created", c.id, about)
 	if err != nil {
 		return err
 	}
 	if _, err = tx.Exec(ctx, `UPDATE report_runs SET number = $3 WHERE log = $1 AND id = $2`, log, c.id, number); err != nil || pieces == nil {
-		return store.Unavailable(err)
+		return err
 	}
 	return c.succeed(ctx, tx, c.by, c.id, x)
 }

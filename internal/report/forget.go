@@ -25,7 +25,7 @@ const (
 
 func lock(ctx context.Context, tx pgx.Tx, log store.LogID, how string) error {
 	_, err := tx.Exec(ctx, how, int32(log))
-	return store.Unavailable(err)
+	return err
 }
 
 // unfinished takes the lock, and counts the runs that have yet to end.
@@ -35,7 +35,7 @@ func unfinished(ctx context.Context, tx pgx.Tx, log store.LogID, how string) (n 
 	}
 	err = tx.QueryRow(ctx, `SELECT (SELECT count(*) FROM report_runs WHERE log = $1 AND due_at IS NOT NULL)
 		+ (SELECT count(*) FROM report_starts WHERE log = $1 AND until > now())`, log).Scan(&n)
-	return n, store.Unavailable(err)
+	return n, err
 }
 
 // Unfinished reports whether a tenant's events log has runs that a purge must wait for. None can start until
@@ -61,7 +61,7 @@ func (s *Service) Forget(ctx context.Context, tx pgx.Tx, p *auth.Principal, eras
 func (s *Service) ForgetPurged(ctx context.Context, tx pgx.Tx, p *auth.Principal, may func(scope.Filters) bool) (int, error) {
 	var purges uint32
 	if err := tx.QueryRow(ctx, countPurges, p.EventsLog()).Scan(&purges); err != nil {
-		return 0, store.Unavailable(err)
+		return 0, err
 	}
 	return forget(ctx, tx, p, func(x *extract, q query) bool {
 		began, _ := keyset.ParseFingerprint(x.Fingerprint)
@@ -96,7 +96,7 @@ func forget(ctx context.Context, tx pgx.Tx, p *auth.Principal, holds func(*extra
 		return nil
 	})
 	if err != nil {
-		return 0, store.Unavailable(err)
+		return 0, err
 	}
 	for id, fresh := range doomed {
 		if err := destroy(ctx, tx, log, id, fresh); err != nil {
@@ -124,7 +124,7 @@ func destroy(ctx context.Context, tx pgx.Tx, log store.LogID, id uuid.UUID, fres
 			WHERE log = $1 AND id = $2`, log, id, fresh)
 	}
 	if err != nil {
-		return store.Unavailable(err)
+		return err
 	}
 	return deletePieces(ctx, tx, log, id)
 }

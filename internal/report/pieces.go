@@ -49,7 +49,7 @@ func (r *pieceStore) put(ctx context.Context, tx pgx.Tx, p piece) error {
 		_, err := tx.Exec(ctx, `INSERT INTO report_pieces (log, run, start, entry, data) VALUES ($1, $2, $3, $4, $5)`,
 			r.log, r.run, start, index, r.packed)
 		if err != nil {
-			return store.Unavailable(err)
+			return err
 		}
 		start, index = start+int64(len(data)), nil
 	}
@@ -63,7 +63,7 @@ func (r *pieceStore) get(ctx context.Context, st *store.Store, offset int64, buf
 	if errors.Is(err, pgx.ErrNoRows) {
 		return 0, nil, problem.New(problem.Expired, "the result is no longer kept; start a new run")
 	} else if err != nil {
-		return 0, nil, store.Unavailable(err)
+		return 0, nil, err
 	}
 	if r.packed, err = r.aead.Open(r.packed[:0], nil, r.packed, offsetBytes(start)); err == nil {
 		data, err = s2.Decode(buf[:cap(buf)], r.packed)
@@ -77,10 +77,10 @@ func (r *pieceStore) get(ctx context.Context, st *store.Store, offset int64, buf
 func (r *pieceStore) indexes(ctx context.Context, tx pgx.Tx) ([][]byte, error) {
 	rows, _ := tx.Query(ctx, `SELECT entry FROM report_pieces WHERE log = $1 AND run = $2 AND entry IS NOT NULL ORDER BY start`, r.log, r.run)
 	indexes, err := pgx.CollectRows(rows, pgx.RowTo[[]byte])
-	return indexes, store.Unavailable(err)
+	return indexes, err
 }
 
 func deletePieces(ctx context.Context, tx pgx.Tx, log store.LogID, run uuid.UUID) error {
 	_, err := tx.Exec(ctx, `DELETE FROM report_pieces WHERE log = $1 AND run = $2`, log, run)
-	return store.Unavailable(err)
+	return err
 }

@@ -73,5 +73,5 @@ func (s *Service) queue() work.Queue {
 func (s *Service) Backlog(ctx context.Context) (n int64, oldest time.Time, err error) {
 	var first pgtype.Timestamptz
 	err = s.Store.Pool().QueryRow(ctx, `SELECT count(*), min(created_at) FROM report_runs WHERE due_at IS NOT NULL`).Scan(&n, &first)
-	return n, first.Time, store.Unavailable(err)
+	return n, first.Time, err
 }

@@ -113,7 +113,6 @@ func (s *Service) find(ctx context.Context, p *auth.Principal, id uuid.UUID) (r 
 	if errors.Is(err, pgx.ErrNoRows) {
 		return r, problem.New(problem.NotFound, "this key can see no report run with id %v", id)
 	}
-	err = store.Unavailable(err)
 	for _, need := range needs {
 		err = cmp.Or(err, p.Require(need, "this report run"))
 	}
@@ -177,7 +176,7 @@ func stop(ctx context.Context, tx pgx.Tx, log store.LogID, id uuid.UUID, status 
 		UPDATE report_runs SET status = $3, failure = $4, finished_at = now(), due_at = NULL, lease = NULL, state = NULL
 		WHERE log = $1 AND id = $2 AND due_at IS NOT NULL`, log, id, status, why.text())
 	if err != nil || tag.RowsAffected() == 0 {
-		return false, store.Unavailable(err)
+		return false, err
 	}
 	err = deletePieces(ctx, tx, log, id)
 	return err == nil, err

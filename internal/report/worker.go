@@ -171,7 +171,7 @@ func (s *Service) succeed(ctx context.Context, tx pgx.Tx, p *auth.Principal, id 
 	if err == nil {
 		_, err = s.record(ctx, tx, p, "report_run_succeeded", id, map[string]int64{"rows": x.Place.Rows, "bytes": x.Place.Bytes})
 	}
-	return store.Unavailable(err)
+	return err
 }
 
 // lasting has the problems that no further attempt would mend.

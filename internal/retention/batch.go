@@ -51,7 +51,7 @@ func (r *run) batch(ctx context.Context, st *stretch, limit int) error {
 		done, did.Events = purge.Done, int64(purge.Seqs.GetCardinality())
 		_, err = tx.Exec(ctx, `UPDATE policies SET done = $3 WHERE log = $1 AND activity_group = $2`, r.log, []byte(st.Group), done)
 		if err != nil || did.Events == 0 {
-			return store.Unavailable(err)
+			return err
 		}
 		if err := r.release(ctx, tx, r.log, st, purge); err != nil {
 			return err

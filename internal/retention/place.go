@@ -17,7 +17,6 @@ import (
 	"github.com/auditapi/auditapi/internal/listing"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
-	"github.com/auditapi/auditapi/internal/store"
 )
 
 // The limits on holds, all of which each batch reads.
@@ -58,7 +57,7 @@ func (s *Service) Place(ctx context.Context, p *auth.Principal, params url.Value
 		}
 		_, err = tx.Exec(ctx, `INSERT INTO holds (log, id, number, scope, reason, placed_at) VALUES ($1, $2, $3, $4, $5, $6)`,
 			p.EventsLog(), h.ID, h.Number, h.Scope.Encode(), []byte(reason), now)
-		return store.Unavailable(err)
+		return err
 	})
 }
 
@@ -75,7 +74,7 @@ func (s *Service) Release(ctx context.Context, p *auth.Principal, id uuid.UUID) 
 		if errors.Is(err, pgx.ErrNoRows) {
 			return problem.New(problem.NotFound, "the tenant has no hold %v", id)
 		} else if err != nil || h.ReleasedAt != nil {
-			return store.Unavailable(err)
+			return err
 		}
 		h.ReleasedAt = new(time.Now().UTC().Truncate(time.Microsecond))
 		var batch pgx.Batch
@@ -84,7 +83,7 @@ func (s *Service) Release(ctx context.Context, p *auth.Principal, id uuid.UUID) 
 		batch.Queue(`UPDATE erasures SET last_ts = NULL, last_id = NULL, erased = 0, already_erased = 0, held = 0, held_by = '{}',
 			finished_at = NULL WHERE log = $1 AND held_by ? $2`, p.EventsLog(), id.String())
 		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
-			return store.Unavailable(err)
+			return err
 		}
 		_, err = s.record(ctx, tx, p, "hold_released", &h)
 		return err

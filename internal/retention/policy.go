@@ -43,7 +43,7 @@ func policiesOf(ctx context.Context, db querier, log store.LogID) (policies, err
 		}
 		return p, err
 	})
-	return found, store.Unavailable(err)
+	return found, err
 }
 
 // of returns the policy that has exactly a group, or nil.
@@ -102,7 +102,7 @@ func (s *Service) Set(ctx context.Context, p *auth.Principal, group string, keep
 		}
 		_, err := tx.Exec(ctx, `INSERT INTO policies (log, activity_group, keep_seconds, due_at) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (log, activity_group) DO UPDATE SET keep_seconds = $3, due_at = $4`, p.EventsLog(), []byte(group), int64(keep), due.UnixMicro())
-		return policy, store.Unavailable(err)
+		return policy, err
 	})
 	if keep != Forever {
 		policy.NextPurge = due
@@ -124,7 +124,7 @@ func (s *Service) Unset(ctx context.Context, p *auth.Principal, group string) er
 		if len(all) == 1 {
 			batch.Queue(`DELETE FROM jobs WHERE name = $1`, jobOf(p.Tenant))
 		}
-		return Policy{Group: group, Keep: old.Keep}, store.Unavailable(tx.SendBatch(ctx, &batch).Close())
+		return Policy{Group: group, Keep: old.Keep}, tx.SendBatch(ctx, &batch).Close()
 	})
 }
 

@@ -140,5 +140,5 @@ func (s *Service) purged(ctx context.Context, condition string, args ...any) (ev
 	if at != nil {
 		last = at.UTC()
 	}
-	return events, last, store.Unavailable(err)
+	return events, last, err
 }

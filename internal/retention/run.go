@@ -57,7 +57,7 @@ func (r *run) apply(ctx context.Context) error {
 	if r.Finished = r.Finished && err == nil; ctx.Err() != nil || len(all) == 0 || err == nil && r.Waiting {
 		return err
 	}
-	return errors.Join(err, store.Unavailable(work.Report(ctx, r.Store.Pool(), jobOf(r.as.Tenant), err)))
+	return errors.Join(err, work.Report(ctx, r.Store.Pool(), jobOf(r.as.Tenant), err))
 }
 
 // errChanged means that a batch found its policy other than it had been planned for.
@@ -77,7 +77,7 @@ func (r *run) applyPolicy(ctx context.Context, group string) error {
 		if st.done >= st.through {
 			_, err = r.Store.Pool().Exec(ctx, `UPDATE policies SET due_at = $4 WHERE log = $1 AND activity_group = $2 AND keep_seconds = $3`,
 				r.log, []byte(group), int64(st.Keep), time.Now().Add(st.Keep.interval()).UnixMicro())
-			return store.Unavailable(err)
+			return err
 		}
 		began := st.done
 		switch err = r.purge(ctx, st); {

@@ -50,7 +50,7 @@ func (st *stretch) takes(e *event.Event, result *Result) bool {
 func (s *Service) now(ctx context.Context) (event.Micros, error) {
 	var theirs time.Time
 	err := s.Store.Pool().QueryRow(ctx, `SELECT now()`).Scan(&theirs)
-	return min(event.MicrosOf(theirs), event.MicrosOf(time.Now())), store.Unavailable(err)
+	return min(event.MicrosOf(theirs), event.MicrosOf(time.Now())), err
 }
 
 // plan returns the stretch of a group's policy, or nil if it has none that purges.

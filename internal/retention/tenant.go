@@ -21,7 +21,7 @@ import (
 func (s *Service) Retained(ctx context.Context, p *auth.Principal) (int64, error) {
 	var head int64
 	if err := s.Store.Pool().QueryRow(ctx, `SELECT head FROM logs WHERE id = $1`, p.EventsLog()).Scan(&head); err != nil {
-		return 0, store.Unavailable(err)
+		return 0, err
 	}
 	purged, _, err := s.purged(ctx, `log = $1`, p.EventsLog())
 	return head - purged, err
@@ -71,7 +71,7 @@ func (s *Service) DeleteTenant(ctx context.Context, p *auth.Principal) error {
 		batch.Queue(`DELETE FROM tenants WHERE id = $1`, id)
 		batch.Queue(`INSERT INTO deleted_tenants (id, name, events) VALUES ($1, $2, $3)`, id, p.Tenant, events)
 		if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-			return store.Unavailable(err)
+			return err
 		}
 		return s.Auth.Dismiss(ctx, tx, p)
 	})
@@ -118,6 +118,6 @@ func (s *Service) sweep(ctx context.Context, d deletion) error {
 	}
 	return s.Store.Destroy(ctx, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `UPDATE deleted_tenants SET swept_at = $2 WHERE id = $1`, d.Tenant, d.Began)
-		return store.Unavailable(err)
+		return err
 	})
 }

@@ -7,8 +7,6 @@ import (
 
 	"github.com/auditapi/auditapi/api"
 	"github.com/auditapi/auditapi/internal/auth"
-	"github.com/auditapi/auditapi/internal/event"
-	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/proof"
 	"github.com/auditapi/auditapi/internal/scope"
 )
@@ -43,9 +41,9 @@ func (s *server) GetConsistencyProof(w http.ResponseWriter, r *http.Request) {
 
 func (s *server) GetEventProof(w http.ResponseWriter, r *http.Request, pathID string) {
 	s.withKey(w, r, func(p *auth.Principal) error {
-		id, err := event.ParseID([]byte(pathID))
+		id, err := parseThingID(pathID)
 		if err != nil {
-			return problem.New(problem.InvalidParameter, "id %v", err)
+			return err
 		}
 		req, err := scope.ParseInclusion(r.URL.RawQuery)
 		if err != nil {

@@ -42,7 +42,7 @@ func (s *Service) Report(ctx context.Context, p *auth.Principal, grant auth.Gran
 			err = remember(ctx, tx, grant.Log, at.ID, now, r)
 		}
 		if err != nil {
-			return store.Unavailable(err)
+			return err
 		}
 		if a := r.Advance; a != nil && a.From == at.Position {
 			switch err := s.Store.Expect(ctx, tx, grant.Log, receipts); {
@@ -64,7 +64,7 @@ func (s *Service) Report(ctx context.Context, p *auth.Principal, grant auth.Gran
 		_, err = tx.Exec(ctx, `UPDATE sites SET number = $3, position = $4, key_id = $5, backlog = $6, oldest_waiting_at = $7,
 			refused = $8, lost = lost + $9 WHERE log = $1 AND id = $2`,
 			grant.Log, at.ID, number, at.Position, p.KeyID, r.Backlog, r.OldestWaitingAt, r.Refused, lost)
-		return store.Unavailable(err)
+		return err
 	})
 	return at, err
 }

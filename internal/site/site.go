@@ -61,7 +61,7 @@ func (s *Service) List(ctx context.Context, p *auth.Principal, rawQuery string) 
 func (s *Service) Of(ctx context.Context, operator *auth.Principal) ([]api.Site, error) {
 	rows, _ := s.Store.Pool().Query(ctx, `SELECT `+sites.Select+` FROM `+sites.From+` ORDER BY name, number`, operator.EventsLog())
 	all, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (api.Site, error) { return sites.Scan(row) })
-	return all, store.Unavailable(err)
+	return all, err
 }
 
 // one returns the site that a statement gives for p's log and an id.
@@ -73,7 +73,7 @@ func one(ctx context.Context, query func(context.Context, string, ...any) pgx.Ro
 	if errors.Is(err, pgx.ErrNoRows) {
 		return site, problem.New(problem.NotFound, "no site has that id; GET /v1/sites lists them")
 	}
-	return site, store.Unavailable(err)
+	return site, err
 }
 
 // Remove takes a site off the list. Its position stays, so that its agent, should it return, sends nothing again.
@@ -88,7 +88,7 @@ func (s *Service) Remove(ctx context.Context, p *auth.Principal, id string) erro
 			return err
 		}
 		if _, err := tx.Exec(ctx, `DELETE FROM site_reports WHERE log = $1 AND site = $2`, p.EventsLog(), id); err != nil {
-			return store.Unavailable(err)
+			return err
 		}
 		_, err = s.Auth.Record(ctx, tx, p, "site_removed", &ingest.Thing{Type: "site", ID: id}, map[string]string{"name": site.Name})
 		return err
@@ -111,5 +111,5 @@ func (s *Service) Get(ctx context.Context, p *auth.Principal, id string) (h api.
 		inUTC(&c.ContactAt, c.OldestWaitingAt)
 		return c, err
 	})
-	return h, store.Unavailable(err)
+	return h, err
 }

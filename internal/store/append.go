@@ -63,7 +63,7 @@ func (s *Store) Append(ctx context.Context, log LogID, batch Batch) (Receipt, er
 	case <-r.done:
 	case <-ctx.Done():
 		if s.withdraw(q, r) {
-			return Receipt{}, Unavailable(ctx.Err())
+			return Receipt{}, unavailable(ctx.Err())
 		}
 		<-r.done
 	}

@@ -58,7 +58,7 @@ func (s *Store) TakeCensus(ctx context.Context) (Census, error) {
 		return nil
 	})
 	if err != nil {
-		return c, Unavailable(err)
+		return c, err
 	}
 	var n uint64
 	rows, _ = s.reads.Query(ctx, `SELECT log, count(*) FROM subjects GROUP BY log`)
@@ -66,7 +66,7 @@ func (s *Store) TakeCensus(ctx context.Context) (Census, error) {
 		c.subjects[log] = n
 		return nil
 	})
-	return c, Unavailable(err)
+	return c, err
 }
 
 // Strays returns the finding for a log's rows whose seq is not positive, if it has any.

@@ -19,7 +19,7 @@ func (s *Store) AwaitCommits(ctx context.Context, log LogID) error {
 		var batch pgx.Batch
 		batch.Queue(`SELECT pg_advisory_xact_lock(`+string(writer)+`, $1)`, int32(log))
 		batch.Queue(`SELECT FROM logs WHERE id = $1 FOR SHARE`, int32(log))
-		return Unavailable(tx.SendBatch(ctx, &batch).Close())
+		return tx.SendBatch(ctx, &batch).Close()
 	})
 }
 
@@ -48,7 +48,7 @@ func (s *Store) measure(ctx context.Context, formula, condition string) (map[str
 		sums[table] = sum
 		return nil
 	})
-	return sums, Unavailable(err)
+	return sums, err
 }
 
 // Conditions for [Store.measure].

@@ -14,7 +14,7 @@ func DropLogs(ctx context.Context, tx pgx.Tx, logs ...LogID) error {
 		batch.Queue(`SELECT pg_advisory_xact_lock`+tallyLock, int32(log))
 		batch.Queue(`DELETE FROM logs WHERE id = $1`, int32(log))
 	}
-	return Unavailable(tx.SendBatch(ctx, &batch).Close())
+	return tx.SendBatch(ctx, &batch).Close()
 }
 
 // TablesWith returns the quoted names of the tables that have an integer column, but for events and its partitions.
@@ -25,7 +25,7 @@ func (s *Store) TablesWith(ctx context.Context, column string) ([]string, error)
 		WHERE attname = $1 AND atttypid = 'integer'::regtype AND relkind = 'r' AND NOT relispartition
 			AND (relnamespace, relowner) = (SELECT relnamespace, relowner FROM pg_class WHERE oid = 'events'::regclass) ORDER BY 1`, column)
 	tables, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	return tables, Unavailable(err)
+	return tables, err
 }
 
 // A Step does up to limit rows of some work in a transaction of [Store.Destroy], and says if more may be left.
@@ -40,7 +40,7 @@ func (s *Store) Remains(ctx context.Context, log LogID) ([]Step, error) {
 	for _, table := range tables {
 		steps = append(steps, func(ctx context.Context, tx pgx.Tx, limit int) (bool, error) {
 			tag, err := tx.Exec(ctx, `DELETE FROM `+table+` WHERE log = $1 AND ctid IN (SELECT ctid FROM `+table+` WHERE log = $1 LIMIT $2)`, int32(log), limit)
-			return tag.RowsAffected() > 0, Unavailable(err)
+			return tag.RowsAffected() > 0, err
 		})
 	}
 	return steps, err

@@ -34,6 +34,6 @@ func Erase(ctx context.Context, tx pgx.Tx, log LogID, events []event.Event) (era
 			return nil
 		})
 	}
-	err = Unavailable(tx.SendBatch(ctx, &batch).Close())
+	err = tx.SendBatch(ctx, &batch).Close()
 	return erased, err
 }

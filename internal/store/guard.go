@@ -28,7 +28,7 @@ const insufficientPrivilege = "42501"
 func (s *Store) Destroy(ctx context.Context, do func(pgx.Tx) error) error {
 	err := s.privileged().Transact(ctx, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SET LOCAL auditapi.destroy = on`); err != nil {
-			return Unavailable(err)
+			return err
 		}
 		return do(tx)
 	})

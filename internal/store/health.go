@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"slices"
@@ -18,22 +19,34 @@ func IsFull(err error) bool {
 	return ok && refusal.Code == diskFull
 }
 
-// passingClasses are the SQLSTATE classes for a connection, a rolled-back transaction, a lack of resources,
-// a lock and a shutdown.
-var passingClasses = []string{"08", "40", "53", "55", "57"}
+var errUnavailable = errors.New("the database is unavailable")
 
-// IsUnavailable reports whether err is [ErrUnavailable], or is by its kind a failure of the database or of the
-// way to it, though no one has marked it so.
+// unavailable marks an error, if there is one, that ends a transaction of the store's own. Whatever its kind, a
+// write that ends with it may have been committed.
+func unavailable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", errUnavailable, err)
+}
+
+// passingClasses are the SQLSTATE classes for a connection, a transaction that is read-only or has timed out, one
+// that was rolled back, a lack of resources, a lock, a shutdown and a failing disk.
+var passingClasses = []string{"08", "25", "40", "53", "55", "57", "58"}
+
+// IsUnavailable reports whether err is a failure of the database or of the way to it, after which the same
+// request may succeed.
 func IsUnavailable(err error) bool {
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
 	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
 	_, cut := errors.AsType[*net.OpError](err)
-	return errors.Is(err, ErrUnavailable) || unreachable || cut || errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		refused && slices.Contains(passingClasses, refusal.Code[:2])
+	return unreachable || cut || refused && slices.Contains(passingClasses, refusal.Code[:2]) ||
+		slices.ContainsFunc([]error{errUnavailable, pgconn.ErrConnClosed, io.ErrUnexpectedEOF, context.DeadlineExceeded},
+			func(kind error) bool { return errors.Is(err, kind) })
 }
 
 // ReadOnly reports whether the database that should take writes refuses them, as a standby does.
 func (s *Store) ReadOnly(ctx context.Context) (readOnly bool, err error) {
 	err = s.writes.QueryRow(ctx, `SELECT current_setting('transaction_read_only')::boolean`).Scan(&readOnly)
-	return readOnly, Unavailable(err)
+	return readOnly, err
 }

@@ -32,14 +32,14 @@ func firstBatch(ctx context.Context, tx pgx.Tx, log LogID, sel selection, limit 
 		}
 	}
 	rows.Close()
-	return sel, Unavailable(rows.Err())
+	return sel, rows.Err()
 }
 
 // changeBatch ends an UPDATE or DELETE of events with the condition for the first batch of a selection, runs it,
 // and reports whether it met any rows.
 func changeBatch(ctx context.Context, tx pgx.Tx, log LogID, statement string, sel selection, limit int) (bool, error) {
 	if _, err := tx.Exec(ctx, `SELECT pg_stat_force_next_flush(), `+plannerSettings+besideLog, int32(log)); err != nil {
-		return false, Unavailable(err)
+		return false, err
 	}
 	sel, err := firstBatch(ctx, tx, log, sel, limit)
 	if err != nil {
@@ -48,5 +48,5 @@ func changeBatch(ctx context.Context, tx pgx.Tx, log LogID, statement string, se
 	q := &query{args: []any{int32(log)}}
 	sql := statement + strings.TrimPrefix(q.bySeq(sel), " FROM events")
 	tag, err := tx.Exec(ctx, sql, q.args...)
-	return tag.RowsAffected() > 0, Unavailable(err)
+	return tag.RowsAffected() > 0, err
 }

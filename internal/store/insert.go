@@ -45,7 +45,7 @@ func (v *view) queueInsert(enc *encoder, events []newEvent) {
 func (v *view) copy(ctx context.Context, enc *encoder, events []newEvent, encoded func()) error {
 	stream := &copyStream{log: v.log, enc: enc, events: events, encoded: encoded, unread: []byte(copyHeader)}
 	_, err := v.conn.PgConn().CopyFrom(ctx, stream, "COPY "+insertedColumns+" FROM STDIN (FORMAT binary)")
-	return Unavailable(err)
+	return unavailable(err)
 }
 
 const (

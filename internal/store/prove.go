@@ -19,7 +19,7 @@ func (s *Store) NoteCheckpoint(ctx context.Context, log LogID, size int64) (int6
 	var head int64
 	var noted bool
 	if err := s.writes.QueryRow(ctx, look, int32(log), size).Scan(&head, &noted); err != nil {
-		return 0, Unavailable(err)
+		return 0, err
 	}
 	if size != AtHead && size > head {
 		return 0, beyondHead(size, head)
@@ -33,7 +33,7 @@ func (s *Store) NoteCheckpoint(ctx context.Context, log LogID, size int64) (int6
 		batch.Queue(`INSERT INTO checkpoints (log, size) SELECT id, least(head, $2) FROM logs WHERE id = $1
 			ON CONFLICT (log, size) DO UPDATE SET size = excluded.size RETURNING size`, int32(log), size).
 			QueryRow(func(row pgx.Row) error { return row.Scan(&size) })
-		return Unavailable(tx.SendBatch(ctx, batch).Close())
+		return tx.SendBatch(ctx, batch).Close()
 	})
 	return size, err
 }

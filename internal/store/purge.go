@@ -151,7 +151,7 @@ func (p *Purge) remove(ctx context.Context, tx pgx.Tx, key Key, taken *debit) er
 	sel := everything.between(first-1, last).within(period{p.Oldest, p.Newest + 1})
 	tag, err := tx.Exec(ctx, "DELETE"+q.bySeq(sel)+" AND "+isAmong("seq", q.bind(seqs)), q.args...)
 	if err != nil {
-		return Unavailable(err)
+		return err
 	}
 	if tag.RowsAffected() != int64(len(seqs)) {
 		return fmt.Errorf("%d rows have the seqs of %d events: %w", tag.RowsAffected(), len(seqs), ErrTampered)

@@ -16,18 +16,18 @@ func (s *Store) LockRules(ctx context.Context, tx pgx.Tx, log LogID) error {
 	if err == nil && s.citus {
 		_, err = tx.Exec(ctx, lock+besideLog, int32(log))
 	}
-	return Unavailable(err)
+	return err
 }
 
 // ErrBusy means that a lock was not to be had in time.
 var ErrBusy = errors.New("the events are in use by a long purge or read; try again")
 
-// busy is [Unavailable], but for a lock's timeout.
+// busy turns the timeout of a lock into [ErrBusy].
 func busy(err error) error {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == lockNotAvailable {
 		return ErrBusy
 	}
-	return Unavailable(err)
+	return err
 }
 
 // LockRows makes tx the only transaction that deletes or moves a log's events. It comes before any other lock, so

@@ -55,7 +55,7 @@ func (s *Store) PastMonths(ctx context.Context, now time.Time) (months []Month, 
 func (p Partition) lastSeqs(ctx context.Context, tx pgx.Tx) (map[LogID]int64, error) {
 	const rows, last = `SELECT log, seq FROM events WHERE seq > 0 AND month = $1`, ` ORDER BY log DESC, seq_block(seq) DESC, seq DESC LIMIT 1`
 	if _, err := tx.Exec(ctx, `SELECT `+plannerSettings); err != nil {
-		return nil, Unavailable(err)
+		return nil, err
 	}
 	found, _ := tx.Query(ctx, `WITH RECURSIVE found AS (
 			(`+rows+last+`) UNION ALL SELECT e.* FROM found f, LATERAL (`+rows+` AND log < f.log`+last+`) e
@@ -67,7 +67,7 @@ func (p Partition) lastSeqs(ctx context.Context, tx pgx.Tx) (map[LogID]int64, er
 		seqs[log] = seq
 		return nil
 	})
-	return seqs, Unavailable(err)
+	return seqs, err
 }
 
 // Logs returns the month's logs, in the order in which they are locked.
@@ -102,10 +102,10 @@ func (p *Purge) chooseMonth(ctx context.Context, tx pgx.Tx, in Partition, throug
 	q := p.view.newQuery()
 	sql := "UPDATE events SET month = " + q.bind(in.month) + " WHERE kind >= 0 AND month = 0" + q.during(everything.within(in.period()).between(0, through))
 	if _, err := tx.Exec(ctx, `SELECT `+plannerSettings); err != nil {
-		return Unavailable(err)
+		return err
 	}
 	if _, err := tx.Exec(ctx, sql, q.args...); err != nil {
-		return Unavailable(err)
+		return err
 	}
 	q = p.view.newQuery()
 	sql = "SELECT seq, ts" + q.bySeq(everything.and(in.has))
@@ -114,7 +114,7 @@ func (p *Purge) chooseMonth(ctx context.Context, tx pgx.Tx, in Partition, throug
 		p.take(readInt64(rows.RawValues()[0]), event.Micros(readInt64(rows.RawValues()[1])))
 	}
 	if err := rows.Err(); err != nil {
-		return Unavailable(err)
+		return err
 	}
 	if p.Seqs.IsEmpty() || int64(p.Seqs.Maximum()) > through {
 		return ErrMustStay

@@ -49,7 +49,7 @@ func (p *Purge) CatchUp(ctx context.Context) error {
 func (p *Purge) noteContinued(ctx context.Context, sql string) (purges int32, err error) {
 	v, after := p.view, p.noted
 	if err := v.conn.QueryRow(ctx, sql, int32(v.log)).Scan(&p.noted, &purges, &v.words.words, &v.words.hash); err != nil {
-		return 0, Unavailable(err)
+		return 0, err
 	}
 	if after == p.noted || p.severed == nil {
 		return purges, nil

@@ -24,7 +24,6 @@ func (s *Store) Vacuum(ctx context.Context) error {
 	for table, n := range littered {
 		if err == nil && n > 0 {
 			_, err = s.privileged().writes.Exec(ctx, `VACUUM (SKIP_LOCKED, TRUNCATE false) `+table)
-			err = Unavailable(err)
 		}
 	}
 	return err
@@ -56,7 +55,7 @@ func (s *Store) SpentPartitions(ctx context.Context, now time.Time) ([]Partition
 func (s *Store) LogsIn(ctx context.Context, p Partition) ([]LogID, error) {
 	rows, _ := s.writes.Query(ctx, `SELECT DISTINCT log FROM events WHERE month = $1`, p.month)
 	logs, err := pgx.CollectRows(rows, pgx.RowTo[LogID])
-	return logs, Unavailable(err)
+	return logs, err
 }
 
 // Evacuation returns the work of moving a log's events from the partition to the catch-all.
@@ -75,7 +74,7 @@ func (s *Store) Reset(ctx context.Context, p Partition) error {
 	}
 	if mine[p.name] > 0 {
 		if _, err := s.privileged().writes.Exec(ctx, `VACUUM (SKIP_LOCKED) `+pgx.Identifier{p.name}.Sanitize()); err != nil {
-			return Unavailable(err)
+			return err
 		}
 	}
 	if heap, err := s.measure(ctx, `pg_relation_size(c.oid)`, ofEvents); err != nil || heap[p.name] > 0 {

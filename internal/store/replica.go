@@ -79,7 +79,7 @@ func (s *Store) readAnywhere(ctx context.Context, log LogID, snapshot Snapshot, 
 			started = true
 			return work(v)
 		})
-		if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
+		if IsUnavailable(err) && ctx.Err() == nil {
 			r.restedUntil.Store(time.Now().Add(replicaRest).UnixNano())
 		}
 		if started { // it may have yielded events, so the caller has to try again

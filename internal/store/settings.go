@@ -27,9 +27,12 @@ var sessionSettings = strings.ReplaceAll(readSettings, "true)", "false)")
 // besideLog ends a query for settings that gives one row, and runs wherever log $1 is or was.
 const besideLog = ` FROM (SELECT count(*) FROM logs WHERE id = $1) one`
 
+const lockTimeout, idleTimeout = `'10s'`, `'20s'`
+
 // writeSettings keeps a stalled writer from holding its log, and a commit from being acknowledged before
 // it is on disk, whatever the database's defaults.
-const writeSettings = `set_config('lock_timeout', '10s', true) || set_config('idle_in_transaction_session_timeout', '20s', true)
+const writeSettings = `set_config('lock_timeout', ` + lockTimeout + `, true)
+	|| set_config('idle_in_transaction_session_timeout', ` + idleTimeout + `, true)
 	|| set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)`
 
 // onWorkers has Citus repeat each SET LOCAL of a transaction on the workers that it reaches. It sends them the
@@ -37,8 +40,8 @@ const writeSettings = `set_config('lock_timeout', '10s', true) || set_config('id
 func onWorkers(ctx context.Context, tx pgx.Tx) error {
 	var batch pgx.Batch
 	batch.Queue(`SET LOCAL citus.propagate_set_commands = 'local'`)
-	batch.Queue(`SET LOCAL lock_timeout = '10s'`)
-	batch.Queue(`SET LOCAL idle_in_transaction_session_timeout = '20s'`)
+	batch.Queue(`SET LOCAL lock_timeout = ` + lockTimeout)
+	batch.Queue(`SET LOCAL idle_in_transaction_session_timeout = ` + idleTimeout)
 	return tx.SendBatch(ctx, &batch).Close()
 }
 

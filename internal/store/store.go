@@ -13,8 +13,6 @@ package store
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -24,18 +22,6 @@ import (
 
 	"github.com/auditapi/auditapi/internal/scope"
 )
-
-// ErrUnavailable marks a failure of the database or of the way to it. A write that ends with it may have
-// been committed.
-var ErrUnavailable = errors.New("the database is unavailable")
-
-// Unavailable marks an error from the database, if there is one, with [ErrUnavailable].
-func Unavailable(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%w: %w", ErrUnavailable, err)
-}
 
 // A LogID names one log of one tenant.
 type LogID int32

@@ -52,7 +52,7 @@ func (s *Store) TallyThrough(ctx context.Context, log LogID, seq int64) error {
 	for first := true; ; first = false {
 		var head, tallied int64
 		if err := s.writes.QueryRow(ctx, `SELECT head, tallied FROM logs WHERE id = $1`, int32(log)).Scan(&head, &tallied); err != nil {
-			return Unavailable(err)
+			return err
 		}
 		if tallied >= min(seq, head) && (!first || head-tallied < tallyBacklog) {
 			return nil

@@ -11,7 +11,7 @@ import (
 var OneSnapshot = pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = '1min'`}
 
 // Transact commits what do does, durably, unless it fails. The transaction is read committed, and waits only
-// so long for a lock or for its own server. Failures of the database in do are do's to mark with [Unavailable].
+// so long for a lock or for its own server.
 func (s *Store) Transact(ctx context.Context, do func(pgx.Tx) error) error {
 	var failure error
 	options := pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT ` + writeSettings}
@@ -24,7 +24,7 @@ func (s *Store) Transact(ctx context.Context, do func(pgx.Tx) error) error {
 		failure = do(tx)
 		return failure
 	})
-	return cmp.Or(failure, Unavailable(err))
+	return cmp.Or(failure, unavailable(err))
 }
 
 // viewIn returns a view of a log in a transaction that the caller ends.

@@ -65,7 +65,7 @@ var rowBuffers = sync.Pool{New: func() any { return new(rowBuffer) }}
 func (s *Store) transact(ctx context.Context, pool *pgxpool.Pool, log LogID, work func(*view) error) error {
 	conn, err := pool.Acquire(ctx)
 	if err != nil {
-		return Unavailable(err)
+		return unavailable(err)
 	}
 	defer conn.Release()
 	buffer, _ := rowBuffers.Get().(*rowBuffer)
@@ -129,7 +129,7 @@ func (v *view) flush(ctx context.Context) error {
 	if err := v.conn.SendBatch(ctx, batch).Close(); errors.Is(err, admit.ErrBusy) {
 		return err
 	} else if err != nil {
-		return Unavailable(err)
+		return unavailable(err)
 	}
 	if first {
 		return v.loadDictionary(ctx)

@@ -69,6 +69,9 @@ func (s *Service) step(ctx context.Context, x Erasure) (next Erasure, err error)
 		return x, err
 	}
 	err = s.Store.Destroy(ctx, func(tx pgx.Tx) error {
+		if err := store.LockRows(ctx, tx, x.log); err != nil {
+			return err
+		}
 		holds, err := s.Retention.LockHolds(ctx, tx, x.log)
 		if err != nil {
 			return err
@@ -79,6 +82,9 @@ func (s *Service) step(ctx context.Context, x Erasure) (next Erasure, err error)
 		}
 		return s.apply(ctx, tx, p, &next, b, holds)
 	})
+	if errors.Is(err, store.ErrBusy) { // a month is being purged
+		return x, nil
+	}
 	return next, err
 }
 

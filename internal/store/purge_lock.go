@@ -30,7 +30,7 @@ func busy(err error) error {
 	return err
 }
 
-// LockRows makes tx the only transaction that deletes or moves a log's events. It comes before any other lock, so
+// LockRows makes tx the only transaction that deletes, moves or erases a log's events. It comes before any other lock, so
 // that those who wait for the purge of a whole month keep nobody from placing a hold.
 func LockRows(ctx context.Context, tx pgx.Tx, log LogID) error {
 	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock('policies'::regclass::integer, $1)`, int32(log))

@@ -20,10 +20,12 @@ var pastMonth = month(-2)
 
 var pastPartition = pastMonth.Format("events_y2006m01")
 
-// preparePast makes the partition of pastMonth, which a server that starts later finds.
+// preparePast makes the partitions of pastMonth and the one before, which a server that starts later finds.
 func preparePast(t *testing.T, owner *harness.Site) {
 	t.Helper()
-	execute(t, connect(t, owner.DatabaseURL), fmt.Sprintf(`SELECT prepare_partition(%d)`, (pastMonth.Year()-1970)*12+int(pastMonth.Month())))
+	for _, m := range []time.Time{month(-3), pastMonth} {
+		execute(t, connect(t, owner.DatabaseURL), fmt.Sprintf(`SELECT prepare_partition(%d)`, (m.Year()-1970)*12+int(m.Month())))
+	}
 }
 
 // ofPast returns events of pastMonth. One in ten has an id that makes it a stray.
@@ -257,6 +259,55 @@ func TestADumpThatWouldLackAMonthsRowsFails(t *testing.T) {
 		t.Errorf("after %d events went at once, pg_dump gave %v: %.300s", f.wentAtOnce(), err, out)
 	}
 	run(t, nil, pgtest.Tool(t, "pg_dump"), "--dbname", f.site.DatabaseURL)
+}
+
+func TestAnErasureWaitsForAMonthAndKeepsNoHoldWaiting(t *testing.T) {
+	f := startDue(t)
+	f.add(f.plain(event{"id": f.uuidAt(month(0)).String(), "timestamp": stamp(pastMonth), "actor.id": "gone", "actor.name": "N"})) // a stray
+	f.awaitAge()
+	reached, resume := f.stall("DELETE", "hours", "true")
+	finish := f.purging()
+	reached()
+	var erasure sync.WaitGroup
+	erasure.Go(func() { f.Try(erasing(`{"actor_id":"gone"}`)) })
+	f.awaitSession(`wait_event_type = 'Lock' AND query NOT LIKE '%DELETE FROM hours%'`)
+	f.lift(f.placeHold(url.Values{}))
+	resume()
+	finish()
+	if erasure.Wait(); f.wentAtOnce() != 401 {
+		t.Errorf("%d of 401 events went at once", f.wentAtOnce())
+	}
+}
+
+func TestAPolicyThatChangesDuringAServersPurgeHasItsGrace(t *testing.T) {
+	t.Parallel()
+	for name, stalled := range map[string]struct {
+		change, table string
+		month         time.Time
+	}{"in a month": {"DELETE", "hours", month(-3)}, "in a batch": {"INSERT", "purge_traces", month(0)}} {
+		t.Run(name, func(t *testing.T) {
+			f := startDue(t)
+			if name == "in a batch" {
+				f.holdOn("actor_id", "nobody")
+			}
+			f.add(times(2500, func(int) event { return f.plain(event{"id": f.uuid().String(), "timestamp": stamp(stalled.month)}) })...)
+			f.awaitAge()
+			time.Sleep(time.Second) // so that they are due under either policy
+			reached, resume := f.stall(stalled.change, stalled.table, "true")
+			execute(t, connect(t, f.site.DatabaseURL), `UPDATE policies SET due_at = 0`)
+			f.serve()
+			reached()
+			var change sync.WaitGroup
+			change.Go(func() { call[event](f.caller, settingPolicy(`{"keep":"3s"}`)) })
+			f.awaitSQL(`keep_seconds = 3 OR EXISTS (SELECT FROM pg_locks WHERE classid = 'holds'::regclass AND NOT granted) FROM policies`)
+			resume()
+			change.Wait()
+			f.awaitSQL(`EXISTS (SELECT FROM jobs WHERE name = 'retention')`)
+			if left := f.count("retained_only=true"); f.wentAtOnce() > 0 || left < 2900-2048 {
+				t.Errorf("%d events went at once, and %d are left", f.wentAtOnce(), left)
+			}
+		})
+	}
 }
 
 func TestTheServerPurgesAMonthAtOnce(t *testing.T) {

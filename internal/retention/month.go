@@ -3,6 +3,7 @@ package retention
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -21,6 +22,10 @@ import (
 // PurgeMonths purges each past month in which all events are due and of the operators' tenants. It returns how
 // many events each of those has lost.
 func (s *Service) PurgeMonths(ctx context.Context, operators []*auth.Principal) map[*auth.Principal]int64 {
+	return s.purgeMonths(ctx, operators, false)
+}
+
+func (s *Service) purgeMonths(ctx context.Context, operators []*auth.Principal, background bool) map[*auth.Principal]int64 {
 	asked, lost := map[store.LogID]*auth.Principal{}, map[*auth.Principal]int64{}
 	for _, p := range operators {
 		if p.Administer("purging") == nil {
@@ -29,7 +34,7 @@ func (s *Service) PurgeMonths(ctx context.Context, operators []*auth.Principal) 
 	}
 	months, err := s.Store.PastMonths(ctx, time.Now())
 	for _, month := range months {
-		d := &drop{Service: s, Month: month, as: asked, stretches: map[store.LogID]*stretch{}}
+		d := &drop{Service: s, Month: month, background: background, as: asked, stretches: map[store.LogID]*stretch{}}
 		switch failure := d.run(ctx); {
 		case failure == nil:
 			for log, purge := range d.purges {
@@ -49,9 +54,10 @@ func (s *Service) PurgeMonths(ctx context.Context, operators []*auth.Principal) 
 type drop struct {
 	*Service
 	store.Month
-	as        map[store.LogID]*auth.Principal
-	stretches map[store.LogID]*stretch // of each log's longest policy
-	purges    map[store.LogID]*store.Purge
+	background bool // as for a run
+	as         map[store.LogID]*auth.Principal
+	stretches  map[store.LogID]*stretch // of each log's longest policy
+	purges     map[store.LogID]*store.Purge
 }
 
 func (d *drop) run(ctx context.Context) error {
@@ -104,6 +110,7 @@ func (d *drop) check(ctx context.Context, tx pgx.Tx, log store.LogID) error {
 		return err
 	}
 	waiting, err := d.Reports.Unfinished(ctx, tx, log)
+	waiting = waiting || d.background && slices.ContainsFunc(st.policies, Policy.waits)
 	if longest := st.policies.longest(); err == nil && (waiting || len(st.holds) > 0 || longest == nil || longest.Keep != st.Keep) {
 		return store.ErrMustStay
 	}

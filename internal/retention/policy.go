@@ -30,6 +30,9 @@ const (
 	grace       = time.Minute // the least that a server waits, so that a mistake can be seen and undone
 )
 
+// waits reports whether a server should leave the policy alone for now.
+func (p Policy) waits() bool { return p.NextPurge.After(time.Now()) }
+
 type policies []Policy
 
 func policiesOf(ctx context.Context, db querier, log store.LogID) (policies, error) {

@@ -94,7 +94,7 @@ func (s *Service) purgeDueMonths(ctx context.Context) error {
 		}
 	}
 	//completeness:ignore a month goes only if the archive has each of its events
-	s.PurgeMonths(ctx, operators)
+	s.purgeMonths(ctx, operators, true)
 	return nil
 }
 

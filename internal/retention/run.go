@@ -50,7 +50,7 @@ func (r *run) apply(ctx context.Context) error {
 	all, err := policiesOf(ctx, r.Store.Pool(), r.log)
 	r.Finished = true
 	for i := 0; err == nil && i < len(all) && !r.outOfTime && !r.Waiting; i++ {
-		if p := &all[i]; p.Keep != Forever && (!r.background || p.NextPurge.Before(time.Now())) {
+		if p := &all[i]; p.Keep != Forever && (!r.background || !p.waits()) {
 			err = r.applyPolicy(ctx, p.Group)
 		}
 	}
@@ -73,6 +73,9 @@ func (r *run) applyPolicy(ctx context.Context, group string) error {
 		var st *stretch
 		if st, err = r.plan(ctx, r.log, group, now); err != nil || st == nil {
 			return err
+		}
+		if r.background && st.waits() { // it has just been changed
+			return nil
 		}
 		if st.done >= st.through {
 			_, err = r.Store.Pool().Exec(ctx, `UPDATE policies SET due_at = $4 WHERE log = $1 AND activity_group = $2 AND keep_seconds = $3`,

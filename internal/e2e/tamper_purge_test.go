@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/url"
 	"testing"
 )
@@ -66,5 +67,43 @@ func TestAnEventThatIsMadeToLookOldTakesNoOthersWithIt(t *testing.T) {
 	fails(t, f.site, "the log has been changed", "retention", "run")
 	if n := f.count("retained_only=true"); n != 5 {
 		t.Errorf("%d of 5 events are left", n)
+	}
+}
+
+// A second row with the seq of a held event says that it is not held, and is all that the purge would delete.
+func TestAForgedCopyGetsNoEventPurged(t *testing.T) {
+	f := startManual(t)
+	f.add(f.plain(event{"actor.id": "u-7"}))
+	f.awaitTallies()
+	f.holdAll([]url.Values{{"actor_id": {"u-7"}}})
+	f.owner().run(copying(1, `actor = '', ts = ts + 1`))
+	fails(t, f.site, "seq 1: the log has been changed", "retention", "run")
+}
+
+// The owner has a purge seal the stump of a held event, and then puts the system log back as it was before that.
+func TestVerifyTellsWhichEventsThePurgesOnRecordTook(t *testing.T) {
+	f := startManual(t)
+	f.add(times(8, func(i int) event { return f.plain(event{"actor.id": fmt.Sprint("u-", i+1)}) })...)
+	o := f.owner()
+	o.keep("whole")
+	f.holdAll([]url.Values{{"actor_id": {"u-4"}}, {"actor_id": {"u-5"}}})
+	f.site.Run("retention", "run") // which leaves the stumps 1-2, 3, 6 and 7-8
+	f.awaitSQL(`bool_and(tallied = head) FROM logs`)
+	f.server.Stop()
+	o.keep("honest")
+	o.run(`DELETE FROM holds WHERE scope LIKE '%u-4%'; UPDATE policies SET done = 0`)
+	f.site.Run("retention", "run") // and this 1-4, 6 and 7-8
+	o.keep("after")
+
+	const stump = 42
+	for want, sql := range map[string]string{
+		"removed more events look purged": fmt.Sprintf(`UPDATE stumps SET nodes = substr(nodes, 1, %d) || (SELECT nodes FROM after.stumps)`, 2*stump),
+		"removed the events that look purged are not those": fmt.Sprintf(`
+			UPDATE stumps SET nodes = (SELECT substr(nodes, 1, %d) || substr(nodes, %d) FROM after.stumps);
+			INSERT INTO events SELECT * FROM whole.events WHERE log = ACME AND seq = 6`, stump, 2*stump+1),
+	} {
+		o.putBack("honest")
+		o.run(`DELETE FROM events WHERE log = ACME AND seq = 4; ` + sql)
+		finds(t, findings(t, f.site), inAcme(want)...)
 	}
 }

@@ -189,16 +189,18 @@ func (in *inquiry) checkPurges(ctx context.Context) error {
 	if err := in.catchUp(ctx); err != nil || in.unreadable {
 		return err
 	}
-	switch recorded := in.records.last; {
+	switch recorded, took := in.records.last, in.records.purged; {
 	case state.Number != recorded.Number:
 		in.events.report(store.BadState.Of("the purge number is %d, but the system log records %d purges", state.Number, recorded.Number))
 	case state.Trace != recorded.Trace:
 		in.events.report(store.BadState.Of("the trace of the purges is not the one that the last of them left"))
 	case in.events.damaged:
-	case gone < in.records.purged:
-		in.events.report(store.Inserted.Of("events that purges took are there again: %d of them", in.records.purged-gone))
-	case gone > in.records.purged:
-		in.events.report(store.Removed.Of("more events look purged than the purges on record took: %d more", gone-in.records.purged))
+	case gone.Events < took.Events:
+		in.events.report(store.Inserted.Of("events that purges took are there again: %d of them", took.Events-gone.Events))
+	case gone.Events > took.Events:
+		in.events.report(store.Removed.Of("more events look purged than the purges on record took: %d more", gone.Events-took.Events))
+	case gone != took:
+		in.events.report(store.Removed.Of("the events that look purged are not those that the purges on record took"))
 	}
 	if state, _, err = in.system.PurgeState(ctx); state != (store.PurgeState{}) {
 		in.system.report(store.BadState.Of("the log claims purges, and the system log is never purged"))

@@ -22,7 +22,7 @@ type records struct {
 
 	// These leave out the purges after number upTo.
 	last   store.PurgeState
-	purged int64 // events
+	purged store.Toll
 	upTo   int32
 }
 
@@ -32,7 +32,7 @@ type Purge struct {
 	Group            string `json:"activity_group,omitzero"`
 	Month            string `json:"month,omitzero"` // if it went whole, and so with every group
 	Keep             string `json:"keep"`
-	Events           int64  `json:"events"`
+	store.Toll       `json:",inline"`
 	First            int64  `json:"first_seq"`
 	Last             int64  `json:"last_seq"`
 	Rules            string `json:"rules"` // their digest
@@ -84,7 +84,8 @@ func (r *records) addPurge(details []byte, report func(store.Finding)) {
 		r.emptied.AddRange(uint64(purge.First), uint64(purge.Last+1))
 	}
 	if purge.Number <= r.upTo {
-		r.last, r.purged = purge.PurgeState, r.purged+purge.Events
+		r.last = purge.PurgeState
+		r.purged.Add(purge.Toll)
 	}
 	if r.digest == "" {
 		r.digest = r.rules.Digest()

@@ -73,7 +73,7 @@ func (s *Service) recheck(ctx context.Context, tx pgx.Tx, log store.LogID, st *s
 	if err != nil {
 		return err
 	}
-	if now := all.of(st.Group); now == nil || now.Keep != st.Keep || now.done != st.done {
+	if now := all.of(st.Group); now == nil || now.Keep != st.Keep || now.done != st.done || !now.NextPurge.Equal(st.NextPurge) {
 		return errChanged
 	}
 	st.policies, st.governs = all, all.governedBy(st.Group)
@@ -94,7 +94,7 @@ func (s *Service) release(ctx context.Context, tx pgx.Tx, log store.LogID, st *s
 // publish tells the log's readers of a purge, and completes and writes its record.
 func (s *Service) publish(ctx context.Context, tx pgx.Tx, as *auth.Principal, st *stretch, purge *store.Purge, record ledger.Purge) (err error) {
 	record.Keep, record.Rules = st.Keep.text(), st.rules()
-	record.Events, record.First, record.Last = int64(purge.Seqs.GetCardinality()), int64(purge.Seqs.Minimum()), int64(purge.Seqs.Maximum())
+	record.Toll, record.First, record.Last = purge.Toll, int64(purge.Seqs.Minimum()), int64(purge.Seqs.Maximum())
 	if record.PurgeState, err = purge.Publish(ctx); err == nil {
 		_, err = s.Auth.Record(ctx, tx, as, "events_purged", nil, record)
 	}

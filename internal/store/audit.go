@@ -176,20 +176,15 @@ type PurgeState struct {
 	Trace  string `json:"trace"` // the SHA-256 in hex of what tells them which scopes have lost events
 }
 
-// PurgeState returns that of the audit's log, and how many events its purges have left stumps for.
-func (a *Audit) PurgeState(ctx context.Context) (p PurgeState, events int64, err error) {
+// PurgeState returns that of the audit's log, and the toll of its stumps.
+func (a *Audit) PurgeState(ctx context.Context) (p PurgeState, gone Toll, err error) {
 	err = a.Store.read(ctx, a.Log, false, func(v *view) error {
 		v.batch.Queue(`SELECT coalesce(max(encode(sha256(trace), 'hex')), '') FROM purge_traces WHERE log = $1`, int32(a.Log)).
 			QueryRow(func(row pgx.Row) error { return row.Scan(&p.Trace) })
-		var reached int64
-		v.queueStumps(func(s stump) {
-			if s.After() >= reached && s.Last <= v.head { // the audit has seen no other
-				events, reached = events+s.Last-s.After(), s.Last
-			}
-		}, `block >= 0 ORDER BY block`)
+		v.queueStumps(func(s stump) { gone.Add(tollOfRange(a.Key, s.After(), s.Last)) }, `true`)
 		err := v.flush(ctx)
 		p.Number = v.purges
 		return err
 	})
-	return p, events, err
+	return p, gone, err
 }

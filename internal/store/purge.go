@@ -32,6 +32,7 @@ type Purge struct {
 	Seqs           *roaring64.Bitmap
 	Oldest, Newest event.Micros
 	LastReceived   event.Micros
+	Toll           Toll
 
 	view    *view
 	trace   func(context.Context) (purged.Trace, error)
@@ -139,14 +140,11 @@ func (p *Purge) note(x purged.Extent) {
 // remove deletes the chosen events, and corrects all that counts them.
 func (p *Purge) remove(ctx context.Context, tx pgx.Tx, key Key, taken *debit) error {
 	v := p.view
-	if err := v.leaveStumps(ctx, key, p.Seqs, 0); err != nil {
+	if err := p.leaveStumps(ctx, key, 0); err != nil {
 		return err
 	}
 	seqs := p.Seqs.ToArray()
 	first, last := int64(seqs[0]), int64(seqs[len(seqs)-1])
-	if err := p.readLastReceived(ctx); err != nil {
-		return err
-	}
 	q := v.newQuery()
 	sel := everything.between(first-1, last).within(period{p.Oldest, p.Newest + 1})
 	tag, err := tx.Exec(ctx, "DELETE"+q.bySeq(sel)+" AND "+isAmong("seq", q.bind(seqs)), q.args...)
@@ -164,14 +162,6 @@ func (p *Purge) remove(ctx context.Context, tx pgx.Tx, key Key, taken *debit) er
 		p.severed = func(context.Context, route) (func(insight.Subject) bool, error) { return flows.has, nil }
 	}
 	return p.noteSevered(ctx, flows.survivors())
-}
-
-func (p *Purge) readLastReceived(ctx context.Context) error {
-	last := int64(p.Seqs.Maximum())
-	return p.view.pour(ctx, routeBySeq(everything.between(last-1, last)), event.ReceivedAt.Set(), func(e *event.Event) error {
-		p.LastReceived = e.ReceivedAt
-		return nil
-	})
 }
 
 // isAmong gives the condition that a column has one of an array of bigints. IS TRUE makes it one probe of a

@@ -150,14 +150,12 @@ func (p *Purge) removeMonth(ctx context.Context, month period, key Key) error {
 		return func(flow insight.Subject) bool { return found[flow].Seq != 0 }, err
 	}
 	// That the events are due rests on the received_at of the last one, so its block is always checked.
-	if err := v.leaveStumps(ctx, key, p.Seqs, blockOf(last)); err != nil {
-		return err
-	}
-	return p.readLastReceived(ctx)
+	return p.leaveStumps(ctx, key, blockOf(last))
 }
 
-// briefLock bounds the wait for an exclusive lock, behind which readers and writers queue.
-const briefLock = `SET LOCAL lock_timeout = '50ms'`
+// briefLock bounds the wait for an exclusive lock, behind which readers and writers queue, and the time for which a
+// frozen server could keep it.
+const briefLock = `SET LOCAL lock_timeout = '50ms'; SET LOCAL idle_in_transaction_session_timeout = '2s'`
 
 // Truncate empties the partition if, under its lock, its events are just those of the purges. Every reader and
 // writer of events then waits until tx ends. It fails with [ErrBusy] if one of them is slow to finish.

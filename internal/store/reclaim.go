@@ -81,10 +81,11 @@ func (s *Store) Reset(ctx context.Context, p Partition) error {
 		return err
 	}
 	err = s.Destroy(ctx, func(tx pgx.Tx) error {
-		var batch pgx.Batch
-		batch.Queue(briefLock)
-		batch.Queue(`SELECT reset_partition($1)`, p.month)
-		return busy(tx.SendBatch(ctx, &batch).Close())
+		_, err := tx.Exec(ctx, briefLock)
+		if err == nil {
+			_, err = tx.Exec(ctx, `SELECT reset_partition($1)`, p.month)
+		}
+		return busy(err)
 	})
 	if errors.Is(err, ErrBusy) {
 		return nil

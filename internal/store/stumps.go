@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/proof"
 )
 
@@ -73,10 +74,12 @@ func decodeStumps(block int64, stored []byte, yield func(stump)) {
 // treeLock names the lock that a purge holds alone, and that the signing of checkpoints shares.
 const treeLock = `('stumps'::regclass::integer, $1)`
 
-// leaveStumps makes the tree outlive some of its events, before a purge deletes exactly those. It does not hold
+// leaveStumps makes the tree outlive the chosen events before they go, and sets Toll and LastReceived. It does not hold
 // up writers. It fails with [ErrTampered] if one of them has been changed, of which its stump would leave no sign;
 // but a block before checkFrom that goes whole leaves its stored hash, and its events are not read.
-func (v *view) leaveStumps(ctx context.Context, key Key, seqs *roaring64.Bitmap, checkFrom int64) error {
+func (p *Purge) leaveStumps(ctx context.Context, key Key, checkFrom int64) error {
+	v, seqs := p.view, p.Seqs
+	p.Toll = tollOf(key, seqs)
 	v.batch.Queue(`SELECT pg_advisory_xact_lock`+treeLock, int32(v.log))
 	v.queueTip("")
 	if err := v.flush(ctx); err != nil {
@@ -87,7 +90,7 @@ func (v *view) leaveStumps(ctx context.Context, key Key, seqs *roaring64.Bitmap,
 		touched = append(touched, blockOf(int64(it.PeekNext())))
 	}
 	for some := range slices.Chunk(touched, blocksAtOnce) {
-		if err := v.fell(ctx, key, seqs, some, checkFrom); err != nil {
+		if err := p.fell(ctx, key, some, checkFrom); err != nil {
 			return err
 		}
 	}
@@ -96,8 +99,9 @@ func (v *view) leaveStumps(ctx context.Context, key Key, seqs *roaring64.Bitmap,
 
 const blocksAtOnce = 256
 
-// fell queues the stumps for those of seqs that are in some blocks.
-func (v *view) fell(ctx context.Context, key Key, seqs *roaring64.Bitmap, touched []int64, checkFrom int64) error {
+// fell queues the stumps for the chosen events that are in some blocks.
+func (p *Purge) fell(ctx context.Context, key Key, touched []int64, checkFrom int64) error {
+	v := p.view
 	near := withSiblings(touched, v.head)
 	blocks, signed, old := v.queueBlocks(touched), v.queueCheckpoints(near), map[int64][]proof.Node{}
 	var forged error
@@ -112,13 +116,13 @@ func (v *view) fell(ctx context.Context, key Key, seqs *roaring64.Bitmap, touche
 	standing := maps.Clone(old)
 	for _, b := range touched {
 		whole := proof.Node{Level: blockLevel, Last: (b + 1) << blockLevel}
-		gone, stored := among(seqs, whole.After(), whole.Last), false
+		gone, stored := among(p.Seqs, whole.After(), whole.Last), false
 		whole.Hash, stored = blocks[b].hash(blockLevel)
 		if b < checkFrom && stored && int64(gone.GetCardinality())+leavesIn(old[b]) == blockSize && among(signed, whole.After(), whole.Last-1).IsEmpty() {
 			standing[b] = []proof.Node{whole}
 			continue
 		}
-		leaves, err := v.leavesOf(ctx, key, gone, blocks[b].marks)
+		leaves, err := v.leavesOf(ctx, key, gone, blocks[b].marks, &p.LastReceived)
 		if err != nil {
 			return err
 		}
@@ -171,21 +175,25 @@ func withSiblings(blocks []int64, head int64) []int64 {
 	return numbers
 }
 
-// leavesOf computes some leaves of one block. Each must have its mark.
-func (v *view) leavesOf(ctx context.Context, key Key, seqs *roaring64.Bitmap, marks []byte) (leaves []proof.Node, err error) {
+// leavesOf computes some leaves of one block, and raises received to the last of their received_at. Each must have
+// its mark, and no other row: a purge may have chosen it by what that one says.
+func (v *view) leavesOf(ctx context.Context, key Key, seqs *roaring64.Bitmap, marks []byte, received *event.Micros) (leaves []proof.Node, err error) {
 	marker, sel := newMarker(key), everything.between(int64(seqs.Minimum())-1, int64(seqs.Maximum()))
 	if int64(seqs.GetCardinality()) < sel.asOf-sel.afterSeq { // the rows that stay need not be decrypted and hashed
 		sel = sel.and(func(q *query) string { return isAmong("seq", q.bind(seqs.ToArray())) })
 	}
+	var forged error
 	err = v.eachRow(ctx, key, sel, func(r *storedRow) {
-		if r.sealed != nil && marker.has(marks, r.seq, r.leaf) && seqs.CheckedRemove(uint64(r.seq)) {
-			leaves = append(leaves, proof.Node{Last: r.seq, Hash: r.leaf})
+		if r.sealed == nil || !marker.has(marks, r.seq, r.leaf) || !seqs.CheckedRemove(uint64(r.seq)) {
+			forged = cmp.Or(forged, tamperedAt(r.seq))
+			return
 		}
+		leaves, *received = append(leaves, proof.Node{Last: r.seq, Hash: r.leaf}), max(*received, r.sealed.ReceivedAt)
 	})
-	if err == nil && !seqs.IsEmpty() {
-		err = tamperedAt(int64(seqs.Minimum()))
+	if forged == nil && !seqs.IsEmpty() {
+		forged = tamperedAt(int64(seqs.Minimum()))
 	}
-	return leaves, err
+	return leaves, cmp.Or(err, forged)
 }
 
 // replaceStumps queues what turns the old stumps into the new, and drops the blocks that these swallow.

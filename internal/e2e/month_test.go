@@ -271,7 +271,10 @@ func TestAnErasureWaitsForAMonthAndKeepsNoHoldWaiting(t *testing.T) {
 	var erasure sync.WaitGroup
 	erasure.Go(func() { f.Try(erasing(`{"actor_id":"gone"}`)) })
 	f.awaitSession(`wait_event_type = 'Lock' AND query NOT LIKE '%DELETE FROM hours%'`)
-	f.lift(f.placeHold(url.Values{}))
+	if scalar[bool](t, f.site, `SELECT EXISTS (SELECT FROM pg_locks JOIN pg_database d ON d.oid = database
+		WHERE datname = current_database() AND classid = 'holds'::regclass)`) {
+		t.Error("the erasure waits with the holds locked")
+	}
 	resume()
 	finish()
 	if erasure.Wait(); f.wentAtOnce() != 401 {

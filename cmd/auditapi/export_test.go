@@ -125,7 +125,7 @@ func TestTheLargestAndOddestEventsImportBack(t *testing.T) {
 	}
 	first := exported("a.ndjson")
 	t.Setenv("AUDITAPI_KEY", site.Key("copy", "read,write,restricted"))
-	expect(t, 0, "", []string{"import", first}, "40 stored")
+	expect(t, 0, "", []string{"import", "--parallel", "1", first}, "40 stored")
 	if withoutReceipts(readFile(t, exported("b.ndjson"))) != withoutReceipts(readFile(t, first)) {
 		t.Error("the copy differs")
 	}

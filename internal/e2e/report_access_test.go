@@ -60,7 +60,8 @@ func TestARunGivesAKeyNothingThatItCouldNotRead(t *testing.T) {
 	}
 
 	// Whoever can write to the database still gets no result that their key could not read.
-	execute(t, connect(t, f.site.DatabaseURL), `UPDATE report_runs SET needs = '{}', pin = (SELECT pin FROM report_runs WHERE id = '`+pinned.ID+`')`)
+	pin := scalar[string](t, f.site, `SELECT quote_literal(pin) FROM report_runs WHERE id = '`+pinned.ID+`'`)
+	execute(t, connect(t, f.site.DatabaseURL), `UPDATE report_runs SET needs = '{}', pin = `+pin)
 	for _, part := range []string{"/result", "/manifest"} {
 		plain.refused(get(secret.path(part)), "forbidden", "restricted")
 		plain.refused(get(session.path(part)), "forbidden", "restricted")

@@ -6,11 +6,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/auditapi/auditapi/client"
 )
@@ -68,10 +70,16 @@ func (u *user) writeOne() error {
 
 func (u *user) writeBatch() error {
 	u.rest(600 * time.Millisecond)
-	if u.oneIn(25) {
-		return u.write(200 + u.IntN(300))
+	if !u.oneIn(30) {
+		return u.write(2 + u.IntN(40))
 	}
-	return u.write(2 + u.IntN(40))
+	var together errgroup.Group // so that large commits overlap, on one server or across the two
+	for range 3 {
+		twin := *u
+		twin.Rand = rand.New(rand.NewPCG(u.Uint64(), 0))
+		together.Go(func() error { return twin.write(200 + twin.IntN(100)) })
+	}
+	return together.Wait()
 }
 
 // write sends new events until they are acknowledged, and sometimes again.

@@ -93,7 +93,7 @@ func (v *view) write(ctx context.Context, key Signer, events []newEvent, d *draf
 	enc := &encoder{months: v.months(), dict: v.dict, arena: make([]byte, 0, 4<<10)}
 	if len(events) < manyRows && !bulky(events) {
 		v.queueInsert(enc, events)
-	} else if err := v.copy(ctx, enc, events, func() { d.publish(v, enc.dict, events) }); err != nil {
+	} else if err := d.copy(ctx, v, enc, events); err != nil {
 		return err
 	}
 	if added := enc.dict.words[len(v.dict.words):]; len(added) > 0 {

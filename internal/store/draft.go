@@ -5,61 +5,81 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
 )
 
-// Most of a large commit is PostgreSQL's work on its rows, in one process. So a second commit starts on the
-// draft of the first: it numbers and stores its rows as if the first had succeeded, where no one can see them.
-// Only then does it lock the log, and it commits only if the log has become what that draft said.
+// Most of a large commit is PostgreSQL's work on its rows, which should not pause while the commit before it waits
+// for the disk. So a second commit starts on the draft of the first: it numbers and stores its rows as if the first
+// had succeeded, where no one can see them. Only then does it lock the log, and it commits only if the log has
+// become what that draft said.
+//
+// The rows themselves go in one commit at a time. An index fills its pages only while it grows at its end.
 
 // A draft is what a commit in progress will make of its log.
 type draft struct {
 	basis *draft // the commit before it, until that is of no more use
 
-	ready, ended chan struct{}
-	once         sync.Once
+	ready, stored, ended milestone // the fields below are set; its rows are in; its transaction is over
 
-	// These are set before ready is closed, unless the commit is small or fails.
+	// These stay unset if the commit is small or fails.
 	ids  map[uuid.UUID]bool
 	dict *dictionary
 	state
 	tip
 }
 
+// A milestone is closed once it has been passed.
+type milestone chan struct{}
+
+func (m milestone) passed() bool {
+	select {
+	case <-m:
+		return true
+	default:
+		return false
+	}
+}
+
 func newDraft(basis *draft) *draft {
-	return &draft{basis: basis, ready: make(chan struct{}), ended: make(chan struct{})}
+	return &draft{basis: basis, ready: make(milestone), stored: make(milestone), ended: make(milestone)}
 }
 
 // publish lets the next commit start, given a view whose tree has grown by events.
 func (d *draft) publish(v *view, dict *dictionary, events []newEvent) {
-	d.once.Do(func() {
-		d.ids, d.dict, d.state, d.tip = make(map[uuid.UUID]bool, len(events)), dict, v.state, v.tip
-		d.words, d.marks = dict.version(), slices.Clone(v.marks)
-		for _, e := range events {
-			d.ids[e.ID] = true
-		}
-		close(d.ready)
-	})
+	d.ids, d.dict, d.state, d.tip = make(map[uuid.UUID]bool, len(events)), dict, v.state, v.tip
+	d.words, d.marks = dict.version(), slices.Clone(v.marks)
+	for _, e := range events {
+		d.ids[e.ID] = true
+	}
+	close(d.ready)
+}
+
+// copy stores a commit's rows once those of its basis are in.
+func (d *draft) copy(ctx context.Context, v *view, enc *encoder, events []newEvent) error {
+	defer close(d.stored)
+	if d.basis != nil {
+		<-d.basis.stored
+	}
+	return v.copy(ctx, enc, events, func() { d.publish(v, enc.dict, events) })
 }
 
 // end says that the commit's transaction is over, whatever came of it.
 func (d *draft) end() {
-	d.once.Do(func() { close(d.ready) })
 	d.basis = nil
-	close(d.ended)
+	for _, m := range [...]milestone{d.ended, d.stored, d.ready} {
+		if !m.passed() {
+			close(m)
+		}
+	}
 }
 
 // bears waits for the draft, and reports whether a group should start on it: its commit is still in progress,
 // and is not storing any of the group's ids, which no query could find yet.
 func (d *draft) bears(group []*request) bool {
-	<-d.ready
-	select {
-	case <-d.ended:
+	if <-d.ready; d.ended.passed() {
 		return false
-	default:
 	}
 	for _, r := range group {
 		for i := range r.Events {

@@ -140,3 +140,28 @@ func TestOverlappingCommitsOfTwoServersStoreEachEventOnce(t *testing.T) {
 	slices.SortFunc(batches, func(a, b []event.Event) int { return int(seqs[a[0].ID] - seqs[b[0].ID]) })
 	expectLog(t, servers[1], log, batches...)
 }
+
+// Rows that go in among those of a later commit would leave the pages of the index by time half empty.
+func TestOverlappingCommitsKeepTheIndexFull(t *testing.T) {
+	s, start := storeOn(t, pgtest.PlainURL(t)), time.Now()
+	log, requests := newLog(t, s, 1), make([]*request, 12)
+	for i := range requests {
+		events := make([]event.Event, maxGroupEvents)
+		for j := range events {
+			events[j] = newEventAt(start.Add(time.Duration(i*maxGroupEvents+j) * time.Millisecond))
+		}
+		requests[i] = &request{Batch: batchOf(events...), done: make(chan struct{})}
+	}
+	for _, r := range requests {
+		s.enqueue(log, r)
+	}
+	for _, r := range requests {
+		<-r.done
+		check(t, r.err)
+	}
+	var bytes int
+	check(t, s.writes.QueryRow(t.Context(), `SELECT pg_relation_size('events_stray_log_ts_id_idx')`).Scan(&bytes))
+	if each := bytes / (len(requests) * maxGroupEvents); each > 51 {
+		t.Errorf("an entry of 44 bytes takes %d", each)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/google/uuid"
 )
@@ -44,6 +45,7 @@ func (v *view) queueInsert(enc *encoder, events []newEvent) {
 // copy stores events, and calls encoded as soon as enc has seen them all.
 func (v *view) copy(ctx context.Context, enc *encoder, events []newEvent, encoded func()) error {
 	stream := &copyStream{log: v.log, enc: enc, events: events, encoded: encoded, unread: []byte(copyHeader)}
+	defer stream.stop()
 	_, err := v.conn.PgConn().CopyFrom(ctx, stream, "COPY "+insertedColumns+" FROM STDIN (FORMAT binary)")
 	return unavailable(err)
 }
@@ -56,6 +58,7 @@ const (
 // A copyStream gives rows in the binary format of COPY. It encodes them as they are sent, so that the
 // database works on some while we write the next.
 type copyStream struct {
+	mu          sync.Mutex
 	log         LogID
 	enc         *encoder
 	events      []newEvent
@@ -63,7 +66,16 @@ type copyStream struct {
 	buf, unread []byte
 }
 
+// stop ends the stream. When its connection breaks, pgx returns while its goroutine may still be reading.
+func (c *copyStream) stop() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.events = nil
+}
+
 func (c *copyStream) Read(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if len(c.unread) == 0 && len(c.events) > 0 {
 		for c.buf = c.buf[:0]; len(c.events) > 0 && len(c.buf) < len(p)/2; c.events = c.events[1:] {
 			c.appendRow(c.events[0])

@@ -269,7 +269,11 @@ func TestAnErasureWaitsForAMonthAndKeepsNoHoldWaiting(t *testing.T) {
 	finish := f.purging()
 	reached()
 	var erasure sync.WaitGroup
-	erasure.Go(func() { f.Try(erasing(`{"actor_id":"gone"}`)) })
+	erasure.Go(func() {
+		if res, err := f.Try(erasing(`{"actor_id":"gone"}`)); err != nil || res.Status >= http.StatusMultipleChoices {
+			t.Errorf("the erasure: %v, %v", res, err)
+		}
+	})
 	f.awaitSession(`wait_event_type = 'Lock' AND query NOT LIKE '%DELETE FROM hours%'`)
 	if scalar[bool](t, f.site, `SELECT EXISTS (SELECT FROM pg_locks JOIN pg_database d ON d.oid = database
 		WHERE datname = current_database() AND classid = 'holds'::regclass)`) {

@@ -24,22 +24,30 @@ func largeBatch(name string) []event.Event {
 	return events
 }
 
+// inSeqOrder calls each with every event of a log, and returns the walk's total.
+func inSeqOrder(t *testing.T, s *Store, log LogID, each func(*event.Event)) int64 {
+	t.Helper()
+	q := firstPage(t, url.Values{"sort": {"seq"}, "limit": {"200"}})
+	for more := true; more; {
+		//completeness:ignore expectLog compares the pages with the total, and with what was sent
+		more = turn(t, s, log, q, each)
+	}
+	return q.Total
+}
+
 // expectLog fails unless the log has exactly the events of some batches, in their order, and a whole tree.
 func expectLog(t *testing.T, s *Store, log LogID, batches ...[]event.Event) {
 	t.Helper()
 	want, i := slices.Concat(batches...), 0
-	q := firstPage(t, url.Values{"sort": {"seq"}, "limit": {"200"}})
-	for more := true; more; {
-		more = turn(t, s, log, q, func(e *event.Event) {
-			if i++; i > len(want) || e.Seq != int64(i) || !slices.Equal(e.AppendSent(nil), want[i-1].AppendSent(nil)) {
-				t.Fatalf("event %d of %d is %s, with seq %d", i, len(want), e.AppendSent(nil), e.Seq)
-			}
-		})
-	}
+	total := inSeqOrder(t, s, log, func(e *event.Event) {
+		if i++; i > len(want) || e.Seq != int64(i) || !slices.Equal(e.AppendSent(nil), want[i-1].AppendSent(nil)) {
+			t.Fatalf("event %d of %d is %s, with seq %d", i, len(want), e.AppendSent(nil), e.Seq)
+		}
+	})
 	var blocks int
 	check(t, s.writes.QueryRow(t.Context(), `SELECT count(*) FROM blocks WHERE log = $1`, log).Scan(&blocks))
-	if i != len(want) || q.Total != int64(i) || blocks != i/blockSize {
-		t.Errorf("read %d events of a total of %d in %d blocks, want %d", i, q.Total, blocks, len(want))
+	if i != len(want) || total != int64(i) || blocks != i/blockSize {
+		t.Errorf("read %d events of a total of %d in %d blocks, want %d", i, total, blocks, len(want))
 	}
 }
 
@@ -135,8 +143,7 @@ func TestOverlappingCommitsOfTwoServersStoreEachEventOnce(t *testing.T) {
 	writers.Wait()
 
 	seqs := map[uuid.UUID]int64{}
-	for q := firstPage(t, url.Values{"limit": {"200"}}); turn(t, servers[0], log, q, func(e *event.Event) { seqs[e.ID] = e.Seq }); {
-	}
+	inSeqOrder(t, servers[0], log, func(e *event.Event) { seqs[e.ID] = e.Seq })
 	slices.SortFunc(batches, func(a, b []event.Event) int { return int(seqs[a[0].ID] - seqs[b[0].ID]) })
 	expectLog(t, servers[1], log, batches...)
 }

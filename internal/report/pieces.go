@@ -76,8 +76,7 @@ func (r *pieceStore) get(ctx context.Context, st *store.Store, offset int64, buf
 
 func (r *pieceStore) indexes(ctx context.Context, tx pgx.Tx) ([][]byte, error) {
 	rows, _ := tx.Query(ctx, `SELECT entry FROM report_pieces WHERE log = $1 AND run = $2 AND entry IS NOT NULL ORDER BY start`, r.log, r.run)
-	indexes, err := pgx.CollectRows(rows, pgx.RowTo[[]byte])
-	return indexes, err
+	return pgx.CollectRows(rows, pgx.RowTo[[]byte])
 }
 
 func deletePieces(ctx context.Context, tx pgx.Tx, log store.LogID, run uuid.UUID) error {

@@ -79,6 +79,5 @@ type querier interface {
 
 func holdsOf(ctx context.Context, db querier, log store.LogID) (Holds, error) {
 	rows, _ := db.Query(ctx, `SELECT `+holdColumns+` FROM holds WHERE log = $1 AND released_at IS NULL ORDER BY number`, int32(log))
-	holds, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Hold, error) { return scanHold(row) })
-	return holds, err
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Hold, error) { return scanHold(row) })
 }

@@ -60,8 +60,7 @@ func (s *Service) List(ctx context.Context, p *auth.Principal, rawQuery string) 
 // Of returns every site of an operator's tenant, by name.
 func (s *Service) Of(ctx context.Context, operator *auth.Principal) ([]api.Site, error) {
 	rows, _ := s.Store.Pool().Query(ctx, `SELECT `+sites.Select+` FROM `+sites.From+` ORDER BY name, number`, operator.EventsLog())
-	all, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (api.Site, error) { return sites.Scan(row) })
-	return all, err
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (api.Site, error) { return sites.Scan(row) })
 }
 
 // one returns the site that a statement gives for p's log and an id.

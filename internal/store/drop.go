@@ -24,8 +24,7 @@ func (s *Store) TablesWith(ctx context.Context, column string) ([]string, error)
 	rows, _ := s.writes.Query(ctx, `SELECT c.oid::regclass::text FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
 		WHERE attname = $1 AND atttypid = 'integer'::regtype AND relkind = 'r' AND NOT relispartition
 			AND (relnamespace, relowner) = (SELECT relnamespace, relowner FROM pg_class WHERE oid = 'events'::regclass) ORDER BY 1`, column)
-	tables, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	return tables, err
+	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 
 // A Step does up to limit rows of some work in a transaction of [Store.Destroy], and says if more may be left.

@@ -54,8 +54,7 @@ func (s *Store) SpentPartitions(ctx context.Context, now time.Time) ([]Partition
 //completeness:required
 func (s *Store) LogsIn(ctx context.Context, p Partition) ([]LogID, error) {
 	rows, _ := s.writes.Query(ctx, `SELECT DISTINCT log FROM events WHERE month = $1`, p.month)
-	logs, err := pgx.CollectRows(rows, pgx.RowTo[LogID])
-	return logs, err
+	return pgx.CollectRows(rows, pgx.RowTo[LogID])
 }
 
 // Evacuation returns the work of moving a log's events from the partition to the catch-all.

@@ -8,6 +8,12 @@ info:
     A list is a walk over a fixed snapshot. Send each page's `next_cursor` back as `cursor`, with the same
     scope and sort, until it is null. The server gives null only when the items that it has delivered
     equal `total_in_scope`.
+
+    The examples take the server from `$AUDITAPI_URL` and a key from `$AUDITAPI_KEY`. A variable such as
+    `$EVENT` stands for the id of such a thing.
+servers:
+  - url: /
+    description: The server that gave this document.
 security:
   - key: []
 paths:
@@ -21,6 +27,11 @@ paths:
 
         The body may be gzipped (`Content-Encoding: gzip`). Limits: 10,000 events and 32 MiB a request,
         1 MiB an event.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/events" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"timestamp": "2026-03-04T09:30:00Z", "activity_type": "PRICE_CHANGED", "entity": {"type": "Vehicle", "id": "V-1"}}'
       requestBody:
         required: true
         content:
@@ -57,8 +68,11 @@ paths:
         is recorded in the system log before it is answered.
 
         Filters match exactly. Repeat one, up to 200 times, for "any of"; a comma is part of the value.
-        `metadata.KEY=VALUE` filters on any metadata key in the same way. An unknown, empty or malformed
-        parameter is a 400.
+        An unknown, empty or malformed parameter is a 400.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/events?outcome=failure&metadata.partner_id=p-1&from=-30d" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
@@ -76,6 +90,7 @@ paths:
         - $ref: "#/components/parameters/correlation_id"
         - $ref: "#/components/parameters/flow_type"
         - $ref: "#/components/parameters/session_id"
+        - $ref: "#/components/parameters/metadata"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/after_seq"
         - $ref: "#/components/parameters/fingerprint"
@@ -104,6 +119,10 @@ paths:
       operationId: getEvent
       summary: Read one event
       description: Permissions are those of the list. An event outside the key's tenant or pin is a 404.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/events/$EVENT?fields=standard,restricted" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
         - $ref: "#/components/parameters/fields"
@@ -129,6 +148,11 @@ paths:
         Permissions are those of the list. Events come in the order of the request, a repeated id once.
         An event outside the key's tenant or pin is missing. An answer above 32 MiB is a 413: ask for
         fewer ids.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/events:batchGet" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"ids": ["'$EVENT'"], "fields": ["entity.id", "outcome"]}'
       parameters:
         - $ref: "#/components/parameters/log"
       requestBody:
@@ -159,6 +183,10 @@ paths:
         Scope, permissions and paging are those of `/v1/events`. An entity is a pair of `entity.type` and
         `entity.id`, and stands where its first event in scope stands in the order of `sort`. So the
         default order is the latest activity first. Its figures cover its events in scope.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/entities?entity_type=Vehicle&unrecovered=true" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
@@ -176,6 +204,7 @@ paths:
         - $ref: "#/components/parameters/correlation_id"
         - $ref: "#/components/parameters/flow_type"
         - $ref: "#/components/parameters/session_id"
+        - $ref: "#/components/parameters/metadata"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/fingerprint"
         - $ref: "#/components/parameters/retained_only"
@@ -218,6 +247,11 @@ paths:
         Entities come in the order of the request, a repeated one once. One with no event before `to` is
         missing. A key may not be pinned to anything but `entity_type` and `entity_id`. An answer above
         32 MiB is a 413: ask for fewer.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/entities:batchGet" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"ids": [{"type": "Vehicle", "id": "V-1"}], "to": "today", "fields": ["state"]}'
       parameters:
         - $ref: "#/components/parameters/log"
       requestBody:
@@ -250,6 +284,10 @@ paths:
         `parent_flow.correlation_id`, and stands where its first event in scope stands in the order of
         `sort`. Its figures, and the filters on them, cover the whole flow as of the snapshot, so a
         pinned key may only ask for `fields=correlation_id`, or count with `limit=0`.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/flows?final_step=INVENTORY_SAVED&flow_status=failed" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
@@ -267,6 +305,7 @@ paths:
         - $ref: "#/components/parameters/correlation_id"
         - $ref: "#/components/parameters/flow_type"
         - $ref: "#/components/parameters/session_id"
+        - $ref: "#/components/parameters/metadata"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/fingerprint"
         - $ref: "#/components/parameters/retained_only"
@@ -280,7 +319,7 @@ paths:
         - name: flow_status
           in: query
           description: Keeps the flows with one of these statuses.
-          schema: { type: array, items: { $ref: "#/components/schemas/FlowStatus" } }
+          schema: { type: array, minItems: 1, items: { $ref: "#/components/schemas/FlowStatus" } }
         - name: type
           in: query
           description: Keeps the flows whose own `type` is one of these. `flow_type` also finds those that start such a flow.
@@ -319,6 +358,10 @@ paths:
         Follows each event's `parent_flow` to its `target_flow`. A flow comes once, however many links lead
         to it. A tree of more than 1,000 flows, 10,000 events or 32 MiB is a 413, and a flow that no event names is
         a 404. Needs `read`, and a key with no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/flows:tree?correlation_id=txn-1" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: correlation_id, in: query, required: true, schema: { type: string, minLength: 1 } }
         - $ref: "#/components/parameters/final_step"
@@ -348,6 +391,10 @@ paths:
       description: |
         Scope and permissions are those of `/v1/events`. Each event in scope is in exactly one bucket, and
         a bucket with no event is left out. More than 10,000 buckets is a 400.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/stats/events?outcome=failure&interval=day&group_by=error_code&top=5" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
@@ -365,6 +412,7 @@ paths:
         - $ref: "#/components/parameters/correlation_id"
         - $ref: "#/components/parameters/flow_type"
         - $ref: "#/components/parameters/session_id"
+        - $ref: "#/components/parameters/metadata"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/fingerprint"
         - $ref: "#/components/parameters/retained_only"
@@ -405,6 +453,10 @@ paths:
       description: |
         Covers the flows that `/v1/flows` lists for the same scope, each of them whole, so it needs a key
         with no pin. More than 10,000 flow types and steps is a 400.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/stats/flows?from=-7d&final_step=INVENTORY_SAVED" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
@@ -422,6 +474,7 @@ paths:
         - $ref: "#/components/parameters/correlation_id"
         - $ref: "#/components/parameters/flow_type"
         - $ref: "#/components/parameters/session_id"
+        - $ref: "#/components/parameters/metadata"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/fingerprint"
         - $ref: "#/components/parameters/retained_only"
@@ -447,6 +500,11 @@ paths:
       description: |
         The token is used like a key. It has only `read`, and both the key's pin and the one asked for. It
         ends when it expires or when the key is revoked. Needs a key with `read`; a token cannot make another.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/tokens" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"pin": {"metadata.partner_id": ["p-1"]}}'
       requestBody:
         required: true
         content:
@@ -472,8 +530,12 @@ paths:
       operationId: listSites
       summary: List remote sites
       description: Each site that has reported, oldest first, as of its last report. Needs `admin`, on a key with no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/sites" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
-        - { name: name, in: query, description: Repeat it for "any of". Such a list has no total., schema: { type: array, maxItems: 200, items: { type: string } } }
+        - { name: name, in: query, description: Such a list has no total., schema: { $ref: "#/components/schemas/Filter" } }
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/include_total"
@@ -495,6 +557,10 @@ paths:
       operationId: getSite
       summary: Read a remote site and its history
       description: Needs `admin`, on a key with no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/sites/$SITE" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
       responses:
@@ -514,6 +580,10 @@ paths:
       operationId: removeSite
       summary: Take a remote site off the list
       description: Its history goes too. If it reports again it is listed again, and goes on where it was. Needs `admin`, on a key with no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X DELETE "$AUDITAPI_URL/v1/sites/$SITE" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
       responses:
@@ -531,6 +601,11 @@ paths:
       summary: Report on a remote site
       description: |
         `auditapi agent` says how its spool stands, and learns how much of it the log has. Needs `write`.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/sites:report" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"token": "a-long-secret-of-this-spool", "name": "plant-7", "backlog": 0, "refused": 0}'
       requestBody:
         required: true
         content:
@@ -559,6 +634,11 @@ paths:
         Destroys every restricted value of the events that the log has of the actor or the entity, with their
         salts and session hashes and any stored report result that holds them. It cannot be undone. Events
         under a legal hold are kept, and counted. It is safe to repeat. Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/erasures" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"actor_id": "u-7"}'
       requestBody:
         required: true
         content:
@@ -567,15 +647,18 @@ paths:
       responses:
         "201":
           description: The erasure, which has finished.
-          headers: &erasureLocation
+          headers:
             Location: { required: true, schema: { type: string } }
-          content: &erasureContent
+          content:
             application/json:
               schema: { $ref: "#/components/schemas/Erasure" }
         "202":
           description: The erasure, which goes on in the background.
-          headers: *erasureLocation
-          content: *erasureContent
+          headers:
+            Location: { required: true, schema: { type: string } }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Erasure" }
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
@@ -589,6 +672,10 @@ paths:
       operationId: listErasures
       summary: List erasures, oldest first
       description: A filter on `status`, which changes, gives no total. Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/erasures?actor_id=u-7" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: actor_id, in: query, schema: { $ref: "#/components/schemas/Filter" } }
         - { name: entity_type, in: query, schema: { $ref: "#/components/schemas/Filter" } }
@@ -615,12 +702,18 @@ paths:
       operationId: getErasure
       summary: How far an erasure is, and what it has kept
       description: Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/erasures/$ERASURE" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
       responses:
         "200":
           description: The erasure.
-          content: *erasureContent
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Erasure" }
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
@@ -635,6 +728,11 @@ paths:
       description: |
         The new key can have only permissions that the caller's has, takes on its pin, and expires no later. Needs a
         key with `admin`; a token cannot make one.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/keys" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"name": "monthly report", "can": ["read", "export"]}'
       requestBody:
         required: true
         content:
@@ -661,6 +759,10 @@ paths:
       description: |
         `state` is `active`, `expired` or `revoked`, and a filter on it gives no total. Needs a key with `admin` and
         no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/keys?state=active" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: created_by, in: query, schema: { $ref: "#/components/schemas/Filter" } }
         - { name: state, in: query, schema: { $ref: "#/components/schemas/Filter" } }
@@ -686,6 +788,10 @@ paths:
       summary: Get a key
       description: |
         Needs a key with `admin`. A key that reaches outside the caller's pin is not found.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/keys/$KEY_ID" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
       responses:
@@ -708,6 +814,11 @@ paths:
       description: |
         It is safe to repeat. Keys that it has made go on working, unless `heirs` is true. Needs a key with `admin`.
         A key that reaches outside the caller's pin is not found.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/keys/${KEY_ID}:revoke" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"heirs": true}'
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
       requestBody:
@@ -738,6 +849,10 @@ paths:
         A [C2SP checkpoint](https://c2sp.org/tlog-checkpoint): the log's origin, its size and the root of its Merkle
         tree, signed with Ed25519. It tells of no event, so any key that may read the log gets it, pinned or not. It
         stays provable whatever is purged later. An `as_of` inside a purged stretch is a 410, unless it was signed before.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/checkpoint" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/log"
@@ -759,6 +874,10 @@ paths:
       operationId: getConsistencyProof
       summary: Prove that the log has only grown since a checkpoint
       description: A log that is now shorter than `old_size` is a 410.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/checkpoint/consistency?old_size=1" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - name: old_size
           in: query
@@ -787,6 +906,10 @@ paths:
       description: |
         Permissions are those of reading the event, and one outside the key's tenant or pin is a 404. Give the size of
         a checkpoint that you hold as `as_of` to get a proof against it.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/events/$EVENT/proof" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
         - name: restricted
@@ -814,6 +937,10 @@ paths:
       operationId: getPublicKey
       summary: Read the key that signs the tenant's checkpoints and manifests
       description: It needs the `read` permission. The key never changes, so fetch it once and keep it.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/public-key" -H "Authorization: Bearer $AUDITAPI_KEY"
       responses:
         "200":
           description: The key.
@@ -833,6 +960,11 @@ paths:
       description: |
         Fixes `as_of`, resolves relative times and counts the rows. Needs `export`, and whatever reading the same
         scope and fields needs. The run is recorded in the system log. A tenant may have 100 unfinished runs.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/report-runs" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"scope": {"outcome": "failure", "from": "-30d"}, "format": "csv"}'
       parameters:
         - name: Idempotency-Key
           in: header
@@ -875,8 +1007,12 @@ paths:
       description: |
         The list is of the runs that the key can get: those whose permissions it has and, if it is pinned, that were
         made under the same pin. With `status` it has no total.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/report-runs?status=succeeded" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
-        - { name: status, in: query, schema: { type: array, items: { $ref: "#/components/schemas/ReportRunStatus" } } }
+        - { name: status, in: query, schema: { type: array, minItems: 1, items: { $ref: "#/components/schemas/ReportRunStatus" } } }
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/include_total"
@@ -898,6 +1034,10 @@ paths:
       operationId: getReportRun
       summary: Read a run's status
       description: Needs the permissions that making it needed. To a pinned key, a run of any other pin is a 404.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/report-runs/$RUN" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
       responses:
@@ -918,6 +1058,10 @@ paths:
       operationId: cancelReportRun
       summary: Cancel a run
       description: Canceling again does nothing. A run that has succeeded or failed is a 409.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X POST "$AUDITAPI_URL/v1/report-runs/${UNFINISHED_RUN}:cancel" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
       responses:
@@ -941,23 +1085,32 @@ paths:
       description: |
         A 409 until the run has succeeded, and a 410 once the result has expired or an erasure has destroyed it. Any
         server streams it. Fetching a result with restricted fields is recorded in the system log first.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/report-runs/$RUN/result" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
         - { name: Range, in: header, description: "One range, such as `bytes=1000-`. `If-Range` takes the `ETag`.", schema: { type: string } }
       responses:
         "200":
           description: The file.
-          headers: &resultHeaders
+          headers:
             Repr-Digest: { required: true, description: The SHA-256 of the whole file., schema: { type: string } }
             ETag: { required: true, schema: { type: string } }
-          content: &resultContent
-            text/csv: {}
-            application/x-ndjson: {}
-            application/vnd.apache.parquet: {}
+          content:
+            text/csv: { schema: { type: string, format: binary } }
+            application/x-ndjson: { schema: { type: string, format: binary } }
+            application/vnd.apache.parquet: { schema: { type: string, format: binary } }
         "206":
           description: The range.
-          headers: *resultHeaders
-          content: *resultContent
+          headers:
+            Repr-Digest: { required: true, description: The SHA-256 of the whole file., schema: { type: string } }
+            ETag: { required: true, schema: { type: string } }
+          content:
+            text/csv: { schema: { type: string, format: binary } }
+            application/x-ndjson: { schema: { type: string, format: binary } }
+            application/vnd.apache.parquet: { schema: { type: string, format: binary } }
         "304": { description: "`If-None-Match` has the file's `ETag`." }
         "412": { description: "`precondition_failed`: `If-Match` lacks the file's `ETag`.", content: { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } } } }
         "416": { description: "`range_not_satisfiable`: the range is malformed or lies outside the file.", content: { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } } } }
@@ -975,6 +1128,10 @@ paths:
       operationId: getReportManifest
       summary: Read the signed manifest of a run's result
       description: It is there when the result is. Saved beside FILE as FILE.manifest.json, `auditapi verify FILE` checks it.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/report-runs/$RUN/manifest" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
       responses:
@@ -1003,6 +1160,11 @@ paths:
         An answer is one line of JSON and then the next `bytes` bytes of the file. The line also has `rows_done`,
         `rows_total`, and either a `cursor` or, in the last answer, the `manifest`. Send each `cursor` back alone. A
         piece of Parquet comes with an `index`: keep those, and send them as `indexes` once `rows_done` is `rows_total`.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/exports" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"scope": {"outcome": "failure"}, "format": "ndjson"}'
       requestBody:
         required: true
         content:
@@ -1012,7 +1174,7 @@ paths:
         "200":
           description: One step.
           content:
-            application/vnd.auditapi.export: {}
+            application/vnd.auditapi.export: { schema: { type: string, format: binary } }
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
@@ -1028,6 +1190,10 @@ paths:
       operationId: getRetention
       summary: Read the retention policies
       description: With no policy, nothing is ever purged. Needs `admin`, on a key with no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/retention" -H "Authorization: Bearer $AUDITAPI_KEY"
       responses:
         "200":
           description: Every policy of the tenant.
@@ -1047,6 +1213,11 @@ paths:
       description: |
         Events are purged once they have been kept for `keep`, counted from `received_at`. The policy of an activity
         group replaces the tenant's for that group. Needs `admin`, on a key with no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/retention:set" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"activity_group": "debug", "keep": "90d"}'
       requestBody:
         required: true
         content:
@@ -1073,6 +1244,11 @@ paths:
       operationId: unsetRetention
       summary: Remove a retention policy
       description: A group whose policy is removed comes under the tenant's. Needs `admin`, on a key with no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/retention:unset" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"activity_group": "debug"}'
       requestBody:
         required: true
         content:
@@ -1101,6 +1277,11 @@ paths:
       description: |
         A purge answers after about 20 seconds at most, and at once if the tenant has unfinished report runs. Call it
         again until `finished` is true. Needs `admin`, on a key with no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/retention:run" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"dry_run": true}'
       requestBody:
         required: true
         content:
@@ -1127,8 +1308,12 @@ paths:
       operationId: listHolds
       summary: List legal holds
       description: Oldest first, released ones too. Needs `admin`, on a key with no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/holds?state=active" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
-        - { name: state, in: query, description: Such a list has no total., schema: { type: array, items: { type: string, enum: [active, released] } } }
+        - { name: state, in: query, description: Such a list has no total., schema: { type: array, minItems: 1, items: { type: string, enum: [active, released] } } }
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/include_total"
@@ -1151,6 +1336,11 @@ paths:
       description: |
         From the answer until the hold is released, no event in its scope is purged or erased, whenever it arrives,
         and the tenant cannot be deleted. Needs `admin`, on a key with no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/holds" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"scope": {"entity_id": "V-1"}, "reason": "Case 2026-114"}'
       requestBody:
         required: true
         content:
@@ -1177,6 +1367,10 @@ paths:
       operationId: releaseHold
       summary: Release a legal hold
       description: The next purge takes what only this hold kept. The hold stays in the list. Needs `admin`, on a key with no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X DELETE "$AUDITAPI_URL/v1/holds/$HOLD" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
       responses:
@@ -1203,6 +1397,11 @@ paths:
         Each event in scope is posted to the URL at least once, signed as Standard Webhooks specifies. Restricted
         fields can be neither sent nor filtered on. A tenant may have 32 webhooks. Needs a key with `admin` and no
         pin and, for the events log, `read`. A token cannot subscribe.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/webhooks" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"url": "'$RECEIVER_URL'", "scope": {"outcome": ["failure"]}}'
       requestBody:
         required: true
         content:
@@ -1229,6 +1428,10 @@ paths:
       summary: List webhooks, oldest first
       description: |
         Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/webhooks" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
@@ -1252,6 +1455,10 @@ paths:
       summary: Get a webhook, and how far it has come
       description: |
         Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/webhooks/$WEBHOOK" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
       responses:
@@ -1272,6 +1479,10 @@ paths:
       summary: Delete a webhook and its deliveries
       description: |
         What has not been delivered never will be. Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X DELETE "$AUDITAPI_URL/v1/webhooks/$WEBHOOK" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
       responses:
@@ -1294,6 +1505,10 @@ paths:
       description: |
         A filter on `state`, which changes, gives no total. A walk with a total ends in 410 if deliveries ahead of
         it are cleared. Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/webhooks/$WEBHOOK/deliveries?state=parked" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
         - { name: state, in: query, schema: { $ref: "#/components/schemas/Filter" } }
@@ -1321,6 +1536,10 @@ paths:
       description: |
         Starts its attempts afresh, at once. One that was delivered or discarded is sent again. The system log says
         who did it. Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X POST "$AUDITAPI_URL/v1/webhooks/$WEBHOOK/deliveries/1:retry" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
         - { name: seq, in: path, required: true, schema: { type: integer, format: int64 } }
@@ -1347,6 +1566,10 @@ paths:
       summary: Retry every parked delivery
       description: |
         The system log says who did it, and to which. Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X POST "$AUDITAPI_URL/v1/webhooks/$WEBHOOK/deliveries:retry" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
       responses:
@@ -1372,6 +1595,10 @@ paths:
       description: |
         Gives up on a pending or parked delivery. The system log says who did it. Needs a key with `admin` and no
         pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X POST "$AUDITAPI_URL/v1/webhooks/$WEBHOOK/deliveries/1:discard" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
         - { name: seq, in: path, required: true, schema: { type: integer, format: int64 } }
@@ -1398,6 +1625,10 @@ paths:
       summary: Discard every parked delivery
       description: |
         The system log says who did it, and to which. Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X POST "$AUDITAPI_URL/v1/webhooks/$WEBHOOK/deliveries:discard" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
       responses:
@@ -1420,6 +1651,10 @@ paths:
     get:
       operationId: getHealth
       summary: Whether the process is up
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/healthz"
       security: []
       responses:
         "200": { $ref: "#/components/responses/OK" }
@@ -1427,6 +1662,10 @@ paths:
     get:
       operationId: getReadiness
       summary: Whether the server would store an event now
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/readyz"
       security: []
       responses:
         "200": { $ref: "#/components/responses/OK" }
@@ -1435,6 +1674,10 @@ paths:
     get:
       operationId: getSpec
       summary: This document
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/openapi.yaml"
       security: []
       responses:
         "200":
@@ -1469,7 +1712,7 @@ components:
     outcome:
       name: outcome
       in: query
-      schema: { type: array, maxItems: 200, items: { $ref: "#/components/schemas/Outcome" } }
+      schema: { type: array, minItems: 1, maxItems: 200, items: { $ref: "#/components/schemas/Outcome" } }
     error_code: { name: error_code, in: query, schema: { $ref: "#/components/schemas/Filter" } }
     entity_type: { name: entity_type, in: query, schema: { $ref: "#/components/schemas/Filter" } }
     entity_id: { name: entity_id, in: query, schema: { $ref: "#/components/schemas/Filter" } }
@@ -1493,6 +1736,16 @@ components:
         Matches `actor.context.session_id`. It needs the `restricted` permission, and the read is recorded in
         the system log, without the value.
       schema: { $ref: "#/components/schemas/Filter" }
+    metadata:
+      name: metadata
+      in: query
+      description: |
+        Matches keys of `metadata`. `metadata[KEY]=VALUE`, which generated clients send, and `metadata.KEY=VALUE`
+        mean the same. Repeat either for "any of".
+      style: deepObject
+      explode: true
+      schema: { type: object, minProperties: 1, additionalProperties: { type: string, minLength: 1 } }
+      example: { partner_id: p-1 }
     final_step:
       name: final_step
       in: query
@@ -1563,54 +1816,81 @@ components:
           schema: { type: string }
     BadRequest:
       description: "`invalid_parameter` or `invalid_cursor`."
-      content: &problem
+      content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
     Unauthorized:
       description: "`unauthorized`: no valid key."
-      content: *problem
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
     Forbidden:
       description: "`forbidden`: the key lacks a permission. `outside_pin`: the request leaves the key's pin."
-      content: *problem
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
     NotFound:
       description: "`not_found`."
-      content: *problem
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
     Conflict:
       description: |
         Nothing was changed. `id_conflict`: an id is already in use with other values. `not_ready`: the run has not
         succeeded. `legal_hold`: a hold forbids it. `conflict`: the thing's state forbids it.
-      content: *problem
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
     Gone:
       description: |
         `log_rewound`: the snapshot no longer exists; start a new read. `purged`: events in the scope have been
         purged. `expired`: the result is no longer kept.
-      content: *problem
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
     TooLarge:
       description: "`too_large`."
-      content: *problem
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
     NotJSON:
       description: "`unsupported_media_type`."
-      content: *problem
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
     InvalidBody:
       description: "`invalid_body`, with each bad item in `errors`. Nothing was stored."
-      content: *problem
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
     TooManyRequests:
       description: "`too_many_requests`: the tenant has its share of the server in use. Nothing was done; try again."
-      headers: &retry
+      headers:
         Retry-After:
           required: true
           schema: { type: integer }
-      content: *problem
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
     Internal:
       description: "`incomplete_read`: the walk did not add up to its total. `internal`: see the server's log."
-      content: *problem
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
     Unavailable:
       description: "`unavailable` or `storage_full`: try again. A write may or may not be stored; resend it with the same ids."
-      headers: *retry
-      content: *problem
+      headers:
+        Retry-After:
+          required: true
+          schema: { type: integer }
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
   schemas:
     Filter:
       type: array
+      description: Any of these values. An empty list would leave no trace in a URL, and so would match everything.
+      minItems: 1
       maxItems: 200
       items: { type: string, minLength: 1 }
     Outcome:
@@ -1620,6 +1900,10 @@ components:
       description: Any JSON value. It comes back with the tokens that were sent.
       x-go-type: json.RawMessage
       x-go-type-skip-optional-pointer: true
+    NextCursor: { type: string, nullable: true, description: Null exactly when nothing is left. }
+    TotalInScope: { type: integer, format: int64, description: "The exact number of items in the whole walk, the same on every page." }
+    Fingerprint: { type: string, description: Identifies the log up to `as_of`. }
+    Purged: { type: boolean, description: True when a purge overlaps the scope. The answer then has only what is retained. }
     Flow:
       type: object
       additionalProperties: false
@@ -1653,30 +1937,44 @@ components:
       additionalProperties: false
       required: [timestamp, activity_type]
       properties:
-        <<: &eventProperties
-          id: { type: string, format: uuid }
-          timestamp: { type: string, format: date-time }
-          activity_id: { type: string }
-          activity_type: { type: string }
-          activity_group: { type: string }
-          activity_status: { type: string }
-          activity_sequence: { type: integer, format: int64 }
-          outcome: { $ref: "#/components/schemas/Outcome" }
-          error_code: { type: string }
-          parent_flow: { $ref: "#/components/schemas/Flow" }
-          target_flow: { $ref: "#/components/schemas/Flow" }
-          entity: { $ref: "#/components/schemas/Entity" }
-          actor: { $ref: "#/components/schemas/Actor" }
-          context: { $ref: "#/components/schemas/AnyJSON" }
-          metadata: { type: object, additionalProperties: { type: string } }
-          raw: { $ref: "#/components/schemas/AnyJSON" }
+        id: { type: string, format: uuid }
+        timestamp: { type: string, format: date-time }
+        activity_id: { type: string }
+        activity_type: { type: string }
+        activity_group: { type: string }
+        activity_status: { type: string }
+        activity_sequence: { type: integer, format: int64 }
+        outcome: { $ref: "#/components/schemas/Outcome" }
+        error_code: { type: string }
+        parent_flow: { $ref: "#/components/schemas/Flow" }
+        target_flow: { $ref: "#/components/schemas/Flow" }
+        entity: { $ref: "#/components/schemas/Entity" }
+        actor: { $ref: "#/components/schemas/Actor" }
+        context: { $ref: "#/components/schemas/AnyJSON" }
+        metadata: { type: object, additionalProperties: { type: string } }
+        raw: { $ref: "#/components/schemas/AnyJSON" }
     Event:
       type: object
       description: A stored event, with the fields that were asked for.
       additionalProperties: false
       required: [id, timestamp, seq]
       properties:
-        <<: *eventProperties
+        id: { type: string, format: uuid }
+        timestamp: { type: string, format: date-time }
+        activity_id: { type: string }
+        activity_type: { type: string }
+        activity_group: { type: string }
+        activity_status: { type: string }
+        activity_sequence: { type: integer, format: int64 }
+        outcome: { $ref: "#/components/schemas/Outcome" }
+        error_code: { type: string }
+        parent_flow: { $ref: "#/components/schemas/Flow" }
+        target_flow: { $ref: "#/components/schemas/Flow" }
+        entity: { $ref: "#/components/schemas/Entity" }
+        actor: { $ref: "#/components/schemas/Actor" }
+        context: { $ref: "#/components/schemas/AnyJSON" }
+        metadata: { type: object, additionalProperties: { type: string } }
+        raw: { $ref: "#/components/schemas/AnyJSON" }
         seq: { type: integer, format: int64, minimum: 1 }
         received_at: { type: string, format: date-time }
         erased:
@@ -1709,15 +2007,11 @@ components:
           description: May stop short of `limit` at 8 MiB.
           maxItems: 200
           items: { $ref: "#/components/schemas/Event" }
-        <<: &envelope
-          next_cursor: { type: string, nullable: true, description: Null exactly when nothing is left. }
-          total_in_scope:
-            type: integer
-            format: int64
-            description: The exact number of items in the whole walk, the same on every page.
-          as_of: { type: integer, format: int64 }
-          fingerprint: { type: string, description: Identifies the log up to `as_of`. }
-          purged: &purged { type: boolean, description: True when a purge overlaps the scope. The answer then has only what is retained. }
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
     BatchGetRequest:
       type: object
       additionalProperties: false
@@ -1769,7 +2063,11 @@ components:
       required: [items, next_cursor, as_of, fingerprint]
       properties:
         items: { type: array, maxItems: 200, items: { $ref: "#/components/schemas/EntitySummary" } }
-        <<: *envelope
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
     EntityBatchRequest:
       type: object
       additionalProperties: false
@@ -1808,7 +2106,7 @@ components:
         missing: { type: array, maxItems: 500, items: { $ref: "#/components/schemas/EntityKey" } }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
-        purged: *purged
+        purged: { $ref: "#/components/schemas/Purged" }
     FlowStatus:
       type: string
       description: |
@@ -1826,37 +2124,55 @@ components:
       required: [correlation_id, sort_key]
       properties:
         sort_key: { $ref: "#/components/schemas/SortKey" }
-        <<: &flowFigures
-          correlation_id: { type: string }
-          type: { type: string, description: The `parent_flow.type` of its earliest event that has one. }
-          start: { type: string, format: date-time, description: The earliest timestamp. }
-          last_timestamp: { type: string, format: date-time }
-          duration_us: { type: integer, format: int64, description: Microseconds from `start` to `last_timestamp`. }
-          event_count: { type: integer, format: int64 }
-          last_step: { type: string, description: Its `activity_type`. }
-          failed_steps:
-            type: array
-            description: |
-              Each `activity_type` that has failed, even if it succeeded later, in the order of the steps. A flow
-              with more is a 413, unless `fields` leaves this out.
-            maxItems: 10000
-            items: { type: string }
-          outcome: { $ref: "#/components/schemas/Outcome" }
-          status: { $ref: "#/components/schemas/FlowStatus" }
+        correlation_id: { type: string }
+        type: { type: string, description: The `parent_flow.type` of its earliest event that has one. }
+        start: { type: string, format: date-time, description: The earliest timestamp. }
+        last_timestamp: { type: string, format: date-time }
+        duration_us: { type: integer, format: int64, description: Microseconds from `start` to `last_timestamp`. }
+        event_count: { type: integer, format: int64 }
+        last_step: { type: string, description: Its `activity_type`. }
+        failed_steps:
+          type: array
+          description: |
+            Each `activity_type` that has failed, even if it succeeded later, in the order of the steps. A flow
+            with more is a 413, unless `fields` leaves this out.
+          maxItems: 10000
+          items: { type: string }
+        outcome: { $ref: "#/components/schemas/Outcome" }
+        status: { $ref: "#/components/schemas/FlowStatus" }
     FlowPage:
       type: object
       additionalProperties: false
       required: [items, next_cursor, as_of, fingerprint]
       properties:
         items: { type: array, maxItems: 200, items: { $ref: "#/components/schemas/FlowSummary" } }
-        <<: *envelope
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
     FlowNode:
       type: object
       description: A flow of a tree. One that is only a target has no events, the `type` that its link gives, and no other figure.
       additionalProperties: false
       required: [correlation_id, event_count, depth, events]
       properties:
-        <<: *flowFigures
+        correlation_id: { type: string }
+        type: { type: string, description: The `parent_flow.type` of its earliest event that has one. }
+        start: { type: string, format: date-time, description: The earliest timestamp. }
+        last_timestamp: { type: string, format: date-time }
+        duration_us: { type: integer, format: int64, description: Microseconds from `start` to `last_timestamp`. }
+        event_count: { type: integer, format: int64 }
+        last_step: { type: string, description: Its `activity_type`. }
+        failed_steps:
+          type: array
+          description: |
+            Each `activity_type` that has failed, even if it succeeded later, in the order of the steps. A flow
+            with more is a 413, unless `fields` leaves this out.
+          maxItems: 10000
+          items: { type: string }
+        outcome: { $ref: "#/components/schemas/Outcome" }
+        status: { $ref: "#/components/schemas/FlowStatus" }
         depth: { type: integer, description: "Links from the root, by the shortest way." }
         parent: { type: string, description: The flow through which it was first reached. The root has none. }
         events:
@@ -1878,7 +2194,7 @@ components:
           items: { $ref: "#/components/schemas/FlowNode" }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
-        purged: *purged
+        purged: { $ref: "#/components/schemas/Purged" }
     OutcomeCounts:
       type: object
       additionalProperties: false
@@ -1912,7 +2228,7 @@ components:
         total_in_scope: { type: integer, format: int64, description: The sum of the buckets. }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
-        purged: *purged
+        purged: { $ref: "#/components/schemas/Purged" }
     Durations:
       type: object
       description: Microseconds. Percentiles are by nearest rank, rounded down to three significant digits.
@@ -1962,7 +2278,7 @@ components:
         total_in_scope: { type: integer, format: int64, description: The number of flows. }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
-        purged: *purged
+        purged: { $ref: "#/components/schemas/Purged" }
     Pin:
       type: object
       description: Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
@@ -1974,7 +2290,7 @@ components:
       required: [pin]
       properties:
         pin: { $ref: "#/components/schemas/Pin" }
-        expires_in: { type: integer, minimum: 1, maximum: 3600, default: 900, description: Seconds. }
+        expires_in: { type: integer, minimum: 1, maximum: 3600, description: Seconds. The default is 900. }
     Token:
       type: object
       additionalProperties: false
@@ -2014,7 +2330,7 @@ components:
         name: { type: string }
         key_id: { type: string, description: The key of its last report. }
         backlog: { type: integer, format: int64, description: Events that it had yet to deliver. }
-        oldest_waiting_at: &oldestWaiting
+        oldest_waiting_at:
           type: string
           format: date-time
           nullable: true
@@ -2032,7 +2348,11 @@ components:
           type: array
           maxItems: 200
           items: { $ref: "#/components/schemas/Site" }
-        <<: *envelope
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
     SiteHistory:
       type: object
       additionalProperties: false
@@ -2053,7 +2373,12 @@ components:
       properties:
         contact_at: { type: string, format: date-time }
         backlog: { type: integer, format: int64 }
-        oldest_waiting_at: *oldestWaiting
+        oldest_waiting_at:
+          type: string
+          format: date-time
+          nullable: true
+          x-go-type-skip-optional-pointer: false
+          description: When the agent took the first event of the backlog, by its own clock.
     SiteReport:
       type: object
       additionalProperties: false
@@ -2113,10 +2438,9 @@ components:
       description: Either `actor_id`, or both `entity_type` and `entity_id`.
       additionalProperties: false
       properties:
-        <<: &erasureSubject
-          actor_id: { type: string }
-          entity_type: { type: string, description: Empty for an entity that has no type. }
-          entity_id: { type: string }
+        actor_id: { type: string }
+        entity_type: { type: string, description: Empty for an entity that has no type. }
+        entity_id: { type: string }
     Erasure:
       type: object
       description: Its counts are of the events that have, or had, restricted values. They grow until it has succeeded.
@@ -2125,7 +2449,9 @@ components:
       properties:
         id: { type: string, format: uuid }
         status: { type: string, pattern: ^(running|succeeded)$, description: "`running` or `succeeded`." }
-        <<: *erasureSubject
+        actor_id: { type: string }
+        entity_type: { type: string, description: Empty for an entity that has no type. }
+        entity_id: { type: string }
         as_of: { type: integer, format: int64, description: It covers the events up to this seq. }
         erased: { type: integer, format: int64 }
         already_erased: { type: integer, format: int64, description: The events that an earlier erasure had reached. }
@@ -2145,17 +2471,20 @@ components:
           type: array
           maxItems: 200
           items: { $ref: "#/components/schemas/Erasure" }
-        <<: *envelope
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
     KeyRequest:
       type: object
       additionalProperties: false
       required: [can]
       properties:
         expires_at: { type: string, format: date-time, description: "By default when the caller's key expires, if ever." }
-        <<: &keyTerms
-          name: { type: string, maxLength: 100, description: What it is for. }
-          can: { type: array, maxItems: 5, items: { type: string }, description: "Any of `write`, `read`, `restricted`, `export` and `admin`." }
-          pin: { $ref: "#/components/schemas/Pin" }
+        name: { type: string, maxLength: 100, description: What it is for. }
+        can: { type: array, maxItems: 5, items: { type: string }, description: "Any of `write`, `read`, `restricted`, `export` and `admin`." }
+        pin: { $ref: "#/components/schemas/Pin" }
     Key:
       type: object
       additionalProperties: false
@@ -2164,7 +2493,9 @@ components:
         id: { type: string }
         key: { type: string, description: "What to send as `Authorization: Bearer`. Only in the answer that makes the key." }
         tenant: { type: string }
-        <<: *keyTerms
+        name: { type: string, maxLength: 100, description: What it is for. }
+        can: { type: array, maxItems: 5, items: { type: string }, description: "Any of `write`, `read`, `restricted`, `export` and `admin`." }
+        pin: { $ref: "#/components/schemas/Pin" }
         created_by: { type: string, description: The id of the key that made it. Absent if the operator did. }
         created_at: { type: string, format: date-time }
         expires_at: { type: string, format: date-time, nullable: true }
@@ -2180,7 +2511,11 @@ components:
       required: [items, next_cursor, as_of, fingerprint]
       properties:
         items: { type: array, maxItems: 200, items: { $ref: "#/components/schemas/Key" } }
-        <<: *envelope
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
     PublicKey:
       type: object
       required: [public_key]
@@ -2232,23 +2567,30 @@ components:
           minimum: 1
           maximum: 315360000
           description: For how many seconds the result is kept. The default is 30 days.
-        <<: &extract
-          resource: { $ref: "#/components/schemas/ReportResource" }
-          scope:
-            type: object
-            additionalProperties: true
-            description: |
-              The parameters of the resource's read, each a value or an array of values, but for `fields`, `limit`,
-              `cursor` and `include_total`.
-          fields: { type: array, items: { type: string }, description: As the list's `fields`. }
-          format: { $ref: "#/components/schemas/ReportFormat" }
+        resource: { $ref: "#/components/schemas/ReportResource" }
+        scope:
+          type: object
+          additionalProperties: true
+          description: |
+            The parameters of the resource's read, each a value or an array of values, but for `fields`, `limit`,
+            `cursor` and `include_total`.
+        fields: { type: array, items: { type: string }, description: As the list's `fields`. }
+        format: { $ref: "#/components/schemas/ReportFormat" }
     ExportRequest:
       type: object
       additionalProperties: false
       properties:
         cursor: { type: string }
         indexes: { type: array, items: { type: string, format: byte } }
-        <<: *extract
+        resource: { $ref: "#/components/schemas/ReportResource" }
+        scope:
+          type: object
+          additionalProperties: true
+          description: |
+            The parameters of the resource's read, each a value or an array of values, but for `fields`, `limit`,
+            `cursor` and `include_total`.
+        fields: { type: array, items: { type: string }, description: As the list's `fields`. }
+        format: { $ref: "#/components/schemas/ReportFormat" }
     ReportResource:
       type: string
       enum: [events, entities, flows, stats]
@@ -2276,25 +2618,28 @@ components:
             detail: { type: string }
         finished_at: { type: string, format: date-time }
         expires_at: { type: string, format: date-time }
-        <<: &extracted
-          resource: { $ref: "#/components/schemas/ReportResource" }
-          scope:
-            type: object
-            description: With its times resolved. A `session_id` is hidden in a run, and is a keyed hash in a manifest.
-            additionalProperties: { type: array, maxItems: 200, items: { type: string } }
-          fields: { type: array, maxItems: 100000, items: { type: string } }
-          format: { $ref: "#/components/schemas/ReportFormat" }
-          as_of: { type: integer, format: int64 }
-          fingerprint: { type: string }
-          purged: { type: boolean, description: True when a purge had removed events from the scope. }
-          created_at: { type: string, format: date-time }
+        resource: { $ref: "#/components/schemas/ReportResource" }
+        scope:
+          type: object
+          description: With its times resolved. A `session_id` is hidden in a run, and is a keyed hash in a manifest.
+          additionalProperties: { type: array, maxItems: 200, items: { type: string } }
+        fields: { type: array, maxItems: 100000, items: { type: string } }
+        format: { $ref: "#/components/schemas/ReportFormat" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { type: string }
+        purged: { type: boolean, description: True when a purge had removed events from the scope. }
+        created_at: { type: string, format: date-time }
     ReportRunPage:
       type: object
       additionalProperties: false
       required: [items, next_cursor, as_of, fingerprint]
       properties:
         items: { type: array, maxItems: 200, items: { $ref: "#/components/schemas/ReportRun" } }
-        <<: *envelope
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
     Manifest:
       type: object
       additionalProperties: false
@@ -2311,19 +2656,29 @@ components:
           description: |
             Ed25519, by the key of the tenant's checkpoints, of the line `auditapi manifest v1` and then the other
             members as canonical JSON (RFC 8785).
-        <<: *extracted
+        resource: { $ref: "#/components/schemas/ReportResource" }
+        scope:
+          type: object
+          description: With its times resolved. A `session_id` is hidden in a run, and is a keyed hash in a manifest.
+          additionalProperties: { type: array, maxItems: 200, items: { type: string } }
+        fields: { type: array, maxItems: 100000, items: { type: string } }
+        format: { $ref: "#/components/schemas/ReportFormat" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { type: string }
+        purged: { type: boolean, description: True when a purge had removed events from the scope. }
+        created_at: { type: string, format: date-time }
     PolicyName:
       type: object
       additionalProperties: false
       properties:
-        activity_group: &policy_group { type: string, description: Absent for the policy of all the events that have no other. }
+        activity_group: { type: string, description: Absent for the policy of all the events that have no other. }
     PolicyRequest:
       type: object
       additionalProperties: false
       required: [keep]
       properties:
-        activity_group: *policy_group
-        keep: &policy_keep
+        activity_group: { type: string, description: Absent for the policy of all the events that have no other. }
+        keep:
           type: string
           description: From `2s`, in whole `s`, `m` (minutes), `h`, `d`, `w` and `y` (366 days), such as `90d` or `1h30m`; or `forever`.
     Policy:
@@ -2331,8 +2686,10 @@ components:
       additionalProperties: false
       required: [keep]
       properties:
-        activity_group: *policy_group
-        keep: *policy_keep
+        activity_group: { type: string, description: Absent for the policy of all the events that have no other. }
+        keep:
+          type: string
+          description: From `2s`, in whole `s`, `m` (minutes), `h`, `d`, `w` and `y` (366 days), such as `90d` or `1h30m`; or `forever`.
         next_purge_at: { type: string, format: date-time, description: When a server next applies it. }
     Retention:
       type: object
@@ -2389,7 +2746,11 @@ components:
       required: [items, next_cursor, as_of, fingerprint]
       properties:
         items: { type: array, maxItems: 200, items: { $ref: "#/components/schemas/Hold" } }
-        <<: *envelope
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
     WebhookRequest:
       type: object
       additionalProperties: false
@@ -2397,13 +2758,12 @@ components:
       properties:
         url: { type: string, description: "https, at a public address, unless the operator allows the address. It is stored encrypted." }
         after_seq: { type: integer, format: int64, minimum: 0, description: Events above this `seq` are sent. By default it is the log's head. }
-        <<: &webhookSelection
-          log: { type: string, description: "`events`, the default, or `system`." }
-          scope:
-            type: object
-            description: Filters by name, as in `/v1/events`. With none, every event is sent.
-            additionalProperties: { $ref: "#/components/schemas/Filter" }
-          fields: { type: array, maxItems: 200, items: { type: string }, description: As the list's `fields`. }
+        log: { type: string, description: "`events`, the default, or `system`." }
+        scope:
+          type: object
+          description: Filters by name, as in `/v1/events`. With none, every event is sent.
+          additionalProperties: { $ref: "#/components/schemas/Filter" }
+        fields: { type: array, maxItems: 200, items: { type: string }, description: As the list's `fields`. }
     Webhook:
       type: object
       additionalProperties: false
@@ -2412,7 +2772,12 @@ components:
         id: { type: string, format: uuid }
         origin: { type: string, description: "The URL's scheme, host and port. The rest is never shown." }
         secret: { type: string, description: Only in the answer that makes the webhook. }
-        <<: *webhookSelection
+        log: { type: string, description: "`events`, the default, or `system`." }
+        scope:
+          type: object
+          description: Filters by name, as in `/v1/events`. With none, every event is sent.
+          additionalProperties: { $ref: "#/components/schemas/Filter" }
+        fields: { type: array, maxItems: 200, items: { type: string }, description: As the list's `fields`. }
         created_at: { type: string, format: date-time }
         state:
           type: string
@@ -2438,7 +2803,11 @@ components:
       required: [items, next_cursor, as_of, fingerprint]
       properties:
         items: { type: array, maxItems: 200, items: { $ref: "#/components/schemas/Webhook" } }
-        <<: *envelope
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
     Delivery:
       type: object
       additionalProperties: false
@@ -2459,7 +2828,11 @@ components:
       required: [items, next_cursor, as_of, fingerprint]
       properties:
         items: { type: array, maxItems: 200, items: { $ref: "#/components/schemas/Delivery" } }
-        <<: *envelope
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
     DeliveryCount:
       type: object
       additionalProperties: false

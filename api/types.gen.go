@@ -223,17 +223,17 @@ type DeliveryPage struct {
 	AsOf int64 `json:"as_of"`
 
 	// Fingerprint Identifies the log up to `as_of`.
-	Fingerprint string     `json:"fingerprint"`
-	Items       []Delivery `json:"items"`
+	Fingerprint Fingerprint `json:"fingerprint"`
+	Items       []Delivery  `json:"items"`
 
 	// NextCursor Null exactly when nothing is left.
-	NextCursor string `json:"next_cursor"`
+	NextCursor NextCursor `json:"next_cursor"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
-	TotalInScope int64 `json:"total_in_scope,omitempty"`
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
 }
 
 // Durations Microseconds. Percentiles are by nearest rank, rounded down to three significant digits.
@@ -263,7 +263,7 @@ type EntityBatch struct {
 	Missing     []EntityKey   `json:"missing"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 }
 
 // EntityBatchRequest defines model for EntityBatchRequest.
@@ -297,17 +297,17 @@ type EntityPage struct {
 	AsOf int64 `json:"as_of"`
 
 	// Fingerprint Identifies the log up to `as_of`.
-	Fingerprint string          `json:"fingerprint"`
+	Fingerprint Fingerprint     `json:"fingerprint"`
 	Items       []EntitySummary `json:"items"`
 
 	// NextCursor Null exactly when nothing is left.
-	NextCursor string `json:"next_cursor"`
+	NextCursor NextCursor `json:"next_cursor"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
-	TotalInScope int64 `json:"total_in_scope,omitempty"`
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
 }
 
 // EntityState `event` is the entity's latest, by `timestamp` and then `seq`. If `fields` has `entity.after_value`,
@@ -378,17 +378,17 @@ type ErasurePage struct {
 	AsOf int64 `json:"as_of"`
 
 	// Fingerprint Identifies the log up to `as_of`.
-	Fingerprint string    `json:"fingerprint"`
-	Items       []Erasure `json:"items"`
+	Fingerprint Fingerprint `json:"fingerprint"`
+	Items       []Erasure   `json:"items"`
 
 	// NextCursor Null exactly when nothing is left.
-	NextCursor string `json:"next_cursor"`
+	NextCursor NextCursor `json:"next_cursor"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
-	TotalInScope int64 `json:"total_in_scope,omitempty"`
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
 }
 
 // ErasureRequest Either `actor_id`, or both `entity_type` and `entity_id`.
@@ -447,19 +447,19 @@ type EventPage struct {
 	AsOf int64 `json:"as_of"`
 
 	// Fingerprint Identifies the log up to `as_of`.
-	Fingerprint string `json:"fingerprint"`
+	Fingerprint Fingerprint `json:"fingerprint"`
 
 	// Items May stop short of `limit` at 8 MiB.
 	Items []Event `json:"items"`
 
 	// NextCursor Null exactly when nothing is left.
-	NextCursor string `json:"next_cursor"`
+	NextCursor NextCursor `json:"next_cursor"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
-	TotalInScope int64 `json:"total_in_scope,omitempty"`
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
 }
 
 // EventProof defines model for EventProof.
@@ -491,7 +491,7 @@ type EventStats struct {
 	Fingerprint string   `json:"fingerprint"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 
 	// TotalInScope The sum of the buckets.
 	TotalInScope int64 `json:"total_in_scope"`
@@ -516,8 +516,11 @@ type ExportRequest struct {
 	Scope map[string]any `json:"scope,omitempty"`
 }
 
-// Filter defines model for Filter.
+// Filter Any of these values. An empty list would leave no trace in a URL, and so would match everything.
 type Filter = []string
+
+// Fingerprint Identifies the log up to `as_of`.
+type Fingerprint = string
 
 // Flow defines model for Flow.
 type Flow struct {
@@ -569,17 +572,17 @@ type FlowPage struct {
 	AsOf int64 `json:"as_of"`
 
 	// Fingerprint Identifies the log up to `as_of`.
-	Fingerprint string        `json:"fingerprint"`
+	Fingerprint Fingerprint   `json:"fingerprint"`
 	Items       []FlowSummary `json:"items"`
 
 	// NextCursor Null exactly when nothing is left.
-	NextCursor string `json:"next_cursor"`
+	NextCursor NextCursor `json:"next_cursor"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
-	TotalInScope int64 `json:"total_in_scope,omitempty"`
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
 }
 
 // FlowStats defines model for FlowStats.
@@ -591,7 +594,7 @@ type FlowStats struct {
 	FlowTypes []FlowTypeStats `json:"flow_types"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 
 	// TotalInScope The number of flows.
 	TotalInScope int64 `json:"total_in_scope"`
@@ -644,7 +647,7 @@ type FlowTree struct {
 	Flows []FlowNode `json:"flows"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 }
 
 // FlowTypeStats `duration_us` covers the completed flows, and is absent if there is none.
@@ -688,17 +691,17 @@ type HoldPage struct {
 	AsOf int64 `json:"as_of"`
 
 	// Fingerprint Identifies the log up to `as_of`.
-	Fingerprint string `json:"fingerprint"`
-	Items       []Hold `json:"items"`
+	Fingerprint Fingerprint `json:"fingerprint"`
+	Items       []Hold      `json:"items"`
 
 	// NextCursor Null exactly when nothing is left.
-	NextCursor string `json:"next_cursor"`
+	NextCursor NextCursor `json:"next_cursor"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
-	TotalInScope int64 `json:"total_in_scope,omitempty"`
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
 }
 
 // HoldRequest defines model for HoldRequest.
@@ -748,17 +751,17 @@ type KeyPage struct {
 	AsOf int64 `json:"as_of"`
 
 	// Fingerprint Identifies the log up to `as_of`.
-	Fingerprint string `json:"fingerprint"`
-	Items       []Key  `json:"items"`
+	Fingerprint Fingerprint `json:"fingerprint"`
+	Items       []Key       `json:"items"`
 
 	// NextCursor Null exactly when nothing is left.
-	NextCursor string `json:"next_cursor"`
+	NextCursor NextCursor `json:"next_cursor"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
-	TotalInScope int64 `json:"total_in_scope,omitempty"`
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
 }
 
 // KeyRequest defines model for KeyRequest.
@@ -834,6 +837,9 @@ type NewEvent struct {
 	TargetFlow Flow      `json:"target_flow,omitempty"`
 	Timestamp  time.Time `json:"timestamp"`
 }
+
+// NextCursor Null exactly when nothing is left.
+type NextCursor = string
 
 // Outcome defines model for Outcome.
 type Outcome string
@@ -914,6 +920,9 @@ type PurgeResult struct {
 	WaitingForReports bool  `json:"waiting_for_reports,omitempty"`
 }
 
+// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+type Purged = bool
+
 // ReportFormat The default is `csv`.
 type ReportFormat string
 
@@ -961,17 +970,17 @@ type ReportRunPage struct {
 	AsOf int64 `json:"as_of"`
 
 	// Fingerprint Identifies the log up to `as_of`.
-	Fingerprint string      `json:"fingerprint"`
+	Fingerprint Fingerprint `json:"fingerprint"`
 	Items       []ReportRun `json:"items"`
 
 	// NextCursor Null exactly when nothing is left.
-	NextCursor string `json:"next_cursor"`
+	NextCursor NextCursor `json:"next_cursor"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
-	TotalInScope int64 `json:"total_in_scope,omitempty"`
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
 }
 
 // ReportRunRequest defines model for ReportRunRequest.
@@ -1070,17 +1079,17 @@ type SitePage struct {
 	AsOf int64 `json:"as_of"`
 
 	// Fingerprint Identifies the log up to `as_of`.
-	Fingerprint string `json:"fingerprint"`
-	Items       []Site `json:"items"`
+	Fingerprint Fingerprint `json:"fingerprint"`
+	Items       []Site      `json:"items"`
 
 	// NextCursor Null exactly when nothing is left.
-	NextCursor string `json:"next_cursor"`
+	NextCursor NextCursor `json:"next_cursor"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
-	TotalInScope int64 `json:"total_in_scope,omitempty"`
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
 }
 
 // SitePosition defines model for SitePosition.
@@ -1162,12 +1171,15 @@ type Token struct {
 
 // TokenRequest An empty `pin` asks for all that the key may read.
 type TokenRequest struct {
-	// ExpiresIn Seconds.
+	// ExpiresIn Seconds. The default is 900.
 	ExpiresIn int `json:"expires_in,omitempty"`
 
 	// Pin Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
 	Pin Pin `json:"pin"`
 }
+
+// TotalInScope The exact number of items in the whole walk, the same on every page.
+type TotalInScope = int64
 
 // Webhook defines model for Webhook.
 type Webhook struct {
@@ -1218,17 +1230,17 @@ type WebhookPage struct {
 	AsOf int64 `json:"as_of"`
 
 	// Fingerprint Identifies the log up to `as_of`.
-	Fingerprint string    `json:"fingerprint"`
-	Items       []Webhook `json:"items"`
+	Fingerprint Fingerprint `json:"fingerprint"`
+	Items       []Webhook   `json:"items"`
 
 	// NextCursor Null exactly when nothing is left.
-	NextCursor string `json:"next_cursor"`
+	NextCursor NextCursor `json:"next_cursor"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
-	Purged bool `json:"purged,omitempty"`
+	Purged Purged `json:"purged,omitempty"`
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
-	TotalInScope int64 `json:"total_in_scope,omitempty"`
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
 }
 
 // WebhookRequest defines model for WebhookRequest.

@@ -49,7 +49,7 @@ type query struct {
 
 func newQuery(raw string) *query {
 	params, err := url.ParseQuery(raw)
-	q := &query{params: params}
+	q := &query{params: withDottedLabels(params)}
 	if err != nil {
 		q.fail(fmt.Errorf("the query is malformed (%w); percent-encode each name and value", err))
 	}
@@ -85,6 +85,18 @@ func (q *query) finishWithFilters(r *Request) error {
 	q.fail(err)
 	q.params = nil
 	return q.finish()
+}
+
+// withDottedLabels respells metadata[KEY], which is how OpenAPI puts a map into a query, as metadata.KEY.
+func withDottedLabels(params url.Values) url.Values {
+	dotted := make(url.Values, len(params))
+	for name, values := range params {
+		if key, ok := strings.CutPrefix(name, "metadata["); ok && strings.HasSuffix(key, "]") {
+			name = LabelPrefix + strings.TrimSuffix(key, "]")
+		}
+		dotted[name] = append(dotted[name], values...)
+	}
+	return dotted
 }
 
 // newRequest returns a request for all of the log that the query names.

@@ -77,9 +77,11 @@ func TestHashIsTheWalk(t *testing.T) {
 func TestUnimplied(t *testing.T) {
 	pin := parse(t, "metadata.partner=a&metadata.partner=b&entity_type=Car", now).Filters
 	for query, inside := range map[string]bool{
-		"metadata.partner=a&entity_type=Car&outcome=failure":    true,
-		"metadata.partner=b&metadata.partner=a&entity_type=Car": true,
-		"metadata.partner=a&metadata.partner=c&entity_type=Car": false,
+		"metadata.partner=a&entity_type=Car&outcome=failure":     true,
+		"metadata.partner=b&metadata.partner=a&entity_type=Car":  true,
+		"metadata.partner=a&metadata.partner=c&entity_type=Car":  false,
+		"metadata%5Bpartner%5D=a&entity_type=Car":                true,
+		"metadata[partner]=c&metadata.partner=a&entity_type=Car": false,
 		"metadata.partner=a":                 false,
 		"metadata.Partner=a&entity_type=Car": false,
 	} {

@@ -9,6 +9,7 @@ test("/docs shows every operation with no key and no other host", async ({ page 
   await expect(page.locator("#listEvents h3")).toBeInViewport();
   await expect(page.locator(operations.join())).toHaveCount(operations.length);
   await expect(page.locator("#listEvents")).toContainText(/limit.*at most 200, default 50/);
+  await expect(page.locator("#listEvents pre")).toContainText('curl "$AUDITAPI_URL/v1/events?');
 
   await page.locator("#listEvents").getByRole("link", { name: "EventPage" }).click();
   await expect(page.locator("#EventPage")).toBeInViewport();

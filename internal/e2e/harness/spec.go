@@ -36,6 +36,9 @@ var loadSpec = sync.OnceValues(func() (spec, error) {
 	if err != nil {
 		return spec{}, err
 	}
+	for _, file := range []string{"text/csv", "application/x-ndjson", "application/vnd.apache.parquet", "application/vnd.auditapi.export"} {
+		openapi3filter.RegisterBodyDecoder(file, openapi3filter.FileBodyDecoder)
+	}
 	loader := openapi3.NewLoader()
 	doc, err := loader.LoadFromFile(filepath.Join(root, "api", "openapi.yaml"))
 	if err != nil {
@@ -47,6 +50,22 @@ var loadSpec = sync.OnceValues(func() (spec, error) {
 	router, err := gorillamux.NewRouter(doc)
 	return spec{doc, router}, err
 })
+
+// OperationOf returns the id of the operation that a request calls, or an error if the document does not allow it.
+func OperationOf(req *http.Request) (string, error) {
+	spec, err := loadSpec()
+	if err != nil {
+		return "", err
+	}
+	route, params, err := spec.router.FindRoute(req)
+	if err != nil {
+		return "", err
+	}
+	return route.Operation.OperationID, openapi3filter.ValidateRequest(req.Context(), &openapi3filter.RequestValidationInput{
+		Request: req, PathParams: params, Route: route,
+		Options: &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, SkipSettingDefaults: true},
+	})
+}
 
 // conforms returns an error unless the document lists the response's status for the request's route, and
 // the headers and the body fit. A route that the document lacks must be refused.

@@ -26,6 +26,7 @@ export function OperationSection({ spec, route }: { spec: Spec; route: Route }) 
         <strong>{route.summary}.</strong> {route.security?.length === 0 && "Needs no key."}
       </p>
       <Prose text={route.description} />
+      <pre>{route["x-codeSamples"][0]?.source}</pre>
       <Entries title="Parameters" entries={parameters} />
       <Entries
         title="Body"

@@ -40,6 +40,7 @@ export interface Operation {
   operationId: string;
   summary: string;
   description?: string;
+  "x-codeSamples": { source: string }[];
   security?: unknown[];
   parameters?: Parameter[];
   requestBody?: Body;
@@ -55,7 +56,7 @@ export interface Spec {
 export async function loadSpec(signal: AbortSignal): Promise<Spec> {
   const response = await fetch("openapi.yaml", { signal });
   if (!response.ok) throw new Error(`openapi.yaml: the server answered ${response.status}`);
-  return parse(await response.text(), { merge: true, maxAliasCount: -1 });
+  return parse(await response.text());
 }
 
 /** Follows a `$ref` into the document's components. */

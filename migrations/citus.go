@@ -29,8 +29,8 @@ func Distribute(ctx context.Context, pool *pgxpool.Pool, start bool) (distribute
 			return err
 		}
 		rows, _ := tx.Query(ctx, `
-			SELECT relname, attname FROM pg_class JOIN pg_attribute ON attrelid = oid
-			WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition
+			SELECT relname, attname FROM pg_class c JOIN pg_attribute ON attrelid = oid
+			WHERE `+OurTable+` AND relkind IN ('r', 'p') AND NOT relispartition
 				AND (attname = 'log' OR relname = 'logs' AND attname = 'id') AND oid NOT IN (SELECT logicalrelid FROM pg_dist_partition)
 			ORDER BY relname <> 'logs', relname`)
 		tables, err := pgx.CollectRows(rows, pgx.RowToStructByPos[table])

@@ -38,20 +38,26 @@ func inTurn(ctx context.Context, pool *pgxpool.Pool, do func(pgx.Tx) error) erro
 	})
 }
 
-// Apply brings the schema up to date in one transaction, and returns how many migrations that took.
+// A Result is what [Apply] did.
+type Result struct {
+	Applied int      // migrations
+	Closed  []string // the roles of an earlier installation that had privileges on our objects, and have lost them
+}
+
+// Apply brings the schema up to date in one transaction, and leaves it open only to its owner and the [Roles].
 // Concurrent calls take turns.
-func Apply(ctx context.Context, pool *pgxpool.Pool) (applied int, err error) {
+func Apply(ctx context.Context, pool *pgxpool.Pool) (result Result, err error) {
 	err = inTurn(ctx, pool, func(tx pgx.Tx) error {
 		var major int
-		err := tx.QueryRow(ctx, `SELECT current_setting('server_version_num')::integer / 10000`).Scan(&major)
-		if err != nil {
-			return err
+		var installed bool
+		err := tx.QueryRow(ctx, `SELECT current_setting('server_version_num')::integer / 10000, `+Installed).Scan(&major, &installed)
+		switch {
+		case err != nil:
+		case major < oldestPostgres:
+			err = fmt.Errorf("the database is PostgreSQL %d; auditapi needs %d or newer", major, oldestPostgres)
+		case !installed:
+			err = create(ctx, tx)
 		}
-		if major < oldestPostgres {
-			return fmt.Errorf("the database is PostgreSQL %d; auditapi needs %d or newer", major, oldestPostgres)
-		}
-		_, err = tx.Exec(ctx, `CREATE TABLE IF NOT EXISTS schema_migrations (
-			version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())`)
 		if err != nil {
 			return err
 		}
@@ -59,14 +65,22 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) (applied int, err error) {
 		if err != nil {
 			return err
 		}
-		for applied = 0; version+applied < Latest(); applied++ {
-			if err := apply(ctx, tx, version+applied+1); err != nil {
+		for ; version+result.Applied < Latest(); result.Applied++ {
+			if err := apply(ctx, tx, version+result.Applied+1); err != nil {
 				return err
 			}
 		}
-		return nil
+		roles, err := savedRoles(ctx, tx)
+		if err != nil {
+			return err
+		}
+		closed, err := closeAllBut(ctx, tx, roles.Serve, roles.Purge)
+		if installed {
+			result.Closed = closed
+		}
+		return err
 	})
-	return applied, err
+	return result, err
 }
 
 func apply(ctx context.Context, tx pgx.Tx, version int) error {
@@ -84,11 +98,11 @@ func apply(ctx context.Context, tx pgx.Tx, version int) error {
 // Check fails unless the schema is exactly the one that this build works with.
 func Check(ctx context.Context, pool *pgxpool.Pool) error {
 	var prepared bool
-	if err := pool.QueryRow(ctx, `SELECT to_regclass('schema_migrations') IS NOT NULL`).Scan(&prepared); err != nil {
+	if err := pool.QueryRow(ctx, `SELECT `+Installed).Scan(&prepared); err != nil {
 		return err
 	}
 	if !prepared {
-		return errors.New("the database has no auditapi schema; run `auditapi migrate` first")
+		return errors.New("the database has no auditapi schema that this role may use; run `auditapi migrate` first")
 	}
 	version, err := current(ctx, pool)
 	if err == nil && version < Latest() {

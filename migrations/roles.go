@@ -30,9 +30,7 @@ var servingRights = map[string]string{
 // replaced loses its privileges. It returns the roles that now apply.
 func Grant(ctx context.Context, pool *pgxpool.Pool, roles Roles) (Roles, error) {
 	err := inTurn(ctx, pool, func(tx pgx.Tx) error {
-		var before Roles
-		err := tx.QueryRow(ctx, `SELECT coalesce(max(name) FILTER (WHERE duty = 'serve'), ''), coalesce(max(name) FILTER (WHERE duty = 'purge'), '')
-			FROM roles`).Scan(&before.Serve, &before.Purge)
+		before, err := savedRoles(ctx, tx)
 		roles = Roles{Serve: cmp.Or(roles.Serve, before.Serve), Purge: cmp.Or(roles.Purge, before.Purge)}
 		if err != nil || roles == (Roles{}) {
 			return err
@@ -40,8 +38,14 @@ func Grant(ctx context.Context, pool *pgxpool.Pool, roles Roles) (Roles, error) 
 		if err := admit(ctx, tx, roles); err != nil {
 			return err
 		}
-		return grant(ctx, tx, before, roles)
+		return grant(ctx, tx, roles)
 	})
+	return roles, err
+}
+
+func savedRoles(ctx context.Context, tx pgx.Tx) (roles Roles, err error) {
+	err = tx.QueryRow(ctx, `SELECT coalesce(max(name) FILTER (WHERE duty = 'serve'), ''), coalesce(max(name) FILTER (WHERE duty = 'purge'), '')
+		FROM roles`).Scan(&roles.Serve, &roles.Purge)
 	return roles, err
 }
 
@@ -73,28 +77,18 @@ func admit(ctx context.Context, tx pgx.Tx, roles Roles) error {
 }
 
 //completeness:required
-func grant(ctx context.Context, tx pgx.Tx, before, roles Roles) error {
-	rows, _ := tx.Query(ctx, `SELECT rolname FROM pg_roles WHERE rolname = ANY($1)`, []string{before.Serve, before.Purge, roles.Serve, roles.Purge})
-	former, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	if err != nil {
+func grant(ctx context.Context, tx pgx.Tx, roles Roles) error {
+	if _, err := closeAllBut(ctx, tx); err != nil {
 		return err
 	}
 	serve, purge, batch := pgx.Identifier{roles.Serve}.Sanitize(), pgx.Identifier{roles.Purge}.Sanitize(), &pgx.Batch{}
-	revoke := func(what string) {
-		for _, name := range former {
-			batch.Queue(`REVOKE ALL ON ` + what + ` FROM ` + pgx.Identifier{name}.Sanitize())
-		}
-	}
 	var schema, table string
-	var partition bool
-	rows, _ = tx.Query(ctx, `SELECT relnamespace::regnamespace::text, oid::regclass::text, relispartition FROM pg_class WHERE relkind IN ('r', 'p')
-		AND (relnamespace, relowner) = (SELECT relnamespace, relowner FROM pg_class WHERE oid = 'events'::regclass)`)
-	_, err = pgx.ForEachRow(rows, []any{&schema, &table, &partition}, func() error {
-		switch revoke(table); {
-		case partition: // is reached through its parent
-		case table == "schema_migrations" || table == "roles":
+	rows, _ := tx.Query(ctx, `SELECT relnamespace::regnamespace::text, oid::regclass::text FROM pg_class c
+		WHERE `+OurTable+` AND NOT relispartition`) // a partition is reached through its parent
+	_, err := pgx.ForEachRow(rows, []any{&schema, &table}, func() error {
+		if table == "schema_migrations" || table == "roles" {
 			batch.Queue(`GRANT SELECT ON ` + table + ` TO ` + serve + `, ` + purge)
-		default:
+		} else {
 			batch.Queue(`GRANT ` + cmp.Or(servingRights[table], everyRight) + ` ON ` + table + ` TO ` + serve)
 			batch.Queue(`GRANT ` + everyRight + ` ON ` + table + ` TO ` + purge)
 		}
@@ -103,9 +97,18 @@ func grant(ctx context.Context, tx pgx.Tx, before, roles Roles) error {
 	if err != nil {
 		return err
 	}
-	revoke(`FUNCTION prepare_partition, reset_partition`)
-	batch.Queue(`GRANT EXECUTE ON FUNCTION prepare_partition TO ` + serve + `, ` + purge)
-	batch.Queue(`GRANT EXECUTE ON FUNCTION reset_partition TO ` + purge)
+	var function string
+	var forServing bool
+	rows, _ = tx.Query(ctx, `SELECT oid::regprocedure::text, NOT prosecdef OR proname = 'prepare_partition' FROM pg_proc p WHERE `+ourFunction)
+	_, err = pgx.ForEachRow(rows, []any{&function, &forServing}, func() error {
+		if batch.Queue(`GRANT EXECUTE ON FUNCTION ` + function + ` TO ` + purge); forServing {
+			batch.Queue(`GRANT EXECUTE ON FUNCTION ` + function + ` TO ` + serve)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
 	batch.Queue(`GRANT USAGE ON SCHEMA ` + schema + ` TO ` + serve + `, ` + purge)
 	batch.Queue(`INSERT INTO roles (duty, name) VALUES ('serve', $1), ('purge', $2) ON CONFLICT (duty) DO UPDATE SET name = excluded.name`, roles.Serve, roles.Purge)
 	return tx.SendBatch(ctx, batch).Close()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,7 @@ func migrateCommand() *cobra.Command {
 	once(cmd.Flags(), "purge-role", "the `ROLE` that purges and erases", setText(&roles.Purge))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return withDatabase(cmd, func(ctx context.Context, db *database) error {
-			applied, err := migrations.Apply(ctx, db.store.Pool())
+			result, err := migrations.Apply(ctx, db.store.Pool())
 			if err != nil {
 				return err
 			}
@@ -46,12 +47,18 @@ func migrateCommand() *cobra.Command {
 			if err := db.store.PreparePartitions(ctx, time.Now()); err != nil {
 				return err
 			}
+			if _, err := migrations.Apply(ctx, db.store.Pool()); err != nil { // to close the new partitions too
+				return err
+			}
+			if result.Closed != nil {
+				cmd.PrintErrf("Privileges on auditapi's tables have been taken from: %s.\n", strings.Join(result.Closed, ", "))
+			}
 			if *asJSON {
 				return printJSONLine(cmd.OutOrStdout(), map[string]any{
-					"schema": migrations.Latest(), "applied": applied, "distributed": distributed, "secret_changed": changed, "other_secrets": others, "roles": roles,
+					"schema": migrations.Latest(), "applied": result.Applied, "distributed": distributed, "secret_changed": changed, "other_secrets": others, "roles": roles,
 				})
 			}
-			cmd.Printf("The schema is at version %d; migrations applied: %d.\n", migrations.Latest(), applied)
+			cmd.Printf("The schema is at version %d; migrations applied: %d.\n", migrations.Latest(), result.Applied)
 			if distributed > 0 {
 				cmd.Printf("Tables distributed: %d.\n", distributed)
 			}

@@ -30,7 +30,7 @@ func connect(t *testing.T, databaseURL string) *pgx.Conn {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = conn.Close(context.Background()) })
-	if _, err := conn.Exec(t.Context(), `SET auditapi.destroy = on; SET citus.enable_unsafe_triggers = on; SET citus.propagate_set_commands = 'local'`); err != nil {
+	if _, err := conn.Exec(t.Context(), `SET search_path = auditapi, public; SET auditapi.destroy = on; SET citus.enable_unsafe_triggers = on; SET citus.propagate_set_commands = 'local'`); err != nil {
 		t.Fatal(err)
 	}
 	return conn

@@ -10,14 +10,13 @@ import (
 	"testing"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/klauspost/compress/s2"
 
 	"github.com/auditapi/auditapi/internal/e2e/harness"
 	stored "github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/internal/pack"
-	"github.com/auditapi/auditapi/internal/pgtest"
+	"github.com/auditapi/auditapi/internal/store"
 )
 
 // A recovery is an attempt on the restricted values of one event, by someone with a dump, the secret and
@@ -44,12 +43,12 @@ func newRecovery(t *testing.T, site *harness.Site) recovery {
 	r.uuids = uuidPattern.FindAllString(string(r.dump), -1)
 
 	restored := restore(t, r.dump)
-	pool, err := pgxpool.New(t.Context(), pgtest.Direct(restored.DatabaseURL))
+	st, err := store.Open(t.Context(), restored.DatabaseURL)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer pool.Close()
-	ring, err := keyring.Open(t.Context(), pool, harness.Secret)
+	defer st.Close()
+	ring, err := keyring.Open(t.Context(), st.Pool(), harness.Secret)
 	if err == nil {
 		r.key, err = ring.Unwrap("acme", scalar[[]byte](t, restored, `SELECT wrapped_key FROM tenants WHERE name = 'acme'`))
 	}

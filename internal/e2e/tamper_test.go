@@ -64,7 +64,7 @@ func (o owner) onEachTable(statements string) {
 	o.t.Helper()
 	var all string
 	err := o.conn.QueryRow(o.t.Context(), `SELECT string_agg(format($1, relname), '; ') FROM pg_class
-		WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition`, statements).Scan(&all)
+		WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition`, statements).Scan(&all)
 	if err != nil {
 		o.t.Fatal(err)
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/migrations"
 )
 
 // On Citus each log is on one worker with all that is kept about it, so a view is a transaction of that worker.
@@ -37,7 +39,7 @@ func (s *Store) measure(ctx context.Context, formula, condition string) (map[str
 	rows, _ := s.writes.Query(ctx, `
 		WITH wanted AS (
 			SELECT oid FROM pg_class c
-			WHERE relkind = 'r' AND relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = 'events'::regclass)
+			WHERE relkind = 'r' AND `+migrations.OurTable+`
 				AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = 'log') AND `+condition+`
 		)
 		SELECT oid::regclass::text, coalesce(sum(value), 0)::bigint FROM wanted JOIN (`+values+`) v USING (oid) GROUP BY 1`)

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/migrations"
 )
 
 // DropLogs deletes the rows that make a tenant's logs exist, once no commit or pass of the tally job is under
@@ -23,7 +25,7 @@ func DropLogs(ctx context.Context, tx pgx.Tx, logs ...LogID) error {
 func (s *Store) TablesWith(ctx context.Context, column string) ([]string, error) {
 	rows, _ := s.writes.Query(ctx, `SELECT c.oid::regclass::text FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
 		WHERE attname = $1 AND atttypid = 'integer'::regtype AND relkind = 'r' AND NOT relispartition
-			AND (relnamespace, relowner) = (SELECT relnamespace, relowner FROM pg_class WHERE oid = 'events'::regclass) ORDER BY 1`, column)
+			AND `+migrations.OurTable+` ORDER BY 1`, column)
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 

@@ -7,6 +7,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/auditapi/auditapi/internal/searchpath"
+	"github.com/auditapi/auditapi/migrations"
 )
 
 const defaultConnections = 12 // in each pool
@@ -21,39 +24,55 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 		config.MaxConns = defaultConnections
 	}
 	// Rows are read in binary, which takes a description, so there are two modes: with named statements, and without.
-	switch {
-	case config.ConnConfig.DefaultQueryExecMode != pgx.QueryExecModeCacheStatement:
+	if config.ConnConfig.DefaultQueryExecMode != pgx.QueryExecModeCacheStatement {
 		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
-	case !strings.Contains(url, "default_query_exec_mode"):
-		config.BeforeConnect = chooseMode()
 	}
+	config.BeforeConnect = adapt()
 	return config, nil
 }
 
-// chooseMode returns a hook that does without named statements behind a pooler, whose sessions are shared. A
-// pooler shows itself by greeting a client with a process id that is not PostgreSQL's.
-func chooseMode() func(context.Context, *pgx.ConnConfig) error {
-	var chosen atomic.Int32
+// adapt returns a hook that leads a connection to our tables, and does without named statements behind a pooler,
+// whose sessions are shared.
+func adapt() func(context.Context, *pgx.ConnConfig) error {
+	var known atomic.Pointer[endpoint]
 	return func(ctx context.Context, config *pgx.ConnConfig) error {
-		if chosen.Load() == 0 {
-			conn, err := pgx.ConnectConfig(ctx, config)
-			if err != nil {
+		r := known.Load()
+		if r == nil {
+			var err error
+			if r, err = explore(ctx, config); err != nil {
 				return err
 			}
-			defer conn.Close(ctx)
-			var pid uint32
-			if err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeExec).Scan(&pid); err != nil {
-				return err
-			}
-			mode := pgx.QueryExecModeCacheStatement
-			if pid != conn.PgConn().PID() {
-				mode = pgx.QueryExecModeCacheDescribe
-			}
-			chosen.Store(int32(mode))
+			known.Store(r)
 		}
-		config.DefaultQueryExecMode = pgx.QueryExecMode(chosen.Load())
+		if r.pooled {
+			config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+		}
+		switch {
+		case r.onPath:
+		case r.pooled:
+			searchpath.SetForEachTransaction(&config.Config, migrations.Schema)
+		default:
+			searchpath.SetForSession(&config.Config, migrations.Schema)
+		}
 		return nil
 	}
+}
+
+// An endpoint is what a URL leads to.
+type endpoint struct {
+	pooled bool // a pooler shows itself by greeting a client with a process id that is not PostgreSQL's
+	onPath bool // the search path finds our tables as it is
+}
+
+func explore(ctx context.Context, config *pgx.ConnConfig) (*endpoint, error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(ctx)
+	var r endpoint
+	err = conn.QueryRow(ctx, `SELECT pg_backend_pid() <> $1::bigint, `+migrations.Installed, pgx.QueryExecModeExec, conn.PgConn().PID()).Scan(&r.pooled, &r.onPath)
+	return &r, err
 }
 
 const tunedKey = "tuned"

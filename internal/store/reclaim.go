@@ -21,9 +21,13 @@ import (
 func (s *Store) Vacuum(ctx context.Context) error {
 	littered, err := s.privileged().measure(ctx, `EXISTS (SELECT FROM unnest(ARRAY[c.oid, reltoastrelid]) t
 		WHERE pg_stat_get_dead_tuples(t) > 200 + pg_stat_get_live_tuples(t) / 10)::integer`, owned)
+	var schema string // behind a pooler, VACUUM has no search path
+	if err == nil {
+		err = s.writes.QueryRow(ctx, `SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = 'logs'::regclass`).Scan(&schema)
+	}
 	for table, n := range littered {
 		if err == nil && n > 0 {
-			_, err = s.privileged().writes.Exec(ctx, `VACUUM (SKIP_LOCKED, TRUNCATE false) `+table)
+			_, err = s.privileged().writes.Exec(ctx, `VACUUM (SKIP_LOCKED, TRUNCATE false) `+schema+`.`+table)
 		}
 	}
 	return err

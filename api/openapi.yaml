@@ -1995,6 +1995,13 @@ components:
           description: Each event's id, in the order of the request.
           maxItems: 10000
           items: { type: string, format: uuid }
+        not_compared:
+          type: array
+          description: >-
+            The duplicates whose restricted values may differ from the stored ones, which stay. A key without `restricted`
+            gets this in place of an answer, once an event or the key has had too many conflicts in such values alone.
+          maxItems: 10000
+          items: { type: string, format: uuid }
         as_of: { type: integer, format: int64, description: A snapshot that holds all of them. }
         fingerprint: { type: string }
     EventPage:

@@ -157,6 +157,9 @@ type Appended struct {
 
 	// Ids Each event's id, in the order of the request.
 	Ids []openapi_types.UUID `json:"ids"`
+
+	// NotCompared The duplicates whose restricted values may differ from the stored ones, which stay. A key without `restricted` gets this in place of an answer, once an event or the key has had too many conflicts in such values alone.
+	NotCompared []openapi_types.UUID `json:"not_compared,omitempty"`
 }
 
 // BatchGetRequest defines model for BatchGetRequest.

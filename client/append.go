@@ -30,6 +30,10 @@ type Appended struct {
 	Duplicates int `json:"duplicates"`
 	// IDs holds each event's id, in the order of the request.
 	IDs []uuid.UUID `json:"ids"`
+	// NotCompared names the duplicates whose restricted values may differ from
+	// the stored ones, which stay. A key without the restricted permission gets
+	// this after too many conflicts in such values alone.
+	NotCompared []uuid.UUID `json:"not_compared,omitempty"`
 	// AsOf and Fingerprint name a snapshot that holds all of the events.
 	AsOf        int64  `json:"as_of"`
 	Fingerprint string `json:"fingerprint"`

@@ -82,6 +82,7 @@ func (r *agentRun) run(cmd *cobra.Command, _ []string) (err error) {
 	if os.Getenv("GOGC") == "" { // A site's machine may be small, so garbage is not left to fill --memory as on a server.
 		debug.SetGCPercent(100)
 	}
+	config.Log = log
 	spool, err := agent.Open(cmd.Context(), config)
 	if err != nil {
 		return err

@@ -90,6 +90,7 @@ type receipt struct {
 	IDs         []string `json:"ids"`
 	AsOf        int      `json:"as_of"`
 	Fingerprint string   `json:"fingerprint"`
+	NotCompared []string `json:"not_compared"`
 }
 
 func (c caller) append(events ...event) receipt {

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
+	"github.com/auditapi/auditapi/internal/duplicate"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/internal/proof"
@@ -16,7 +17,11 @@ import (
 
 // Seal takes over events, and returns them as a batch.
 func Seal(key *keyring.TenantKey, events []event.Event) store.Batch {
-	batch := store.Batch{Events: events, Digests: make([]proof.Hash, len(events)), Key: key, Same: key.Same}
+	batch := store.Batch{Events: events, Digests: make([]proof.Hash, len(events)), Key: key}
+	batch.Same = func(a, b event.Event) bool {
+		likeness := duplicate.Compare(a, b, key.Open)
+		return likeness == duplicate.Equal || likeness == duplicate.Match
+	}
 	keyring.Salt(events)
 	var digester proof.Digester
 	for i := range events {
@@ -47,12 +52,13 @@ func SessionID(e *event.Event) string {
 	return id.Str
 }
 
-// A Record is an entry in a tenant's system log. It must hold no restricted value.
+// A Record is an entry in a tenant's system log. Only Raw may depend on a restricted value.
 type Record struct {
 	Activity string `json:"activity_type"`
 	Actor    Party  `json:"actor"`
 	Entity   *Thing `json:"entity,omitzero"`
 	Context  any    `json:"context,omitzero"`
+	Raw      any    `json:"raw,omitzero"`
 }
 
 // A Party is who did something.

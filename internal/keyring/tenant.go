@@ -1,7 +1,6 @@
 package keyring
 
 import (
-	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hmac"
@@ -92,18 +91,6 @@ func (k *TenantKey) Open(e *event.Event) error {
 	}
 	e.Salt = nil
 	return nil
-}
-
-// Same reports whether two sealed events were sent with the same values. If either has been erased, only
-// the standard ones count: nothing is left with which to compare the others, or to test a guess at them.
-func (k *TenantKey) Same(a, b event.Event) bool {
-	sent := event.Projection{Fields: event.Sent}
-	if a.Commitment != nil || b.Commitment != nil {
-		sent.Fields &= event.Standard
-	} else if k.Open(&a) != nil || k.Open(&b) != nil {
-		return false
-	}
-	return bytes.Equal(a.AppendJSON(nil, sent), b.AppendJSON(nil, sent))
 }
 
 func (k *TenantKey) cipherOf(e *event.Event) cipher.AEAD {

@@ -30,9 +30,6 @@ func TestSealedValuesOpenOnlyInTheirPlace(t *testing.T) {
 		bytes.Equal(sealed[:6], a.Values[event.EntityAfter][:6]) || bytes.Equal(sealed, b.Values[event.EntityBefore]) {
 		t.Error("equal values have equal ciphertexts")
 	}
-	if !key.Same(a, b) {
-		t.Error("two sealings of one event are not the same")
-	}
 	if err := key.Open(&a); err != nil || !bytes.Equal(a.AppendJSON(nil, everything), plain) {
 		t.Errorf("opened as %s, %v", a.AppendJSON(nil, everything), err)
 	}

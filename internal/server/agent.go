@@ -3,8 +3,11 @@ package server
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"net/http"
+
+	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/event"
@@ -14,8 +17,9 @@ import (
 
 // A Spool keeps events for a server that will have them later.
 type Spool interface {
-	// Append stores all of the events or none, durably, and returns how many were new to it.
-	Append(context.Context, []event.Event) (accepted int, err error)
+	// Append stores all of the events or none, durably. It returns how many were new to it, and the ids of the
+	// duplicates whose restricted values it did not compare for this caller.
+	Append(ctx context.Context, caller string, events []event.Event) (accepted int, notCompared []uuid.UUID, err error)
 }
 
 // An agent answers POST /v1/events as a server does, at a site that may be cut off from all of them.
@@ -49,7 +53,8 @@ func NewAgent(front *Front, spool Spool, keys []string, home string) http.Handle
 
 func (a *agent) appendEvents(w http.ResponseWriter, r *http.Request) {
 	token, err := bearer(r)
-	if err == nil && !a.keys[sha256.Sum256([]byte(token))] {
+	hash := sha256.Sum256([]byte(token))
+	if err == nil && !a.keys[hash] {
 		err = problem.New(problem.Unauthorized, "this agent does not take that key; it takes those in its AUDITAPI_AGENT_KEYS, or else its AUDITAPI_KEY")
 	}
 	if err != nil {
@@ -61,7 +66,7 @@ func (a *agent) appendEvents(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			return err
 		}
-		accepted, err := a.spool.Append(r.Context(), events)
+		accepted, notCompared, err := a.spool.Append(r.Context(), hex.EncodeToString(hash[:4]), events)
 		if err != nil {
 			return err
 		}
@@ -70,7 +75,7 @@ func (a *agent) appendEvents(w http.ResponseWriter, r *http.Request) {
 		// No log has the events yet, so the receipt names no snapshot.
 		receipt := fmt.Appendf(nil, `{"accepted":%d,"duplicates":%d,"ids":`, accepted, len(events)-accepted)
 		receipt = appendIDs(receipt, len(events), func(i int) [16]byte { return events[i].ID })
-		respond(w, http.StatusOK, jsonType, append(receipt, "}\n"...))
+		respond(w, http.StatusOK, jsonType, endReceipt(receipt, notCompared))
 		return nil
 	})
 }

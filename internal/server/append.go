@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/google/uuid"
+
 	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
-	"github.com/auditapi/auditapi/internal/ingest"
 	"github.com/auditapi/auditapi/internal/metric"
 	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/write"
 )
 
 func (s *server) AppendEvents(w http.ResponseWriter, r *http.Request) {
@@ -26,7 +28,7 @@ func (s *server) AppendEvents(w http.ResponseWriter, r *http.Request) {
 			return err
 		}
 		ids := appendIDs(make([]byte, 0, len(events)*39+8), len(events), func(i int) [16]byte { return events[i].ID })
-		receipt, err := s.store.Append(r.Context(), grant.Log, ingest.Seal(p.TenantKey, events))
+		receipt, notCompared, err := write.Append(r.Context(), s.store, p, grant.Log, events)
 		if err != nil {
 			return err
 		}
@@ -34,9 +36,17 @@ func (s *server) AppendEvents(w http.ResponseWriter, r *http.Request) {
 		metric.EventsDuplicated.Add(float64(receipt.Duplicates))
 		head := fmt.Appendf(nil, `{"accepted":%d,"duplicates":%d,"as_of":%d,"fingerprint":"%v","ids":`,
 			receipt.Accepted, receipt.Duplicates, receipt.AsOf, receipt.Fingerprint)
-		respond(w, http.StatusOK, jsonType, head, append(ids, "}\n"...))
+		respond(w, http.StatusOK, jsonType, head, endReceipt(ids, notCompared))
 		return nil
 	})
+}
+
+// endReceipt appends the end of the answer to a POST /v1/events.
+func endReceipt(dst []byte, notCompared []uuid.UUID) []byte {
+	if len(notCompared) > 0 {
+		dst = appendIDs(append(dst, `,"not_compared":`...), len(notCompared), func(i int) [16]byte { return notCompared[i] })
+	}
+	return append(dst, "}\n"...)
 }
 
 // readEvents returns the events of a POST /v1/events.

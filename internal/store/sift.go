@@ -2,11 +2,11 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/google/uuid"
 
+	"github.com/auditapi/auditapi/internal/duplicate"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/problem"
 )
@@ -66,8 +66,7 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 			case !e.stored && e.previous == 0:
 				fresh = append(fresh, newEvent{e.Event, &r.Digests[i]})
 			case e.stored && !e.same, !e.stored && !cutShort && !r.Same(*e.Event, *entries[e.previous].Event):
-				conflicts = append(conflicts, problem.Item{Index: i, Field: event.ID.String(), Detail: fmt.Sprintf(
-					"%v is already in use by an event with other values; give this one a new id", e.ID)})
+				conflicts = append(conflicts, duplicate.Conflict(i, e.ID))
 			}
 		}
 		if r.err = problem.OfItems(problem.IDConflict, conflicts); r.err != nil {

@@ -1,25 +1,22 @@
 package agent
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/auditapi/auditapi/internal/duplicate"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/problem"
 )
 
 // maxGroupBytes ends a group of requests that share a commit.
 const maxGroupBytes = 4 << 20
-
-// sent is the fields that a producer gives.
 
 var errUncertain = problem.New(problem.Unavailable, "the agent's spool did not complete the request; try again. "+
 	"Events may or may not have been stored, so send them again with the same ids")
@@ -29,22 +26,33 @@ type request struct {
 	ids    []uuid.UUID
 	sealed [][]byte
 	bytes  int64
+	check  *duplicate.Check
 
 	accepted int
 	err      error
 	done     chan struct{}
 }
 
-// Append stores all of the events or none, and returns, once they are durable, how many the spool did not
-// have. Requests that wait share a commit. If ctx ends first, the events may still be stored.
-func (s *Spool) Append(ctx context.Context, events []event.Event) (accepted int, err error) {
+// Append stores all of the events or none, and returns, once they are durable, how many the spool did not have,
+// and the ids of the duplicates whose restricted values it did not compare. It cannot know what a caller may read,
+// and so trusts none. Requests that wait share a commit. If ctx ends first, the events may still be stored.
+func (s *Spool) Append(ctx context.Context, caller string, events []event.Event) (accepted int, notCompared []uuid.UUID, err error) {
 	r, err := s.seal(events)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
+	r.check = duplicate.NewCheck(events, false)
+	notCompared, err = r.check.Run(
+		func() (err error) { accepted, err = s.try(ctx, *r); return err },
+		func(g duplicate.Guesses) (duplicate.Ruling, error) { return s.rule(ctx, caller, g) })
+	return accepted, notCompared, err
+}
+
+func (s *Spool) try(ctx context.Context, r request) (accepted int, err error) {
+	r.done = make(chan struct{})
 	for queue := s.requests; ; queue = nil {
 		select {
-		case queue <- r:
+		case queue <- &r:
 		case <-r.done:
 			return r.accepted, r.err
 		case <-ctx.Done():
@@ -56,7 +64,7 @@ func (s *Spool) Append(ctx context.Context, events []event.Event) (accepted int,
 }
 
 func (s *Spool) seal(events []event.Event) (*request, error) {
-	r := &request{ids: make([]uuid.UUID, len(events)), sealed: make([][]byte, len(events)), done: make(chan struct{})}
+	r := &request{ids: make([]uuid.UUID, len(events)), sealed: make([][]byte, len(events))}
 	var text []byte
 	var overlong []problem.Item
 	for i := range events {
@@ -159,26 +167,29 @@ func (s *Spool) insert(tx *sql.Tx, insert *sql.Stmt, head int64, r *request) err
 		}
 		if added, _ := result.RowsAffected(); added > 0 { // the driver's cannot fail
 			r.accepted++
-		} else if same, err := s.holds(tx, id, r.sealed[i]); err != nil {
+		} else if same, err := s.holds(tx, head, r, i); err != nil {
 			return err
 		} else if !same {
-			conflicts = append(conflicts, problem.Item{Index: i, Field: event.ID.String(), Detail: fmt.Sprintf(
-				"%v is already in use by an event with other values; give this one a new id", id)})
+			conflicts = append(conflicts, duplicate.Conflict(i, id))
 		}
 	}
 	return problem.OfItems(problem.IDConflict, conflicts)
 }
 
-// holds reports whether the spool's event with an id has the values of a sealed one.
-func (s *Spool) holds(tx *sql.Tx, id uuid.UUID, sealed []byte) (bool, error) {
-	var stored []byte
-	if err := tx.QueryRow(`SELECT sealed FROM events WHERE id = ?`, id[:]).Scan(&stored); err != nil {
+// holds reports whether an event of a request is a duplicate of the spool's with its id. Those after head are the request's own.
+func (s *Spool) holds(tx *sql.Tx, head int64, r *request, index int) (bool, error) {
+	id, n, stored := r.ids[index], int64(0), []byte(nil)
+	if err := tx.QueryRow(`SELECT n, sealed FROM events WHERE id = ?`, id[:]).Scan(&n, &stored); err != nil {
 		return false, err
 	}
 	had, err := s.key.Open(id, stored)
 	if err != nil {
 		return false, problem.New(problem.Internal, "the spool's copy of event %v is damaged; see `auditapi agent verify`", id)
 	}
-	given, err := s.key.Open(id, sealed)
-	return bytes.Equal(had, given), err
+	given, err := s.key.Open(id, r.sealed[index])
+	if err != nil {
+		return false, err
+	}
+	likeness, err := compare(given, had)
+	return r.check.Same(id, likeness, n > head), err
 }

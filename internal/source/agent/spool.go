@@ -15,6 +15,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
@@ -32,6 +33,7 @@ type Config struct {
 	Name     string // of the site
 	Tenant   string // if not empty, it replaces the spool's
 	MaxBytes int64
+	Log      *slog.Logger
 }
 
 // A Spool is a folder that this process alone adds events to. It is safe for concurrent use.
@@ -39,6 +41,7 @@ type Spool struct {
 	*Folder
 	name     string
 	maxBytes int64
+	log      *slog.Logger
 	claim    *claim.Claim
 	diskFree func() (int64, error)
 
@@ -61,7 +64,7 @@ func Open(ctx context.Context, c Config) (*Spool, error) {
 		return nil, errors.Join(err, owner.Release())
 	}
 	s := &Spool{
-		Folder: f, name: c.Name, maxBytes: c.MaxBytes, claim: owner, diskFree: func() (int64, error) { return diskFree(c.Dir) },
+		Folder: f, name: c.Name, maxBytes: c.MaxBytes, log: c.Log, claim: owner, diskFree: func() (int64, error) { return diskFree(c.Dir) },
 		requests: make(chan *request, 256), added: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	go s.commitRequests()
@@ -90,6 +93,9 @@ func prepare(ctx context.Context, c Config) (*Folder, error) {
 		return nil, err
 	}
 	if err = f.Unlock(ctx, c.Secret); err == nil {
+		_, err = f.writer.ExecContext(ctx, createMismatches)
+	}
+	if err == nil {
 		// This commit also syncs what a killed agent had written, before a retry can find it as a duplicate.
 		_, err = f.writer.ExecContext(ctx, `UPDATE spool SET name = ?, max_bytes = ?, started_at = ?, overflowing = 0,
 			tenant = coalesce(nullif(?, ''), tenant)`, c.Name, c.MaxBytes, time.Now().UnixMicro(), c.Tenant)

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -31,7 +32,7 @@ func must[T any](value T, err error) T {
 
 func newSpool(t *testing.T, maxBytes int64) *Spool {
 	t.Helper()
-	s := must(Open(t.Context(), Config{Dir: filepath.Join(t.TempDir(), "a spool?#%"), Secret: secret, Name: "north", MaxBytes: maxBytes}))
+	s := must(Open(t.Context(), Config{Dir: filepath.Join(t.TempDir(), "a spool?#%"), Secret: secret, Name: "north", MaxBytes: maxBytes, Log: slog.Default()}))
 	t.Cleanup(func() { _ = s.Close() })
 	return s
 }
@@ -47,7 +48,7 @@ func numbered(first, count int, activity string) []event.Event {
 
 func (s *Spool) expect(t *testing.T, events []event.Event, accepted int, code problem.Code) {
 	t.Helper()
-	got, err := s.Append(t.Context(), events)
+	got, _, err := s.Append(t.Context(), "", events)
 	if problem.CodeOf(err) != code || (err == nil) != (code == "") || err == nil && got != accepted {
 		t.Fatalf("accepted %d with error %v, want %d with code %q", got, err, accepted, code)
 	}
@@ -107,7 +108,7 @@ func TestWaitingRequestsShareACommit(t *testing.T) {
 	var callers sync.WaitGroup
 	failures := make([]error, 41)
 	for i := range failures {
-		callers.Go(func() { _, failures[i] = s.Append(t.Context(), numbered(i, 1, "B")) })
+		callers.Go(func() { _, _, failures[i] = s.Append(t.Context(), "", numbered(i, 1, "B")) })
 		for s.writer.Stats().WaitCount == 0 || len(s.requests) < i { // the first waits for the connection
 			time.Sleep(time.Millisecond)
 		}
@@ -126,7 +127,7 @@ func TestWaitingRequestsShareACommit(t *testing.T) {
 func (s *Spool) fill(t *testing.T, next int, want error) int {
 	t.Helper()
 	for ; ; next += 10 {
-		if _, err := s.Append(t.Context(), numbered(next, 10, "A")); errors.Is(err, want) {
+		if _, _, err := s.Append(t.Context(), "", numbered(next, 10, "A")); errors.Is(err, want) {
 			return next
 		} else if err != nil || next > 5000 {
 			t.Fatalf("event %d: %v, want %v", next, err, want)

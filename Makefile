@@ -55,17 +55,20 @@ current:
 # The web page. Its bundle is committed, so only these targets need Node.
 .PHONY: web test-web lint-web
 
-web: web/node_modules/go.mod
+web: web/node_modules/go.mod clients/typescript/src/schema.ts
 	cd web && npm run --silent build
 
 test-web: postgres web/node_modules/go.mod
 	cd web && CHROMIUM=$$(sh tests/chromium.sh) && export CHROMIUM && npm test --silent
 
-lint-web: web/node_modules/go.mod
+lint-web: web/node_modules/go.mod clients/typescript/src/schema.ts
 	cd web && npm run --silent lint
 
+clients/typescript/src/schema.ts: api/openapi.yaml clients/typescript/node_modules/go.mod
+	cd clients/typescript && npm run --silent types
+
 # This go.mod marks a finished install, and keeps ./... out of any Go code that a package ships.
-web/node_modules/go.mod: web/package.json web/package-lock.json
+%/node_modules/go.mod: %/package.json %/package-lock.json
 	@command -v npm >/dev/null || { echo "the web page's tools need Node.js 20 or newer, with npm" >&2; exit 1; }
-	cd web && npm ci
+	cd $* && npm ci
 	echo 'module node_modules' >$@

@@ -21,7 +21,9 @@ const { metafile } = await build({
   metafile: true,
 });
 
-const libraries = Object.keys(metafile.inputs).flatMap((path) => path.match(/^node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []);
+const libraries = Object.keys(metafile.inputs).flatMap(
+  (path) => path.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
+);
 writeFileSync("dist/assets/licenses.txt", [...new Set(libraries)].sort().map(notice).join("\n\n"));
 
 function notice(folder) {

@@ -24,7 +24,7 @@ test("a list that ends short of its total is an error", async ({ page }) => {
     await route.fulfill({ json: { ...(await (await route.fetch()).json()), next_cursor: null } });
   });
   await page.goto(Tenant.shop().link(`/events?${range}`));
-  await expect(page.getByRole("alert")).toContainText(`200 items for a total of ${shop.length}`);
+  await expect(page.getByRole("alert")).toContainText(`the walk ended after 200 of ${shop.length} items`);
   await expect(rows(page)).toHaveCount(0);
 });
 

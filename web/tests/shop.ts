@@ -1,5 +1,5 @@
 // Three days of orders, made by rule so that a test can work out every figure without the server.
-import type { components } from "../src/api/schema";
+import type { components } from "auditapi";
 
 export type NewEvent = components["schemas"]["NewEvent"];
 

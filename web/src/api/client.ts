@@ -1,8 +1,10 @@
+// The page's way to the API: the TypeScript client, with the session's key.
+import { type Batch, Client, type ClientOptions, type paths, RequestError } from "auditapi";
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
+import { change } from "../state/route";
 import { currentKey, signOut } from "../state/session";
-import { RequestError, send } from "./request";
-import type { paths } from "./schema";
-import type { AuditEvent, Page } from "./types";
+import { interactive } from "./interactive";
+import type { AuditEvent, Items, List, Page } from "./types";
 
 /** What each route answers to a GET. */
 export type Answers = {
@@ -14,50 +16,86 @@ export type Answers = {
 };
 type JSONAnswer<Body> = { responses: { 200: { content: { "application/json": Body } } } };
 
-/** Reads a route of the API with the session's key. A key that the server refuses ends the session. */
+/** Does something with the session's client. A key that the server refuses ends the session. */
+export async function withClient<T>(
+  options: ClientOptions,
+  signal: AbortSignal,
+  use: (client: Client) => Promise<T>,
+): Promise<T> {
+  try {
+    // Relative, so that the page works behind a proxy that serves it under a prefix.
+    return await use(new Client(new URL(".", location.href), currentKey() ?? "", options));
+  } catch (error) {
+    if (error instanceof RequestError && error.code === "unauthorized" && !signal.aborted) signOut(error.message);
+    throw error;
+  }
+}
+
+// Figures are plain numbers here, and an event's exact values are shown from its text.
+const figures = { ...interactive, parse: JSON.parse };
+const oneEvent = { ...interactive, parse: parseEvent };
+const events = { ...interactive, parse: parseEvents };
+
+/** The routes whose answers the client can check against their own totals. */
+const summaries: { [P in keyof Answers]?: "eventStats" | "flowStats" | "flowTree" } = {
+  "/v1/stats/events": "eventStats",
+  "/v1/stats/flows": "flowStats",
+  "/v1/flows:tree": "flowTree",
+};
+
+/** Reads a route of the API. */
 export async function get<P extends keyof Answers>(path: P, query: URLSearchParams, signal: AbortSignal) {
-  return onSnapshot(query, await getText(path, query, signal)) as Answers[P];
+  const summary = summaries[path];
+  const answer = await withClient(figures, signal, (client) =>
+    summary ? client[summary](retained(query), { signal }) : client.get(path, query, { signal }),
+  );
+  checkPurge(query, answer as object);
+  return answer as Answers[P];
 }
 
 /** Reads a page of events, each with its exact text. */
 export async function getEvents(query: URLSearchParams, signal: AbortSignal): Promise<Page<AuditEvent>> {
-  const text = await getText("/v1/events", query, signal);
-  const page: Page<AuditEvent> = onSnapshot(query, text);
-  const tree = parseTree(text);
-  const nodes = (tree && findNodeAtLocation(tree, ["items"])?.children) ?? [];
-  const sources = nodes.map(({ offset, length }) => text.slice(offset, offset + length));
-  return { ...page, items: sources.map(parseEvent) };
+  const page = await withClient(events, signal, (client) => client.get("/v1/events", query, { signal }));
+  checkPurge(query, page as object);
+  return page as Page<AuditEvent>;
 }
 
 /** Reads one event, with its exact text. */
 export async function getEvent(id: string, query: URLSearchParams, signal: AbortSignal): Promise<AuditEvent> {
-  return parseEvent(await getText(`/v1/events/${encodeURIComponent(id)}`, query, signal));
+  return (await withClient(oneEvent, signal, (client) => client.event(id, query, { signal }))) as AuditEvent;
 }
 
-/** Parses an answer, unless a purge has changed the snapshot that was asked for: figures would no longer agree. */
-function onSnapshot(query: URLSearchParams, text: string) {
-  const answer = JSON.parse(text);
-  if (answer.purged && query.has("as_of") && (query.get("fingerprint") ?? answer.fingerprint) !== answer.fingerprint) {
+/** Reads the batch of a walk that follows a position, or its first. */
+export async function getBatch<L extends List>(
+  list: L,
+  query: URLSearchParams,
+  from: string | undefined,
+  signal: AbortSignal,
+): Promise<Batch<Items[L]>> {
+  const batch = await withClient<Batch<unknown>>(list === "events" ? events : figures, signal, (client) =>
+    client[list](retained(query)).batch({ from, signal }),
+  );
+  checkPurge(query, batch.receipt);
+  return batch as Batch<Items[L]>;
+}
+
+/** The page shows what a purge from before its snapshot has left, and says so. */
+const retained = (query: URLSearchParams) => change(query, { retained_only: "true" });
+
+/** Fails if a purge has changed the snapshot that was asked for: figures would no longer agree. */
+function checkPurge(query: URLSearchParams, { purged, fingerprint }: { purged?: boolean; fingerprint?: string }) {
+  if (purged && query.has("as_of") && (query.get("fingerprint") ?? fingerprint) !== fingerprint) {
     throw new RequestError("purged", "a purge may have removed events from this scope since its snapshot was taken");
   }
-  return answer;
 }
 
 function parseEvent(source: string): AuditEvent {
   return { ...JSON.parse(source), source };
 }
 
-async function getText(path: string, query: URLSearchParams, signal: AbortSignal): Promise<string> {
-  return (await call(`${path}?${query}`, signal)).text();
-}
-
-/** Sends any request with the session's key: a GET or, given JSON to send, a POST. */
-export async function call(target: string, signal?: AbortSignal, json?: object): Promise<Blob> {
-  try {
-    // Relative, so that the page works behind a proxy that serves it under a prefix.
-    return await send(`.${target}`, currentKey() ?? "", signal, json);
-  } catch (error) {
-    if (error instanceof RequestError && error.code === "unauthorized" && !signal?.aborted) signOut(error.message);
-    throw error;
-  }
+function parseEvents(text: string): Page<AuditEvent> {
+  const page = JSON.parse(text);
+  const tree = parseTree(text);
+  const nodes = tree && findNodeAtLocation(tree, ["items"])?.children;
+  return { ...page, items: nodes?.map(({ offset, length }) => parseEvent(text.slice(offset, offset + length))) };
 }

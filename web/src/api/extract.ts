@@ -1,7 +1,8 @@
 // A whole scope as one file, which the server makes and signs.
-import { call } from "./client";
-import { RequestError } from "./request";
-import type { List, Manifest, ReportRun } from "./types";
+import { type Client, type Manifest, type ProgressOptions, RequestError, type Sink } from "auditapi";
+import { change } from "../state/route";
+import { withClient } from "./client";
+import type { List } from "./types";
 
 export interface Extract {
   resource: List;
@@ -17,57 +18,32 @@ export interface Extracted {
 
 export type Progress = (done: number, total: number) => void;
 
-const parsed = async <T>(body: Promise<Blob> | Blob): Promise<T> => JSON.parse(await (await body).text());
+type Asked = Parameters<Client["startRun"]>[0];
+
+const timeout = 120_000; // A piece of a file has up to 16 MiB.
 
 /** Makes the file in a report run or, for a key that may read but not keep runs, as an export. */
-export async function extract(what: Extract, progress: Progress, signal: AbortSignal): Promise<Extracted> {
-  // This request is not aborted, or there might be a run that nobody could cancel.
-  const run = await parsed<ReportRun>(call("/v1/report-runs", undefined, what)).catch((error) => {
-    if (!(error instanceof RequestError && error.code === "forbidden")) throw error;
+export function extract({ scope, fields, ...what }: Extract, onProgress: Progress, signal: AbortSignal) {
+  const asked = { ...what, scope: change(null, { ...scope, fields: fields?.join() }) } as Asked;
+  const pieces: Blob[] = [];
+  const keep: Sink = (piece) => pieces.push(new Blob([piece]));
+  return withClient({ timeout }, signal, async (client): Promise<Extracted> => {
+    // This request is not aborted, or there might be a run that nobody could cancel.
+    const run = await client.startRun(asked).catch((error) => {
+      if (!(error instanceof RequestError && error.code === "forbidden")) throw error;
+    });
+    const options = { onProgress, signal };
+    const manifest = await (run ? fromRun(client, run.id, keep, options) : client.export(asked, keep, options));
+    return { file: new Blob(pieces), manifest };
   });
-  const made = await (run ? fromRun(run, progress, signal) : fromExport(what, progress, signal));
-  if (made.file.size !== made.manifest.bytes) {
-    throw new RequestError("incomplete_read", `the file has ${made.file.size} bytes of ${made.manifest.bytes}`);
-  }
-  return made;
 }
 
-async function fromRun(run: ReportRun, progress: Progress, signal: AbortSignal): Promise<Extracted> {
-  const path = `/v1/report-runs/${run.id}`;
+async function fromRun(client: Client, id: string, sink: Sink, options: ProgressOptions): Promise<Manifest> {
   try {
-    while (run.status === "queued" || run.status === "running") {
-      progress(run.rows_done, run.rows_total);
-      await new Promise((resolve) => setTimeout(resolve, 300));
-      run = await parsed(call(path, signal));
-    }
+    await client.awaitRun(id, options);
   } catch (error) {
-    call(`${path}:cancel`, undefined, {}).catch(() => {}); // It may have ended meanwhile.
+    client.cancelRun(id).catch(() => {}); // It may have ended meanwhile.
     throw error;
   }
-  if (run.error) throw new RequestError(run.error.code, run.error.detail);
-  progress(run.rows_done, run.rows_total);
-  return { manifest: await parsed(call(`${path}/manifest`, signal)), file: await call(`${path}/result`, signal) };
-}
-
-interface Step {
-  rows_done: number;
-  rows_total: number;
-  index?: string;
-  cursor?: string;
-  manifest?: Manifest;
-}
-
-async function fromExport(what: Extract, progress: Progress, signal: AbortSignal): Promise<Extracted> {
-  const pieces: Blob[] = [];
-  const indexes: string[] = [];
-  for (let next: object = what; ; ) {
-    const answer = await call("/v1/exports", signal, next);
-    const end = new Uint8Array(await answer.arrayBuffer()).indexOf(10);
-    const { rows_done, rows_total, index, cursor, manifest } = await parsed<Step>(answer.slice(0, end));
-    pieces.push(answer.slice(end + 1));
-    if (manifest) return { file: new Blob(pieces), manifest };
-    progress(rows_done, rows_total);
-    if (index) indexes.push(index);
-    next = rows_done === rows_total ? { cursor, indexes } : { cursor };
-  }
+  return client.download(id, sink, options);
 }

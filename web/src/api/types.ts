@@ -1,4 +1,4 @@
-import type { components } from "./schema";
+import type { components } from "auditapi";
 
 type Schemas = components["schemas"];
 
@@ -8,11 +8,8 @@ export type FlowNode = Schemas["FlowNode"];
 export type FlowStatus = Schemas["FlowStatus"];
 export type FlowSummary = Schemas["FlowSummary"];
 export type FlowTypeStats = Schemas["FlowTypeStats"];
-export type Manifest = Schemas["Manifest"];
 export type Outcome = Schemas["Outcome"];
 export type OutcomeCounts = Schemas["OutcomeCounts"];
-export type Problem = Schemas["Problem"];
-export type ReportRun = Schemas["ReportRun"];
 export type StepStats = Schemas["StepStats"];
 export type StoredEvent = Schemas["Event"];
 
@@ -22,5 +19,12 @@ export type AuditEvent = StoredEvent & { source: string };
 /** The envelope of every list. */
 export type Page<T> = Omit<Schemas["EventPage"], "items"> & { items: T[] };
 
+/** What each list holds. */
+export interface Items {
+  events: AuditEvent;
+  entities: EntitySummary;
+  flows: FlowSummary;
+}
+
 /** A list of the API, which is also the path of its screen. */
-export type List = "events" | "entities" | "flows";
+export type List = keyof Items;

@@ -1,7 +1,7 @@
 // <audit-count> shows one exact count on another application's page. docs/web.md describes its attributes.
-import { countQuery } from "../api/count";
-import { RequestError, request } from "../api/request";
-import type { List, Page } from "../api/types";
+import { Client, type Receipt, RequestError } from "auditapi";
+import { interactive } from "../api/interactive";
+import type { List } from "../api/types";
 
 const lists: List[] = ["events", "entities", "flows"];
 
@@ -56,7 +56,7 @@ class AuditCount extends HTMLElement {
     const token = this.getAttribute("token");
     if (signal.aborted || !this.isConnected || !token) return;
     try {
-      const { total_in_scope: total = Number.NaN, as_of, purged } = await this.#count(token, signal);
+      const { count: total, as_of, purged } = await this.#count(token, signal);
       if (signal.aborted) return;
       this.#show(total.toLocaleString(), purged ? "A purge may have removed events from this scope." : "");
       this.#announce("audit-count", { total, as_of });
@@ -68,11 +68,18 @@ class AuditCount extends HTMLElement {
     }
   }
 
-  async #count(token: string, signal: AbortSignal): Promise<Page<never>> {
+  async #count(token: string, signal: AbortSignal): Promise<Receipt> {
     const list = lists.find((name) => name === (this.getAttribute("list") ?? "events"));
     if (!list) throw new RequestError("invalid_parameter", `list must be one of ${lists.join(", ")}`);
-    const query = countQuery(new URLSearchParams(this.getAttribute("scope") ?? ""));
-    return JSON.parse(await request(new URL(`v1/${list}?${query}`, server), token, signal));
+    const scope = new URLSearchParams(this.getAttribute("scope") ?? "");
+    for (const paging of ["limit", "include_total"]) scope.delete(paging);
+    const count = () => new Client(server, token, interactive)[list](scope).snapshot({ signal });
+    return count().catch((error: RequestError) => {
+      // Where the server would give what a purge has left, the element shows that, with a note.
+      if (error.code !== "purged" || error.status) throw error;
+      scope.set("retained_only", "true");
+      return count();
+    });
   }
 
   #show(value: string, note = "") {

@@ -1,4 +1,3 @@
-import { getEvents } from "../api/client";
 import type { AuditEvent } from "../api/types";
 import { type Changes, change } from "../state/route";
 import { useSnapshot } from "../state/snapshot";
@@ -20,7 +19,7 @@ interface Props {
 /** The events of one entity or actor. */
 export function History({ own, columns, restricted }: Props) {
   const reveal = useReveal(restricted.fields);
-  const walk = useWalk(change(useSnapshot().scope, { ...own, fields: reveal.fields }), getEvents);
+  const walk = useWalk("events", change(useSnapshot().scope, { ...own, fields: reveal.fields }));
   return (
     <div class="history">
       <Reveal reveal={reveal} what={restricted.what} />

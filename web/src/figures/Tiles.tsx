@@ -1,5 +1,4 @@
 import { get } from "../api/client";
-import { countQuery } from "../api/count";
 import type { List } from "../api/types";
 import { change, href } from "../state/route";
 import { useSnapshot } from "../state/snapshot";
@@ -37,7 +36,7 @@ export function Tiles() {
 /** One query gives both the number and the link, so the list behind a tile is the one that it counted. */
 function Tile({ label, list, failures }: Definition) {
   const query = change(useSnapshot().scope, failures ?? {});
-  const page = useLoad(`${list}?${query}`, (signal) => get(`/v1/${list}`, countQuery(query), signal));
+  const page = useLoad(`${list}?${query}`, (signal) => get(`/v1/${list}`, change(query, { limit: 0 }), signal));
   return (
     <section class="tile panel" aria-label={label}>
       <h2>{label}</h2>

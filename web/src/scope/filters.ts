@@ -1,4 +1,4 @@
-import type { operations } from "../api/schema";
+import type { operations } from "auditapi";
 
 type Parameter = keyof NonNullable<operations["listEvents"]["parameters"]["query"]>;
 

@@ -1,4 +1,3 @@
-import { get } from "../api/client";
 import type { EntitySummary } from "../api/types";
 import { EntityLink } from "../event/links";
 import { type Changes, change } from "../state/route";
@@ -13,7 +12,7 @@ import type { BodyProps } from "./screen";
 
 export function Entities({ own }: BodyProps) {
   const { scope, link } = useSnapshot();
-  const walk = useWalk(change(scope, { ...own, fields: "all" }), (page, signal) => get("/v1/entities", page, signal));
+  const walk = useWalk("entities", change(scope, { ...own, fields: "all" }));
 
   // No filter selects the events that have no entity type.
   const events = ({ type, id }: EntitySummary, changes?: Changes) =>

@@ -1,4 +1,3 @@
-import { getEvents } from "../api/client";
 import { EventTable, eventColumns } from "../event/EventTable";
 import { EventsOverTime } from "../figures/EventsOverTime";
 import { change } from "../state/route";
@@ -13,7 +12,7 @@ import type { BodyProps } from "./screen";
 export function Events({ own }: BodyProps) {
   const { scope } = useSnapshot();
   const live = own.live?.[0] === "true";
-  const stored = useWalk(change(scope, { sort: own.sort }), getEvents);
+  const stored = useWalk("events", change(scope, { sort: own.sort }));
   const { arrivals, error } = useTail(live);
   const walk =
     stored.total === undefined

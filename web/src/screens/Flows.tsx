@@ -1,4 +1,3 @@
-import { get } from "../api/client";
 import type { FlowSummary } from "../api/types";
 import { FlowLink } from "../event/links";
 import { FinalSteps } from "../scope/FinalSteps";
@@ -37,7 +36,7 @@ const columns: Column<FlowSummary>[] = [
 ];
 
 export function Flows({ own }: BodyProps) {
-  const walk = useWalk(change(useSnapshot().scope, own), (page, signal) => get("/v1/flows", page, signal));
+  const walk = useWalk("flows", change(useSnapshot().scope, own));
   const controls = (
     <>
       <Chips name="type" />

@@ -1,6 +1,6 @@
+import { RequestError } from "auditapi";
 import { useState } from "preact/hooks";
 import { get, getEvent } from "../api/client";
-import { RequestError } from "../api/request";
 import { subjectLinks } from "../event/subjects";
 import { change, go, here } from "../state/route";
 import { pause, useLoad } from "../state/useLoad";

@@ -1,6 +1,6 @@
+import { RequestError } from "auditapi";
 import { useState } from "preact/hooks";
 import { getEvents } from "../api/client";
-import { RequestError } from "../api/request";
 import type { AuditEvent } from "../api/types";
 import { change } from "./route";
 import { useSnapshot } from "./snapshot";

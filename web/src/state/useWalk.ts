@@ -1,7 +1,7 @@
+import type { Batch } from "auditapi";
 import { useState } from "preact/hooks";
-import { RequestError } from "../api/request";
-import type { Page } from "../api/types";
-import { change } from "./route";
+import { getBatch } from "../api/client";
+import type { Items, List } from "../api/types";
 import { useLoad } from "./useLoad";
 
 export const pageSize = 200;
@@ -23,49 +23,33 @@ export interface Walk<T> {
 interface Progress<T> {
   key: string;
   items: T[];
-  last?: Page<T>;
+  last?: Batch<T>;
 }
 
 /** Walks a list a page at a time, from the start whenever the query changes. */
-export function useWalk<T>(
-  query: URLSearchParams,
-  fetchPage: (query: URLSearchParams, signal: AbortSignal) => Promise<Page<T>>,
-): Walk<T> {
-  const key = query.toString();
-  const [saved, save] = useState<Progress<T>>({ key, items: [] });
+export function useWalk<L extends List>(list: L, query: URLSearchParams): Walk<Items[L]> {
+  const key = `${list}?${query}`;
+  const [saved, save] = useState<Progress<Items[L]>>({ key, items: [] });
   if (saved.key !== key) save({ key, items: [] });
-  const before: Progress<T> = saved.key === key ? saved : { key, items: [] };
-  const cursor = before.last?.next_cursor;
+  const before: Progress<Items[L]> = saved.key === key ? saved : { key, items: [] };
+  const position = before.last?.position;
 
-  const next = useLoad(`${key} ${cursor}`, async (signal) =>
-    extend(before, await fetchPage(change(query, { limit: pageSize, cursor }), signal)),
-  );
+  const next = useLoad(`${key} ${position}`, async (signal) => {
+    const last = await getBatch(list, query, position, signal);
+    return { key, items: [...before.items, ...last.items], last };
+  });
 
   const { items, last } = next.value ?? before;
   return {
     items,
-    total: last?.total_in_scope,
-    whole: last?.next_cursor === null,
-    purged: last?.purged,
+    total: last?.receipt.count,
+    whole: last?.done ?? false,
+    purged: last?.receipt.purged,
     busy: !next.value && !next.error,
     error: next.error,
     more() {
       if (next.error) next.retry();
-      else if (next.value?.last?.next_cursor) save(next.value);
+      else if (next.value && !next.value.last.done) save(next.value);
     },
   };
-}
-
-/** Adds a page, unless that would end a walk that does not add up. */
-function extend<T>(before: Progress<T>, page: Page<T>): Progress<T> {
-  const items = [...before.items, ...page.items];
-  const total = (before.last ?? page).total_in_scope;
-  const fits = page.next_cursor === null ? items.length === total : items.length < (total ?? 0);
-  if (!fits || total !== page.total_in_scope) {
-    throw new RequestError(
-      "incomplete_read",
-      `the list does not add up: ${items.length} items for a total of ${total}`,
-    );
-  }
-  return { key: before.key, items, last: page };
 }

@@ -1,5 +1,5 @@
+import { RequestError } from "auditapi";
 import type { ComponentChildren } from "preact";
-import { RequestError } from "../api/request";
 import { type Changes, go, here } from "../state/route";
 import { retainedNow, unpinned, useSnapshot } from "../state/snapshot";
 import type { Load } from "../state/useLoad";

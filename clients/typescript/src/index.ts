@@ -1,0 +1,11 @@
+export { Client } from "./client.js";
+export { RequestError } from "./errors.js";
+export type { FollowOptions } from "./follow.js";
+export type { Complete, PageOptions, Read } from "./read.js";
+export type { Extract, ProgressOptions, RunOptions, Sink } from "./reports.js";
+export type { components, operations, paths } from "./schema.js";
+export type { Scope } from "./scope.js";
+export type { CallOptions, ClientOptions } from "./transport.js";
+export type { Receipt } from "./tripwire.js";
+export type * from "./types.js";
+export type { Batch, ResumeOptions, WalkOptions } from "./walk.js";

@@ -2459,6 +2459,11 @@ components:
         actor_id: { type: string }
         entity_type: { type: string, description: Empty for an entity that has no type. }
         entity_id: { type: string }
+        other_entity_ids:
+          type: array
+          description: The other keys that the row of a followed table has had, under which it is erased too.
+          items: { type: string }
+        waiting_for: { type: string, description: "An archive file that it cannot reach, and why. It is `running` until it can." }
         as_of: { type: integer, format: int64, description: It covers the events up to this seq. }
         erased: { type: integer, format: int64 }
         already_erased: { type: integer, format: int64, description: The events that an earlier erasure had reached. }

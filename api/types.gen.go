@@ -372,8 +372,14 @@ type Erasure struct {
 	HeldBy map[string]int64   `json:"held_by"`
 	ID     openapi_types.UUID `json:"id"`
 
+	// OtherEntityIds The other keys that the row of a followed table has had, under which it is erased too.
+	OtherEntityIds []string `json:"other_entity_ids,omitempty"`
+
 	// Status `running` or `succeeded`.
 	Status string `json:"status"`
+
+	// WaitingFor An archive file that it cannot reach, and why. It is `running` until it can.
+	WaitingFor string `json:"waiting_for,omitempty"`
 }
 
 // ErasurePage defines model for ErasurePage.

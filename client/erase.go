@@ -16,6 +16,10 @@ type Erasure struct {
 	ActorID    string    `json:"actor_id,omitzero"`
 	EntityType string    `json:"entity_type,omitzero"`
 	EntityID   string    `json:"entity_id,omitzero"`
+	// OtherEntityIDs are the other keys that the row of a followed table has had, under which it is erased too.
+	OtherEntityIDs []string `json:"other_entity_ids,omitempty"`
+	// WaitingFor names an archive file that it cannot reach, and says why. It does not finish until it can.
+	WaitingFor string `json:"waiting_for,omitzero"`
 	// AsOf is the last seq that it covers.
 	AsOf          int64 `json:"as_of"`
 	Erased        int64 `json:"erased"`

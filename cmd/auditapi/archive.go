@@ -21,6 +21,32 @@ func archiveFlags(cmd *cobra.Command, config *archive.Config) {
 	cmd.MarkFlagsMutuallyExclusive("archive", "no-archive")
 }
 
+func archiveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rewrite DIR",
+		Short: "Rewrite the files that have an old layout or erased values",
+		Long: "Finish the erasures that wait for the archive in DIR. Then rewrite each file that an earlier release wrote, or that\n" +
+			"has values which an erasure has taken. It is safe to interrupt, to repeat, and to run beside a server.",
+		Args: cobra.ExactArgs(1),
+	}
+	var settings serviceSettings
+	cmd.PreRun = func(_ *cobra.Command, args []string) { settings.archive.Dir = args[0] }
+	forTenants(cmd, &settings, func(ctx context.Context, s server.Services, operators []*auth.Principal) (err error) {
+		var total int
+		for _, p := range operators {
+			rewritten, files, failure := s.Erasures.RewriteArchive(ctx, p)
+			if total, err = total+files, errors.Join(err, failure); files > 0 {
+				cmd.Printf("%s: rewrote %d of %s.\n", p.Tenant, rewritten, plural(int64(files), "file"))
+			}
+		}
+		if err == nil && total == 0 {
+			return errors.New("this database has no record of an archive file")
+		}
+		return err
+	})
+	return parentCommand("archive", "Look after the files of purged events", cmd)
+}
+
 // exportSourceFlags returns a function that gives the server's exporter or, with --archive, the archive's.
 func exportSourceFlags(cmd *cobra.Command) func() (exporter, error) {
 	var settings serviceSettings

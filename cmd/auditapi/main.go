@@ -55,6 +55,7 @@ func commands() []*cobra.Command {
 		keysCommand(),
 		tenantsCommand(),
 		retentionCommand(),
+		archiveCommand(),
 		importCommand(),
 		consumeCommand(),
 		agentCommand(),

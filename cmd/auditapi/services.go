@@ -43,7 +43,7 @@ func newServices(db *database, keys *auth.Service, settings *serviceSettings) se
 	s.Reports = &report.Service{Store: db.store, Auth: keys, Ledger: s.Ledger, Log: db.log, Config: settings.reports}
 	s.Archive = &archive.Service{Store: db.store, Auth: keys, Ledger: s.Ledger, Config: settings.archive}
 	s.Retention = &retention.Service{Store: db.store, Auth: keys, Archive: s.Archive, Reports: s.Reports, Log: db.log, Config: settings.retention}
-	s.Erasures = &erasure.Service{Store: db.store, Auth: keys, Retention: s.Retention, Reports: s.Reports}
+	s.Erasures = &erasure.Service{Store: db.store, Auth: keys, Archive: s.Archive, Retention: s.Retention, Reports: s.Reports}
 	s.Outbox = &outbox.Service{Store: db.store, Auth: keys, Log: db.log, Config: settings.webhooks}
 	s.Sites = &site.Service{Store: db.store, Auth: keys}
 	return s

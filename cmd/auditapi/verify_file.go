@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,13 +14,13 @@ import (
 
 // verifyFile checks a file against the manifest beside it, with a public key or, given none, the server's.
 func verifyFile(cmd *cobra.Command, path, publicKey string, asJSON bool) error {
-	path = strings.TrimSuffix(path, manifest.Suffix)
+	path, manifestPath := fileAndManifest(path)
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	signed, err := os.ReadFile(path + manifest.Suffix)
+	signed, err := os.ReadFile(manifestPath)
 	if err != nil {
 		return fmt.Errorf("%s cannot be checked without its manifest: %w", path, err)
 	}
@@ -50,4 +51,20 @@ func verifyFile(cmd *cobra.Command, path, publicKey string, asJSON bool) error {
 		cmd.PrintErrln(purgedNote)
 	}
 	return err
+}
+
+// fileAndManifest returns the paths of both, given either.
+func fileAndManifest(path string) (file, manifestPath string) {
+	exists := func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	}
+	file = strings.TrimSuffix(path, manifest.Suffix)
+	dir, name := filepath.Split(file)
+	if aside := dir + manifest.Aside + name + manifest.Suffix; file == path && !exists(file+manifest.Suffix) && exists(aside) {
+		return file, aside
+	} else if file != path && !exists(file) {
+		return dir + strings.TrimPrefix(name, manifest.Aside), path
+	}
+	return file, file + manifest.Suffix
 }

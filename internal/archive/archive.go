@@ -4,7 +4,8 @@
 // synced, read back and entered with its hash and the seqs of its events. A purge, in its own transaction,
 // strikes each of its seqs from the file that has it, and fails if none does. So each purged event is in
 // exactly one kept file, whatever crashes or races, and files can be far larger than a purge's batches.
-// A read takes from each kept file, once its hash agrees, the events that have been struck, and no others.
+// A read takes from each kept file, once it has proved authentic, the events that have been struck, and no others.
+// A rewrite takes restricted values out of a file, and leaves its name and its events as they are.
 package archive
 
 import (

@@ -11,6 +11,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/ingest"
@@ -42,12 +43,15 @@ func (x extent) meets(sc *scope.Scope, asOf int64) bool {
 type file struct {
 	name string
 	extent
-	sha256   []byte
+	sha256   []byte // when it was entered
 	unpurged *roaring64.Bitmap
 }
 
+func (f *file) isPurged(e *event.Event) bool { return !f.unpurged.Contains(uint64(e.Seq)) }
+
 type querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 }
 
 // keptFiles returns a log's kept files that meet the rest of a query, whose parameters begin at $2.
@@ -79,16 +83,23 @@ func packSeqs(seqs *roaring64.Bitmap) []byte {
 }
 
 // Any number of processes may be writing a file of the same events. The first to enter its own abandons
-// all the others, and one that begins after that leaves those events out.
+// all the others, and one that begins after that leaves those events out. A rewrite abandons them as it begins.
 
-var errOvertaken = errors.New("another process has archived these events")
+// ErrOvertaken means that another process is writing to the tenant's archive, or has just done so. Try again.
+var ErrOvertaken = errors.New("another process is writing to the archive")
 
 // patience is how long a writer may be silent before background work starts a file beside its own.
 const patience = 5 * time.Second
 
+// lock orders the writers of a tenant's files.
+func (sh shelf) lock(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, `SELECT FROM archives WHERE log = $1 FOR UPDATE`, sh.log)
+	return err
+}
+
 func (sh shelf) inTurn(ctx context.Context, do func(pgx.Tx) error) error {
 	return sh.Store.Transact(ctx, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT FROM archives WHERE log = $1 FOR UPDATE`, sh.log); err != nil {
+		if err := sh.lock(ctx, tx); err != nil {
 			return err
 		}
 		return do(tx)
@@ -97,21 +108,56 @@ func (sh shelf) inTurn(ctx context.Context, do func(pgx.Tx) error) error {
 
 var namePattern = regexp.MustCompile(`^\d{12,}-[a-z2-7]{12}\.parquet$`)
 
-// begin returns the name of a new file, which no history of the database has given out before.
-func (sh shelf) begin(ctx context.Context, firstSeq int64) (string, error) {
-	name := fmt.Sprintf("%012d-%s.parquet", firstSeq, strings.ToLower(rand.Text()[:12]))
-	return name, sh.inTurn(ctx, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `INSERT INTO archive_files (log, name) VALUES ($1, $2)`, sh.log, name)
+// newName returns a name that no history of the database has given out before.
+func newName(firstSeq int64) string {
+	return fmt.Sprintf("%012d-%s.parquet", firstSeq, strings.ToLower(rand.Text()[:12]))
+}
+
+const beginSQL = `INSERT INTO archive_files (log, name, touched_at) VALUES ($1, $2, $3)`
+
+// begin gives a draft its row.
+func (sh shelf) begin(ctx context.Context, name string) error {
+	return sh.inTurn(ctx, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, beginSQL, sh.log, name, time.Now())
 		return err
 	})
 }
 
+// takeOver fails if any draft has a live writer. Otherwise it removes them all, and begins those that are named.
+func (sh shelf) takeOver(ctx context.Context, names ...string) error {
+	err := sh.inTurn(ctx, func(tx pgx.Tx) error {
+		var alive bool
+		err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM archive_files WHERE log = $1 AND state = 'writing' AND touched_at > $2)`,
+			sh.log, time.Now().Add(-patience)).Scan(&alive)
+		if err != nil {
+			return err
+		} else if alive {
+			return ErrOvertaken
+		}
+		_, err = tx.Exec(ctx, abandonAllSQL, sh.log)
+		for i := 0; err == nil && i < len(names); i++ {
+			_, err = tx.Exec(ctx, beginSQL, sh.log, names[i], time.Now())
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return sh.sweep(ctx)
+}
+
+const abandonAllSQL = `UPDATE archive_files SET state = 'abandoned' WHERE log = $1 AND state = 'writing'`
+
 // touch says that a file's writer is alive, and fails if it has been overtaken.
 func (sh shelf) touch(ctx context.Context, name string) error {
-	tag, err := sh.Store.Pool().Exec(ctx, `UPDATE archive_files SET touched_at = $3 WHERE log = $1 AND name = $2 AND state = 'writing'`,
+	return sh.touchIn(ctx, sh.Store.Pool(), name)
+}
+
+func (sh shelf) touchIn(ctx context.Context, db querier, name string) error {
+	tag, err := db.Exec(ctx, `UPDATE archive_files SET touched_at = $3 WHERE log = $1 AND name = $2 AND state = 'writing'`,
 		sh.log, name, time.Now())
 	if err == nil && tag.RowsAffected() == 0 {
-		return errOvertaken
+		return ErrOvertaken
 	}
 	return err
 }
@@ -123,15 +169,15 @@ func (sh shelf) enter(ctx context.Context, f *file) error {
 			oldest = $7, newest = $8, sha256 = $9, unpurged = $10 WHERE log = $1 AND name = $2 AND state = 'writing'`,
 			sh.log, f.name, time.Now(), f.events, f.firstSeq, f.lastSeq, int64(f.oldest), int64(f.newest), f.sha256, packSeqs(f.unpurged))
 		if err == nil && tag.RowsAffected() == 0 {
-			return errOvertaken
+			return ErrOvertaken
 		}
 		if err == nil {
-			_, err = tx.Exec(ctx, `UPDATE archive_files SET state = 'abandoned' WHERE log = $1 AND state = 'writing'`, sh.log)
+			_, err = tx.Exec(ctx, abandonAllSQL, sh.log)
 		}
 		if err != nil {
 			return err
 		}
-		_, err = sh.Auth.Record(ctx, tx, sh.p, "archive_written", &ingest.Thing{Type: "archive_file", ID: f.name}, map[string]any{
+		_, err = sh.Auth.Record(ctx, tx, sh.p, "archive_written", &ingest.Thing{Type: fileResource, ID: f.name}, map[string]any{
 			"events": f.events, "first_seq": f.firstSeq, "last_seq": f.lastSeq, "sha256": fmt.Sprintf("%x", f.sha256),
 		})
 		return err

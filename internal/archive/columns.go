@@ -31,7 +31,7 @@ var identifiers = []event.Field{event.EntityID, event.ParentCorrelationID, event
 func nodeOf(f event.Field) parquet.Node {
 	switch {
 	case f == event.ID:
-		return parquet.UUID()
+		return parquet.String() // Spark cannot open a file that has the type UUID
 	case f == event.Seq:
 		return parquet.Encoded(parquet.Int(64), &parquet.DeltaBinaryPacked)
 	case f == event.Metadata:
@@ -115,7 +115,7 @@ func labelLeaf(name string, part func(event.Label) []byte, add func(*event.Event
 func valueOf(e *event.Event, f event.Field) parquet.Value {
 	switch value := e.Values[f]; {
 	case f == event.ID:
-		return parquet.FixedLenByteArrayValue(e.ID[:])
+		return parquet.ByteArrayValue([]byte(e.ID.String()))
 	case f == event.Timestamp:
 		return parquet.Int64Value(int64(e.Timestamp))
 	case f == event.Seq:
@@ -137,8 +137,10 @@ func valueOf(e *event.Event, f event.Field) parquet.Value {
 // setValue is the inverse of valueOf, for a value that is not null.
 func setValue(e *event.Event, f event.Field, value parquet.Value) {
 	switch {
-	case f == event.ID:
+	case f == event.ID && value.Kind() == parquet.FixedLenByteArray: // as the first release wrote it
 		e.ID = uuid.UUID(value.ByteArray())
+	case f == event.ID:
+		e.ID, _ = uuid.ParseBytes(value.ByteArray()) // the file has been read back
 	case f == event.Timestamp:
 		e.Timestamp = event.Micros(value.Int64())
 	case f == event.Seq:

@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/auditapi/auditapi/internal/demo"
 	"github.com/auditapi/auditapi/internal/event"
@@ -121,6 +124,34 @@ func TestAnEventTakesAtMost150Bytes(t *testing.T) {
 	enc := newEncoder(&file, keyOf(1))
 	if err := errors.Join(enc.writeGroup(events), enc.Close()); err != nil || file.Len() > 150*len(events) {
 		t.Errorf("%d events take %d bytes (%v)", len(events), file.Len(), err)
+	}
+}
+
+// Spark cannot open a file with the UUID type, and skips the pages whose index has no bounds.
+func TestAFileHasNothingThatMisleadsSpark(t *testing.T) {
+	var content bytes.Buffer
+	enc := newEncoder(&content, keyOf(1))
+	if err := errors.Join(enc.writeGroup(awkward(10)), enc.Close()); err != nil {
+		t.Fatal(err)
+	}
+	file := must(parquet.OpenFile(bytes.NewReader(content.Bytes()), int64(content.Len())))
+	if id, _ := file.Schema().Lookup("id"); id.Node.Type().String() != "STRING" {
+		t.Errorf("id is of the type %v", id.Node.Type())
+	}
+	if n := len(file.ColumnIndexes()); n > 0 {
+		t.Errorf("%d columns have a page index", n)
+	}
+}
+
+func TestAFileWhoseIDsAreUUIDsStillOpens(t *testing.T) {
+	content := must(os.ReadFile("testdata/uuid_ids.parquet"))
+	var got string
+	err := reading{key: keyOf(1), fields: event.All}.each(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), func(e *event.Event) error {
+		got += spelled(e, event.Metadata.Set()|event.Raw.Set())
+		return nil
+	})
+	if err != nil || !strings.Contains(got, `"01943c5e-7b2a-7c11-9a3e-5d1f0b6c8e21"`) || !strings.Contains(got, `"metadata":{"k":"v"},"raw":"private"`) {
+		t.Errorf("got %s (%v)", got, err)
 	}
 }
 

@@ -43,7 +43,7 @@ func (s *Service) Keep(ctx context.Context, p *auth.Principal, due Due) (int64, 
 		upTo, err := sh.keep(ctx, due)
 		if err == nil {
 			return upTo, nil
-		} else if !errors.Is(err, errOvertaken) {
+		} else if !errors.Is(err, ErrOvertaken) {
 			return due.After, fmt.Errorf("archiving: %w", err)
 		}
 	}

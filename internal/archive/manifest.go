@@ -2,7 +2,6 @@ package archive
 
 import (
 	"context"
-	"encoding/hex"
 	"io"
 	"net/url"
 	"strconv"
@@ -49,12 +48,13 @@ func (d *draft) writeManifest(ctx context.Context) error {
 		return err
 	}
 	m.Scope = url.Values{"after_seq": {strconv.FormatInt(d.firstSeq-1, 10)}, "as_of": {strconv.FormatInt(d.lastSeq, 10)}}
-	m.Format, m.Count, m.Bytes, m.SHA256 = string(export.Parquet), d.events, d.size, hex.EncodeToString(d.sha256)
+	m.Format, m.Count = string(export.Parquet), d.events
+	m.Bytes, m.SHA256 = d.digest.Sum()
 	text, err := m.Sign(d.Ledger.Signer(d.p))
 	if err != nil {
 		return err
 	}
-	return d.create(d.name+manifest.Suffix, func(w io.Writer) error {
+	return d.create(manifestOf(d.name), func(w io.Writer) error {
 		_, err := w.Write(text)
 		return err
 	})

@@ -2,11 +2,14 @@ package archive
 
 import (
 	"crypto/cipher"
+	"crypto/sha256"
 	"errors"
+	"hash"
 	"io"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/export"
@@ -24,14 +27,23 @@ const runBytes = 1 << 20
 // An encoder writes a Parquet file, a row group at a time.
 type encoder struct {
 	*parquet.Writer
+	body   body
 	key    cipher.AEAD
 	values []parquet.Value
+	seal   func(body, footer []byte) []byte // of a rewrite, given the hashes
+}
+
+// A body is the part of a file that the library writes: its magic number and its row groups.
+type body struct {
+	io.Writer
+	file io.Writer
+	hash hash.Hash
 }
 
 func newEncoder(w io.Writer, key cipher.AEAD) *encoder {
 	options := []parquet.WriterOption{
 		schema, parquet.Compression(export.Zstd), parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
-		parquet.DataPageStatistics(false),
+		parquet.DataPageStatistics(false), parquet.WriteBufferSize(0),
 	}
 	// Bounds are copies of values, which the writer keeps until the file ends. So only short values have them.
 	for _, s := range secrets {
@@ -42,7 +54,40 @@ func newEncoder(w io.Writer, key cipher.AEAD) *encoder {
 			options = append(options, parquet.SkipPageBounds(f.String()))
 		}
 	}
-	return &encoder{Writer: parquet.NewWriter(w, options...), key: key}
+	enc := &encoder{body: body{file: w, hash: sha256.New()}, key: key}
+	enc.body.Writer = io.MultiWriter(w, enc.body.hash)
+	enc.Writer = parquet.NewWriter(&enc.body, options...)
+	return enc
+}
+
+// Close ends the file with a footer that has no page index. The library writes one even for a column without
+// bounds, and Spark takes that to say that no page has the value it looks for.
+func (enc *encoder) Close() error {
+	enc.body.Writer = io.Discard
+	if err := enc.Writer.Close(); err != nil {
+		return err
+	}
+	metadata := enc.File().Metadata()
+	for _, group := range metadata.RowGroups {
+		for i, column := range group.Columns {
+			group.Columns[i] = format.ColumnChunk{MetaData: column.MetaData}
+		}
+	}
+	end, err := export.ParquetFooter(metadata)
+	if err != nil {
+		return err
+	}
+	if footer := sha256.Sum256(end); enc.seal != nil {
+		end = append(enc.seal(enc.body.hash.Sum(nil), footer[:]), end...)
+	}
+	_, err = enc.body.file.Write(end)
+	return err
+}
+
+// hasOldLayout reports whether a file is as the first release wrote them, which Spark misreads.
+func hasOldLayout(content *io.SectionReader) (bool, error) {
+	file, err := parquet.OpenFile(content, content.Size())
+	return err == nil && len(file.ColumnIndexes()) > 0, err
 }
 
 // writeGroup takes events that have their salts, and their restricted values in clear.
@@ -90,6 +135,17 @@ type reading struct {
 
 // each yields the events of a file that an encoder wrote. An event is valid only during the call.
 func (r reading) each(content *io.SectionReader, yield func(*event.Event) error) error {
+	return r.eachGroup(content, func(group []event.Event) error {
+		for i := range group {
+			if err := yield(&group[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (r reading) eachGroup(content *io.SectionReader, yield func([]event.Event) error) error {
 	file, err := parquet.OpenFile(content, content.Size(), parquet.SkipPageIndex(true))
 	if err != nil {
 		return err
@@ -101,10 +157,8 @@ func (r reading) each(content *io.SectionReader, yield func(*event.Event) error)
 		if err := r.fill(group, rows.ColumnChunks()); err != nil {
 			return err
 		}
-		for i := range group {
-			if err := yield(&group[i]); err != nil {
-				return err
-			}
+		if err := yield(group); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -92,7 +92,7 @@ func (sh shelf) search(f *file, req *scope.Request, erased func(*event.Event) bo
 	r := reading{key: sh.key(), fields: fieldsOf(req)}
 	restricted := r.fields&event.Restricted != 0
 	if restricted {
-		r.fields |= event.Standard &^ event.Context.Set() // for erasures and holds
+		r.fields |= event.Standard // for erasures and holds
 	}
 	return sh.open(f, func(content *io.SectionReader) error {
 		var seen extent
@@ -100,7 +100,7 @@ func (sh shelf) search(f *file, req *scope.Request, erased func(*event.Event) bo
 			if seen.add(e); restricted && erased(e) {
 				e.Erase()
 			}
-			if f.unpurged.Contains(uint64(e.Seq)) || !selects(req, e) {
+			if !f.isPurged(e) || !selects(req, e) {
 				return nil
 			}
 			return yield(e)

@@ -43,13 +43,22 @@ func (s *Service) mayPurge(ctx context.Context, db querier, log store.LogID) err
 	if s.Dir != "" || s.Forgo {
 		return nil
 	}
-	rows, _ := db.Query(ctx, `SELECT dir FROM archives WHERE log = $1 AND dir IS NOT NULL`, log)
-	dirs, err := pgx.CollectRows(rows, pgx.RowTo[[]byte])
-	if len(dirs) > 0 {
+	dir, err := archiveDir(ctx, db, log)
+	if dir != "" {
 		return problem.New(problem.Conflict, "this tenant's events are archived before they are purged, and this process has no archive; "+
-			"give it --archive %s, or --no-archive to purge them without", dirs[0])
+			"give it --archive %s, or --no-archive to purge them without", dir)
 	}
 	return err
+}
+
+// archiveDir returns the first folder that a log was archived to, if there is one.
+func archiveDir(ctx context.Context, db querier, log store.LogID) (string, error) {
+	rows, _ := db.Query(ctx, `SELECT dir FROM archives WHERE log = $1`, log)
+	dirs, err := pgx.CollectRows(rows, pgx.RowTo[[]byte])
+	if len(dirs) == 0 {
+		return "", err
+	}
+	return string(dirs[0]), err
 }
 
 // strike takes seqs out of the files in which they await their purge, and returns those that are in none.

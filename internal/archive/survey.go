@@ -63,6 +63,17 @@ func (sh shelf) survey(ctx context.Context, req *scope.Request) (m manifest.Mani
 
 func (f *file) purged() int64 { return f.events - int64(f.unpurged.GetCardinality()) }
 
+// RefuseStrangers fails if p's tenant has a file that is not among [Service.Files].
+func (s *Service) RefuseStrangers(ctx context.Context, p *auth.Principal) error {
+	if s.Dir == "" {
+		return nil
+	}
+	if err := s.shelfOf(p).refuseStrangers(ctx); !errors.Is(err, fs.ErrNotExist) { // else it has no folder yet
+		return err
+	}
+	return nil
+}
+
 // refuseStrangers fails if the folder has a finished file that the database never began. Its events were
 // purged in some other history, so an answer from this one would lack them.
 func (sh shelf) refuseStrangers(ctx context.Context) error {
@@ -84,7 +95,7 @@ func (sh shelf) refuseStrangers(ctx context.Context) error {
 		path := filepath.Join(sh.dir, name)
 		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) { // else it has just been swept
 			return problem.New(problem.IncompleteRead, "the database has no record of %s: it is another database, or has been restored "+
-				"from an earlier backup. Use the one that wrote the file, or move the file out to read the others", path)
+				"from an earlier backup. Use the one that wrote the file, or move the file out to go on without it", path)
 		}
 	}
 	return nil

@@ -13,8 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/auditapi/auditapi/internal/e2e/harness"
 	"github.com/auditapi/auditapi/internal/export/parquettest"
 )
@@ -101,8 +99,6 @@ func eventOfRow(t *testing.T, row map[string]string) event {
 	e := event{}
 	for column, value := range row {
 		switch {
-		case column == "id":
-			e[column] = uuid.MustParse(value).String()
 		case column == "timestamp", column == "received_at":
 			micros, _ := strconv.ParseInt(value, 10, 64)
 			e[column] = stamp(time.UnixMicro(micros))
@@ -174,7 +170,7 @@ func TestARestrictedReadOfTheArchiveIsGatedRecordedAndMasked(t *testing.T) {
 	a.expire()
 	a.purge()
 	a.add(a.full().with(event{"actor.id": "u-1"}))
-	file, _ := os.ReadFile(a.files("*.parquet")[0])
+	a.serveArchive()
 
 	hold := a.holdOn("actor_id", "u-2")
 	for _, actor := range []string{"u-1", "u-2"} {
@@ -190,9 +186,6 @@ func TestARestrictedReadOfTheArchiveIsGatedRecordedAndMasked(t *testing.T) {
 	a.expire()
 	a.purge()
 	a.nothingIsLost("with an event from after the erasure")
-	if now, _ := os.ReadFile(a.files("*.parquet")[0]); !bytes.Equal(now, file) {
-		t.Error("an erasure changed a file")
-	}
 
 	recorded := len(a.restrictedReads())
 	a.archived("")

@@ -37,7 +37,7 @@ func (a archiving) finishes(purge *exec.Cmd) {
 // leavesFiles fails the test unless the folder has so many files, their manifests and nothing else.
 func (a archiving) leavesFiles(n int) {
 	a.t.Helper()
-	if all := a.files("*"); len(a.files("*.parquet")) != n || len(a.files("*.manifest.json")) != n || len(all) != 2*n {
+	if all := a.files("*"); len(a.files("*.parquet")) != n || len(a.files("_*.manifest.json")) != n || len(all) != 2*n {
 		a.t.Errorf("want %d files with their manifests, got %q", n, all)
 	}
 }

@@ -36,6 +36,7 @@ type erasure struct {
 	AlreadyErased int            `json:"already_erased"`
 	Held          int            `json:"held"`
 	HeldBy        map[string]int `json:"held_by"`
+	WaitingFor    string         `json:"waiting_for"`
 }
 
 func erasing(subject string) harness.Request { return post("/v1/erasures", []byte(subject)) }

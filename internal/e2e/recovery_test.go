@@ -133,6 +133,7 @@ func TestAnErasureReachesAResultThatOutlivedItsEvents(t *testing.T) {
 	whole, unrelated := a.keptRun(`{}`), a.keptRun(`{"actor_id":["v"]}`)
 	a.expire()
 	a.purge()
+	a.serveArchive()
 	a.erase(`{"actor_id":"u"}`)
 	if gone, kept := a.Get(whole), a.Get(unrelated); gone.Status != http.StatusGone || kept.Status != http.StatusOK {
 		t.Errorf("the result with the value gives %v, and one without it %v", gone, kept)

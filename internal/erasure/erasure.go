@@ -6,18 +6,24 @@
 // step and no more, and a hold protects every event that is whole when it is placed. A row keeps the salted
 // hash of its values and loses the salt, so its leaf stays as it was and no guess at them can be tested.
 //
+// Then it goes through the archive's files, and has those rewritten that have such values. If the subject is a row
+// whose key has changed, it does both again for each of the other keys.
+//
 // The release of a hold that kept events from an erasure puts that back to its start.
 package erasure
 
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/auditapi/auditapi/internal/archive"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/ingest"
@@ -33,6 +39,7 @@ import (
 type Service struct {
 	Store     *store.Store
 	Auth      *auth.Service
+	Archive   *archive.Service
 	Retention *retention.Service
 	Reports   *report.Service
 }
@@ -48,36 +55,47 @@ type Erasure struct {
 	ID     uuid.UUID `json:"id"`
 	Status string    `json:"status"`
 	Subject
-	AsOf int64 `json:"as_of"`
+	OtherEntityIDs []string `json:"other_entity_ids,omitempty"`
+	AsOf           int64    `json:"as_of"`
 	Counts
+	WaitingFor string     `json:"waiting_for,omitzero"` // names an archive file that it cannot reach
 	CreatedAt  time.Time  `json:"created_at"`
 	FinishedAt *time.Time `json:"finished_at,omitzero"`
 
-	log    store.LogID
-	number int64
-	last   *keyset.Key // of the events that it has dealt with
+	log     store.LogID
+	number  int64
+	aliases []alias
+	place   place
+	last    *keyset.Key // of the events in the log that it has dealt with
 }
 
-// Counts are of the events that have, or had, restricted values.
-type Counts struct {
-	Erased        int64            `json:"erased"`
-	AlreadyErased int64            `json:"already_erased"`
-	Held          int64            `json:"held"`
-	HeldBy        map[string]int64 `json:"held_by"` // by the id of the hold
+// A request is the record of an erasure, or of one of its aliases.
+type request struct {
+	Subject
+	AsOf int64 `json:"as_of"`
 }
 
 const (
 	statusSQL = `CASE WHEN finished_at IS NULL THEN '` + Running + `' ELSE '` + Succeeded + `' END`
 	columns   = `id, ` + statusSQL + `, actor_id, entity_type, entity_id, as_of, erased, already_erased, held, held_by,
-		created_at, finished_at, log, number, last_ts, last_id`
+		created_at, finished_at, log, number, last_ts, last_id, place::text, aliases, waiting_for`
 )
 
 func scan(row pgx.Row) (x Erasure, err error) {
-	var actorID, entityType, entityID []byte
+	var actorID, entityType, entityID, place, aliases, waitingFor []byte
 	var lastTime *int64
 	var lastID uuid.NullUUID
 	err = row.Scan(&x.ID, &x.Status, &actorID, &entityType, &entityID, &x.AsOf, &x.Erased, &x.AlreadyErased, &x.Held, &x.HeldBy,
-		&x.CreatedAt, &x.FinishedAt, &x.log, &x.number, &lastTime, &lastID)
+		&x.CreatedAt, &x.FinishedAt, &x.log, &x.number, &lastTime, &lastID, &place, &aliases, &waitingFor)
+	if err == nil {
+		err = errors.Join(json.Unmarshal(place, &x.place), json.Unmarshal(aliases, &x.aliases))
+	}
+	for _, a := range x.aliases {
+		if !slices.Contains(x.OtherEntityIDs, a.ID) {
+			x.OtherEntityIDs = append(x.OtherEntityIDs, a.ID)
+		}
+	}
+	x.WaitingFor = string(waitingFor)
 	x.Subject, x.CreatedAt = Subject{part(actorID), part(entityType), part(entityID)}, x.CreatedAt.UTC()
 	if x.FinishedAt != nil {
 		x.FinishedAt = new(x.FinishedAt.UTC())
@@ -101,10 +119,7 @@ func (s *Service) Start(ctx context.Context, p *auth.Principal, of Subject) (x E
 	}
 	id, log := uuid.New(), p.EventsLog()
 	err = s.Store.Transact(ctx, func(tx pgx.Tx) error {
-		record := struct {
-			Subject
-			AsOf int64 `json:"as_of"`
-		}{Subject: of}
+		record := request{Subject: of}
 		if err := tx.QueryRow(ctx, `SELECT head FROM logs WHERE id = $1`, log).Scan(&record.AsOf); err != nil {
 			return err
 		}
@@ -117,9 +132,9 @@ func (s *Service) Start(ctx context.Context, p *auth.Principal, of Subject) (x E
 			log, id, number, column(of.ActorID), column(of.EntityType), column(of.EntityID), record.AsOf))
 		return err
 	})
-	for began := time.Now(); err == nil && x.Status == Running && time.Since(began) < headStart; {
-		next, err := s.step(ctx, x)
-		if err != nil { // the background job meets it too, and reports it
+	for began := time.Now(); err == nil && !x.place.InFiles && time.Since(began) < headStart; {
+		next := x
+		if s.advance(ctx, &next) != nil { // the background job meets it too, and reports it
 			break
 		}
 		x = next

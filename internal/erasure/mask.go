@@ -2,7 +2,6 @@ package erasure
 
 import (
 	"context"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,33 +10,38 @@ import (
 	"github.com/auditapi/auditapi/internal/retention"
 )
 
-// Mask returns a function that says whether an erasure covers an event of p's tenant that is no longer in the
-// log, given its standard fields. A hold wins while it lasts, but only over a later erasure: none brings a value back.
+// Mask returns a function that says, given its standard fields, whether an archived event of p's tenant is to
+// read as erased. Its file may still have the values, if an erasure is running or the file is from a backup.
 func (s *Service) Mask(ctx context.Context, p *auth.Principal) (func(*event.Event) bool, error) {
-	type reach struct{ asOf, number int64 }
-	reaches := map[name][]reach{}
 	var holds retention.Holds
 	err := s.Store.Transact(ctx, func(tx pgx.Tx) (err error) {
-		if holds, err = s.Retention.LockHolds(ctx, tx, p.EventsLog()); err != nil {
-			return err
-		}
-		rows, _ := tx.Query(ctx, `SELECT `+columns+` FROM erasures WHERE log = $1`, p.EventsLog())
-		defer rows.Close()
-		for rows.Next() {
-			x, err := scan(rows)
-			if err != nil {
-				return err
-			}
-			reaches[x.name()] = append(reaches[x.name()], reach{x.AsOf, x.number})
-		}
-		return rows.Err()
+		holds, err = s.Retention.LockHolds(ctx, tx, p.EventsLog())
+		return err
 	})
-	return func(e *event.Event) bool {
-		return slices.ContainsFunc(namesOf(e), func(subject name) bool {
-			return slices.ContainsFunc(reaches[subject], func(r reach) bool {
-				oldest := holds.Covering(e)
-				return e.Seq <= r.asOf && (oldest == nil || oldest.Number > r.number)
-			})
-		})
-	}, err
+	if err != nil {
+		return nil, err
+	}
+	all, err := s.allTargets(ctx, p)
+	return func(e *event.Event) bool { return all.doom(e, holds) }, err
+}
+
+func (ts targets) doom(e *event.Event, holds retention.Holds) bool {
+	return len(ts.covering(e)) > 0 && holds.Covering(e) == nil
+}
+
+// allTargets returns those of every erasure that p's tenant has asked for.
+func (s *Service) allTargets(ctx context.Context, p *auth.Principal) (targets, error) {
+	all := targets{}
+	rows, _ := s.Store.Pool().Query(ctx, `SELECT `+columns+` FROM erasures WHERE log = $1`, p.EventsLog())
+	defer rows.Close()
+	for rows.Next() {
+		x, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		for x.place.Alias = range len(x.aliases) + 1 {
+			all.add(x.target(), 0)
+		}
+	}
+	return all, rows.Err()
 }

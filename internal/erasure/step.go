@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"net/url"
 	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
@@ -31,23 +32,41 @@ const job = "erasures"
 
 // Jobs returns the background work.
 func (s *Service) Jobs() []work.Job {
-	return []work.Job{{Name: job, Every: time.Second, Step: s.stepEach}}
+	step := func(ctx context.Context) (bool, error) { // The logs come first, as their steps are short.
+		more, err := s.stepEach(ctx)
+		if more && err == nil {
+			return true, nil
+		}
+		more, failure := s.passEach(ctx)
+		return more, errors.Join(err, failure)
+	}
+	return []work.Job{{Name: job, Every: time.Second, Step: step}}
 }
 
-// stepEach takes one step of the oldest erasure of each log.
+// stepEach takes one step of the oldest erasure that is in each log.
 func (s *Service) stepEach(ctx context.Context) (more bool, err error) {
-	rows, _ := s.Store.Pool().Query(ctx, `SELECT DISTINCT ON (log) `+columns+` FROM erasures WHERE finished_at IS NULL ORDER BY log, number`)
-	running, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Erasure, error) { return scan(row) })
+	running, err := s.running(ctx, oldestOfEachLog, `NOT `+inFilesSQL)
 	for _, x := range running {
-		failure := admit.Step(ctx, job, 0, func(ctx context.Context) error {
-			_, err := s.step(ctx, x)
-			return err
-		})
-		if failure != nil {
+		if failure := s.advance(ctx, x); failure != nil && !isPassing(failure) {
 			err = errors.Join(err, fmt.Errorf("erasure %v: %w", x.ID, failure))
 		}
 	}
 	return len(running) > 0, err
+}
+
+// advance takes a step in the log. If that was the last and there is no archive, it concludes x too.
+func (s *Service) advance(ctx context.Context, x *Erasure) error {
+	p, err := s.Auth.OperatorOf(ctx, x.log)
+	if err != nil {
+		return err
+	}
+	if err := s.step(ctx, p, x); err != nil || !x.place.InFiles {
+		return err
+	}
+	if used, err := s.Archive.Used(ctx, p); used || err != nil {
+		return err
+	}
+	return s.conclude(ctx, p, x)
 }
 
 // A batch is the next events of an erasure.
@@ -55,20 +74,31 @@ type batch struct {
 	whole         []event.Event // that have restricted values; these copies have their commitments instead
 	alreadyErased int64
 	last          *keyset.Key
-	more          bool
+	more, rekeyed bool
 }
 
-// step deals with the next batch, unless another server is quicker, and returns the erasure as it then is.
-func (s *Service) step(ctx context.Context, x Erasure) (next Erasure, err error) {
-	p, err := s.Auth.OperatorOf(ctx, x.log)
-	if err != nil {
-		return x, err
+// step deals with the next batch, unless another server is quicker.
+func (s *Service) step(ctx context.Context, p *auth.Principal, x *Erasure) error {
+	var left bool
+	if x.last == nil && x.place.Alias == 0 && x.EntityID != nil && *x.EntityType != "" {
+		// The change by which a row leaves an id is an event of the new one, so the walk does not meet it.
+		if err := s.scanLog(ctx, x, previousFilter, *x.EntityID, func(e *event.Event) { left = left || x.rekeys(e) }); err != nil {
+			return err
+		}
 	}
-	b, err := s.read(ctx, p, x)
-	if err != nil {
-		return x, err
-	}
-	err = s.Store.Destroy(ctx, func(tx pgx.Tx) error {
+	return admit.Step(ctx, job, 0, func(ctx context.Context) error {
+		b, err := s.read(ctx, p, x)
+		if err != nil {
+			return err
+		}
+		b.rekeyed = b.rekeyed || left
+		return s.commit(ctx, p, x, b)
+	})
+}
+
+func (s *Service) commit(ctx context.Context, p *auth.Principal, x *Erasure, b batch) error {
+	next := *x
+	err := s.Store.Destroy(ctx, func(tx pgx.Tx) error {
 		if err := store.LockRows(ctx, tx, x.log); err != nil {
 			return err
 		}
@@ -76,40 +106,47 @@ func (s *Service) step(ctx context.Context, x Erasure) (next Erasure, err error)
 		if err != nil {
 			return err
 		}
-		next, err = scan(tx.QueryRow(ctx, `SELECT `+columns+` FROM erasures WHERE log = $1 AND id = $2 FOR UPDATE`, x.log, x.ID))
-		if err != nil || next.Status != Running || !samePlace(next.last, x.last) {
-			return err
-		}
-		return s.apply(ctx, tx, p, &next, b, holds)
+		return update(ctx, tx, &next, func(x *Erasure) error { return s.apply(ctx, tx, p, x, b, holds) })
 	})
 	if errors.Is(err, store.ErrBusy) { // a month is being purged
-		return x, nil
+		return nil
+	} else if err == nil {
+		*x = next
 	}
-	return next, err
+	return err
 }
 
-func samePlace(a, b *keyset.Key) bool { return a == b || a != nil && b != nil && *a == *b }
-
-// read fetches a batch and works out its commitments, which needs no lock.
-func (s *Service) read(ctx context.Context, p *auth.Principal, x Erasure) (b batch, err error) {
+// page yields the next events that meet some filters, oldest first, and returns the key of the last.
+func (s *Service) page(ctx context.Context, log store.LogID, params url.Values, after *keyset.Key, fields event.Set, yield func(*event.Event)) (last *keyset.Key, more bool, err error) {
 	q := store.PageQuery{
 		Scope:    scope.Scope{From: event.MinTime, To: event.MaxTime, RetainedOnly: true},
-		Snapshot: store.Snapshot{AsOf: store.AtHead}, // x.AsOf may since have been purged
-		Sort:     keyset.OldestFirst, After: x.last, Limit: batchEvents, Fields: event.All,
-		Total: keyset.Uncounted, Delivered: x.Erased + x.AlreadyErased + x.Held,
+		Snapshot: store.Snapshot{AsOf: store.AtHead}, // an erasure's own may since have been purged
+		Sort:     keyset.OldestFirst, After: after, Limit: batchEvents, Fields: fields, Total: keyset.Uncounted,
 	}
-	if q.Filters, err = x.filters(); err != nil {
-		return b, err
+	maps.DeleteFunc(params, func(_ string, values []string) bool { return values[0] == "" }) // which no filter takes
+	if q.Filters, err = scope.ParseFilters(params); err != nil {
+		return after, false, err
 	}
-	subject, size := x.name(), 0
-	var digester proof.Digester
-	page, err := s.Store.Page(ctx, x.log, &q, func(stored *event.Event) bool {
+	last, size := after, 0
+	page, err := s.Store.Page(ctx, log, &q, func(e *event.Event) bool {
 		if size >= batchBytes {
 			return false
 		}
-		b.last, size = &keyset.Key{Timestamp: stored.Timestamp, ID: stored.ID}, size+stored.Weight()
-		switch {
-		case stored.Seq > x.AsOf || !slices.Contains(namesOf(stored), subject):
+		last, size = &keyset.Key{Timestamp: e.Timestamp, ID: e.ID}, size+e.Weight()
+		yield(e)
+		return true
+	})
+	return last, page.More, err
+}
+
+// read fetches a batch and works out its commitments, which needs no lock.
+func (s *Service) read(ctx context.Context, p *auth.Principal, x *Erasure) (b batch, err error) {
+	t, targets := x.target(), targets{}
+	targets.add(t, 0)
+	var digester proof.Digester
+	b.last, b.more, err = s.page(ctx, x.log, t.params(), x.last, event.All, func(stored *event.Event) {
+		switch b.rekeyed = b.rekeyed || x.rekeys(stored); {
+		case len(targets.covering(stored)) == 0:
 		case stored.Commitment != nil:
 			b.alreadyErased++
 		case stored.Salt != nil || stored.Present(event.Restricted) != 0:
@@ -123,49 +160,23 @@ func (s *Service) read(ctx context.Context, p *auth.Principal, x Erasure) (b bat
 			e.Salt, e.Session, e.Commitment = nil, nil, commitment[:]
 			b.whole = append(b.whole, e.Clone())
 		}
-		return true
 	})
-	b.more = page.More
 	return b, err
 }
 
-// apply erases what the holds leave of a batch, and saves x with its new place and counts.
+// apply erases what the holds leave of a batch, and gives x its new place and counts.
 func (s *Service) apply(ctx context.Context, tx pgx.Tx, p *auth.Principal, x *Erasure, b batch, holds retention.Holds) error {
-	doomed := slices.DeleteFunc(b.whole, func(e event.Event) (held bool) {
-		for i := range holds {
-			if holds[i].Matches(&e) {
-				held, x.HeldBy[holds[i].ID.String()] = true, x.HeldBy[holds[i].ID.String()]+1
-			}
-		}
-		if held {
-			x.Held++
-		}
-		return held
-	})
+	doomed := slices.DeleteFunc(b.whole, func(e event.Event) bool { return x.hold(&e, holds) })
 	if _, err := s.Reports.Forget(ctx, tx, p, doomed); err != nil {
 		return err
 	}
 	if !b.more { // last of all, since a purge may have taken events from ahead of the walk
-		if _, err := s.Reports.ForgetPurged(ctx, tx, p, x.mayMeet); err != nil {
+		if _, err := s.Reports.ForgetPurged(ctx, tx, p, x.target().mayMeet); err != nil {
 			return err
 		}
 	}
 	erased, err := store.Erase(ctx, tx, x.log, doomed)
-	if err != nil {
-		return err
-	}
 	x.Erased, x.AlreadyErased = x.Erased+erased, x.AlreadyErased+b.alreadyErased+int64(len(doomed))-erased
-
-	var last keyset.Key
-	if b.last != nil {
-		last = *b.last
-	}
-	*x, err = scan(tx.QueryRow(ctx, `UPDATE erasures SET last_ts = $3, last_id = $4, erased = $5, already_erased = $6, held = $7, held_by = $8,
-		finished_at = $9 WHERE log = $1 AND id = $2 RETURNING `+columns,
-		x.log, x.ID, int64(last.Timestamp), last.ID, x.Erased, x.AlreadyErased, x.Held, x.HeldBy, pgtype.Timestamptz{Time: time.Now(), Valid: !b.more}))
-	if err != nil || b.more {
-		return err
-	}
-	_, err = s.Auth.Record(ctx, tx, p, "erasure_finished", thing(x.ID), x.Counts)
+	x.last, x.place.InFiles, x.place.Rekeyed = b.last, !b.more, x.place.Rekeyed || b.rekeyed
 	return err
 }

@@ -19,20 +19,24 @@ type Subject struct {
 // Shape tells a caller how to name a subject.
 const Shape = `send {"actor_id": ID}, or {"entity_type": TYPE, "entity_id": ID} with "" for an entity that has no type`
 
-// filters returns those that select the subject's events, and perhaps those of entities of other types.
+// params select the subject's events, and perhaps those of entities of other types.
+func (s Subject) params() url.Values {
+	if s.ActorID != nil {
+		return url.Values{event.ActorID.Filter(): {*s.ActorID}}
+	}
+	params := url.Values{event.EntityID.Filter(): {*s.EntityID}}
+	if *s.EntityType != "" {
+		params.Set(event.EntityType.Filter(), *s.EntityType)
+	}
+	return params
+}
+
+// filters returns the subject's params, unless it is none.
 func (s Subject) filters() (scope.Filters, error) {
-	params := url.Values{}
-	switch {
-	case s.ActorID != nil && s.EntityType == nil && s.EntityID == nil:
-		params.Set(event.ActorID.Filter(), *s.ActorID)
-	case s.ActorID == nil && s.EntityType != nil && s.EntityID != nil:
-		if params.Set(event.EntityID.Filter(), *s.EntityID); *s.EntityType != "" {
-			params.Set(event.EntityType.Filter(), *s.EntityType)
-		}
-	default:
+	if entity := s.ActorID == nil; (s.EntityType != nil) != entity || (s.EntityID != nil) != entity {
 		return nil, problem.New(problem.InvalidBody, "an erasure is of one actor or one entity; %s", Shape)
 	}
-	filters, err := scope.ParseFilters(params)
+	filters, err := scope.ParseFilters(s.params())
 	if err != nil {
 		return nil, problem.New(problem.InvalidBody, "%v", err)
 	}
@@ -47,6 +51,9 @@ func (s Subject) mayMeet(filters scope.Filters) bool {
 	})
 }
 
+// under returns the same entity with another id.
+func (s Subject) under(id string) Subject { return Subject{EntityType: s.EntityType, EntityID: &id} }
+
 // A name is a subject as events spell it.
 type name struct{ actorID, entityType, entityID string }
 
@@ -57,12 +64,49 @@ func (s Subject) name() name {
 	return name{entityType: string(event.Escape(*s.EntityType)), entityID: string(event.Escape(*s.EntityID))}
 }
 
-// namesOf returns the subjects whose erasure reaches an event.
-func namesOf(e *event.Event) []name {
-	return []name{
-		{actorID: string(e.Values[event.ActorID])},
-		{entityType: string(e.Values[event.EntityType]), entityID: string(e.Values[event.EntityID])},
+// A target is the events of a subject up to a seq, or of one of its aliases.
+type target struct {
+	Subject
+	asOf  int64
+	alias *alias
+	index int // for whoever added it to a set
+}
+
+// target returns what x is now erasing.
+func (x *Erasure) target() target {
+	if x.place.Alias == 0 {
+		return target{Subject: x.Subject, asOf: x.AsOf}
 	}
+	a := &x.aliases[x.place.Alias-1]
+	return target{Subject: x.under(a.ID), asOf: x.AsOf, alias: a}
+}
+
+type targets map[name][]target
+
+func (ts targets) add(t target, index int) {
+	t.index = index
+	ts[t.name()] = append(ts[t.name()], t)
+}
+
+// subjectFields are those that say whose an event is, if there is no alias.
+var subjectFields = event.ActorID.Set() | event.EntityType.Set() | event.EntityID.Set()
+
+// covering returns the indexes of the targets that have an event.
+func (ts targets) covering(e *event.Event) (indexes []int) {
+	add := func(n name) {
+		for _, t := range ts[n] {
+			if e.Seq <= t.asOf && (t.alias == nil || t.alias.spans(e)) {
+				indexes = append(indexes, t.index)
+			}
+		}
+	}
+	if id := e.Values[event.ActorID]; len(id) > 0 {
+		add(name{actorID: string(id)})
+	}
+	if id := e.Values[event.EntityID]; id != nil {
+		add(name{entityType: string(e.Values[event.EntityType]), entityID: string(id)})
+	}
+	return indexes
 }
 
 // column returns a part of a subject as its row has it, and part is the inverse.

@@ -128,6 +128,11 @@ func (g *rowGroups) tail(indexes [][]byte) ([]byte, error) {
 		}
 		group.Ordinal, footer.NumRows = int16(i), footer.NumRows+group.NumRows
 	}
-	text, err := thrift.Marshal(new(thrift.CompactProtocol), &footer)
+	return ParquetFooter(&footer)
+}
+
+// ParquetFooter returns the end of a Parquet file.
+func ParquetFooter(metadata *format.FileMetaData) ([]byte, error) {
+	text, err := thrift.Marshal(new(thrift.CompactProtocol), metadata)
 	return slices.Concat(text, binary.LittleEndian.AppendUint32(nil, uint32(len(text))), []byte(magic)), err
 }

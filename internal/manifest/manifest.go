@@ -23,6 +23,9 @@ import (
 // Suffix follows the name of a file in the name of its manifest.
 const Suffix = ".manifest.json"
 
+// Aside comes before that name in an archive's folder, since Spark and Arrow then leave it out of the table.
+const Aside = "_"
+
 // preamble keeps a manifest's signature from being one of anything else that the key signs.
 const preamble = "auditapi manifest v1\n"
 

@@ -81,7 +81,7 @@ func (s *Service) Release(ctx context.Context, p *auth.Principal, id uuid.UUID) 
 		batch.Queue(`UPDATE holds SET released_at = $3 WHERE log = $1 AND id = $2`, p.EventsLog(), id, h.ReleasedAt)
 		batch.Queue(`UPDATE policies SET done = 0 WHERE log = $1`, p.EventsLog())
 		batch.Queue(`UPDATE erasures SET last_ts = NULL, last_id = NULL, erased = 0, already_erased = 0, held = 0, held_by = '{}',
-			finished_at = NULL WHERE log = $1 AND held_by ? $2`, p.EventsLog(), id.String())
+			place = '{}', finished_at = NULL WHERE log = $1 AND held_by ? $2`, p.EventsLog(), id.String())
 		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 			return err
 		}

@@ -1,0 +1,187 @@
+package erasure
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/auditapi/auditapi/internal/admit"
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyset"
+)
+
+// An alias is another id of an entity, for as long as the entity had it. A row of a followed table gets one
+// when its key changes, and other rows may have that key before and after.
+type alias struct {
+	ID       string `json:"id"`
+	Database string `json:"database"`
+	From     moment `json:"from"`
+	Until    moment `json:"until"` // exclusive
+}
+
+func (a *alias) spans(e *event.Event) bool {
+	return text(e.Values[event.ActivityGroup]) == a.Database && a.From <= momentOf(e) && momentOf(e) < a.Until
+}
+
+// A moment sorts changes in the order in which they were made, which seq need not. The parts of a change share it.
+type moment string
+
+const always, never moment = "", "~"
+
+func momentOf(e *event.Event) moment {
+	return moment(fmt.Sprintf("%020d%x", int64(e.Timestamp-event.MinTime), e.ID[:14]))
+}
+
+func (m moment) next() moment { return m + never }
+
+// An arrival is a change by which a row takes an id: an insert, or a change of its key.
+type arrival struct {
+	at           moment
+	database, id string
+	previous     *string
+}
+
+const previousLabel = "previous_id"
+
+var arrivalFields = event.ActivityType.Set() | event.ActivityGroup.Set() | event.ParentFlowType.Set() |
+	event.EntityType.Set() | event.EntityID.Set() | event.Metadata.Set()
+
+// arrivalOf knows only the events that `consume postgres` makes, since others may mean anything by the label.
+func arrivalOf(e *event.Event, table string) (a arrival, ok bool) {
+	activity, previous := string(e.Values[event.ActivityType]), e.Label([]byte(previousLabel))
+	if string(e.Values[event.ParentFlowType]) != "transaction" || e.Values[event.EntityID] == nil ||
+		activity != "insert" && (activity != "update" || previous == nil) || text(e.Values[event.EntityType]) != table {
+		return a, false
+	}
+	if previous != nil {
+		a.previous = new(text(previous))
+	}
+	a.at, a.database, a.id = momentOf(e), text(e.Values[event.ActivityGroup]), text(e.Values[event.EntityID])
+	return a, true
+}
+
+func (a arrival) leaves(id string) bool { return a.previous != nil && *a.previous == id }
+
+// text is the inverse of [event.Escape].
+func text(escaped []byte) string {
+	plain, _ := jsontext.AppendUnquote(nil, `"`+string(escaped)+`"`)
+	return string(plain)
+}
+
+// rekeys reports whether an event gives a row the id of x's subject in place of another, or the reverse.
+func (x *Erasure) rekeys(e *event.Event) bool {
+	if x.EntityID == nil || e.Seq > x.AsOf || e.Label([]byte(previousLabel)) == nil {
+		return false
+	}
+	a, ok := arrivalOf(e, *x.EntityType)
+	return ok && (a.id == *x.EntityID || a.leaves(*x.EntityID))
+}
+
+// A history gives, in order, the arrivals at an id and those that leave it.
+type history func(id string) []arrival
+
+// aliasesOf follows each row that came to an id back to its insert, and the row that left it last to its end.
+// Of a row that left an id which another then took, it has only that change, for its before value.
+func aliasesOf(id string, of history) (found []alias) {
+	// beside returns the arrivals at and from an id that are before and after a, in a's database.
+	beside := func(id string, a arrival) (before, after []arrival) {
+		for _, other := range of(id) {
+			if other.database == a.database && other.at < a.at {
+				before = append(before, other)
+			} else if other.database == a.database && other.at > a.at {
+				after = append(after, other)
+			}
+		}
+		return before, after
+	}
+	back := func(a arrival) {
+		for a.previous != nil && !a.leaves(id) { // An earlier arrival at id has its own turn.
+			earlier := arrival{at: always}
+			if before, _ := beside(*a.previous, a); len(before) > 0 {
+				if earlier = before[len(before)-1]; earlier.id != *a.previous { // another row's leaving
+					earlier = arrival{at: earlier.at.next()}
+				}
+			}
+			found, a = append(found, alias{*a.previous, a.database, earlier.at, a.at}), earlier
+		}
+	}
+	forth := func(a arrival) {
+		for going := true; going; {
+			later := arrival{at: never}
+			if _, after := beside(a.id, a); len(after) > 0 {
+				later = after[0]
+			}
+			found, going, a = append(found, alias{a.id, a.database, a.at, later.at}), later.leaves(a.id), later
+		}
+	}
+	for _, a := range of(id) {
+		if a.id == id {
+			back(a)
+		} else if _, after := beside(id, a); len(after) == 0 {
+			forth(a)
+		} else {
+			found = append(found, alias{a.id, a.database, a.at, a.at.next()})
+		}
+	}
+	slices.SortFunc(found, func(a, b alias) int {
+		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Until, b.Until))
+	})
+	return slices.Compact(found)
+}
+
+// trace returns the aliases of x's subject.
+func (s *Service) trace(ctx context.Context, p *auth.Principal, x *Erasure) (found []alias, err error) {
+	known := map[string][]arrival{}
+	found = aliasesOf(*x.EntityID, func(id string) []arrival {
+		if _, ok := known[id]; !ok && err == nil {
+			known[id], err = s.arrivals(ctx, p, x, id)
+		}
+		return known[id]
+	})
+	return found, err
+}
+
+// arrivals reads the history of an id. The log comes first, as its events may move to the archive meanwhile.
+func (s *Service) arrivals(ctx context.Context, p *auth.Principal, x *Erasure, id string) (found []arrival, err error) {
+	add := func(e *event.Event) {
+		if a, ok := arrivalOf(e, *x.EntityType); ok && e.Seq <= x.AsOf && (a.id == id || a.leaves(id)) {
+			found = append(found, a)
+		}
+	}
+	for _, filter := range []string{event.EntityID.Filter(), previousFilter} {
+		if err := s.scanLog(ctx, x, filter, id, add); err != nil {
+			return nil, err
+		}
+	}
+	files, err := s.Archive.Files(ctx, p)
+	for i := 0; err == nil && i < len(files); i++ {
+		if files[i].FirstSeq() <= x.AsOf {
+			err = files[i].Scan(ctx, arrivalFields, add)
+		}
+	}
+	slices.SortFunc(found, func(a, b arrival) int { return cmp.Compare(a.at, b.at) })
+	return slices.CompactFunc(found, func(a, b arrival) bool { return a.at == b.at }), err
+}
+
+const previousFilter = "metadata." + previousLabel
+
+// scanLog yields the changes of x's table that have an id in some filter, perhaps more than once.
+func (s *Service) scanLog(ctx context.Context, x *Erasure, filter, id string, yield func(*event.Event)) error {
+	params := url.Values{filter: {id}, event.EntityType.Filter(): {*x.EntityType}, event.ActivityType.Filter(): {"insert", "update"}}
+	var last *keyset.Key
+	for more := true; more; {
+		err := admit.Step(ctx, job, 0, func(ctx context.Context) (err error) {
+			last, more, err = s.page(ctx, x.log, params, last, arrivalFields, yield)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package erasure
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/auth"
+)
+
+// A place is how far an erasure has come. It goes through the log and then the archive's files, first for its
+// subject and then for each alias.
+type place struct {
+	Alias    int      `json:"alias,omitzero"` // counts from 1
+	InFiles  bool     `json:"in_files,omitzero"`
+	LastFile string   `json:"last_file,omitzero"`
+	Skipped  []string `json:"skipped,omitempty"` // files up to the last that it could not reach
+	Rekeyed  bool     `json:"rekeyed,omitzero"`  // it has seen the subject take or leave its id
+}
+
+const inFilesSQL = `place ? 'in_files'`
+
+// errStale means that another server has been quicker, or that a hold has been placed or released.
+var errStale = errors.New("the erasure has changed")
+
+// update saves a change to x, unless x is no longer where the database has it.
+func update(ctx context.Context, tx pgx.Tx, x *Erasure, change func(*Erasure) error) error {
+	now, err := scan(tx.QueryRow(ctx, `SELECT `+columns+` FROM erasures WHERE log = $1 AND id = $2 FOR UPDATE`, x.log, x.ID))
+	if err != nil {
+		return err
+	} else if now.Status != Running || !reflect.DeepEqual(now.place, x.place) || !reflect.DeepEqual(now.last, x.last) {
+		return errStale
+	}
+	if err := change(&now); err != nil {
+		return err
+	}
+	var last [2]any
+	if now.last != nil {
+		last = [2]any{int64(now.last.Timestamp), now.last.ID}
+	}
+	place, _ := json.Marshal(now.place) // Neither can fail.
+	aliases, _ := json.Marshal(now.aliases)
+	saved, err := scan(tx.QueryRow(ctx, `UPDATE erasures SET last_ts = $3, last_id = $4, erased = $5, already_erased = $6, held = $7, held_by = $8,
+		finished_at = $9, place = $10::text::jsonb, aliases = $11, waiting_for = $12 WHERE log = $1 AND id = $2 RETURNING `+columns,
+		x.log, x.ID, last[0], last[1], now.Erased, now.AlreadyErased, now.Held, now.HeldBy, now.FinishedAt, string(place), aliases, []byte(now.WaitingFor)))
+	if err == nil {
+		*x = saved
+	}
+	return err
+}
+
+// conclude takes an erasure that has been through the log and the files on to its next alias, or finishes it.
+func (s *Service) conclude(ctx context.Context, p *auth.Principal, x *Erasure) (err error) {
+	if err := s.Archive.RefuseStrangers(ctx, p); err != nil {
+		return err
+	}
+	var found []alias
+	if x.place.Rekeyed && len(x.aliases) == 0 {
+		if found, err = s.trace(ctx, p, x); err != nil {
+			return err
+		}
+	}
+	return s.Store.Transact(ctx, func(tx pgx.Tx) error {
+		return update(ctx, tx, x, func(x *Erasure) error {
+			for _, a := range found {
+				if _, err := s.Auth.Record(ctx, tx, p, "erasure_requested", thing(x.ID), request{x.under(a.ID), x.AsOf}); err != nil {
+					return err
+				}
+			}
+			if x.aliases, x.WaitingFor = append(x.aliases, found...), ""; x.place.Alias < len(x.aliases) {
+				x.place, x.last = place{Alias: x.place.Alias + 1}, nil
+				return nil
+			}
+			x.FinishedAt = new(time.Now())
+			_, err := s.Auth.Record(ctx, tx, p, "erasure_finished", thing(x.ID), x.Counts)
+			return err
+		})
+	})
+}
+
+// running returns the unfinished erasures that the rest of a query selects.
+func (s *Service) running(ctx context.Context, distinct, rest string, args ...any) ([]*Erasure, error) {
+	rows, _ := s.Store.Pool().Query(ctx, `SELECT `+distinct+` `+columns+` FROM erasures WHERE finished_at IS NULL AND `+rest+` ORDER BY log, number`, args...)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Erasure, error) {
+		x, err := scan(row)
+		return &x, err
+	})
+}
+
+const oldestOfEachLog = `DISTINCT ON (log)`

@@ -493,6 +493,27 @@ paths:
         "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/me:
+    get:
+      operationId: getCaller
+      summary: Say who the caller is
+      description: The tenant, permissions and pin of the key or token that is sent. Needs no permission.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/me" -H "Authorization: Bearer $AUDITAPI_KEY"
+      responses:
+        "200":
+          description: The caller.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Caller" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
   /v1/tokens:
     post:
       operationId: createToken
@@ -2290,6 +2311,16 @@ components:
       type: object
       description: Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
       additionalProperties: { $ref: "#/components/schemas/Filter" }
+    Caller:
+      type: object
+      additionalProperties: false
+      required: [tenant, name, can, pin, expires_at]
+      properties:
+        tenant: { type: string }
+        name: { type: string, description: "The key's name, or its id if it has none. For a person, the provider's name for them." }
+        can: { type: array, maxItems: 5, items: { type: string }, description: "Any of `write`, `read`, `restricted`, `export` and `admin`." }
+        pin: { $ref: "#/components/schemas/Pin" }
+        expires_at: { type: string, format: date-time, nullable: true }
     TokenRequest:
       type: object
       description: An empty `pin` asks for all that the key may read.

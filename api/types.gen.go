@@ -187,6 +187,20 @@ type Bucket struct {
 	Start time.Time `json:"start,omitempty"`
 }
 
+// Caller defines model for Caller.
+type Caller struct {
+	// Can Any of `write`, `read`, `restricted`, `export` and `admin`.
+	Can       []string  `json:"can"`
+	ExpiresAt time.Time `json:"expires_at"`
+
+	// Name The key's name, or its id if it has none. For a person, the provider's name for them.
+	Name string `json:"name"`
+
+	// Pin Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
+	Pin    Pin    `json:"pin"`
+	Tenant string `json:"tenant"`
+}
+
 // ConsistencyProof defines model for ConsistencyProof.
 type ConsistencyProof struct {
 	Checkpoint string `json:"checkpoint"`

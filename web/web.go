@@ -27,6 +27,12 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 // Handler answers GET and HEAD for /, /docs and /assets/*.
 func Handler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/docs/" {
+			// Unlike http.Redirect, this stays relative, and so keeps the prefix under which a proxy serves the page.
+			w.Header().Set("Location", "../docs")
+			w.WriteHeader(http.StatusMovedPermanently)
+			return
+		}
 		name := fileAt(r.URL.Path)
 		content, err := dist.ReadFile(name)
 		if err != nil {

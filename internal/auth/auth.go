@@ -56,7 +56,7 @@ type Principal struct {
 	can    []Permission
 	pin    scope.Filters
 
-	pinParams url.Values // of the key
+	pinParams url.Values // the pin as it was given
 	expires   time.Time  // zero for never
 	byToken   bool       // the caller has a pass or a provider's token, and no key
 	checked   time.Time  // before the database was asked

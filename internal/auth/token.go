@@ -104,7 +104,7 @@ func (p *Principal) narrowTo(pass string) error {
 		err = json.Unmarshal(text, &terms)
 	}
 	if err == nil {
-		p.can, p.expires, p.byToken = terms.Can, terms.Expires, true
+		p.can, p.pinParams, p.expires, p.byToken = terms.Can, terms.Pin, terms.Expires, true
 		p.pin, err = scope.ParseFilters(terms.Pin)
 	}
 	return err

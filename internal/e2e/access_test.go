@@ -24,6 +24,9 @@ type route struct {
 	apart bool
 }
 
+// anyKey is the need of a route that asks for no permission.
+const anyKey = "any key"
+
 // byActor is a route that answers for a scope.
 func byActor(target string, whole bool) route {
 	return route{
@@ -113,6 +116,9 @@ func TestEveryRouteAgainstEveryKey(t *testing.T) {
 		}
 		for _, key := range []string{"", "nonsense", f.key[:len(f.key)-1], f.key + "x"} {
 			as(t, f.server, key).refused(route.request(mine), "unauthorized", "key")
+		}
+		if route.needs == anyKey {
+			continue
 		}
 		others := slices.DeleteFunc(strings.Split(everyPermission, ","), func(p string) bool { return p == route.needs })
 		f.newKey("acme", strings.Join(others, ",")).refused(route.request(mine), "forbidden", route.needs)

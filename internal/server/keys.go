@@ -31,6 +31,10 @@ func (s *server) CreateKey(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
+func (s *server) GetCaller(w http.ResponseWriter, r *http.Request) {
+	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) { return s.auth.Describe(r.Context(), p) })
+}
+
 func (s *server) ListKeys(w http.ResponseWriter, r *http.Request) {
 	s.listThings(w, r, s.auth.ListKeys)
 }

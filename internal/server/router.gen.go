@@ -88,6 +88,9 @@ type ServerInterface interface {
 	// RevokeKey End a key and its tokens, on every server within five seconds
 	// (POST /v1/keys/{id}:revoke)
 	RevokeKey(w http.ResponseWriter, r *http.Request, id string)
+	// GetCaller Say who the caller is
+	// (GET /v1/me)
+	GetCaller(w http.ResponseWriter, r *http.Request)
 	// GetPublicKey Read the key that signs the tenant's checkpoints and manifests
 	// (GET /v1/public-key)
 	GetPublicKey(w http.ResponseWriter, r *http.Request)
@@ -321,6 +324,12 @@ func (_ Unimplemented) GetKey(w http.ResponseWriter, r *http.Request, id string)
 // RevokeKey End a key and its tokens, on every server within five seconds
 // (POST /v1/keys/{id}:revoke)
 func (_ Unimplemented) RevokeKey(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetCaller Say who the caller is
+// (GET /v1/me)
+func (_ Unimplemented) GetCaller(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -908,6 +917,20 @@ func (siw *ServerInterfaceWrapper) RevokeKey(w http.ResponseWriter, r *http.Requ
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.RevokeKey(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetCaller operation middleware
+func (siw *ServerInterfaceWrapper) GetCaller(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetCaller(w, r)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -1657,6 +1680,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/keys/{id}:revoke", wrapper.RevokeKey)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/me", wrapper.GetCaller)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/public-key", wrapper.GetPublicKey)

@@ -32,7 +32,7 @@ func New(front *Front, st *store.Store, keys *auth.Service, services Services) h
 	s := &server{Front: front, Services: services, store: st, auth: keys, reader: read.Reader{Store: st}}
 	router := front.newRouter()
 	page := web.Handler()
-	for _, path := range [...]string{"/", "/docs", "/assets/*"} {
+	for _, path := range [...]string{"/", "/docs", "/docs/", "/assets/*"} {
 		router.Method(http.MethodGet, path, page)
 		router.Method(http.MethodHead, path, page)
 	}

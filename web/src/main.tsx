@@ -2,10 +2,12 @@ import { render } from "preact";
 import "uplot/dist/uPlot.min.css";
 import "./styles/app.css";
 import { App } from "./shell/App";
-import { acceptLink } from "./state/route";
-import { joinTabs } from "./state/session";
+import { takeLinkKey } from "./state/route";
+import { joinTabs, openWith } from "./state/tabs";
 
-acceptLink();
-addEventListener("hashchange", acceptLink);
-joinTabs();
+joinTabs(takeLinkKey());
+addEventListener("hashchange", () => {
+  const key = takeLinkKey();
+  if (key) openWith(key);
+});
 render(<App />, document.body);

@@ -30,7 +30,7 @@ test("an erased value is shown as erased, and one that was never sent is not", a
   await rows(page).getByText("REPRICED").click();
   const panel = page.getByRole("complementary");
   await button(panel, "Reveal").click();
-  await expect(panel.locator(".fields div").filter({ hasText: "Erased" }).locator("dt")).toHaveText([
+  await expect(panel.locator(".field").filter({ hasText: "Erased" }).locator("dt")).toHaveText([
     "entity.after_value",
     "actor.name",
     "actor.context",

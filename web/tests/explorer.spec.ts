@@ -29,18 +29,18 @@ test("a list that ends short of its total is an error", async ({ page }) => {
 });
 
 test("filters suggest values, and the address opens the same list in another tab", async ({ page, context }) => {
-  const ofPartner = failures.filter((event) => event.metadata?.partner === "p-1");
+  const ofPartner = failures.filter((event) => event.metadata?.partner_id === "p-1");
   await page.goto(Tenant.shop().link(`/events?${range}&outcome=failure`));
   await button(page, "+ Filter").click();
-  await page.getByRole("option", { name: "metadata.partner" }).click();
+  await page.getByRole("option", { name: "metadata.partner_id" }).click();
   await page.getByRole("option", { name: `p-1 ${ofPartner.length}` }).click();
   await expectWholeList(page, ofPartner.length);
-  await expect(page).toHaveURL(new RegExp(`#/events\\?${range}&outcome=failure&metadata.partner=p-1$`));
+  await expect(page).toHaveURL(new RegExp(`#/events\\?${range}&outcome=failure&metadata.partner_id=p-1$`));
 
   const other = await context.newPage();
   await other.goto(page.url());
   await expectWholeList(other, ofPartner.length);
-  await other.getByRole("link", { name: "Remove metadata.partner p-1" }).click();
+  await other.getByRole("link", { name: "Remove metadata.partner_id p-1" }).click();
   await expectWholeList(other, failures.length);
 });
 
@@ -80,5 +80,35 @@ test("the live tail shows late events, keeps the total exact, and outlasts a fau
   await expect(page.getByRole("alert")).toHaveCount(0);
 
   await tenant.append(Array.from({ length: 250 }, () => event("BURST")));
-  await expect(extent(page)).toHaveText("Showing 200 of 252 events");
+  await expect(extent(page)).toHaveText("Showing all 252 events");
+});
+
+test("the range dialog reads a time as the page prints it, or from its picker, in the page's zone", async ({
+  page,
+}) => {
+  await page.goto(Tenant.shop().link("/events?timezone=Europe/Berlin"));
+  await button(page, /^All time/).click();
+  await page.getByLabel("From", { exact: true }).fill("2026-10-25 02:30");
+  await button(page, "Apply").click();
+  await expect(page.getByRole("alert")).toContainText("twice");
+  await page.getByLabel("From", { exact: true }).fill("2026-03-02 09:15");
+  await page.locator("[type=datetime-local]").last().fill("2026-03-02T10:00");
+  await button(page, "Apply").click();
+  await expect(page).toHaveURL(/from=2026-03-02T08:15:00Z&to=2026-03-02T09:00:00Z$/);
+  await button(page, /^2026-03-02 09:15 to 2026-03-02 10:00/).click();
+  await expect(page.getByLabel("To (exclusive)")).toHaveValue("2026-03-02 10:00");
+});
+
+test("Back returns to the same place in a list", async ({ page }) => {
+  await page.goto(Tenant.shop().link(`/events?${range}`));
+  await expectWholeList(page, shop.length);
+  const row = rows(page).nth(300);
+  await row.scrollIntoViewIfNeeded();
+  const text = (await row.textContent()) ?? "";
+  await row.getByRole("link", { name: /^user-/ }).click();
+  await expect(page.getByRole("heading", { level: 1 })).toBeInViewport();
+  await expect(page).toHaveTitle(/^user-/);
+  await page.goBack();
+  await expect(row).toBeInViewport();
+  await expect(row).toHaveText(text);
 });

@@ -8,7 +8,11 @@ async function start(page: Page, format: string, restricted = false) {
   await expect(rows(page).first()).toBeVisible();
   await button(page, "Export").click();
   await page.getByLabel("Format").selectOption(format);
-  if (restricted) await page.getByLabel("With restricted values").check();
+  if (restricted) {
+    const box = page.getByLabel("With restricted values");
+    expect((await box.boundingBox())?.width).toBeLessThan(20);
+    await box.check();
+  }
   await button(page, "Start").click();
 }
 
@@ -41,6 +45,8 @@ test("a screen's snapshot is exported in a report run", async ({ page }) => {
   await tenant.append([event("failure")]); // after the snapshot
 
   await start(page, "csv", true);
+  await expect(page.getByText("Save the manifest")).toBeVisible();
+  await page.mouse.click(5, 5); // outside the dialog
   const [, ...lines] = await save(page, tenant, "450 events");
   expect(lines.filter((line) => line.includes(",'=1+1,") && line.includes(",Ada,"))).toHaveLength(450);
   expect((await tenant.call("/v1/report-runs")).items).toMatchObject([{ status: "succeeded", rows_total: 450 }]);
@@ -61,6 +67,7 @@ test("a key that may only read exports a list with the screen's own filters, and
   await save(page, tenant, `${failures.length} events`);
 
   await button(page, "Close").click();
-  await start(page, "csv", true);
-  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("restricted");
+  await button(page, "Export").click();
+  await expect(page.getByLabel("Format")).toBeVisible();
+  await expect(page.getByLabel("With restricted values")).toHaveCount(0);
 });

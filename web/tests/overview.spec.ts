@@ -38,8 +38,8 @@ test("the legend and the rankings open what they count", async ({ page }) => {
   const pending = shop.filter((event) => event.outcome === "pending");
   await expectOpens(region(page, "Events over time").locator(".is-pending a"), pending.length);
 
-  const worst = rows(region(page, "Success rate by step")).first();
-  await expect(worst).toContainText(/CHARGED.*81\.8%/);
+  const worst = rows(region(page, "Failure rate by step")).first();
+  await expect(worst).toContainText(/CHARGED.*18\.2%/);
   await expectOpens(worst.locator("a.count"), failures.length);
 
   const errors = rows(region(page, "Top errors"));
@@ -68,7 +68,7 @@ test("a drag zooms, and a bar opens the part of its hour that is in scope", asyn
   await expect(tile(page, "Events")).toBeVisible();
   await plot.dragTo(plot, { sourcePosition: await at(0.25), targetPosition: await at(0.55), steps: 4 });
   await expect(page).toHaveURL(/#\/\?from=2026-03-02T08:[23]\d:00Z&to=2026-03-02T11:[23]\d:00Z$/);
-  const zoomed = new URLSearchParams(page.url().split("?")[1]);
+  const zoomed = new URLSearchParams(page.url().split("?").at(-1));
   await expect(tile(page, "Events")).toHaveText(String(between(zoomed.get("from") ?? "", zoomed.get("to") ?? "")));
   await expect(region(page, "Events over time")).toContainText("By minute");
 });

@@ -1,4 +1,5 @@
-import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import { readFileSync } from "node:fs";
+import { test as base, expect, type FrameLocator, type Locator, type Page } from "@playwright/test";
 import { serverURL } from "./tenant";
 
 export { expect };
@@ -21,9 +22,9 @@ export const test = base.extend({
 });
 
 export const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
-export const rows = (within: Page | Locator) => within.locator("tbody tr");
+export const rows = (within: Page | Locator | FrameLocator) => within.locator("tbody tr");
 export const extent = (page: Page) => page.locator(".extent");
-export const button = (within: Page | Locator, name: string | RegExp) =>
+export const button = (within: Page | Locator | FrameLocator, name: string | RegExp) =>
   within.getByRole("button", { name, exact: true });
 
 /** Scrolls a list to its end, and checks that it then has `n` different rows and says that they are all. */
@@ -54,4 +55,20 @@ export async function visit(page: Page, address: string) {
   await expect(page.getByText("There is no such screen")).toBeVisible();
   await page.goto(address);
   await expect(rows(page).first(), address.split("key=")[0]).toBeVisible();
+}
+
+/** Exports what the screen shows, and returns the file's items. */
+export async function exported(page: Page | FrameLocator): Promise<Record<string, unknown>[]> {
+  const dialog = page.getByRole("dialog");
+  await button(page, "Export").click();
+  await dialog.getByLabel("Format").selectOption("ndjson");
+  await button(dialog, "Start").click();
+  const save = dialog.getByRole("link", { name: /^Save \d/ });
+  const [download] = await Promise.all([dialog.page().waitForEvent("download"), save.click()]);
+  const text = readFileSync(await download.path(), "utf8");
+  await button(dialog, "Close").click();
+  return text
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
 }

@@ -42,7 +42,7 @@ test("flows that start each other appear once each", async ({ page }) => {
 test("where flows stall", async ({ page }) => {
   await page.goto(Tenant.shop().link(`/steps?${range}`));
   const stalled = shop.filter((event) => event.outcome === "pending").length;
-  await expectOpens(rows(region(page, "ORDER")).filter({ hasText: "PACKED" }).getByRole("link"), stalled);
+  await expectOpens(rows(region(page, "ORDER")).filter({ hasText: "PACKED" }).locator("a.count"), stalled);
   const shipped = shop.filter((event) => event.activity_type === "DELIVERED").length;
   await expectOpens(region(page, "SHIPMENT").locator(".is-success a"), shipped);
 
@@ -57,9 +57,9 @@ test("where flows stall", async ({ page }) => {
 test("which partner is worst", async ({ page }) => {
   await page.goto(Tenant.shop().link(`/breakdown?${range}&rank=rate`));
   await button(page, "Group by…").click();
-  await page.getByRole("option", { name: "metadata.partner" }).click();
+  await page.getByRole("option", { name: "metadata.partner_id" }).click();
   await expect(page.locator("a.open")).toHaveText(["p-0", "p-2", "p-1", "p-3"]);
-  const ofWorst = failures.filter((event) => event.metadata?.partner === "p-0");
+  const ofWorst = failures.filter((event) => event.metadata?.partner_id === "p-0");
   await expectOpens(rows(page).first().locator("a.failure"), ofWorst.length);
 });
 

@@ -40,8 +40,7 @@ test("restricted values are read only on Reveal, which is recorded, and the diff
 
 test("a key that may not reveal is told so, and keeps the rest", async ({ page }) => {
   await page.goto(Tenant.shop().narrowed("read").link("/entity?entity_type=Order&entity_id=O-0"));
-  await button(page, "Reveal").click();
-  await expect(page.getByRole("alert")).toContainText("restricted");
-  await button(page, "Hide").click();
+  await expect(page.locator(".reveal")).toContainText("you may not reveal them");
+  await expect(button(page, "Reveal")).toHaveCount(0);
   await expect(rows(page)).toHaveText([/CHARGED/, /PLACED/]);
 });

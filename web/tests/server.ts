@@ -60,12 +60,12 @@ export default async function start() {
 
 /** Serves an application of another origin that loads the element under a strict policy, and returns that origin. */
 async function otherApplication(): Promise<string> {
-  const host = createServer((_, response) => {
+  const host = createServer((request, response) => {
     const { origin } = new URL(process.env.TEST_LINK ?? "");
     response.setHeader("Content-Type", "text/html");
     response.setHeader("Content-Security-Policy", `default-src 'none'; script-src ${origin}; connect-src ${origin}`);
-    response.end(`<!doctype html><script src="${origin}/assets/audit-count.js"></script>
-      <audit-count scope="outcome=failure&amp;metadata.partner=p-1">Failures</audit-count>`);
+    response.end(`<!doctype html><script ${request.url === "/module" ? "type=module" : ""} src="${origin}/assets/audit-count.js"></script>
+      <audit-count scope="outcome=failure&amp;metadata.partner_id=p-1">Failures</audit-count>`);
   });
   await once(host.listen(0, "127.0.0.1").unref(), "listening");
   return `http://127.0.0.1:${(host.address() as AddressInfo).port}`;

@@ -7,7 +7,7 @@ import { serverURL, Tenant } from "./tenant";
 test("the link that serve prints signs in, and leaves no key in the address", async ({ page }) => {
   await page.goto(process.env.TEST_LINK ?? "");
   await expect(region(page, "Events").getByRole("link")).toHaveText("0");
-  await expect(page).toHaveURL(`${serverURL()}/#/?from=-7d`);
+  await expect(page).toHaveURL(`${serverURL()}/?tenant=default#/?from=-7d`);
   await page.goBack();
   await expect(page).toHaveURL("about:blank");
 });
@@ -23,7 +23,7 @@ test("the link that import prints opens the range that it loaded", async ({ page
 });
 
 test("a shared address asks for a key, refuses a wrong one, and signs out in every tab", async ({ page, context }) => {
-  const address = `${serverURL()}/#/events?${range}&entity_id=O-0`;
+  const address = `${serverURL()}/?tenant=shop#/events?${range}&entity_id=O-0`;
   await page.goto(address);
   await page.getByLabel("API key").fill("not-a-key");
   await page.keyboard.press("Enter");
@@ -40,10 +40,27 @@ test("a shared address asks for a key, refuses a wrong one, and signs out in eve
   expect(await page.evaluate(() => sessionStorage.length + localStorage.length)).toBe(0);
 });
 
-test("a pinned key is refused outside its pin, and has its figures inside", async ({ page }) => {
-  await page.goto(Tenant.shop().narrowed("read", "metadata.partner=p-1").link(`/?${range}`));
-  await expect(page.getByRole("alert")).toContainText("outside_pin");
-  await page.goto(`${page.url()}&metadata.partner=p-1`);
-  const inside = shop.filter((event) => event.metadata?.partner === "p-1");
+test("a pinned key opens inside its pin, keeps it, and is offered only what it may see", async ({ page }) => {
+  await page.goto(Tenant.shop().narrowed("read", "metadata.partner_id=p-1").link(`/?${range}`));
+  const inside = shop.filter((event) => event.metadata?.partner_id === "p-1");
   await expect(region(page, "Events").getByRole("link")).toHaveText(String(inside.length));
+  await expect(page.locator(".chip")).toHaveText("pinned metadata.partner_id p-1");
+  await expect(page).toHaveURL(/&metadata.partner_id=p-1$/);
+  await expect(page.getByLabel("Screens").getByRole("link")).toHaveText([
+    "Overview",
+    "Events",
+    "Entities",
+    "Breakdown",
+  ]);
+  await expect(page.getByLabel("Loading")).toHaveCount(0);
+  await expect(page.getByRole("alert")).toHaveCount(0);
+
+  await page.keyboard.type("/O-2");
+  await expect(page.getByRole("dialog")).toContainText("Nothing inside your pin has exactly this id");
+  await page.keyboard.type("1\n");
+  await expect(page).toHaveTitle(/^O-21/);
+  await expectWholeList(page, 3);
+  await page.getByRole("link", { name: "order-21" }).first().click();
+  await expect(page).toHaveURL(/#\/events\?correlation_id=order-21&metadata.partner_id=p-1$/);
+  await expectWholeList(page, 3);
 });

@@ -17,7 +17,7 @@ function order(n: number): NewEvent[] {
     parent_flow: { type: "ORDER", correlation_id: `order-${n}` },
     entity: { type: "Order", id: `O-${n}` },
     actor: { id: `user-${n % 7}`, name: `Name ${n % 7}`, context: { session_id: `session-${n}` } },
-    metadata: { partner: `p-${n % 4}` },
+    metadata: { partner_id: `p-${n % 4}` },
     ...more,
   });
   const shipment = { type: "SHIPMENT", correlation_id: `shipment-${n}` };

@@ -45,7 +45,7 @@ export class Tenant {
 
   /** The address of a screen, signed in. */
   link(screen: string) {
-    return `${serverURL()}/#${screen}${screen.includes("?") ? "&" : "?"}key=${this.key}`;
+    return `${serverURL()}/?tenant=${this.name}#${screen}${screen.includes("?") ? "&" : "?"}key=${this.key}`;
   }
 }
 

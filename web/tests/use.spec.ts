@@ -14,7 +14,7 @@ test("loading, empty and error states", async ({ page }) => {
   await page.getByRole("link", { name: "Search all time" }).click();
   await expectWholeList(page, 1);
 
-  await page.goto(`${serverURL()}/#/events?outcom=failure`);
+  await page.goto(Tenant.shop().link("/events?outcom=failure"));
   await expect(page.getByRole("alert")).toContainText(/outcom.*invalid_parameter/);
   await page.getByRole("link", { name: "Remove outcom failure" }).click();
   await expect(extent(page)).toContainText("Showing 200 of");

@@ -2,7 +2,7 @@
 import { type Batch, Client, type ClientOptions, type paths, RequestError } from "auditapi";
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import { change } from "../state/route";
-import { currentKey, signOut } from "../state/session";
+import { currentKey, serverURL, signOut } from "../state/session";
 import { interactive } from "./interactive";
 import type { AuditEvent, Items, List, Page } from "./types";
 
@@ -22,11 +22,12 @@ export async function withClient<T>(
   signal: AbortSignal,
   use: (client: Client) => Promise<T>,
 ): Promise<T> {
+  const key = currentKey();
   try {
-    // Relative, so that the page works behind a proxy that serves it under a prefix.
-    return await use(new Client(new URL(".", location.href), currentKey() ?? "", options));
+    return await use(new Client(serverURL(), key ?? "", options));
   } catch (error) {
-    if (error instanceof RequestError && error.code === "unauthorized" && !signal.aborted) signOut(error.message);
+    const refused = error instanceof RequestError && error.code === "unauthorized";
+    if (refused && !signal.aborted && key === currentKey()) signOut(error.message);
     throw error;
   }
 }

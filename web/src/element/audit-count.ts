@@ -1,12 +1,11 @@
 // <audit-count> shows one exact count on another application's page. docs/web.md describes its attributes.
+
 import { Client, type Receipt, RequestError } from "auditapi";
 import { interactive } from "../api/interactive";
 import type { List } from "../api/types";
+import { server } from "./server";
 
 const lists: List[] = ["events", "entities", "flows"];
-
-// The token goes only to the server that this script came from.
-const server = new URL("..", (document.currentScript as HTMLScriptElement).src);
 
 // An adopted sheet, unlike a style element, needs nothing from the host page's Content-Security-Policy.
 const sheet = new CSSStyleSheet();
@@ -54,7 +53,8 @@ class AuditCount extends HTMLElement {
 
     await Promise.resolve(); // Attributes that are set together make one request.
     const token = this.getAttribute("token");
-    if (signal.aborted || !this.isConnected || !token) return;
+    if (signal.aborted || !this.isConnected) return;
+    if (token === null) return this.#show("–", "Waiting for a token.");
     try {
       const { count: total, as_of, purged } = await this.#count(token, signal);
       if (signal.aborted) return;
@@ -69,6 +69,7 @@ class AuditCount extends HTMLElement {
   }
 
   async #count(token: string, signal: AbortSignal): Promise<Receipt> {
+    if (!token) throw new RequestError("unauthorized", "the token is empty");
     const list = lists.find((name) => name === (this.getAttribute("list") ?? "events"));
     if (!list) throw new RequestError("invalid_parameter", `list must be one of ${lists.join(", ")}`);
     const scope = new URLSearchParams(this.getAttribute("scope") ?? "");

@@ -1,41 +1,56 @@
 import { useMemo, useState } from "preact/hooks";
 import { counted } from "../ui/format";
-import { compare, leaves } from "./leaves";
+import { Text } from "../ui/Text";
+import { useFirst } from "../ui/useFirst";
+import { compare, type Difference, isChange, leaves, valueAt } from "./leaves";
 
 /** What an event changed in its entity, path by path. It shows nothing for an event with neither value. */
 export function Diff({ source }: { source: string }) {
   const [all, setAll] = useState(false);
-  const rows = useMemo(
-    () => compare(leaves(source, ["entity", "before_value"]), leaves(source, ["entity", "after_value"])),
-    [source],
-  );
-  const changed = rows.filter((row) => row.before !== row.after);
+  const [rows, changed] = useMemo(() => {
+    const side = (name: string) => leaves(valueAt(source, ["entity", name]));
+    const rows = compare(side("before_value"), side("after_value"));
+    return [rows, rows.filter(isChange)];
+  }, [source]);
+  const [shown, more] = useFirst(all ? rows : changed, 50);
   const same = rows.length - changed.length;
   if (rows.length === 0) return null;
 
   return (
     <div class="diff">
       <dl aria-label="Before and after">
-        {(all ? rows : changed).map(({ id, path, before, after }) => (
-          <div key={id}>
-            <dt>{path || "value"}</dt>
-            <dd>
-              {before === after ? (
-                before
-              ) : (
-                <>
-                  {before !== undefined && <del>{before}</del>} {after !== undefined && <ins>{after}</ins>}
-                </>
-              )}
-            </dd>
+        {shown.map((row) => (
+          <div key={row.id}>
+            <dt>
+              <Text>{row.path.trimStart() || "value"}</Text>
+            </dt>
+            <dd>{isChange(row) ? <Change {...row} /> : <Text>{row.after}</Text>}</dd>
           </div>
         ))}
       </dl>
+      {more}
       {same > 0 && (
         <button type="button" class="link" onClick={() => setAll(!all)}>
           {all ? "Hide" : "Show"} {counted(same, ["unchanged value", "unchanged values"])}
         </button>
       )}
     </div>
+  );
+}
+
+function Change({ before, after }: Difference) {
+  return (
+    <>
+      {before && (
+        <del>
+          <Text>{before}</Text>
+        </del>
+      )}{" "}
+      {after && (
+        <ins>
+          <Text>{after}</Text>
+        </ins>
+      )}
+    </>
   );
 }

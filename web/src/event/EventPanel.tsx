@@ -1,27 +1,31 @@
-import { useMemo } from "preact/hooks";
 import { getEvent } from "../api/client";
 import type { AuditEvent } from "../api/types";
-import { filterAt } from "../scope/filters";
-import { change, go, here, href } from "../state/route";
+import { seesSystemLog } from "../state/access";
+import { change, go, here } from "../state/route";
 import { useSnapshot } from "../state/snapshot";
 import { useKeys } from "../state/useListener";
 import { useLoad } from "../state/useLoad";
 import { CloseButton } from "../ui/Dialog";
+import { Fold } from "../ui/Fold";
+import { focus } from "../ui/forms";
 import { Loaded } from "../ui/states";
+import { Text } from "../ui/Text";
 import { Status, Time } from "../ui/values";
 import { Diff } from "./Diff";
 import { Erased } from "./Erased";
 import { Activity } from "./EventTable";
-import { type Leaf, leaves } from "./leaves";
+import { Field, Fields } from "./Fields";
+import { Readers } from "./Readers";
 import { Reveal, useReveal } from "./Reveal";
 import { subjectLinks } from "./subjects";
 
-/** One event in full, beside the screen that it was opened from. */
+/** One event in full, beside the screen that it was opened from. It takes the focus, so that Tab goes on inside it. */
 export function EventPanel({ id }: { id: string }) {
   const { scope } = useSnapshot();
   const reveal = useReveal(["restricted"]);
   const query = change(null, { log: scope.get("log"), fields: reveal.fields });
   const event = useLoad(`${id}?${query}`, (signal) => getEvent(id, query, signal));
+  reveal.hideOn(event.error);
 
   function close() {
     document.querySelector<HTMLElement>(".row.selected a.open")?.focus();
@@ -30,7 +34,7 @@ export function EventPanel({ id }: { id: string }) {
   useKeys({ Escape: close });
 
   return (
-    <aside class="event" aria-label="Event">
+    <aside ref={focus} class="event" aria-label="Event" tabIndex={-1}>
       <header>
         <h2>{event.value ? <Activity event={event.value} /> : "Event"}</h2>
         <CloseButton onClick={close} />
@@ -44,11 +48,8 @@ export function EventPanel({ id }: { id: string }) {
 }
 
 function Details({ event }: { event: AuditEvent }) {
-  const links = subjectLinks(useSnapshot().scope);
-  const fields = useMemo(
-    () => leaves(event.source).filter(({ path }) => !/^(entity\.(before|after)_value|erased)/.test(path)),
-    [event],
-  );
+  const { scope } = useSnapshot();
+  const links = subjectLinks(scope);
   const related = {
     "Entity history": event.entity?.id && links.entity(event.entity),
     Flow: event.parent_flow?.correlation_id && links.flow(event.parent_flow.correlation_id),
@@ -73,43 +74,24 @@ function Details({ event }: { event: AuditEvent }) {
         )}
       </nav>
       <Diff source={event.source} />
-      <dl class="fields">
-        {fields.map((leaf) => (
-          <Field key={leaf.offset} leaf={leaf} />
-        ))}
+      <div>
+        <Fields source={event.source} />
         {event.erased?.map((path) => (
-          <div key={path}>
-            <dt>{path}</dt>
-            <dd>
-              <Erased event={event} fields={[path]} />
-            </dd>
-          </div>
+          <Field key={path} path={path}>
+            <Erased event={event} fields={[path]} />
+          </Field>
         ))}
-      </dl>
-      <details>
-        <summary>JSON</summary>
-        <pre>{event.source}</pre>
-      </details>
+      </div>
+      {seesSystemLog() && scope.get("log") !== "system" && (
+        <Fold summary="Who has read its restricted values">
+          <Readers id={event.id} />
+        </Fold>
+      )}
+      <Fold summary="JSON">
+        <pre>
+          <Text lines>{event.source}</Text>
+        </pre>
+      </Fold>
     </>
-  );
-}
-
-/** A value that has a filter is a link to the events in scope that share it. */
-function Field({ leaf: { path, text, token } }: { leaf: Leaf }) {
-  const { scope } = useSnapshot();
-  const filter = filterAt(path);
-  return (
-    <div>
-      <dt>{path}</dt>
-      <dd>
-        {filter && text ? (
-          <a href={href("/events", scope, { [filter]: text })} title="Events in scope with this value">
-            {text}
-          </a>
-        ) : (
-          text || token
-        )}
-      </dd>
-    </div>
   );
 }

@@ -1,6 +1,7 @@
 import type { StoredEvent } from "../api/types";
 import { currentRoute } from "../state/route";
 import { type Column, Table } from "../ui/Table";
+import { Text } from "../ui/Text";
 import { Status, Time } from "../ui/values";
 import { ActorLink, EntityLink, EventLink, FlowLink } from "./links";
 
@@ -23,8 +24,7 @@ export const eventColumns = {
 export function Activity({ event }: { event: StoredEvent }) {
   return (
     <>
-      <bdi class="activity">{event.activity_type}</bdi>{" "}
-      {event.error_code && <bdi class="error-code">{event.error_code}</bdi>}
+      <Text class="activity">{event.activity_type}</Text> <Text class="error-code">{event.error_code}</Text>
     </>
   );
 }

@@ -1,20 +1,36 @@
 import { useState } from "preact/hooks";
+import { can } from "../state/access";
 
 /**
  * Whether restricted values are shown. It starts off, and is in neither the address nor storage, so that no link
  * or reload reveals them in the user's name.
  */
 export function useReveal(restricted: string[]) {
-  const [on, setOn] = useState(false);
-  return { on, fields: on ? ["standard", ...restricted].join(",") : null, toggle: () => setOn(!on) };
+  const [{ on, error }, set] = useState<{ on: boolean; error?: Error }>({ on: false });
+  return {
+    on,
+    error,
+    fields: on ? ["standard", ...restricted].join(",") : null,
+    toggle: () => set({ on: !on }),
+    /** Takes the error of a read. If that was to reveal the values, they are hidden again, so that the rest stays. */
+    hideOn(error?: Error) {
+      if (on && error) set({ on: false, error });
+    },
+  };
 }
 
 export function Reveal({ reveal, what }: { reveal: ReturnType<typeof useReveal>; what: string }) {
+  if (!can("restricted")) return <p class="reveal">{what} are restricted, and you may not reveal them.</p>;
   return (
     <div class={`reveal ${reveal.on ? "on" : ""}`}>
       <span>
         {what} are restricted. {reveal.on ? "Each read of them is" : "If you reveal them, the read is"} recorded in the
-        system log.
+        system log.{" "}
+        {reveal.error && (
+          <span class="failure" role="alert">
+            Not revealed: {reveal.error.message}.
+          </span>
+        )}
       </span>
       <button type="button" onClick={reveal.toggle}>
         {reveal.on ? "Hide" : "Reveal"}

@@ -1,39 +1,57 @@
 // JSON.parse rounds big numbers and drops repeated keys, and an auditor must see what was sent. So values are
-// shown and compared as the tokens of the event's own text.
-import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
+// read from the event's own text.
+import { findNodeAtLocation, type Node, type ParseError, parseTree } from "jsonc-parser";
 
-/** A scalar, or an empty object or array. */
-export interface Leaf {
-  /** Such as `lines[0].price`. Empty if the leaf is the whole value. */
+/** A part of a JSON text. */
+export interface Value {
+  /** Such as `lines[0].price`, where ` › ` leads into a string that holds JSON. Empty for the whole value. */
   path: string;
-  offset: number;
-  token: string;
-  /** What a string token spells. */
-  text?: string;
+  node: Node;
+  source: string;
 }
 
-/** Lists the leaves of the value at `location` in a JSON text, in order. An absent value has none. */
-export function leaves(source: string, location: string[] = []): Leaf[] {
+/** The value at `location` in a JSON text, if there is one. */
+export function valueAt(source: string, location: string[] = []): Value | undefined {
   const tree = parseTree(source);
-  const root = tree && findNodeAtLocation(tree, location);
-  return root ? descend(root, "") : [];
+  const node = tree && findNodeAtLocation(tree, location);
+  return node && { path: "", node, source };
+}
 
-  function descend(node: Node, path: string): Leaf[] {
-    if (!node.children?.length) {
-      const token = source.slice(node.offset, node.offset + node.length);
-      return [{ path, offset: node.offset, token, text: node.type === "string" ? node.value : undefined }];
-    }
-    return node.children.flatMap((child, index) => {
-      const [key, value] = child.type === "property" ? (child.children ?? []) : [];
-      return key && value ? descend(value, member(path, key.value)) : descend(child, `${path}[${index}]`);
-    });
+/** The members or elements of a value, or of the JSON that it holds as a string. A leaf has none. */
+export function partsOf({ path, node, source }: Value): Value[] {
+  if (node.type === "string" && /^\s*[[{]/.test(node.value)) {
+    const errors: ParseError[] = [];
+    const held = parseTree(node.value, errors, { disallowComments: true });
+    return held && errors.length === 0 ? partsOf({ path: `${path} › `, node: held, source: node.value }) : [];
   }
+  return (node.children ?? []).map((child, index) => {
+    const [key, value] = child.type === "property" ? (child.children ?? []) : [];
+    return key && value
+      ? { path: member(path, key.value), node: value, source }
+      : { path: `${path}[${index}]`, node: child, source };
+  });
 }
 
 /** Quotes a key that could be mistaken for a longer path. */
 function member(path: string, key: string): string {
   if (!/^[\p{L}\p{N}_-]+$/u.test(key)) return `${path}[${JSON.stringify(key)}]`;
-  return path ? `${path}.${key}` : key;
+  return path && !path.endsWith(" ") ? `${path}.${key}` : path + key;
+}
+
+/** Lists the scalars and the empty objects and arrays in a value, in order. */
+export function leaves(value?: Value): Value[] {
+  if (!value) return [];
+  const parts = partsOf(value);
+  return parts.length ? parts.flatMap(leaves) : [value];
+}
+
+/** What a string spells. */
+export const textOf = ({ node }: Value): string | undefined => (node.type === "string" ? node.value : undefined);
+
+/** A leaf as JSON: a number with the digits that were sent, and a string with no needless escapes. */
+export function spell({ node, source }: Value): string {
+  if (node.children) return node.type === "array" ? "[]" : "{}";
+  return node.type === "string" ? JSON.stringify(node.value) : source.slice(node.offset, node.offset + node.length);
 }
 
 export interface Difference {
@@ -44,15 +62,28 @@ export interface Difference {
 }
 
 /** Pairs two values' leaves by path. The repeats of a key pair up in order. */
-export function compare(before: Leaf[], after: Leaf[]): Difference[] {
+export function compare(before: Value[], after: Value[]): Difference[] {
   const rows = new Map<string, Difference>();
   for (const [side, list] of [["before", before] as const, ["after", after] as const]) {
     const seen = new Map<string, number>();
-    for (const { path, token } of list) {
+    for (const leaf of list) {
+      const { path } = leaf;
       seen.set(path, (seen.get(path) ?? 0) + 1);
       const id = `${seen.get(path)} ${path}`;
-      rows.set(id, { ...rows.get(id), id, path, [side]: token });
+      rows.set(id, { ...rows.get(id), id, path, [side]: spell(leaf) });
     }
   }
   return [...rows.values()];
+}
+
+export const isChange = ({ before, after }: Difference) => before !== after && exactly(before) !== exactly(after);
+
+/** Spells equal numbers alike, such as 1.50 and 15e-1, without rounding either. */
+function exactly(json = ""): string {
+  const [, sign, whole, fraction = "", exponent = "0"] = /^(-?)(\d+)(?:\.(\d+))?(?:e([+-]?\d+))?$/i.exec(json) ?? [];
+  if (!whole) return json;
+  const digits = (whole + fraction).replace(/^0+/, "");
+  const significant = digits.slice(0, [...digits].findLastIndex((digit) => digit !== "0") + 1);
+  const power = BigInt(exponent) + BigInt(digits.length - significant.length - fraction.length);
+  return significant ? `${sign}${significant}e${power}` : "0";
 }

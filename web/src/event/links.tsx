@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import type { StoredEvent } from "../api/types";
-import { currentRoute, here } from "../state/route";
+import { here } from "../state/route";
 import { useSnapshot } from "../state/snapshot";
+import { Text } from "../ui/Text";
 import { subjectLinks } from "./subjects";
 
 const useSubjects = () => subjectLinks(useSnapshot().scope);
@@ -17,18 +18,17 @@ export function EventLink({ id, children }: { id: string; children: ComponentChi
 
 export function EntityLink({ entity, opens }: { entity: StoredEvent["entity"]; opens?: boolean }) {
   const links = useSubjects();
-  if (!entity?.id) return <span class="muted">{entity?.type}</span>;
+  if (!entity?.id) return <Text class="muted">{entity?.type}</Text>;
   return (
     <a class={opens ? "open" : "plain"} href={links.entity(entity)}>
-      {!opens && <span class="muted">{entity.type} </span>}
-      <bdi>{entity.id}</bdi>
+      {!opens && <Text class="muted">{entity.type}</Text>} <Text>{entity.id}</Text>
     </a>
   );
 }
 
 export function FlowLink({ id, opens }: { id?: string; opens?: boolean }) {
   const links = useSubjects();
-  return id ? <Link href={links.flow(id, currentRoute().query.getAll("final_step"))} text={id} opens={opens} /> : null;
+  return id ? <Link href={links.flow(id)} text={id} opens={opens} /> : null;
 }
 
 export function ActorLink({ id }: { id?: string }) {
@@ -39,7 +39,7 @@ export function ActorLink({ id }: { id?: string }) {
 function Link({ href, text, opens }: { href: string; text: string; opens?: boolean }) {
   return (
     <a class={opens ? "open" : "plain"} href={href}>
-      <bdi>{text}</bdi>
+      <Text>{text}</Text>
     </a>
   );
 }

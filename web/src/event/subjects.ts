@@ -1,3 +1,4 @@
+import { seesWholeFlows } from "../state/access";
 import { type Changes, href } from "../state/route";
 
 /** The addresses of the screens about one thing. They cover all time, and keep only a scope's zone and log. */
@@ -6,8 +7,8 @@ export function subjectLinks(scope: URLSearchParams) {
     href(path, null, { ...subject, timezone: scope.get("timezone"), log: scope.get("log") });
   return {
     entity: ({ type, id }: { type?: string; id?: string }) =>
-      link("/entity", { entity_type: type || null, entity_id: id }),
-    flow: (id: string, finalSteps?: string[]) => link("/flow", { correlation_id: id, final_step: finalSteps }),
+      link("/entity", type ? { entity_type: type, entity_id: id } : { entity_id: id, untyped: "true" }),
+    flow: (id: string) => link(seesWholeFlows() ? "/flow" : "/events", { correlation_id: id }),
     actor: (id: string) => link("/actor", { actor_id: id }),
   };
 }

@@ -1,8 +1,9 @@
 import { useEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
-import { inZone, minute } from "../scope/calendar";
+import { minute } from "../scope/calendar";
 import { outcomes } from "../ui/values";
 import type { Series, Slot, Span } from "./series";
+import { ticks } from "./ticks";
 
 interface Props {
   series: Series;
@@ -15,17 +16,8 @@ interface Props {
 }
 
 const leastDrag = 5;
+const labelWidth = 90;
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 2 });
-
-// uPlot's table of time labels: the step, its label, and what is added at a new year, month, day and so on.
-const _ = null;
-const timeLabels = [
-  [365 * 24 * 60 * minute, "{YYYY}", _, _, _, _, _, _, 1],
-  [28 * 24 * 60 * minute, "{MMM} {YYYY}", _, _, _, _, _, _, 1],
-  [24 * 60 * minute, "{MMM} {D}", "{MMM} {D}, {YYYY}", _, _, _, _, _, 0],
-  [minute, "{HH}:{mm}", _, _, "{MMM} {D} {HH}:{mm}", _, _, _, 0],
-  [1, "{HH}:{mm}:{ss}", _, _, _, _, _, _, 1],
-];
 
 /** Bars of events, stacked by outcome. */
 export function Chart(props: Props) {
@@ -61,25 +53,33 @@ function mount(element: HTMLElement, { slots, start, end }: Series, props: () =>
     return left < 0 ? undefined : slots.find((slot) => slot.start <= time && time < slot.end);
   };
 
+  const timeTicks = () => ticks({ start, end }, Math.max(4, element.clientWidth / labelWidth - 1), props().zone);
+
   const plot: uPlot = new uPlot(
     {
       width: element.clientWidth,
       height: element.clientHeight,
-      padding: [12, 24, 0, 0],
+      padding: [12, 36, 0, 0],
       ms: 1,
-      tzDate: (time) => inZone(time, props().zone),
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: leastDrag } },
       scales: { x: { range: [start, end] }, y: { range: [0, Math.max(1, ...slots.map((slot) => slot.count))] } },
       series: [{}, { paths: () => null, points: { show: false } }],
       axes: [
-        { ...axis, size: 26, space: 100, grid: { show: false }, values: timeLabels },
+        {
+          ...axis,
+          size: 26,
+          grid: { show: false },
+          space: 1,
+          splits: () => timeTicks().map((tick) => tick.time),
+          values: () => timeTicks().map((tick) => tick.label),
+        },
         {
           ...axis,
           size: 48,
           incrs: Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat(),
           grid: { stroke: () => colour("line"), width: 1 },
-          values: (_, ticks) => ticks.map((tick) => compact.format(tick)),
+          values: (_, counts) => counts.map((n) => compact.format(n)),
         },
       ],
       hooks: {

@@ -1,5 +1,7 @@
 import { get } from "../api/client";
 import type { List } from "../api/types";
+import { admitsFailures } from "../scope/filters";
+import { seesWholeEntities, seesWholeFlows } from "../state/access";
 import { change, href } from "../state/route";
 import { useSnapshot } from "../state/snapshot";
 import { useLoad } from "../state/useLoad";
@@ -11,6 +13,7 @@ interface Definition {
   list: List;
   /** Set for a count of failures. It holds the parameters that narrow the list to them. */
   failures?: Record<string, string>;
+  offered?(): boolean;
 }
 
 const definitions: Definition[] = [
@@ -18,17 +21,18 @@ const definitions: Definition[] = [
   { label: "Failed events", list: "events", failures: { outcome: "failure" } },
   { label: "Entities", list: "entities" },
   { label: "Entities that failed", list: "entities", failures: { outcome: "failure" } },
-  { label: "Never recovered", list: "entities", failures: { unrecovered: "true" } },
-  { label: "Flows", list: "flows" },
+  { label: "Never recovered", list: "entities", failures: { unrecovered: "true" }, offered: seesWholeEntities },
+  { label: "Flows", list: "flows", offered: seesWholeFlows },
 ];
 
 export function Tiles() {
-  const asked = useSnapshot().scope.getAll("outcome");
-  // Asking for failures would widen a scope that leaves them out.
-  const hasFailures = asked.length === 0 || asked.includes("failure");
+  const { scope } = useSnapshot();
+  const offered = definitions.filter((tile) => tile.offered?.() !== false && (!tile.failures || admitsFailures(scope)));
   return (
     <div class="tiles">
-      {definitions.map((tile) => (hasFailures || !tile.failures) && <Tile key={tile.label} {...tile} />)}
+      {offered.map((tile) => (
+        <Tile key={tile.label} {...tile} />
+      ))}
     </div>
   );
 }

@@ -1,15 +1,28 @@
 // What the tables of groups share: the read, and the columns whose numbers open a group's events.
+
 import type { Bucket, Outcome } from "../api/types";
 import { groupsExactly } from "../scope/filters";
 import { useSnapshot } from "../state/snapshot";
-import { useRead } from "../state/useRead";
+import { useLoad } from "../state/useLoad";
 import type { Column } from "../ui/Table";
+import { Text } from "../ui/Text";
 import { Count } from "../ui/values";
+import { loadRanking, type Rank, type Ranking } from "./ranking";
 
-/** The most that the API gives. */
-export const mostGroups = 1000;
+export function useRanking(field: string, rank: Rank) {
+  const { scope } = useSnapshot();
+  return useLoad<Ranking>(`${field} ${rank} ${scope}`, (signal) => loadRanking(scope, field, rank, signal));
+}
 
-export const useGroups = (field: string) => useRead("/v1/stats/events", { group_by: field, top: mostGroups });
+/** Says which values a ranking covers, if not all. */
+export function RankingExtent({ ranking }: { ranking?: Ranking }) {
+  if (!ranking?.extent) return null;
+  return (
+    <p class={ranking.inexact ? "caution" : "muted"}>
+      {ranking.extent}.{ranking.inexact && " Another may fail at a higher rate: narrow the scope."}
+    </p>
+  );
+}
 
 export const groupKey = ({ group, rest }: Bucket) => `${rest} ${group}`;
 
@@ -25,10 +38,10 @@ export function useGroupColumns(field: string) {
       cell: (bucket) =>
         bucket.group ? (
           <a class="open plain activity" href={events(bucket)}>
-            {bucket.group}
+            <Text>{bucket.group}</Text>
           </a>
         ) : (
-          <span class="muted">{bucket.rest ? "All other values" : "No value"}</span>
+          <span class="muted">{bucket.rest ? "All other events" : "No value"}</span>
         ),
     }),
     outcome: (title: string, outcome: Outcome): Column<Bucket> => ({

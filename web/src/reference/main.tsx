@@ -8,6 +8,10 @@ import { Prose } from "./parts";
 import { OperationSection, RouteName, SchemaSection } from "./sections";
 import { loadSpec, operationsOf, type Spec } from "./spec";
 
+const firstCall = `export AUDITAPI_URL=${new URL(".", location.href).href.slice(0, -1)}
+export AUDITAPI_KEY=$(auditapi keys create --tenant acme --can read,write)
+curl "$AUDITAPI_URL/v1/events?limit=3" -H "Authorization: Bearer $AUDITAPI_KEY"`;
+
 function Page() {
   const { value, error } = useLoad("spec", loadSpec);
   return (
@@ -50,7 +54,9 @@ function Reference({ spec }: { spec: Spec }) {
       <main>
         <h1>API reference</h1>
         <Prose text={spec.info.description} />
-        <Prose text="Send a key in the header `Authorization: Bearer KEY`." />
+        <h2>Getting a key</h2>
+        <Prose text="On the server's machine, `auditapi keys create` prints a key, and makes its tenant if that is new. A key with `admin` can make more with `POST /v1/keys`. Send it in the header `Authorization: Bearer KEY`." />
+        <pre>{firstCall}</pre>
         <h2>Operations</h2>
         {routes.map((route) => (
           <OperationSection key={route.operationId} spec={spec} route={route} />

@@ -1,6 +1,8 @@
 import { Entries, Prose, Type } from "./parts";
 import { type Route, resolve, type Schema, type Spec } from "./spec";
 
+const places = { path: "In the path", query: "In the query string", header: "Headers" };
+
 export function RouteName({ route }: { route: Route }) {
   return (
     <>
@@ -27,7 +29,9 @@ export function OperationSection({ spec, route }: { spec: Spec; route: Route }) 
       </p>
       <Prose text={route.description} />
       <pre>{route["x-codeSamples"][0]?.source}</pre>
-      <Entries title="Parameters" entries={parameters} />
+      {Object.entries(places).map(([place, title]) => (
+        <Entries key={place} title={title} entries={parameters.filter((parameter) => parameter.in === place)} />
+      ))}
       <Entries
         title="Body"
         entries={bodies.map(([name, { schema }]) => ({ name, schema, description: schema.description }))}

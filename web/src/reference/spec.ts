@@ -53,8 +53,12 @@ export interface Spec {
   components: { schemas: Record<string, Schema> } & Record<string, Record<string, unknown>>;
 }
 
+const patienceMilliseconds = 30_000;
+
 export async function loadSpec(signal: AbortSignal): Promise<Spec> {
-  const response = await fetch("openapi.yaml", { signal });
+  const response = await fetch("openapi.yaml", {
+    signal: AbortSignal.any([signal, AbortSignal.timeout(patienceMilliseconds)]),
+  });
   if (!response.ok) throw new Error(`openapi.yaml: the server answered ${response.status}`);
   return parse(await response.text());
 }

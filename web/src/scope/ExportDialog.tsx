@@ -1,8 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
 import { type Extract, type Extracted, extract } from "../api/extract";
-import type { List } from "../api/types";
-import { ownOf, type Screen } from "../screens/screen";
-import { change, currentRoute } from "../state/route";
+import { can } from "../state/access";
+import type { Exportable, ShownList } from "../state/exportable";
+import { change } from "../state/route";
+import { retained } from "../state/snapshot";
 import { useLoad } from "../state/useLoad";
 import { Dialog } from "../ui/Dialog";
 import { count, counted, nouns } from "../ui/format";
@@ -10,52 +11,55 @@ import { fieldText, submitted } from "../ui/forms";
 import { Failure } from "../ui/states";
 
 const formats = { csv: "CSV, for a spreadsheet", ndjson: "NDJSON, exact", parquet: "Parquet, exact" };
-const lists: Record<string, List> = { "/entities": "entities", "/flows": "flows" };
 
-/** Exports all of a screen's snapshot: its entities or flows if it lists those, and otherwise its events. */
-export function ExportDialog(props: { screen: Screen; scope: URLSearchParams; onClose(): void }) {
+/** Exports all that a screen shows. Once started, it goes on whatever the screen does. */
+export function ExportDialog({ shown, onClose }: { shown?: Exportable; onClose(): void }) {
   const [chosen, choose] = useState<Extract>();
-  const resource = lists[props.screen.path] ?? "events";
+  const list = shown && "resource" in shown ? shown : undefined;
+  const resource = (chosen ?? list)?.resource;
+  return (
+    <Dialog title={resource ? `Export all ${resource} in scope` : "Export"} holdsWork={!!chosen} onClose={onClose}>
+      {chosen ? <Making what={chosen} /> : list && <ExportForm {...list} onStart={choose} />}
+      <p class="note">
+        {shown && "obstacle" in shown && !chosen ? (
+          shown.obstacle
+        ) : (
+          <>
+            Keep the manifest beside the file, and <code>auditapi verify FILE</code> proves it whole.
+          </>
+        )}
+      </p>
+    </Dialog>
+  );
+}
 
-  function start(form: FormData) {
-    const own = ownOf(props.screen, currentRoute().query);
-    const query = change(props.scope, resource === "events" ? { sort: own.sort } : own);
-    choose({
+function ExportForm({ resource, query, purged, onStart }: ShownList & { onStart(what: Extract): void }) {
+  const start = (form: FormData) =>
+    onStart({
       resource,
-      scope: Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)])),
+      scope: change(query, purged ? retained : {}),
       fields: resource !== "events" ? ["all"] : form.has("restricted") ? ["standard", "restricted"] : undefined,
       format: fieldText(form, "format"),
     });
-  }
-
   return (
-    <Dialog title={`Export all ${resource} in scope`} onClose={props.onClose}>
-      {chosen ? (
-        <Making what={chosen} />
-      ) : (
-        <form class="export" onSubmit={submitted(start)}>
-          <select name="format" aria-label="Format">
-            {Object.entries(formats).map(([format, text]) => (
-              <option key={format} value={format}>
-                {text}
-              </option>
-            ))}
-          </select>
-          {resource === "events" && (
-            <label class="toggle">
-              <input type="checkbox" name="restricted" />
-              With restricted values (recorded)
-            </label>
-          )}
-          <button type="submit" class="primary">
-            Start
-          </button>
-        </form>
+    <form class="export" onSubmit={submitted(start)}>
+      <select name="format" aria-label="Format">
+        {Object.entries(formats).map(([format, text]) => (
+          <option key={format} value={format}>
+            {text}
+          </option>
+        ))}
+      </select>
+      {resource === "events" && can("restricted") && (
+        <label class="toggle">
+          <input type="checkbox" name="restricted" />
+          With restricted values (recorded)
+        </label>
       )}
-      <p class="note">
-        Keep the manifest beside the file, and <code>auditapi verify FILE</code> proves it whole.
-      </p>
-    </Dialog>
+      <button type="submit" class="primary">
+        Start
+      </button>
+    </form>
   );
 }
 
@@ -78,7 +82,12 @@ function Downloads({ what, file, manifest }: { what: Extract } & Extracted) {
   const [signed] = useState(() => new Blob([`${JSON.stringify(manifest, null, 2)}\n`], { type: "application/json" }));
   return (
     <div class="export">
-      <Download name={name} content={file} label={`Save ${counted(manifest.count, nouns[what.resource])}`} primary />
+      <Download
+        name={name}
+        content={file}
+        label={`Save ${counted(manifest.count, nouns[what.resource])}${manifest.purged ? " retained" : ""}`}
+        primary
+      />
       <Download name={`${name}.manifest.json`} content={signed} label="Save the manifest" />
     </div>
   );

@@ -4,7 +4,7 @@ import { change } from "../state/route";
 import { retainedNow } from "../state/snapshot";
 import { useLoad } from "../state/useLoad";
 import { pageSize } from "../state/useWalk";
-import { matching, Picker } from "../ui/Picker";
+import { matching, Picker, withFirst } from "../ui/Picker";
 
 interface Props {
   fields: string[];
@@ -20,9 +20,13 @@ export function FieldPicker({ fields, scope, onPick }: Props) {
 
   const keys = new Set(latest.value?.items.flatMap((event) => Object.keys(event.metadata ?? {})));
   const names = [...fields, ...[...keys].sort().map((key) => `metadata.${key}`)];
-  const typed = `metadata.${text.replace(/^metadata\./, "")}`;
   const choice = (name: string) => ({ value: name, label: name });
-  return (
-    <Picker label="Field" choices={matching(names.map(choice), text, choice(typed))} onText={setText} onPick={onPick} />
-  );
+  const near = matching(names.map(choice), text);
+  const typed = choice(`metadata.${text.replace(/^metadata\./, "")}`);
+
+  // Part of a field's name is completed, but a key that is written out in full is taken as it is.
+  let choices = near;
+  if (/^metadata\../.test(text) || (keys.has(text) && !fields.includes(text))) choices = withFirst(near, typed);
+  else if (text && !keys.has(text)) choices = [...near, typed];
+  return <Picker label="Field" choices={choices} onText={setText} onPick={onPick} />;
 }

@@ -1,8 +1,10 @@
+import { useRef, useState } from "preact/hooks";
 import { go, here } from "../state/route";
-import { type Snapshot, unpinned } from "../state/snapshot";
+import { atHead, type Snapshot } from "../state/snapshot";
 import { Dialog } from "../ui/Dialog";
 import { moment } from "../ui/format";
 import { fieldText, submitted } from "../ui/forms";
+import { readBound, writeBound } from "./bounds";
 
 const presets = [
   { label: "Last 15 minutes", from: "-15m", to: null },
@@ -27,9 +29,18 @@ export function rangeLabel(asked: URLSearchParams, snapshot?: Snapshot): string 
 }
 
 export function RangeDialog({ asked, onClose }: { asked: URLSearchParams; onClose(): void }) {
+  const zone = asked.get("timezone") ?? "UTC";
+  const [fault, setFault] = useState<string>();
   function choose(from: string | null, to: string | null) {
     onClose();
-    go(here({ from, to, ...unpinned }));
+    go(here({ from, to, ...atHead }));
+  }
+  function apply(form: FormData) {
+    try {
+      choose(readBound(fieldText(form, "from"), zone), readBound(fieldText(form, "to"), zone));
+    } catch (error) {
+      setFault((error as Error).message);
+    }
   }
 
   return (
@@ -41,25 +52,54 @@ export function RangeDialog({ asked, onClose }: { asked: URLSearchParams; onClos
           </button>
         ))}
       </div>
-      <form
-        class="bounds"
-        onSubmit={submitted((form) => choose(fieldText(form, "from") || null, fieldText(form, "to") || null))}
-      >
-        <label>
-          From
-          <input name="from" defaultValue={asked.get("from") ?? ""} placeholder="the beginning" autocomplete="off" />
-        </label>
-        <label>
-          To (exclusive)
-          <input name="to" defaultValue={asked.get("to") ?? ""} placeholder="no end" autocomplete="off" />
-        </label>
+      <form class="bounds" onSubmit={submitted(apply)} noValidate>
+        <Bound name="from" label="From" absent="the beginning" initial={writeBound(asked.get("from"), zone)} />
+        <Bound name="to" label="To (exclusive)" absent="no end" initial={writeBound(asked.get("to"), zone)} />
         <button type="submit" class="primary">
           Apply
         </button>
       </form>
+      {fault && (
+        <p class="problem" role="alert">
+          {fault}
+        </p>
+      )}
       <p class="note">
-        Such as <code>-90m</code>, <code>yesterday</code>, <code>2026-03-04</code> or <code>2026-03-04T09:15:00Z</code>.
+        Such as <code>2026-03-04 09:15</code>, <code>2026-03-04</code>, <code>yesterday</code> or <code>-90m</code>.
+        Times are in {zone}.
       </p>
     </Dialog>
+  );
+}
+
+/** One end of the range: text, which the browser's own calendar can fill in. */
+function Bound({ name, label, absent, initial }: Record<"name" | "label" | "absent" | "initial", string>) {
+  const [text, setText] = useState(initial);
+  const calendar = useRef<HTMLInputElement>(null);
+  return (
+    <div class="bound">
+      <label>
+        {label}
+        <input
+          name={name}
+          value={text}
+          placeholder={absent}
+          autocomplete="off"
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+      </label>
+      <input
+        ref={calendar}
+        class="unseen"
+        type="datetime-local"
+        tabIndex={-1}
+        aria-hidden="true"
+        value={/^\d{4}-\d\d-\d\d \d\d:\d\d/.exec(text)?.[0].replace(" ", "T") ?? ""}
+        onInput={(event) => setText(event.currentTarget.value.replace("T", " "))}
+      />
+      <button type="button" aria-label={`Pick the ${name} time`} onClick={() => calendar.current?.showPicker()}>
+        Pick
+      </button>
+    </div>
   );
 }

@@ -1,7 +1,9 @@
 import { useState } from "preact/hooks";
 import type { Screen } from "../screens/screen";
+import { can, seesSystemLog } from "../state/access";
+import type { Exportable } from "../state/exportable";
 import { addValue } from "../state/route";
-import { type Snapshot, unpinned } from "../state/snapshot";
+import { atHead, type Snapshot } from "../state/snapshot";
 import { useKeys } from "../state/useListener";
 import { Chip, Chips, Select } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
@@ -17,17 +19,20 @@ interface Props {
   asked: URLSearchParams;
   /** Absent while it is being taken, or if the server refuses the scope. */
   snapshot?: Snapshot;
+  exportable?: Exportable;
   refresh(): void;
 }
 
 const localZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+const logs = { "": "Event log", system: "System log" };
 const zones = { "": "UTC", ...(localZone !== "UTC" && { [localZone]: localZone }) };
 
 /** Shows every parameter of the scope, so that nothing narrows a screen unseen. */
-export function ScopeBar({ screen, asked, snapshot, refresh }: Props) {
+export function ScopeBar({ screen, asked, snapshot, exportable, refresh }: Props) {
   const [dialog, setDialog] = useState<"range" | "filter" | "export">();
   const close = () => setDialog(undefined);
-  const shownApart = ["from", "to", "timezone", "as_of", "fingerprint", screen.subject];
+  const switchesLog = seesSystemLog() && !screen.subject;
+  const shownApart = ["from", "to", "timezone", "as_of", "fingerprint", screen.subject, switchesLog && "log"];
   const chips = [...new Set(asked.keys())].filter((name) => !shownApart.includes(name));
   const asOf = `seq ${count(Number((snapshot?.scope ?? asked).get("as_of")))}`;
 
@@ -48,15 +53,15 @@ export function ScopeBar({ screen, asked, snapshot, refresh }: Props) {
           + Filter
         </button>
       )}
-      {snapshot?.purged && <span class="caution">A purge may have removed events from this scope.</span>}
       <div class="controls">
         {asked.has("as_of") ? (
-          <Chip name="as of" value={asOf} without={unpinned} />
+          <Chip name="as of" value={asOf} without={atHead} />
         ) : (
           snapshot && <span class="muted desk">as of {asOf}</span>
         )}
+        {switchesLog && <Select name="log" label="Log" options={logs} also={atHead} />}
         <Select name="timezone" label="Time zone" options={zones} />
-        <button type="button" disabled={!snapshot} onClick={() => setDialog("export")}>
+        <button type="button" disabled={!exportable} onClick={() => setDialog("export")}>
           Export
         </button>
         <button type="button" title="Refresh (r)" onClick={refresh}>
@@ -64,14 +69,17 @@ export function ScopeBar({ screen, asked, snapshot, refresh }: Props) {
         </button>
       </div>
       {dialog === "range" && <RangeDialog asked={asked} onClose={close} />}
-      {dialog === "filter" && <FilterDialog asked={asked} onClose={close} />}
-      {dialog === "export" && snapshot && <ExportDialog screen={screen} scope={snapshot.scope} onClose={close} />}
+      {dialog === "filter" && <FilterDialog screen={screen} asked={asked} onClose={close} />}
+      {dialog === "export" && <ExportDialog shown={exportable} onClose={close} />}
     </section>
   );
 }
 
-function FilterDialog({ asked, onClose }: { asked: URLSearchParams; onClose(): void }) {
+function FilterDialog({ screen, asked, onClose }: { screen: Screen; asked: URLSearchParams; onClose(): void }) {
   const [field, setField] = useState<string>();
+  // Another value for what names the screen's subject would add someone else's events.
+  const naming = screen.subject === "entity_id" ? ["entity_id", "entity_type"] : [screen.subject];
+  const fields = filters.filter((name) => !naming.includes(name) && (name !== "session_id" || can("restricted")));
   return (
     <Dialog title={field ? `Filter on ${field}` : "Add a filter"} onClose={onClose}>
       {field ? (
@@ -84,7 +92,7 @@ function FilterDialog({ asked, onClose }: { asked: URLSearchParams; onClose(): v
           }}
         />
       ) : (
-        <FieldPicker fields={filters} scope={asked} onPick={setField} />
+        <FieldPicker fields={fields} scope={asked} onPick={setField} />
       )}
     </Dialog>
   );

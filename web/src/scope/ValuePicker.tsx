@@ -1,10 +1,11 @@
 import { useState } from "preact/hooks";
 import { get } from "../api/client";
+import { withPin } from "../state/access";
 import { change } from "../state/route";
 import { retainedNow } from "../state/snapshot";
 import { useLoad } from "../state/useLoad";
 import { count } from "../ui/format";
-import { matching, Picker } from "../ui/Picker";
+import { matching, Picker, withFirst } from "../ui/Picker";
 import { Loaded } from "../ui/states";
 import { groupsExactly, suggestible } from "./filters";
 
@@ -19,7 +20,7 @@ interface Props {
 /** Suggests a field's most common values in the rest of the scope. Any other value can be typed. */
 export function ValuePicker({ field, scope, onPick }: Props) {
   const [text, setText] = useState("");
-  const query = change(scope, { ...retainedNow, [field]: null, group_by: field, top: mostSuggestions });
+  const query = withPin(change(scope, { ...retainedNow, [field]: null, group_by: field, top: mostSuggestions }));
   const groups = useLoad(query.toString(), async (signal) =>
     suggestible(field) ? (await get("/v1/stats/events", query, signal)).buckets : [],
   );
@@ -27,7 +28,8 @@ export function ValuePicker({ field, scope, onPick }: Props) {
   const suggestions = (groups.value ?? []).flatMap(({ group, count: n }) =>
     group ? [{ value: group, label: group, note: groupsExactly(field) ? count(n) : undefined }] : [],
   );
-  const choices = matching(suggestions, text, { value: text, label: text, note: "as typed" });
+  const near = matching(suggestions, text);
+  const choices = text ? withFirst(near, { value: text, label: text, note: "as typed" }) : near;
   return (
     <>
       <Picker label="Exact value" choices={choices} onText={setText} onPick={onPick} />

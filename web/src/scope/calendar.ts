@@ -17,16 +17,20 @@ export function resolveBound(text: string | null, zone: string, now: number): st
   const unit = units[text.slice(-1)];
   if (text.startsWith("-") && unit) return instant(now - (now % second) + Number(text.slice(0, -1)) * unit);
   const [, year, month, date] = /^(\d{4})-(\d\d)-(\d\d)$/.exec(text) ?? [];
-  if (!year) return text;
+  return year ? instant(startOfDay(Number(year), Number(month) - 1, Number(date), zone)) : text;
+}
+
+/** When a day starts in a zone. Months count from 0, and a date past the month's end runs on into the next. */
+export function startOfDay(year: number, month: number, date: number, zone: string): number {
   const start = new TZDateMini(2000, 0, 1, zone);
-  start.setFullYear(Number(year), Number(month) - 1, Number(date)); // The constructor reads the year 1 as 1901.
-  return instant(+start);
+  start.setFullYear(year, month, date); // The constructor reads the year 1 as 1901.
+  return +start;
 }
 
 /** The start of the day that is some days after the one that holds `time`. */
 function midnight(time: number, zone: string, days: number): number {
-  const local = new TZDateMini(time, zone);
-  return +new TZDateMini(local.getFullYear(), local.getMonth(), local.getDate() + days, zone);
+  const local = inZone(time, zone);
+  return startOfDay(local.getFullYear(), local.getMonth(), local.getDate() + days, zone);
 }
 
 /** A date whose local fields are those of a clock in the zone. */

@@ -21,6 +21,12 @@ const paths = {
 
 export const filters = Object.keys(paths);
 
+/** The most values that the API takes for one filter. */
+export const mostValues = 200;
+
+/** Whether a scope may hold failures. If not, asking it for them would widen it. */
+export const admitsFailures = (scope: URLSearchParams) => !scope.has("outcome") || scope.has("outcome", "failure");
+
 /** Whether each of a field's groups in the stats is exactly what a filter on that value lists. */
 export const groupsExactly = (field: string) => !["flow_type", "correlation_id", "session_id"].includes(field);
 

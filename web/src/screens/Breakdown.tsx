@@ -1,32 +1,36 @@
 import { useState } from "preact/hooks";
 import type { Bucket } from "../api/types";
-import { groupKey, mostGroups, useGroupColumns, useGroups } from "../figures/groups";
+import { groupKey, RankingExtent, useGroupColumns, useRanking } from "../figures/groups";
+import { type Rank, type Ranking, scores } from "../figures/ranking";
 import { FieldPicker } from "../scope/FieldPicker";
 import { filters, groupsExactly } from "../scope/filters";
+import { useExportable } from "../state/exportable";
 import { go, here } from "../state/route";
 import { useSnapshot } from "../state/snapshot";
 import { Select } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
-import { count, counted } from "../ui/format";
+import { counted } from "../ui/format";
 import { Panel } from "../ui/Panel";
 import { Loaded, NothingInScope } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
+import { useFirst } from "../ui/useFirst";
 import { Bar, FailureRate } from "../ui/values";
 import type { BodyProps } from "./screen";
 
 const ranks = { "": "Most failures first", rate: "Highest failure rate first", events: "Most events first" };
 
-function score({ outcomes, count }: Bucket, rank?: string): number {
-  return rank === "events" ? count : rank === "rate" ? outcomes.failure / count : outcomes.failure;
-}
-
 /** Which value of a field is worst. */
 export function Breakdown({ own }: BodyProps) {
   const field = own.group_by?.[0] ?? "activity_type";
-  const groups = useGroups(field);
+  const rank = (["rate", "events"] as const).find((name) => name === own.rank?.[0]) ?? "failures";
+  const ranking = useRanking(field, rank);
+  useExportable({ resource: "events", query: useSnapshot().scope });
   const aside = (
     <>
-      <p class="muted">{groups.value && extent(groups.value.buckets)}</p>
+      <p class="muted">
+        {ranking.value && !ranking.value.extent && counted(ranking.value.ranked.length, ["value", "values"])}
+      </p>
+      <RankingExtent ranking={ranking.value} />
       <div class="controls">
         <GroupBy />
         <Select name="rank" label="Rank" options={ranks} />
@@ -35,10 +39,10 @@ export function Breakdown({ own }: BodyProps) {
   );
   return (
     <Panel class="breakdown" title={`By ${field}`} aside={aside}>
-      <Loaded from={groups} lines={12}>
-        {({ buckets }) =>
-          buckets.length ? (
-            <Groups field={field} buckets={buckets} rank={own.rank?.[0]} />
+      <Loaded from={ranking} lines={12}>
+        {(value) =>
+          value.ranked.length + value.others.length ? (
+            <Groups field={field} ranking={value} rank={rank} />
           ) : (
             <NothingInScope what="events" />
           )
@@ -48,17 +52,11 @@ export function Breakdown({ own }: BodyProps) {
   );
 }
 
-function extent(buckets: Bucket[]): string {
-  if (buckets.some((bucket) => bucket.rest))
-    return `Only the ${count(mostGroups)} values with the most events are ranked`;
-  return counted(buckets.filter((bucket) => bucket.group).length, ["value", "values"]);
-}
-
-function Groups({ field, buckets, rank }: { field: string; buckets: Bucket[]; rank?: string }) {
+function Groups({ field, ranking: { ranked, others }, rank }: { field: string; ranking: Ranking; rank: Rank }) {
   const shared = useGroupColumns(field);
-  const named = buckets.filter((bucket) => bucket.group).sort((a, b) => score(b, rank) - score(a, rank));
-  const full = Math.max(...named.map((bucket) => score(bucket, rank)));
-  const parts = (bucket: Bucket) => (rank === "events" ? bucket.outcomes : { failure: score(bucket, rank) });
+  const [shown, more] = useFirst(ranked, 200);
+  const full = ranked[0] ? scores[rank](ranked[0]) : 0;
+  const parts = (bucket: Bucket) => (rank === "events" ? bucket.outcomes : { failure: scores[rank](bucket) });
 
   const columns: Column<Bucket>[] = [
     shared.name(field),
@@ -73,8 +71,12 @@ function Groups({ field, buckets, rank }: { field: string; buckets: Bucket[]; ra
     { ...shared.outcome("Succeeded", "success"), kind: "number minor" },
     shared.total,
   ];
-  const rows = [...named, ...buckets.filter((bucket) => !bucket.group)];
-  return <Table label="Groups" columns={columns} rows={rows} rowKey={groupKey} />;
+  return (
+    <>
+      <Table label="Groups" columns={columns} rows={[...shown, ...others]} rowKey={groupKey} />
+      {more}
+    </>
+  );
 }
 
 function GroupBy() {

@@ -1,5 +1,7 @@
 import type { EntitySummary } from "../api/types";
 import { EntityLink } from "../event/links";
+import { seesWholeEntities } from "../state/access";
+import { useExportable } from "../state/exportable";
 import { type Changes, change } from "../state/route";
 import { useSnapshot } from "../state/snapshot";
 import { useWalk } from "../state/useWalk";
@@ -7,19 +9,22 @@ import { SortSelect, Toggle } from "../ui/controls";
 import { nouns } from "../ui/format";
 import { Listing } from "../ui/Listing";
 import { type Column, Table } from "../ui/Table";
+import { Text } from "../ui/Text";
 import { Count, Time } from "../ui/values";
 import type { BodyProps } from "./screen";
 
 export function Entities({ own }: BodyProps) {
   const { scope, link } = useSnapshot();
-  const walk = useWalk("entities", change(scope, { ...own, fields: "all" }));
+  const query = change(scope, own);
+  const walk = useWalk("entities", change(query, { fields: "all" }));
+  useExportable({ resource: "entities", query, purged: walk.purged });
 
   // No filter selects the events that have no entity type.
   const events = ({ type, id }: EntitySummary, changes?: Changes) =>
     type ? link("/events", { entity_type: type, entity_id: id, ...changes }) : undefined;
   const columns: Column<EntitySummary>[] = [
     { title: "Entity", cell: (entity) => <EntityLink entity={entity} opens /> },
-    { title: "Type", cell: (entity) => entity.type },
+    { title: "Type", cell: (entity) => <Text>{entity.type}</Text> },
     { title: "First in scope", cell: (entity) => <Time at={entity.first_timestamp} />, kind: "minor" },
     { title: "Last in scope", cell: (entity) => <Time at={entity.last_timestamp} /> },
     { title: "Events", cell: (entity) => <Count n={entity.event_count ?? 0} href={events(entity)} />, kind: "number" },
@@ -34,7 +39,7 @@ export function Entities({ own }: BodyProps) {
 
   const controls = (
     <>
-      <Toggle name="unrecovered" label="Failed and never recovered" />
+      {seesWholeEntities() && <Toggle name="unrecovered" label="Failed and never recovered" />}
       <SortSelect />
     </>
   );

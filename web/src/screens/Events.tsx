@@ -1,41 +1,42 @@
 import { EventTable, eventColumns } from "../event/EventTable";
+import { inStoredOrder } from "../event/order";
 import { EventsOverTime } from "../figures/EventsOverTime";
+import { useExportable } from "../state/exportable";
 import { change } from "../state/route";
-import { unpinned, useSnapshot } from "../state/snapshot";
-import { useTail } from "../state/useTail";
+import { atHead, useSnapshot } from "../state/snapshot";
 import { useWalk } from "../state/useWalk";
 import { SortSelect, Toggle } from "../ui/controls";
 import { nouns } from "../ui/format";
 import { Listing } from "../ui/Listing";
 import type { BodyProps } from "./screen";
 
-export function Events({ own }: BodyProps) {
-  const { scope } = useSnapshot();
-  const live = own.live?.[0] === "true";
-  const stored = useWalk("events", change(scope, { sort: own.sort }));
-  const { arrivals, error } = useTail(live);
+export function Events({ own: { sort } }: BodyProps) {
+  const { scope, tail } = useSnapshot();
+  const stored = inStoredOrder(useWalk("events", change(tail?.start ?? scope, { sort })), sort?.[0]);
   const walk =
-    stored.total === undefined
-      ? stored
-      : { ...stored, items: [...arrivals, ...stored.items], total: arrivals.length + stored.total };
+    tail && stored.total !== undefined
+      ? { ...stored, items: [...tail.arrivals, ...stored.items], total: tail.arrivals.length + stored.total }
+      : stored;
+  useExportable({ resource: "events", query: change(scope, { sort }) });
 
   const controls = (
     <>
-      {error && (
+      {tail?.trouble && (
         <span class="caution" role="alert">
-          Not live: {error.message}
+          Not live: {tail.trouble}
         </span>
       )}
-      <Toggle name="live" label="Live" also={{ ...unpinned, sort: null }} />
-      {!live && <SortSelect />}
+      <Toggle name="live" label="Live" also={{ ...atHead, sort: null }} />
+      {!tail && <SortSelect />}
     </>
   );
+  const newAfter = tail && Number(tail.start.get("as_of"));
   return (
     <>
-      {/* The chart covers the snapshot, so it would fall behind a live list. */}
-      {!live && <EventsOverTime lines={4} quiet />}
+      {/* A live chart would be counted anew at each arrival. */}
+      {!tail && <EventsOverTime lines={4} quiet />}
       <Listing walk={walk} noun={nouns.events} controls={controls}>
-        <EventTable events={walk.items} columns={Object.values(eventColumns)} newAfter={Number(scope.get("as_of"))} />
+        <EventTable events={walk.items} columns={Object.values(eventColumns)} newAfter={newAfter} />
       </Listing>
     </>
   );

@@ -1,6 +1,8 @@
 import type { FlowSummary } from "../api/types";
 import { FlowLink } from "../event/links";
+import { resolveBound } from "../scope/calendar";
 import { FinalSteps } from "../scope/FinalSteps";
+import { useExportable } from "../state/exportable";
 import { change } from "../state/route";
 import { useSnapshot } from "../state/snapshot";
 import { useWalk } from "../state/useWalk";
@@ -8,6 +10,7 @@ import { Chips, Select, SortSelect } from "../ui/controls";
 import { count, nouns } from "../ui/format";
 import { Listing } from "../ui/Listing";
 import { type Column, Table } from "../ui/Table";
+import { Text } from "../ui/Text";
 import { microseconds, Status, Time } from "../ui/values";
 import type { BodyProps } from "./screen";
 
@@ -23,11 +26,11 @@ const idleness = {
 const columns: Column<FlowSummary>[] = [
   { title: "Flow", cell: (flow) => <FlowLink id={flow.correlation_id} opens /> },
   { title: "Status", cell: (flow) => <Status of={flow.status} /> },
-  { title: "Type", cell: (flow) => flow.type, kind: "minor" },
-  { title: "Last step", cell: (flow) => <span class="activity">{flow.last_step}</span> },
+  { title: "Type", cell: (flow) => <Text>{flow.type}</Text>, kind: "minor" },
+  { title: "Last step", cell: (flow) => <Text class="activity">{flow.last_step}</Text> },
   {
     title: "Failed steps",
-    cell: (flow) => <span class="failure">{flow.failed_steps?.join(", ")}</span>,
+    cell: (flow) => <Text class="failure">{flow.failed_steps?.join(", ")}</Text>,
     kind: "minor",
   },
   { title: "Started", cell: (flow) => <Time at={flow.start} /> },
@@ -36,7 +39,13 @@ const columns: Column<FlowSummary>[] = [
 ];
 
 export function Flows({ own }: BodyProps) {
-  const walk = useWalk("flows", change(useSnapshot().scope, own));
+  const { scope, zone, now } = useSnapshot();
+  const query = change(scope, {
+    ...own,
+    idle_since: own.idle_since?.map((text) => resolveBound(text, zone, now) ?? text),
+  });
+  const walk = useWalk("flows", query);
+  useExportable({ resource: "flows", query, purged: walk.purged });
   const controls = (
     <>
       <Chips name="type" />

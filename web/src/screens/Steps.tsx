@@ -1,12 +1,17 @@
 import type { FlowStatus, FlowTypeStats, StepStats } from "../api/types";
+import { loadStepPlaces } from "../figures/stepOrder";
 import { FinalSteps } from "../scope/FinalSteps";
-import type { Changes } from "../state/route";
+import { useExportable } from "../state/exportable";
+import { type Changes, change } from "../state/route";
 import { useSnapshot } from "../state/snapshot";
+import { useLoad } from "../state/useLoad";
 import { useRead } from "../state/useRead";
 import { percent } from "../ui/format";
 import { Panel } from "../ui/Panel";
-import { Loaded, NothingInScope, PurgedBeyondScope } from "../ui/states";
+import { Loaded, Loading, NothingInScope, PurgedBeyondScope } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
+import { Text } from "../ui/Text";
+import { useFirst } from "../ui/useFirst";
 import { Bar, Count, FailureRate, microseconds, outcomeOf } from "../ui/values";
 import type { BodyProps } from "./screen";
 
@@ -15,33 +20,51 @@ const statuses = Object.keys(outcomeOf) as FlowStatus[];
 /** Where each type of flow fails, waits and stalls. */
 export function Steps({ own }: BodyProps) {
   const stats = useRead("/v1/stats/flows", own);
+  const types = stats.value?.flow_types.toSorted((a, b) => b.count - a.count) ?? [];
+  const [shown, more] = useFirst(types, 10);
+  useExportable({ resource: "flows", query: change(useSnapshot().scope, own), purged: stats.value?.purged });
   return (
     <>
       <FinalSteps named={own.final_step} />
       <PurgedBeyondScope answer={stats.value} />
       <Loaded from={stats} lines={12}>
-        {({ flow_types }) =>
-          flow_types.length === 0 ? (
+        {() =>
+          types.length === 0 ? (
             <NothingInScope what="flows" />
           ) : (
-            flow_types
-              .toSorted((a, b) => b.count - a.count)
-              .map((flows) => <FlowType key={flows.type} flows={flows} own={own} />)
+            shown.map((flows) => <FlowType key={flows.type} flows={flows} alone={types.length === 1} />)
           )
         }
       </Loaded>
+      {more}
     </>
   );
 }
 
-function FlowType({ flows, own }: { flows: FlowTypeStats } & BodyProps) {
-  const { link } = useSnapshot();
+/** No filter selects the flows that have no type, so their numbers are links only if they are `alone` in the scope. */
+function FlowType({ flows, alone }: { flows: FlowTypeStats; alone: boolean }) {
+  const { scope, link } = useSnapshot();
   const list = (changes?: Changes) =>
-    flows.type ? link("/flows", { ...own, type: flows.type, ...changes }) : undefined;
+    flows.type || alone ? link("/flows", { type: flows.type || null, ...changes }) : undefined;
+  const events = ({ activity_type }: StepStats) =>
+    link("/events", { activity_type, ...(flows.type && { flow_type: flows.type }) });
+  const places = useLoad(`${flows.type} ${scope}`, (signal) => loadStepPlaces(scope, flows.type, signal));
+  const place = (step: StepStats) => places.value?.get(step.activity_type) ?? Number.MAX_SAFE_INTEGER;
+  const [steps, more] = useFirst(
+    flows.steps.toSorted((a, b) => place(a) - place(b)),
+    100,
+  );
   const slowest = Math.max(...flows.steps.map((step) => step.duration_us?.p50 ?? 0));
 
   const columns: Column<StepStats>[] = [
-    { title: "Step", cell: (step) => <span class="activity">{step.activity_type}</span> },
+    {
+      title: "Step",
+      cell: (step) => (
+        <a class="open plain activity" href={events(step)} title="Events of this step in scope">
+          <Text>{step.activity_type}</Text>
+        </a>
+      ),
+    },
     { title: "Share", cell: (step) => <Bar parts={step.duration_us?.p50 ?? 0} full={slowest} />, kind: "bar" },
     { title: "Median time", cell: (step) => microseconds(step.duration_us?.p50), kind: "number" },
     { title: "p90", cell: (step) => microseconds(step.duration_us?.p90), kind: "number minor" },
@@ -78,7 +101,13 @@ function FlowType({ flows, own }: { flows: FlowTypeStats } & BodyProps) {
   );
   return (
     <Panel class="steps" title={flows.type || "No type"} aside={figures}>
-      <Table label="Steps" columns={columns} rows={flows.steps} rowKey={(step) => step.activity_type} />
+      {places.value || places.error ? (
+        <Table label="Steps" columns={columns} rows={steps} rowKey={(step) => step.activity_type} />
+      ) : (
+        <Loading lines={steps.length + 1} />
+      )}
+      {more}
+      {places.error && <p class="note">These steps may be out of order: {places.error.message}.</p>}
     </Panel>
   );
 }

@@ -9,6 +9,8 @@ export interface Screen {
   own?: string[];
   /** The filter that names what the screen is about. A screen with none is a tab. */
   subject?: string;
+  /** Whether the caller may see the screen. Without it, anyone may. */
+  offered?(): boolean;
   /** Set if neither a time range nor a filter applies. */
   unscoped?: boolean;
 }
@@ -23,5 +25,5 @@ export function ownOf(screen: Screen, query: URLSearchParams): BodyProps["own"] 
 }
 
 export function scopeOf(screen: Screen, query: URLSearchParams): URLSearchParams {
-  return change(query, Object.fromEntries(["event", ...(screen.own ?? [])].map((name) => [name, null])));
+  return change(query, Object.fromEntries(["event", "final_step", ...(screen.own ?? [])].map((name) => [name, null])));
 }

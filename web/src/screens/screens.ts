@@ -1,3 +1,4 @@
+import { seesWholeFlows } from "../state/access";
 import { ActorTrail } from "./ActorTrail";
 import { Breakdown } from "./Breakdown";
 import { Entities } from "./Entities";
@@ -18,12 +19,21 @@ export const screens: Screen[] = [
     title: "Flows",
     Body: Flows,
     own: ["sort", "flow_status", "idle_since", "final_step", "type", "last_step"],
+    offered: seesWholeFlows,
   },
-  { path: "/steps", title: "Steps", Body: Steps, own: ["final_step"] },
+  { path: "/steps", title: "Steps", Body: Steps, own: ["final_step"], offered: seesWholeFlows },
   { path: "/breakdown", title: "Breakdown", Body: Breakdown, own: ["group_by", "rank"] },
-  { path: "/entity", title: "Entity", Body: EntityHistory, own: ["sort"], subject: "entity_id" },
+  { path: "/entity", title: "Entity", Body: EntityHistory, own: ["sort", "untyped"], subject: "entity_id" },
   { path: "/actor", title: "Actor", Body: ActorTrail, own: ["sort"], subject: "actor_id" },
-  { path: "/flow", title: "Flow", Body: FlowTimeline, own: ["final_step"], subject: "correlation_id", unscoped: true },
+  {
+    path: "/flow",
+    title: "Flow",
+    Body: FlowTimeline,
+    own: ["final_step", "sort"],
+    subject: "correlation_id",
+    offered: seesWholeFlows,
+    unscoped: true,
+  },
 ];
 
-export const tabs = screens.filter((screen) => !screen.subject);
+export const offeredTabs = () => screens.filter((screen) => !screen.subject && screen.offered?.() !== false);

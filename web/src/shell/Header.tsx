@@ -1,24 +1,28 @@
+import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { type Screen, scopeOf } from "../screens/screen";
-import { tabs } from "../screens/screens";
+import { offeredTabs } from "../screens/screens";
 import { go, href } from "../state/route";
-import { signOut } from "../state/session";
 import { useKeys } from "../state/useListener";
 import { Brand } from "../ui/Brand";
 import { Find } from "./Find";
 import { Shortcuts } from "./Shortcuts";
 
-export function Header({ screen, query }: { screen?: Screen; query: URLSearchParams }) {
+interface Props {
+  screen?: Screen;
+  query: URLSearchParams;
+  account: ComponentChildren;
+}
+
+export function Header({ screen, query, account }: Props) {
+  const tabs = offeredTabs();
   const [dialog, setDialog] = useState<"find" | "keys">();
   const close = () => setDialog(undefined);
 
-  // The tabs share one scope, which outlasts a visit to an entity, a flow or an actor. Those on flows share final steps.
+  // The tabs share one scope, which outlasts a visit to an entity, a flow or an actor.
   const scope = useRef(new URLSearchParams({ from: "-7d" }));
-  const finalSteps = useRef<string[]>([]);
   if (screen && !screen.subject) scope.current = scopeOf(screen, query);
-  if (screen?.own?.includes("final_step")) finalSteps.current = query.getAll("final_step");
-  const address = ({ path, own }: Screen) =>
-    href(path, scope.current, own?.includes("final_step") ? { final_step: finalSteps.current } : {});
+  const address = ({ path }: Screen) => href(path, scope.current);
 
   useKeys({
     "/": () => setDialog("find"),
@@ -41,17 +45,18 @@ export function Header({ screen, query }: { screen?: Screen; query: URLSearchPar
       <button type="button" class="find" onClick={() => setDialog("find")}>
         Find by id <kbd>/</kbd>
       </button>
-      <button type="button" class="quiet desk" onClick={() => setDialog("keys")}>
-        Shortcuts
+      <button
+        type="button"
+        class="quiet desk"
+        aria-label="Shortcuts"
+        title="Shortcuts"
+        onClick={() => setDialog("keys")}
+      >
+        <kbd>?</kbd>
       </button>
-      <a class="button quiet" href="docs">
-        API
-      </a>
-      <button type="button" class="quiet" onClick={() => signOut()}>
-        Sign out
-      </button>
+      {account}
       {dialog === "find" && <Find scope={scope.current} onClose={close} />}
-      {dialog === "keys" && <Shortcuts onClose={close} />}
+      {dialog === "keys" && <Shortcuts tabs={tabs} onClose={close} />}
     </header>
   );
 }

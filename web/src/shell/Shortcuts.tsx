@@ -1,7 +1,7 @@
-import { tabs } from "../screens/screens";
+import type { Screen } from "../screens/screen";
 import { Dialog } from "../ui/Dialog";
 
-export function Shortcuts({ onClose }: { onClose(): void }) {
+export function Shortcuts({ tabs, onClose }: { tabs: Screen[]; onClose(): void }) {
   const shortcuts = [
     ["/", "Find an entity, flow, actor or event by id"],
     [`1–${tabs.length}`, tabs.map((tab) => tab.title).join(", ")],
@@ -10,6 +10,7 @@ export function Shortcuts({ onClose }: { onClose(): void }) {
     ["r", "Refresh"],
     ["j k", "Next and previous row"],
     ["Enter", "Open the row"],
+    ["Tab", "Go on to Reveal and the links of an open event"],
     ["Esc", "Close"],
   ];
   return (

@@ -1,15 +1,36 @@
-import { lastRefusal, signIn } from "../state/session";
+import { sessionState } from "../state/session";
+import { addressedTenant, offeredSessions, openWith } from "../state/tabs";
+import { useRedraw } from "../state/useListener";
 import { Brand } from "../ui/Brand";
 import { fieldText, focus, submitted } from "../ui/forms";
+import { Text } from "../ui/Text";
 
 export function SignIn() {
-  const refusal = lastRefusal();
+  useRedraw("offer");
+  const { refusal, retry } = sessionState();
+  const tenant = addressedTenant();
   return (
     <main class="sign-in">
-      <form class="panel" onSubmit={submitted((form) => signIn(fieldText(form, "key")))}>
+      <form class="panel" onSubmit={submitted((form) => openWith(fieldText(form, "key")))}>
         <h1>
           <Brand />
         </h1>
+        {tenant && (
+          <p>
+            This address is of tenant{" "}
+            <strong>
+              <Text>{tenant}</Text>
+            </strong>
+            . <a href="./">Open another tenant</a>
+          </p>
+        )}
+        {offeredSessions().map(({ key, caller }) => (
+          <button key={key} type="button" class="offer" onClick={() => openWith(key)}>
+            <span>
+              Continue in {caller.tenant} as <Text>{caller.name}</Text>
+            </span>
+          </button>
+        ))}
         <label>
           API key
           <input ref={focus} name="key" type="password" autocomplete="off" required />
@@ -18,6 +39,11 @@ export function SignIn() {
           <p class="failure" role="alert">
             Not signed in: {refusal}.
           </p>
+        )}
+        {retry && (
+          <button type="button" onClick={retry}>
+            Try again
+          </button>
         )}
         <button type="submit" class="primary">
           Sign in

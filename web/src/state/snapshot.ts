@@ -1,20 +1,29 @@
 // Every figure on a screen is read with one scope: absolute times, one `as_of` and its fingerprint. A link that
 // carries that scope therefore opens exactly what was counted, however much is written meanwhile.
+
+import { RequestError } from "auditapi";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { get } from "../api/client";
 import { resolveBound } from "../scope/calendar";
-import { type Changes, change, href } from "./route";
+import { type Changes, change } from "./route";
+import type { Tail } from "./useTail";
 
-export interface Snapshot {
+/** A scope at one place in the log. */
+export interface Moment {
   scope: URLSearchParams;
   zone: string;
+  /** What relative times count back from. */
+  now: number;
   /** Whether a purge overlaps the scope. Its reads and links then ask for what is retained. */
   purged: boolean;
+}
+
+export interface Snapshot extends Moment {
+  /** Set while the screen is live. `scope` then moves on with each arrival. */
+  tail?: Tail;
   /** The address of another screen on this snapshot, with the scope narrowed by `changes`. */
   link(path: string, changes?: Changes): string;
-  /** Moves to the head of the log. */
-  refresh(): void;
 }
 
 export const SnapshotContext = createContext<Snapshot | undefined>(undefined);
@@ -26,7 +35,7 @@ export function useSnapshot(): Snapshot {
 }
 
 /** The changes that release a scope from its snapshot. */
-export const unpinned = { as_of: null, fingerprint: null };
+export const atHead = { as_of: null, fingerprint: null };
 
 /** The changes that accept the purges so far. */
 export const retained = { retained_only: "true" };
@@ -34,13 +43,17 @@ export const retained = { retained_only: "true" };
 /** The same, for a scope whose fingerprint may be from before one. */
 export const retainedNow = { ...retained, fingerprint: null };
 
-/** Fixes a scope's times and its place in the log. The server judges the scope as it was written. */
-export async function takeSnapshot(
-  asked: URLSearchParams,
-  refresh: () => void,
-  signal: AbortSignal,
-): Promise<Snapshot> {
-  const head = await get("/v1/events", change(asked, { limit: 0, include_total: "false" }), signal);
+/**
+ * Fixes a scope's times and its place in the log. The server judges the scope as it was written. A purged scope gives
+ * what is retained, unless it names a snapshot: that one is gone, and the user must be told.
+ */
+export async function takeSnapshot(asked: URLSearchParams, signal: AbortSignal): Promise<Moment> {
+  const headOf = (changes?: Changes) =>
+    get("/v1/events", change(asked, { limit: 0, include_total: "false", ...changes }), signal);
+  const head = await headOf().catch((error) => {
+    if (error instanceof RequestError && error.code === "purged" && !asked.has("as_of")) return headOf(retained);
+    throw error;
+  });
   const zone = asked.get("timezone") ?? "UTC";
   const now = Date.now();
   const scope = change(asked, {
@@ -50,5 +63,5 @@ export async function takeSnapshot(
     fingerprint: head.fingerprint,
     ...(head.purged && retained),
   });
-  return { scope, zone, purged: head.purged ?? false, refresh, link: (path, changes) => href(path, scope, changes) };
+  return { scope, zone, now, purged: head.purged ?? false };
 }

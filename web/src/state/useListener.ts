@@ -1,4 +1,4 @@
-import { useLayoutEffect } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 /** Listens on the window for as long as the component is there. */
 export function useListener<E extends Event>(type: string, listener: (event: E) => void) {
@@ -18,4 +18,10 @@ export function useKeys(bindings: Record<string, () => void>) {
     event.preventDefault();
     action();
   });
+}
+
+/** Draws the component again at each event of a type on the window. */
+export function useRedraw(type: string) {
+  const [, redraw] = useState({});
+  useListener(type, () => redraw({}));
 }

@@ -1,8 +1,16 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
+interface Props {
+  title: string;
+  /** Set while it holds work, which a stray click outside must not discard. */
+  holdsWork?: boolean;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
 /** A modal dialog, open for as long as it is rendered. Focus then returns to where it was. */
-export function Dialog({ title, onClose, children }: { title: string; onClose(): void; children: ComponentChildren }) {
+export function Dialog({ title, holdsWork, onClose, children }: Props) {
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const dialog = ref.current;
@@ -12,7 +20,7 @@ export function Dialog({ title, onClose, children }: { title: string; onClose():
   }, []);
 
   return (
-    <dialog ref={ref} aria-label={title} closedby="any" onCancel={onClose}>
+    <dialog ref={ref} aria-label={title} closedby={holdsWork ? "closerequest" : "any"} onCancel={onClose}>
       <header>
         <h2>{title}</h2>
         <CloseButton onClick={onClose} />

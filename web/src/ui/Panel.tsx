@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { Text } from "./Text";
 
 export function Panel(props: {
   title: string;
@@ -9,7 +10,9 @@ export function Panel(props: {
   return (
     <section class={`panel ${props.class ?? ""}`} aria-label={props.title}>
       <header>
-        <h2>{props.title}</h2>
+        <h2>
+          <Text>{props.title}</Text>
+        </h2>
         {props.aside}
       </header>
       {props.children}

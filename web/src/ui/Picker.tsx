@@ -1,5 +1,6 @@
 import { useEffect, useId, useState } from "preact/hooks";
 import { focus } from "./forms";
+import { Text } from "./Text";
 
 export interface Choice {
   value: string;
@@ -46,7 +47,7 @@ export function Picker({ label, choices: loaded, onText, onPick }: Props) {
         aria-label={label}
         aria-expanded={choices.length > 0}
         aria-controls={id}
-        aria-activedescendant={`${id}-${active}`}
+        aria-activedescendant={choices.length ? `${id}-${active}` : undefined}
         placeholder={label}
         autocomplete="off"
         autocapitalize="off"
@@ -70,7 +71,10 @@ export function Picker({ label, choices: loaded, onText, onPick }: Props) {
             aria-selected={index === active}
             onClick={() => onPick(choice.value)}
           >
-            <span>{choice.label}</span> <small>{choice.note}</small>
+            <Text>{choice.label}</Text>{" "}
+            <small>
+              <Text>{choice.note}</Text>
+            </small>
           </button>
         ))}
       </div>
@@ -78,10 +82,12 @@ export function Picker({ label, choices: loaded, onText, onPick }: Props) {
   );
 }
 
-/** The choices that hold the text, an exact match first, and then `typed` unless it is among them. */
-export function matching(choices: Choice[], text: string, typed: Choice): Choice[] {
-  const exact = choices.filter((choice) => choice.value === text);
-  const near = choices.filter(({ value, label }) => value !== text && label.toLowerCase().includes(text.toLowerCase()));
-  const found = [...exact, ...near];
-  return text && !found.some((choice) => choice.value === typed.value) ? [...found, typed] : found;
-}
+/** The choices that hold the text, in any letter case. */
+export const matching = (choices: Choice[], text: string) =>
+  choices.filter(({ label }) => label.toLowerCase().includes(text.toLowerCase()));
+
+/** Puts a choice first, where Enter picks it. One with its value that is already there is moved instead. */
+export const withFirst = (choices: Choice[], first: Choice) => [
+  choices.find(({ value }) => value === first.value) ?? first,
+  ...choices.filter(({ value }) => value !== first.value),
+];

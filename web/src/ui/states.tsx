@@ -1,8 +1,9 @@
 import { RequestError } from "auditapi";
 import type { ComponentChildren } from "preact";
 import { type Changes, go, here } from "../state/route";
-import { retainedNow, unpinned, useSnapshot } from "../state/snapshot";
+import { atHead, retainedNow, useSnapshot } from "../state/snapshot";
 import type { Load } from "../state/useLoad";
+import { Text } from "./Text";
 
 /** Shows a load's placeholder, its error or its value. */
 export function Loaded<T>(props: { from: Load<T>; lines: number; children(value: T): ComponentChildren }) {
@@ -39,7 +40,7 @@ export function PurgedBeyondScope({ answer }: { answer?: { purged?: boolean } })
 
 /** The ways on from a snapshot that is gone, by the problem's code. */
 const waysOn: Record<string, { label: string; changes: Changes } | undefined> = {
-  log_rewound: { label: "Read the log as it is now", changes: unpinned },
+  log_rewound: { label: "Read the log as it is now", changes: atHead },
   purged: { label: "Show what is retained", changes: retainedNow },
 };
 
@@ -51,7 +52,7 @@ export function Failure({ error, retry }: { error: Error; retry?(): void }) {
   return (
     <div class="problem" role="alert">
       <p>
-        <span>{error.message}</span> <code>{code}</code>
+        <Text>{error.message}</Text> <code>{code}</code>
       </p>
       {gone && (
         <button type="button" onClick={() => visit(here(gone.changes))}>

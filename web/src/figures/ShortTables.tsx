@@ -1,5 +1,6 @@
 // The overview's short tables. Each leads to the screen that has all of its rows.
-import type { Bucket } from "../api/types";
+
+import type { ComponentChildren } from "preact";
 import { currentRoute, href } from "../state/route";
 import type { Load } from "../state/useLoad";
 import { useRead } from "../state/useRead";
@@ -7,27 +8,28 @@ import { percent } from "../ui/format";
 import { Panel } from "../ui/Panel";
 import { Empty, Loaded } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
+import { Text } from "../ui/Text";
 import { Bar, microseconds } from "../ui/values";
-import { groupKey, useGroupColumns, useGroups } from "./groups";
+import { groupKey, RankingExtent, useGroupColumns, useRanking } from "./groups";
 
 const shown = 8;
 
-export function SuccessByStep() {
+export function FailuresByStep() {
   const shared = useGroupColumns("activity_type");
-  const groups = useGroups("activity_type");
-  const rate = (bucket: Bucket) => bucket.outcomes.success / bucket.count;
+  const ranking = useRanking("activity_type", "rate");
   return (
-    <Ranking
-      title="Success rate by step"
-      empty="No steps in this scope"
+    <ShortTable
+      title="Failure rate by step"
+      empty="No step has failed in this scope"
       all={screen("/breakdown", { rank: "rate" })}
-      from={groups}
-      rows={groups.value?.buckets.toSorted((a, b) => rate(a) - rate(b))}
+      from={ranking}
+      caveat={ranking.value?.inexact && <RankingExtent ranking={ranking.value} />}
+      rows={ranking.value?.ranked.filter((bucket) => bucket.outcomes.failure)}
       rowKey={groupKey}
       columns={[
-        shared.name("Lowest first"),
+        shared.name("Highest first"),
         { title: "Outcomes", cell: (bucket) => <Bar parts={bucket.outcomes} full={bucket.count} />, kind: "bar" },
-        { title: "Success", cell: (bucket) => percent(bucket.outcomes.success, bucket.count), kind: "number" },
+        { title: "Rate", cell: (bucket) => percent(bucket.outcomes.failure, bucket.count), kind: "number" },
         shared.outcome("Failed", "failure"),
       ]}
     />
@@ -36,21 +38,21 @@ export function SuccessByStep() {
 
 export function TopErrors() {
   const shared = useGroupColumns("error_code");
-  const groups = useGroups("error_code");
-  const errors = groups.value?.buckets.filter((bucket) => bucket.group);
-  const full = errors?.[0]?.count ?? 0;
+  const ranking = useRanking("error_code", "failures");
+  const errors = ranking.value?.ranked.filter((bucket) => bucket.outcomes.failure);
+  const full = errors?.[0]?.outcomes.failure ?? 0;
   return (
-    <Ranking
+    <ShortTable
       title="Top errors"
-      empty="No error codes in this scope"
+      empty="No failure in this scope has an error code"
       all={screen("/breakdown", { group_by: "error_code" })}
-      from={groups}
+      from={ranking}
       rows={errors}
       rowKey={groupKey}
       columns={[
         shared.name("Error"),
-        { title: "Share", cell: (bucket) => <Bar parts={{ failure: bucket.count }} full={full} />, kind: "bar" },
-        shared.total,
+        { title: "Share", cell: ({ outcomes: { failure } }) => <Bar parts={{ failure }} full={full} />, kind: "bar" },
+        shared.outcome("Failed", "failure"),
       ]}
     />
   );
@@ -65,7 +67,7 @@ export function SlowestSteps() {
     .sort((a, b) => b.p50 - a.p50);
   const full = steps?.[0]?.p50 ?? 0;
   return (
-    <Ranking
+    <ShortTable
       title={stats.value?.purged ? "Slowest steps, of what is retained" : "Slowest steps"}
       empty="No flow in this scope has a second step"
       all={screen("/steps")}
@@ -77,7 +79,7 @@ export function SlowestSteps() {
           title: "Time since the step before",
           cell: (step) => (
             <a class="open plain activity" href={screen("/steps")} title={`In ${step.type} flows`}>
-              {step.activity_type}
+              <Text>{step.activity_type}</Text>
             </a>
           ),
         },
@@ -89,26 +91,35 @@ export function SlowestSteps() {
   );
 }
 
-const screen = (path: string, own = {}) => href(path, currentRoute().query, own);
+const screen = (path: string, own = {}) => href(path, currentRoute().query, { ...own, event: null });
 
 interface Props<T> {
   title: string;
   empty: string;
   all: string;
   from: Load<unknown>;
+  caveat?: ComponentChildren;
   rows?: T[];
   rowKey(row: T): string;
   columns: Column<T>[];
 }
 
-function Ranking<T>({ title, empty, all, from, rows = [], rowKey, columns }: Props<T>) {
+function ShortTable<T>({ title, empty, all, from, caveat, rows = [], rowKey, columns }: Props<T>) {
   const aside = rows.length > 0 && (
     <a class="controls" href={all}>
       {rows.length > shown ? `First ${shown} · see all` : "Details"}
     </a>
   );
   return (
-    <Panel title={title} aside={aside}>
+    <Panel
+      title={title}
+      aside={
+        <>
+          {aside}
+          {caveat}
+        </>
+      }
+    >
       <Loaded from={from} lines={shown + 1}>
         {() =>
           rows.length ? (

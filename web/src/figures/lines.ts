@@ -31,3 +31,36 @@ export function layOut(flows: FlowNode[]): Line[] {
 }
 
 const timeOf = (event: StoredEvent) => Date.parse(event.timestamp);
+
+/** Lines in a row that are left out, from the index `from` of the whole timeline. None of them is a failure. */
+export interface Gap {
+  from: number;
+  hidden: number;
+}
+
+const longestUnfolded = 100;
+const neighbours = 2;
+export const linesAnOpening = 200;
+
+/**
+ * Folds a long timeline to its failures, its ends and the selected event, each with its neighbours. `opened` has the
+ * `from` of each gap that the user has opened.
+ */
+export function fold(lines: Line[], opened: number[], selected: string | null): (Line | Gap)[] {
+  if (lines.length <= longestUnfolded) return lines;
+  const shown = lines.map(() => false);
+  lines.forEach(({ event }, at) => {
+    const matters = at === 0 || at === lines.length - 1 || event?.outcome === "failure" || event?.id === selected;
+    if (matters) shown.fill(true, Math.max(0, at - neighbours), at + neighbours + 1);
+  });
+  for (const from of opened) shown.fill(true, from, from + linesAnOpening);
+
+  const rows: (Line | Gap)[] = [];
+  lines.forEach((line, at) => {
+    const last = rows.at(-1);
+    if (shown[at]) rows.push(line);
+    else if (last && "hidden" in last) last.hidden++;
+    else rows.push({ from: at, hidden: 1 });
+  });
+  return rows;
+}

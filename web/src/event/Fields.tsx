@@ -1,0 +1,86 @@
+import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
+import { filterAt } from "../scope/filters";
+import { useSnapshot } from "../state/snapshot";
+import { Fold } from "../ui/Fold";
+import { counted } from "../ui/format";
+import { Text } from "../ui/Text";
+import { useFirst } from "../ui/useFirst";
+import { partsOf, spell, textOf, type Value, valueAt } from "./leaves";
+
+/** A value whose JSON is longer than this is folded. */
+const longestUnfolded = 2000;
+const shownApart = /^(entity\.(before|after)_value|erased)$/;
+
+/** An event's values, each under its path. */
+export function Fields({ source }: { source: string }) {
+  const event = useMemo(() => valueAt(source), [source]);
+  return event ? <Parts of={event} /> : null;
+}
+
+function Parts({ of }: { of: Value }) {
+  const rows = useMemo(() => partsOf(of).flatMap(rowsOf), [of]);
+  const [shown, more] = useFirst(rows, 100);
+  return (
+    <div class="fields">
+      {shown.map(({ value, parts }) =>
+        parts ? (
+          <Fold key={keyOf(value)} summary={<Summary value={value} parts={parts} />}>
+            <Parts of={value} />
+          </Fold>
+        ) : (
+          <Leaf key={keyOf(value)} value={value} />
+        ),
+      )}
+      {more}
+    </div>
+  );
+}
+
+const keyOf = ({ path, node }: Value) => `${node.offset} ${path}`;
+
+/** The leaves of a small value, or one row for a large one, with the number of its parts. */
+function rowsOf(value: Value): { value: Value; parts?: number }[] {
+  if (shownApart.test(value.path)) return [];
+  const parts = filterAt(value.path) ? [] : partsOf(value);
+  if (parts.length === 0) return [{ value }];
+  const folds = value.node.length > longestUnfolded && !["entity", "actor"].includes(value.path);
+  return folds ? [{ value, parts: parts.length }] : parts.flatMap(rowsOf);
+}
+
+function Summary({ value, parts }: { value: Value; parts: number }) {
+  return (
+    <>
+      <Text>{value.path}</Text> ({counted(parts, ["value", "values"])})
+    </>
+  );
+}
+
+/** A value that has a filter is a link to the events in scope that share it. */
+function Leaf({ value }: { value: Value }) {
+  const { link } = useSnapshot();
+  const [filter, text] = [filterAt(value.path), textOf(value)];
+  const shown = <Text lines>{text || spell(value)}</Text>;
+  return (
+    <Field path={value.path}>
+      {filter && text ? (
+        <a href={link("/events", { [filter]: text })} title="Events in scope with this value">
+          {shown}
+        </a>
+      ) : (
+        shown
+      )}
+    </Field>
+  );
+}
+
+export function Field({ path, children }: { path: string; children: ComponentChildren }) {
+  return (
+    <dl class="field">
+      <dt>
+        <Text>{path}</Text>
+      </dt>
+      <dd>{children}</dd>
+    </dl>
+  );
+}

@@ -1,0 +1,41 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import { screens } from "../screens/screens";
+import { forgetPlaces, useScrollMemory } from "../state/place";
+import { completeAddress, currentRoute } from "../state/route";
+import { caller } from "../state/session";
+import { useRedraw } from "../state/useListener";
+import { Empty } from "../ui/states";
+import { Header } from "./Header";
+import { ScreenFrame } from "./ScreenFrame";
+
+interface Props {
+  account: ComponentChildren;
+}
+
+/** The screens of whoever is signed in. Nothing on them passes to another caller, and a renewed token disturbs none. */
+export function Workspace(props: Props) {
+  return <Screens key={JSON.stringify({ ...caller(), expires_at: null })} {...props} />;
+}
+
+function Screens({ account }: Props) {
+  useRedraw("hashchange");
+  completeAddress();
+  const { path, query } = currentRoute();
+  const screen = screens.find((candidate) => candidate.path === path);
+  useScrollMemory(path);
+  useLayoutEffect(() => forgetPlaces, []);
+
+  return (
+    <div class="app">
+      <Header screen={screen} query={query} account={account} />
+      {screen && screen.offered?.() !== false ? (
+        <ScreenFrame key={path} screen={screen} query={query} />
+      ) : (
+        <main>
+          <Empty title={screen ? "This screen needs events outside your pin" : "There is no such screen"} />
+        </main>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,38 @@
+import { expect, exported, extent, rows, test } from "./page";
+import { Tenant } from "./tenant";
+
+const event = (activity_type: string) => ({ timestamp: "2026-03-02T12:00:00Z", activity_type });
+
+test("what arrives in Live is exported, is behind its links, and stays when Live ends", async ({ page }) => {
+  const tenant = Tenant.create();
+  await page.goto(tenant.link("/events?live=true"));
+  await expect(extent(page)).toHaveText("Showing 0 events");
+  await tenant.append([event("A"), event("B")]);
+  await expect(rows(page)).toHaveText([/B/, /A/]);
+  expect(await exported(page)).toHaveLength(2);
+
+  await page.getByLabel("Live").click();
+  await expect(page.getByLabel("Order")).toBeVisible();
+  await expect(rows(page)).toHaveText([/B/, /A/]);
+
+  await page.getByLabel("Live").click();
+  await tenant.append([event("C")]);
+  await rows(page).getByText("C", { exact: true }).click();
+  await page.getByRole("complementary").getByRole("link", { name: "C", exact: true }).click();
+  await expect(extent(page)).toHaveText("Showing 1 event");
+  await expect(rows(page)).toHaveText([/C/]);
+});
+
+test("Live says when a request goes unanswered, and then misses nothing", async ({ page }) => {
+  const tenant = Tenant.create();
+  await page.clock.install();
+  const hangs = new Promise((resolve) => page.route(/after_seq=/, resolve, { times: 1 }));
+  await page.goto(tenant.link("/events?live=true"));
+  await hangs;
+  await page.clock.fastForward(6000);
+  await expect(page.getByRole("alert")).toHaveText("Not live: the server has not answered");
+  await tenant.append([event("A")]);
+  await page.clock.fastForward(30_000);
+  await expect(rows(page)).toHaveText([/A/]);
+  await expect(page.getByRole("alert")).toHaveCount(0);
+});

@@ -252,14 +252,14 @@ func TestKafkaKeepsWhatCannotBeStored(t *testing.T) {
 	}
 	same(t, fmt.Sprintf("%q", slices.Sorted(slices.Values(held))), fmt.Sprintf("%q", []string{"", `{"base64":"c2VjcmV0/w=="}`, conflict, large}))
 
-	// A dead-letter topic takes all but the one that is too large for it, whose notice is stored already.
+	// A dead-letter topic takes them all, the one that is too large for an event too.
 	refuses(t, b.site, "topic dead", b.args("--dead-letters", "dead")...)
 	if err := b.cluster.CreateTopic("dead", 1, nil); err != nil {
 		t.Fatal(err)
 	}
-	b.pass("letters", "--dead-letters", "dead")
+	b.pass("letters", "--dead-letters", "dead", "--batch", "1000") // Copies of one id in a request get one verdict.
 	b.events(1109)
-	same(t, b.cluster.PartitionInfo("dead", 0).HighWatermark, 3)
+	same(t, b.cluster.PartitionInfo("dead", 0).HighWatermark, 4)
 	letter := b.connect(kgo.ConsumeTopics("dead")).PollRecords(t.Context(), 1).Records()[0]
 	same(t, string(letter.Value)+" "+string(letter.Headers[0].Value), "secret\xff audit/0@1103")
 }

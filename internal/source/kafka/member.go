@@ -57,7 +57,7 @@ func (m *member) run() (err error) {
 		// The offsets pass over transaction markers too, or one that retention deletes would look like a loss.
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
 		kgo.FetchMaxBytes(4<<20), kgo.FetchMaxPartitionBytes(2<<20), kgo.FetchMaxWait(time.Second),
-		kgo.RecordDeliveryTimeout(feed.RetryBudget),
+		kgo.RecordDeliveryTimeout(feed.RetryBudget), kgo.ProducerBatchMaxBytes(maxLetterBytes),
 	)
 	m.mu.Unlock()
 	if err != nil {

@@ -22,7 +22,7 @@ Its slot moves on only once the events are stored, and a replay stores nothing t
 	}
 	var url, slot string
 	cmd.PersistentFlags().StringVar(&url, "source", "", "the database's `URL`, whose password may be in PGPASSWORD or ~/.pgpass")
-	cmd.PersistentFlags().StringVar(&slot, "slot", "auditapi", "the `NAME` of the replication slot and of the publication")
+	cmd.PersistentFlags().StringVar(&slot, "slot", changes.DefaultSlot, "the `NAME` of the replication slot and of the publication")
 	open := func() (*changes.Source, error) {
 		inEnvironment, err := fromEnvironment("AUDITAPI_SOURCE_URL")
 		if err != nil || url+inEnvironment == "" {
@@ -54,14 +54,19 @@ replication slot. From then on PostgreSQL keeps its WAL until the consumer has r
 		if err != nil {
 			return err
 		}
-		tables, err := source.Setup(cmd.Context(), names, *acceptGap)
+		report, err := source.Setup(cmd.Context(), names, *acceptGap)
 		if err != nil {
 			return err
 		}
-		for _, t := range tables {
-			if fmt.Fprintln(cmd.OutOrStdout(), t.Name); !t.Whole {
+		for _, t := range report.Tables {
+			if fmt.Fprintln(cmd.OutOrStdout(), t.Name); t.Virtual {
+				cmd.PrintErrln("  Of its old rows only the key can be sent, as it has a virtual generated column.")
+			} else if !t.Whole {
 				cmd.PrintErrf("  Of its old rows only the key is sent. For all of them: ALTER TABLE %s REPLICA IDENTITY FULL\n", t.Name)
 			}
+		}
+		for _, warning := range report.Warnings {
+			cmd.PrintErrln("Warning:", warning)
 		}
 		return nil
 	}

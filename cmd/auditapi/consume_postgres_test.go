@@ -36,6 +36,9 @@ func newApplication(t *testing.T, shared bool, schema ...string) *application {
 	}
 	site.Run("migrate", fmt.Sprint("--citus=", pgtest.Citus() && !shared))
 	a.sink = newSink(t, site.With("AUDITAPI_SOURCE_URL="+a.url))
+	if shared { // The role is named as auditapi's schema is, so the application's tables would go there.
+		a.exec(`ALTER ROLE CURRENT_USER SET search_path = public, auditapi`)
+	}
 	a.exec(schema...)
 	return a
 }
@@ -257,7 +260,7 @@ func TestChangesRefuseWhatWouldDoHarm(t *testing.T) {
 		CREATE TABLE orders (id int PRIMARY KEY); CREATE TABLE keyless (n int); CREATE TABLE deferred (id int PRIMARY KEY DEFERRABLE);
 		CREATE TABLE parted (n int) PARTITION BY LIST (n); CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child () INHERITS (parent)`)
 	for table, why := range map[string]string{
-		"keyless": "ALTER TABLE keyless REPLICA IDENTITY FULL", "deferred": "deletes of deferred would fail", "parent": "deletes of child would fail",
+		"keyless": "ALTER TABLE keyless REPLICA IDENTITY FULL", "deferred": "deletes of deferred fail", "parent": "deletes of child fail",
 		"parted": "each new partition", "events_stray": "auditapi's own", "logs": "auditapi's own", "absent": "does not exist",
 	} {
 		refuses(t, a.site, why, "postgres", "setup", "orders", table)

@@ -18,6 +18,8 @@ type Table struct {
 	Name string // as SQL spells it
 	// Whole says that an update or a delete comes with all of the old row, and not only its key.
 	Whole bool
+	// Virtual and Stored say that it has generated columns of that kind.
+	Virtual, Stored bool
 	// Own says that it is one of auditapi's, in which each event would cause another.
 	Own bool
 }
@@ -28,6 +30,9 @@ type state struct {
 	foreign                     bool // the slot is another database's, or another plugin's
 	invalid                     bool
 	standbys                    string
+	major                       int
+	staysBehind                 bool // the slot is idle, and is not copied to standbys though it could be
+	lacksGenerated              bool // the publication leaves out generated columns, though it could have them
 }
 
 type querier interface {
@@ -38,9 +43,11 @@ func (s *Source) inspect(ctx context.Context, conn *pgx.Conn) (st state, err err
 	err = conn.QueryRow(ctx, `
 		SELECT current_setting('wal_level') = 'logical', EXISTS (SELECT FROM pg_publication WHERE pubname = $1),
 			slot_name IS NOT NULL, (database, plugin) IS DISTINCT FROM (current_database(), 'pgoutput') AND slot_name IS NOT NULL,
-			coalesce(wal_status = 'lost', false), current_setting('synchronous_standby_names')
-		FROM (SELECT) AS one LEFT JOIN pg_replication_slots ON slot_name = $1`, s.slot).
-		Scan(&st.logical, &st.published, &st.slotted, &st.foreign, &st.invalid, &st.standbys)
+			coalesce(wal_status = 'lost', false), current_setting('synchronous_standby_names'), current_setting('server_version_num')::int / 10000,
+			coalesce(to_jsonb(s)->>'failover' = 'false' AND NOT active, false),
+			EXISTS (SELECT FROM pg_publication p WHERE pubname = $1 AND `+lacksGeneratedSQL+`)
+		FROM (SELECT) AS one LEFT JOIN pg_replication_slots s ON slot_name = $1`, s.slot).
+		Scan(&st.logical, &st.published, &st.slotted, &st.foreign, &st.invalid, &st.standbys, &st.major, &st.staysBehind, &st.lacksGenerated)
 	return st, err
 }
 
@@ -63,8 +70,9 @@ func (st state) unfit(slot string) error {
 
 func (s *Source) tables(ctx context.Context, db querier) ([]Table, error) {
 	rows, _ := db.Query(ctx, `
-		SELECT c.oid::regclass::text, c.relreplident = 'f',
-			(SELECT count(*) = 3 FROM pg_class WHERE relnamespace = c.relnamespace AND relname IN ('keyring', 'logs', 'hour_tallies'))
+		SELECT c.oid::regclass::text, c.relreplident = 'f', `+hasVirtualSQL+`,
+			EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated = 's' AND NOT attisdropped),
+			(SELECT count(*) = 3 FROM pg_class WHERE relnamespace = c.relnamespace AND relname IN ('keyring', 'logs', 'archive_files'))
 			AND (c.relname IN ('logs', 'jobs') OR 'log' = ANY (ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid)))
 		FROM pg_publication_tables t
 		JOIN pg_namespace n ON n.nspname = t.schemaname JOIN pg_class c ON (c.relnamespace, c.relname) = (n.oid, t.tablename)
@@ -93,12 +101,13 @@ type relation struct {
 type column struct {
 	name     string
 	member   []byte // its name in JSON, with a colon
-	typ      uint32
+	spelling spelling
+	domain   bool
 	identity bool // part of the old row, even when that is only a key
 }
 
 // describe completes what the stream says of a table, with what only the catalog knows, and only while the table exists.
-func describe(ctx context.Context, catalog *pgx.Conn, m *pglogrepl.RelationMessage) (*relation, error) {
+func describe(ctx context.Context, catalog *pgx.Conn, m *pglogrepl.RelationMessage, domains map[uint32]spelling) (*relation, error) {
 	var schema, root string
 	var primary []string
 	err := catalog.QueryRow(ctx, `
@@ -117,7 +126,11 @@ func describe(ctx context.Context, catalog *pgx.Conn, m *pglogrepl.RelationMessa
 	}
 	full := m.ReplicaIdentity == 'f' // which flags every column, though the key is what is stored in clear
 	for i, c := range m.Columns {
-		r.columns = append(r.columns, column{c.Name, append(feed.Bytes(c.Name).AppendJSON(nil), ':'), c.DataType, c.Flags&1 != 0})
+		col := column{name: c.Name, member: append(feed.Bytes(c.Name).AppendJSON(nil), ':'), identity: c.Flags&1 != 0}
+		if col.spelling, col.domain = domains[c.DataType]; !col.domain {
+			col.spelling = spellingOf(c.DataType)
+		}
+		r.columns = append(r.columns, col)
 		if full && slices.Contains(primary, c.Name) || !full && r.columns[i].identity {
 			r.key = append(r.key, i)
 		}

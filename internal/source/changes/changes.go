@@ -29,6 +29,9 @@ type Source struct {
 	slot   string
 }
 
+// DefaultSlot names the slot and the publication, unless another is chosen.
+const DefaultSlot = "auditapi"
+
 var slotName = regexp.MustCompile(`^[a-z0-9_]{1,63}$`)
 
 // settings give a value the same exact text on every replay, whatever the role's and the database's defaults.

@@ -35,7 +35,8 @@ type decoder struct {
 	system    pglogrepl.IdentifySystemResult
 	slot      string
 	relations map[uint32]*relation
-	txn       *transaction // nil between two
+	domains   map[uint32]spelling // of those over a built-in type
+	txn       *transaction        // nil between two
 }
 
 type transaction struct {
@@ -48,8 +49,12 @@ func (d *decoder) decode(ctx context.Context, message pglogrepl.Message) (err er
 	switch m := message.(type) {
 	case *pglogrepl.BeginMessage:
 		d.begin(m)
+	case *pglogrepl.TypeMessage: // It precedes a table that has the type, and names a domain's base type.
+		if base, ok := builtinTypes.TypeForName(m.Name); ok && m.Namespace == "" {
+			d.domains[m.DataType] = spellingOf(base.OID)
+		}
 	case *pglogrepl.RelationMessage:
-		d.relations[m.RelationID], err = describe(ctx, d.catalog, m)
+		d.relations[m.RelationID], err = describe(ctx, d.catalog, m, d.domains)
 		return classify(err)
 	case *pglogrepl.InsertMessage:
 		return d.write("insert", m.RelationID, change{after: m.Tuple})
@@ -102,9 +107,7 @@ func (d *decoder) note(m *pglogrepl.LogicalDecodingMessage) error {
 	switch {
 	case m.Prefix == gapPrefix && m.Transactional && string(m.Content) == d.slot:
 		e := feed.Notice("changes_missed", name, d.txn.shared.Timestamp.Time())
-		e.Set(event.EntityType, "replication_slot")
-		e.Set(event.EntityID, d.system.DBName+"/"+d.slot)
-		return d.feed.Put(e)
+		return d.putOfSlot(e)
 	case m.Prefix != actorPrefix:
 		return nil
 	}
@@ -119,6 +122,13 @@ func (d *decoder) note(m *pglogrepl.LogicalDecodingMessage) error {
 	if m.Transactional {
 		e.Values[event.ParentCorrelationID] = d.txn.shared.Values[event.ParentCorrelationID]
 	}
+	return d.putOfSlot(e)
+}
+
+// putOfSlot stores a notice with the slot as its entity, by which an erasure can find it.
+func (d *decoder) putOfSlot(e feed.Event) error {
+	e.Set(event.EntityType, "replication_slot")
+	e.Set(event.EntityID, d.system.DBName+"/"+d.slot)
 	return d.feed.Put(e)
 }
 

@@ -124,7 +124,11 @@ func (r *relation) id(row []*value) (string, bool) {
 	}
 	text := []byte("{")
 	for _, i := range r.key {
-		text = r.columns[i].append(text, row[i])
+		c := r.columns[i]
+		if c.domain { // An id must stay as the first release spelled it, or a row's history would split.
+			c.spelling = asText
+		}
+		text = c.append(text, row[i])
 	}
 	return string(closed(text)), true
 }
@@ -150,9 +154,9 @@ func (c *column) append(text []byte, v *value) []byte {
 	switch {
 	case v.DataType == pglogrepl.TupleDataTypeNull:
 		text = append(text, "null"...)
-	case c.typ == pgtype.BoolOID:
+	case c.spelling == asBool:
 		text = strconv.AppendBool(text, v.Data[0] == 't')
-	case slices.Contains(numberTypes, c.typ) && v.Data[len(v.Data)-1] <= '9': // not NaN or Infinity
+	case c.spelling == asNumber && v.Data[len(v.Data)-1] <= '9': // not NaN or Infinity
 		text = append(text, v.Data...)
 	default:
 		text = feed.Bytes(v.Data).AppendJSON(text)
@@ -160,7 +164,26 @@ func (c *column) append(text []byte, v *value) []byte {
 	return append(text, ',')
 }
 
-var numberTypes = []uint32{pgtype.Int4OID, pgtype.Int8OID, pgtype.Int2OID, pgtype.NumericOID, pgtype.Float8OID, pgtype.Float4OID}
+// A spelling is how the values of a type are written in JSON.
+type spelling int
+
+const (
+	asText spelling = iota
+	asBool
+	asNumber
+)
+
+var builtinTypes = pgtype.NewMap()
+
+func spellingOf(typ uint32) spelling {
+	switch typ {
+	case pgtype.BoolOID:
+		return asBool
+	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.NumericOID, pgtype.Float4OID, pgtype.Float8OID:
+		return asNumber
+	}
+	return asText
+}
 
 // closed ends an object whose members are each followed by a comma.
 func closed(text []byte) []byte { return append(bytes.TrimSuffix(text, []byte(",")), '}') }

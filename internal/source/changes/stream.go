@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,12 +24,12 @@ type stream struct {
 	position
 	conn *pgconn.PgConn
 
-	watchedAt time.Time
-	strays    map[uint32]bool // of which notice has been given
+	watchAt time.Time
+	faults  map[Fault]bool // of which notice has been given
 }
 
 func (s *Source) follow(ctx context.Context, catalog *pgx.Conn, f *feed.Feed) error {
-	tables, err := s.check(ctx, catalog)
+	st, tables, err := s.check(ctx, catalog)
 	if err != nil {
 		return err
 	}
@@ -46,6 +47,11 @@ func (s *Source) follow(ctx context.Context, catalog *pgx.Conn, f *feed.Feed) er
 	if err != nil {
 		return classify(err)
 	}
+	if st.staysBehind { // as one that was made before PostgreSQL 17, or by an earlier release
+		if err := conn.Exec(ctx, `ALTER_REPLICATION_SLOT "`+s.slot+`" (FAILOVER)`).Close(); err != nil {
+			return classify(fmt.Errorf("make %s a failover slot: %w", s.slot, err))
+		}
+	}
 	err = pglogrepl.StartReplication(ctx, conn, `"`+s.slot+`"`, 0, pglogrepl.StartReplicationOptions{
 		Mode:       pglogrepl.LogicalReplication,
 		PluginArgs: []string{"proto_version '1'", `publication_names '"` + s.slot + `"'`, "messages 'true'"},
@@ -53,8 +59,8 @@ func (s *Source) follow(ctx context.Context, catalog *pgx.Conn, f *feed.Feed) er
 	if err != nil {
 		return classify(fmt.Errorf("read the slot %s: %w", s.slot, err))
 	}
-	d := decoder{feed: f, catalog: catalog, system: system, slot: s.slot, relations: map[uint32]*relation{}}
-	changes := &stream{decoder: d, conn: conn, strays: map[uint32]bool{}}
+	d := decoder{feed: f, catalog: catalog, system: system, slot: s.slot, relations: map[uint32]*relation{}, domains: map[uint32]spelling{}}
+	changes := &stream{decoder: d, conn: conn}
 	if err := changes.locate(ctx); err != nil {
 		return err
 	}
@@ -63,28 +69,28 @@ func (s *Source) follow(ctx context.Context, catalog *pgx.Conn, f *feed.Feed) er
 }
 
 // check returns the tables, or why they cannot be followed.
-func (s *Source) check(ctx context.Context, catalog *pgx.Conn) ([]Table, error) {
+func (s *Source) check(ctx context.Context, catalog *pgx.Conn) (state, []Table, error) {
 	st, err := s.inspect(ctx, catalog)
-	switch {
-	case err != nil:
-		return nil, classify(err)
-	case st.unfit(s.slot) != nil:
-		return nil, st.unfit(s.slot)
-	case st.lost():
-		return nil, s.lossError(st)
+	if err != nil {
+		return st, nil, classify(err)
+	}
+	switch refusal := st.unfit(s.slot); {
+	case refusal != nil || st.lost(): // An upgrade of PostgreSQL may cause either, and break tables besides.
+		faults, err := faultsOf(ctx, catalog, s.slot)
+		return st, nil, errors.Join(unwritable(faults), cmp.Or(refusal, s.lossError(st)), err)
 	case !st.slotted:
-		return nil, fmt.Errorf("the source has no slot %s; if it never had, run auditapi consume postgres setup TABLE", s.slot)
+		return st, nil, fmt.Errorf("the source has no slot %s; if it never had, run auditapi consume postgres setup TABLE", s.slot)
 	}
 	tables, err := s.tables(ctx, catalog)
 	if err != nil {
-		return nil, classify(err)
+		return st, nil, classify(err)
 	}
-	return tables, refuseOwn(tables)
+	return st, tables, refuseOwn(tables)
 }
 
 func (s *stream) run(ctx context.Context) error {
 	for !s.feed.Stopping() {
-		if time.Since(s.watchedAt) > statusInterval {
+		if time.Now().After(s.watchAt) {
 			if err := s.watch(ctx); err != nil {
 				return err
 			}

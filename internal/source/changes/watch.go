@@ -26,34 +26,33 @@ func (s *Source) remember(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
-// watch gives notice of each table that has a remembered name, and is not published. Since it waits only so
-// long, it also ends a session whose database has vanished.
+// A look for faults comes this often, or less so where that would take over a hundredth of the time.
+const watchInterval = time.Second
+
+// watch gives notice of each new fault. Since it waits only so long, it also ends a session whose database has vanished.
 func (s *stream) watch(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, feed.RetryBudget)
 	defer cancel()
-	s.watchedAt = time.Now()
-	rows, _ := s.catalog.Query(ctx, `
-		SELECT c.oid, nspname, relname
-		FROM pg_publication p, string_to_table(obj_description(p.oid, 'pg_publication'), chr(10)) AS remembered,
-			pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-		WHERE pubname = $1 AND relkind IN ('r', 'p') AND remembered = format('%I.%I', nspname, relname)
-			AND NOT EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = c.oid)`, s.slot)
-	strays, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct {
-		OID          uint32
-		Schema, Name string
-	}])
+	began := time.Now()
+	faults, err := faultsOf(ctx, s.catalog, s.slot)
 	if err != nil {
 		return classify(err)
 	}
-	for _, t := range strays {
-		if s.strays[t.OID] {
+	s.watchAt = time.Now().Add(min(max(100*time.Since(began), watchInterval), statusInterval))
+	known := s.faults
+	s.faults = map[Fault]bool{}
+	for _, f := range faults {
+		if s.faults[f] = true; known[f] {
 			continue
 		}
-		s.strays[t.OID] = true
-		name := qualified(t.Schema, t.Name)
-		s.feed.Log.ErrorContext(ctx, "a table is no longer followed; name it to auditapi consume postgres setup", "table", name)
-		e := feed.Notice("table_unfollowed", fmt.Sprint(s.system.SystemID, " ", s.system.DBName, " ", s.slot, " ", t.OID), time.Now())
-		e.Set(event.EntityType, name)
+		activity, message := "table_unfollowed", "a table is no longer followed"
+		if f.Unwritable {
+			activity, message = "table_unwritable", "the application's updates and deletes of a followed table fail"
+		}
+		s.feed.Log.ErrorContext(ctx, message, "table", f.Name, "cause", f.Cause, "mend", f.Mend)
+		e := feed.Notice(activity, fmt.Sprintln(s.system.SystemID, s.system.DBName, s.slot, f.OID, f.Version, f.Cause), time.Now())
+		e.Set(event.EntityType, qualified(f.Schema, f.Table))
+		e.SetJSON(event.Context, map[string]any{"cause": f.Cause, "mend": f.Mend})
 		if err := s.feed.Put(e); err != nil {
 			return err
 		}

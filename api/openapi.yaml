@@ -833,7 +833,8 @@ paths:
       operationId: revokeKey
       summary: End a key and its tokens, on every server within five seconds
       description: |
-        It is safe to repeat. Keys that it has made go on working, unless `heirs` is true. Needs a key with `admin`.
+        It is safe to repeat. With `heirs` it also ends the keys that descend from it, and the webhooks and unfinished
+        report runs of them all. The answer lists what has `ended` and what is `remaining`. Needs a key with `admin`.
         A key that reaches outside the caller's pin is not found.
       x-codeSamples:
         - lang: Shell
@@ -2505,6 +2506,7 @@ components:
           additionalProperties: { type: integer, format: int64 }
         created_at: { type: string, format: date-time }
         finished_at: { type: string, format: date-time }
+        created_by: { $ref: "#/components/schemas/Maker" }
     ErasurePage:
       type: object
       additionalProperties: false
@@ -2543,6 +2545,27 @@ components:
         created_at: { type: string, format: date-time }
         expires_at: { type: string, format: date-time, nullable: true }
         revoked_at: { type: string, format: date-time, nullable: true }
+        ended:
+          type: array
+          description: Only in the answer to a revocation. What else that call has ended.
+          maxItems: 10000000
+          items: { $ref: "#/components/schemas/MadeThing" }
+        remaining:
+          type: array
+          description: Only in the answer to a revocation. What the key and its heirs have made that is still in force.
+          maxItems: 10000000
+          items: { $ref: "#/components/schemas/MadeThing" }
+    MadeThing:
+      type: object
+      additionalProperties: false
+      required: [type, id, created_by]
+      properties:
+        type: { type: string, description: "`key`, `webhook`, `report_run`, `hold`, `policy` or `erasure`." }
+        id: { type: string, description: "Of a policy, its activity group." }
+        created_by: { $ref: "#/components/schemas/Maker" }
+    Maker:
+      type: string
+      description: "Who made it, or last set it: the id of a key, `operator`, or `user:` and a person's name."
     Revocation:
       type: object
       additionalProperties: false
@@ -2672,6 +2695,7 @@ components:
         fingerprint: { type: string }
         purged: { type: boolean, description: True when a purge had removed events from the scope. }
         created_at: { type: string, format: date-time }
+        created_by: { $ref: "#/components/schemas/Maker" }
     ReportRunPage:
       type: object
       additionalProperties: false
@@ -2734,6 +2758,7 @@ components:
           type: string
           description: From `2s`, in whole `s`, `m` (minutes), `h`, `d`, `w` and `y` (366 days), such as `90d` or `1h30m`; or `forever`.
         next_purge_at: { type: string, format: date-time, description: When a server next applies it. }
+        created_by: { $ref: "#/components/schemas/Maker" }
     Retention:
       type: object
       additionalProperties: false
@@ -2783,6 +2808,7 @@ components:
         reason: { type: string }
         placed_at: { type: string, format: date-time }
         released_at: { type: string, format: date-time }
+        created_by: { $ref: "#/components/schemas/Maker" }
     HoldPage:
       type: object
       additionalProperties: false
@@ -2824,7 +2850,7 @@ components:
         created_at: { type: string, format: date-time }
         state:
           type: string
-          description: "`active`; `failing`: the receiver is down; `blocked`: 10,000 deliveries are pending or parked, so no more are queued."
+          description: "`active`; `failing`: the receiver is down; `blocked`: 10,000 deliveries are pending or parked, so no more are queued; `disabled`: the receiver answered 410, so nothing is sent until a retry."
         last_error: { type: string, description: "A failure among the latest attempts, if they had one." }
         after_seq: { type: integer, format: int64, description: The log has been followed up to here. }
         behind: { type: integer, format: int64, description: "Events above `after_seq`, in scope or not." }
@@ -2840,6 +2866,7 @@ components:
             delivered: { type: integer, format: int64, minimum: 0 }
             discarded: { type: integer, format: int64, minimum: 0 }
             purged: { type: integer, format: int64, minimum: 0 }
+        created_by: { $ref: "#/components/schemas/Maker" }
     WebhookPage:
       type: object
       additionalProperties: false

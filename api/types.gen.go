@@ -372,7 +372,10 @@ type Erasure struct {
 	// AsOf It covers the events up to this seq.
 	AsOf      int64     `json:"as_of"`
 	CreatedAt time.Time `json:"created_at"`
-	EntityID  string    `json:"entity_id,omitempty"`
+
+	// CreatedBy Who made it, or last set it: the id of a key, `operator`, or `user:` and a person's name.
+	CreatedBy Maker  `json:"created_by,omitempty"`
+	EntityID  string `json:"entity_id,omitempty"`
 
 	// EntityType Empty for an entity that has no type.
 	EntityType string    `json:"entity_type,omitempty"`
@@ -697,6 +700,8 @@ type FlowTypeStats struct {
 
 // Hold defines model for Hold.
 type Hold struct {
+	// CreatedBy Who made it, or last set it: the id of a key, `operator`, or `user:` and a person's name.
+	CreatedBy  Maker              `json:"created_by,omitempty"`
 	ID         openapi_types.UUID `json:"id"`
 	PlacedAt   time.Time          `json:"placed_at"`
 	Reason     string             `json:"reason"`
@@ -753,9 +758,12 @@ type Key struct {
 	CreatedAt time.Time `json:"created_at"`
 
 	// CreatedBy The id of the key that made it. Absent if the operator did.
-	CreatedBy string    `json:"created_by,omitempty"`
-	ExpiresAt time.Time `json:"expires_at"`
-	ID        string    `json:"id"`
+	CreatedBy string `json:"created_by,omitempty"`
+
+	// Ended Only in the answer to a revocation. What else that call has ended.
+	Ended     []MadeThing `json:"ended,omitempty"`
+	ExpiresAt time.Time   `json:"expires_at"`
+	ID        string      `json:"id"`
 
 	// Key What to send as `Authorization: Bearer`. Only in the answer that makes the key.
 	Key string `json:"key,omitempty"`
@@ -764,9 +772,12 @@ type Key struct {
 	Name string `json:"name,omitempty"`
 
 	// Pin Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
-	Pin       Pin       `json:"pin"`
-	RevokedAt time.Time `json:"revoked_at"`
-	Tenant    string    `json:"tenant"`
+	Pin Pin `json:"pin"`
+
+	// Remaining Only in the answer to a revocation. What the key and its heirs have made that is still in force.
+	Remaining []MadeThing `json:"remaining,omitempty"`
+	RevokedAt time.Time   `json:"revoked_at"`
+	Tenant    string      `json:"tenant"`
 }
 
 // KeyPage defines model for KeyPage.
@@ -801,6 +812,21 @@ type KeyRequest struct {
 	// Pin Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
 	Pin Pin `json:"pin,omitempty"`
 }
+
+// MadeThing defines model for MadeThing.
+type MadeThing struct {
+	// CreatedBy Who made it, or last set it: the id of a key, `operator`, or `user:` and a person's name.
+	CreatedBy Maker `json:"created_by"`
+
+	// ID Of a policy, its activity group.
+	ID string `json:"id"`
+
+	// Type `key`, `webhook`, `report_run`, `hold`, `policy` or `erasure`.
+	Type string `json:"type"`
+}
+
+// Maker Who made it, or last set it: the id of a key, `operator`, or `user:` and a person's name.
+type Maker = string
 
 // Manifest defines model for Manifest.
 type Manifest struct {
@@ -883,6 +909,9 @@ type Policy struct {
 	// ActivityGroup Absent for the policy of all the events that have no other.
 	ActivityGroup string `json:"activity_group,omitempty"`
 
+	// CreatedBy Who made it, or last set it: the id of a key, `operator`, or `user:` and a person's name.
+	CreatedBy Maker `json:"created_by,omitempty"`
+
 	// Keep From `2s`, in whole `s`, `m` (minutes), `h`, `d`, `w` and `y` (366 days), such as `90d` or `1h30m`; or `forever`.
 	Keep string `json:"keep"`
 
@@ -957,6 +986,9 @@ type ReportRun struct {
 	AsOf      int64     `json:"as_of"`
 	Bytes     int64     `json:"bytes,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
+
+	// CreatedBy Who made it, or last set it: the id of a key, `operator`, or `user:` and a person's name.
+	CreatedBy Maker `json:"created_by,omitempty"`
 
 	// Error Why the run failed, or why its result is gone early.
 	Error struct {
@@ -1213,6 +1245,9 @@ type Webhook struct {
 	Behind    int64     `json:"behind"`
 	CreatedAt time.Time `json:"created_at"`
 
+	// CreatedBy Who made it, or last set it: the id of a key, `operator`, or `user:` and a person's name.
+	CreatedBy Maker `json:"created_by,omitempty"`
+
 	// Deliveries How many are in each state, cleared ones included.
 	Deliveries struct {
 		Delivered int64 `json:"delivered"`
@@ -1244,7 +1279,7 @@ type Webhook struct {
 	// Secret Only in the answer that makes the webhook.
 	Secret string `json:"secret,omitempty"`
 
-	// State `active`; `failing`: the receiver is down; `blocked`: 10,000 deliveries are pending or parked, so no more are queued.
+	// State `active`; `failing`: the receiver is down; `blocked`: 10,000 deliveries are pending or parked, so no more are queued; `disabled`: the receiver answered 410, so nothing is sent until a retry.
 	State string `json:"state"`
 }
 

@@ -29,6 +29,8 @@ type Erasure struct {
 	Held      int64               `json:"held"`
 	HeldBy    map[uuid.UUID]int64 `json:"held_by"`
 	CreatedAt time.Time           `json:"created_at"`
+	// CreatedBy is the id of a key, "operator", or "user:" and a name.
+	CreatedBy string `json:"created_by,omitzero"`
 	// FinishedAt is zero while the erasure is running.
 	FinishedAt time.Time `json:"finished_at,omitzero"`
 }

@@ -25,6 +25,8 @@ type Hold struct {
 	Scope    url.Values `json:"scope"`
 	Reason   string     `json:"reason"`
 	PlacedAt time.Time  `json:"placed_at"`
+	// CreatedBy is the id of a key, "operator", or "user:" and a name.
+	CreatedBy string `json:"created_by,omitzero"`
 	// ReleasedAt is zero while the hold is in force.
 	ReleasedAt time.Time `json:"released_at,omitzero"`
 }

@@ -15,3 +15,10 @@ ALTER TABLE erasures
 -- Erasures used to finish without the files.
 UPDATE erasures SET place = '{"in_files": true}', finished_at = NULL
 WHERE finished_at IS NOT NULL AND EXISTS (SELECT FROM archive_files f WHERE f.log = erasures.log);
+
+-- Who made each thing: the id of a key, "operator", or "user:" and a name. It is null in an older row until
+-- `migrate` has looked in the system log.
+ALTER TABLE webhooks ADD created_by text;
+ALTER TABLE holds ADD created_by text;
+ALTER TABLE policies ADD created_by text;
+ALTER TABLE erasures ADD created_by text;

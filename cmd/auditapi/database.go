@@ -12,6 +12,7 @@ import (
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/datadir"
 	"github.com/auditapi/auditapi/internal/localpg"
+	"github.com/auditapi/auditapi/internal/revoke"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/migrations"
 )
@@ -37,7 +38,7 @@ func withDatabase(cmd *cobra.Command, use func(context.Context, *database) error
 	if url != "" {
 		db.secret, err = datadir.EnvSecret()
 	} else {
-		url, err = db.findPrivate(ctx)
+		url, err = db.findPrivate(ctx, cmd.Annotations[setsUpKey] != "")
 	}
 	if err != nil {
 		return err
@@ -49,6 +50,11 @@ func withDatabase(cmd *cobra.Command, use func(context.Context, *database) error
 		return fmt.Errorf("cannot reach the database: %w", err)
 	}
 	defer db.store.Close()
+	if db.secret == "" {
+		if err := db.ensureSecret(ctx); err != nil {
+			return err
+		}
+	}
 	if url := os.Getenv("AUDITAPI_PURGE_DATABASE_URL"); url != "" {
 		purger, err := store.Open(ctx, url)
 		if err != nil {
@@ -58,22 +64,6 @@ func withDatabase(cmd *cobra.Command, use func(context.Context, *database) error
 		db.store.DestroyThrough(purger)
 	}
 	return use(ctx, db)
-}
-
-func (db *database) findPrivate(ctx context.Context) (url string, err error) {
-	if db.dir, err = datadir.Open(); err != nil {
-		return "", err
-	}
-	if db.secret, err = db.dir.Secret(); err != nil {
-		return "", err
-	}
-	if url, err = localpg.Find(db.dir.Postgres()); !errors.Is(err, localpg.ErrNotRunning) {
-		return url, err
-	}
-	if db.postgres, err = localpg.Start(ctx, localpg.Config{Dir: db.dir.Postgres(), Log: db.log}); err != nil {
-		return "", err
-	}
-	return db.postgres.URL(), nil
 }
 
 // unlock checks the schema and the secret. It migrates the private database, which has no operator to do so.
@@ -94,7 +84,11 @@ func (db *database) unlock(ctx context.Context) (*auth.Service, error) {
 	if ring.Others > 0 {
 		db.log.WarnContext(ctx, "an old secret still opens the database; once every server has the new one, run `auditapi migrate --retire-old-secrets`")
 	}
-	return auth.New(db.store, ring), nil
+	keys := auth.New(db.store, ring)
+	if db.dir != "" {
+		err = revoke.FindMakers(ctx, db.store, keys)
+	}
+	return keys, err
 }
 
 // withKeys is withDatabase followed by unlock.

@@ -122,7 +122,7 @@ func (r *importRun) load(cmd *cobra.Command, inputs []files.Input) (files.Summar
 	o.Sending = loaded.see
 	summary, err := files.Import(cmd.Context(), c, inputs, o)
 	if err == nil && loaded.any && summary.Stored+summary.Duplicates > 0 && !r.asJSON {
-		r.link = loaded.link(cmd.Context(), c)
+		r.link = loaded.link(cmd.Context(), c, isTerminal(cmd.ErrOrStderr()))
 	}
 	return summary, err
 }

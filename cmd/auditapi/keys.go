@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,10 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/revoke"
 )
 
 func keysCommand() *cobra.Command {
-	return parentCommand("keys", "Create, list and revoke API keys", createKeyCommand(), listKeysCommand(), revokeKeyCommand())
+	return parentCommand("keys", "Create, list and revoke API keys", settingUp(createKeyCommand()), listKeysCommand(), revokeKeyCommand())
 }
 
 func createKeyCommand() *cobra.Command {
@@ -86,7 +88,7 @@ func listKeysCommand() *cobra.Command {
 			if *asJSON {
 				return printJSONLine(cmd.OutOrStdout(), keys)
 			}
-			table := newTable(cmd, "ID\tTENANT\tCAN\tPIN\tCREATED\tEXPIRES\tREVOKED\tNAME")
+			table := newTable(cmd, "ID\tTENANT\tCAN\tPIN\tCREATED\tBY\tEXPIRES\tREVOKED\tNAME")
 			stamp := func(t *time.Time) string {
 				if t == nil {
 					return ""
@@ -94,8 +96,8 @@ func listKeysCommand() *cobra.Command {
 				return t.UTC().Format(time.RFC3339)
 			}
 			for _, key := range keys {
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", key.ID, key.Tenant, strings.Trim(fmt.Sprint(key.Can), "[]"),
-					key.Pin.Encode(), stamp(&key.CreatedAt), stamp(key.ExpiresAt), stamp(key.RevokedAt), key.Name)
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", key.ID, key.Tenant, strings.Trim(fmt.Sprint(key.Can), "[]"),
+					key.Pin.Encode(), stamp(&key.CreatedAt), cmp.Or(key.CreatedBy, "operator"), stamp(key.ExpiresAt), stamp(key.RevokedAt), key.Name)
 			}
 			return table.Flush()
 		})
@@ -105,11 +107,40 @@ func listKeysCommand() *cobra.Command {
 
 func revokeKeyCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "revoke ID", Short: "End a key, on every server within five seconds", Args: cobra.ExactArgs(1)}
-	heirs := cmd.Flags().Bool("heirs", false, "also end the keys that it made, and theirs, as after a leak")
+	heirs := cmd.Flags().Bool("heirs", false, "as after a leak, also end the keys that it made, and theirs, with their webhooks and report runs")
+	asJSON := cmd.Flags().Bool("json", false, "print the key, what has ended and what remains as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return withKeys(cmd, func(ctx context.Context, _ *database, keys *auth.Service) error {
-			return keys.RevokeKey(ctx, args[0], *heirs)
+		return withKeys(cmd, func(ctx context.Context, db *database, keys *auth.Service) error {
+			operator, err := keys.OperatorOfKey(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			r, err := newServices(db, keys, &serviceSettings{}).Revoker.Revoke(ctx, operator, args[0], *heirs)
+			switch {
+			case err != nil:
+				return err
+			case *asJSON:
+				return printJSONLine(cmd.OutOrStdout(), r)
+			case !*heirs && len(r.Remaining) > 0:
+				defer cmd.PrintErrln("If the key has leaked, run this again with --heirs, which ends those keys, webhooks and report runs.")
+			}
+			return errors.Join(printThings(cmd, "Also ended:", r.Ended), printThings(cmd, "Still in force:", r.Remaining))
 		})
 	}
 	return cmd
+}
+
+func printThings(cmd *cobra.Command, title string, things []revoke.Thing) error {
+	if len(things) == 0 {
+		return nil
+	}
+	cmd.Println(title)
+	table := newTable(cmd, "  WHAT\tID\tMADE BY")
+	for _, thing := range things {
+		if thing.Type == "policy" {
+			thing.ID = fmt.Sprintf("of the activity group %q", thing.ID)
+		}
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", thing.Type, thing.ID, thing.CreatedBy)
+	}
+	return table.Flush()
 }

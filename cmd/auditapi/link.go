@@ -2,38 +2,93 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/url"
+	"os"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/spf13/cobra"
 
-	"github.com/auditapi/auditapi/client"
-	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/datadir"
 	"github.com/auditapi/auditapi/web"
 )
 
-// A timeRange is the first and last timestamp of the events that it has seen.
-type timeRange struct {
-	first, last event.Micros
-	any         bool
+// linkHint goes with a link that was printed without a credential, since it might have ended in a log.
+const linkHint = "`auditapi link` prints a link that signs in."
+
+// linkTerms returns what an operator's link allows.
+func linkTerms() auth.Terms {
+	return auth.Terms{Can: []auth.Permission{auth.Read, auth.Restricted}, Expires: time.Now().UTC().Add(12 * time.Hour).Truncate(time.Second)}
 }
 
-func (r *timeRange) see(eventJSON []byte) {
-	switch at, err := event.ParseTime([]byte(gjson.GetBytes(eventJSON, "timestamp").Str)); {
-	case err != nil: // the server will refuse it
-	case r.any:
-		r.first, r.last = min(r.first, at), max(r.last, at)
-	default:
-		*r = timeRange{at, at, true}
+func linkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "link",
+		Short: "Print a link that opens the web page signed in",
+		Long: "Print a link that opens the web page signed in. Whoever has it can read, so keep it out of logs.\n\n" +
+			"It uses the database and the secret to make a key named link, which reads, restricted fields included, for 12 hours. " +
+			"With AUDITAPI_KEY and no --tenant, it trades that key for a token that reads the standard fields for an hour.",
+		Args: cobra.NoArgs,
 	}
+	tenant := "default"
+	once(cmd.Flags(), "tenant", "the `TENANT` to read (default \"default\")", setText(&tenant))
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		var link string
+		if envKey() != "" && !cmd.Flag("tenant").Changed {
+			link, err = linkOfKey(cmd.Context())
+		} else {
+			link, err = linkOfOperator(cmd, tenant)
+		}
+		if err == nil {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), link)
+		}
+		return err
+	}
+	return cmd
 }
 
-// link returns the address of the web page for the range. It signs in, for an hour, only with the data
-// folder's key: output that is made with a key from the environment tends to end in a shared log.
-func (r *timeRange) link(ctx context.Context, c *client.Client) string {
-	var token client.Token
-	if envKey() == "" {
-		token, _ = c.Token(ctx, url.Values{}, time.Hour) // without one, the page asks for a key
+func linkOfKey(ctx context.Context) (string, error) {
+	c, err := connect()
+	if err != nil {
+		return "", err
 	}
-	return web.RangeLink(c.URL(), token.Token, r.first.Time(), r.last.Time())
+	token, err := c.Token(ctx, url.Values{}, time.Hour)
+	return web.Link(c.URL(), token.Token), err
+}
+
+func linkOfOperator(cmd *cobra.Command, tenant string) (link string, err error) {
+	server, err := serverURL()
+	if err != nil {
+		return "", err
+	}
+	err = withKeys(cmd, func(ctx context.Context, _ *database, keys *auth.Service) error {
+		operator, err := keys.Operator(ctx, tenant)
+		if err != nil {
+			return err
+		}
+		key, err := keys.MakeKey(ctx, operator, auth.KeyRequest{Name: "link", Terms: linkTerms()})
+		link = web.Link(server, key.Token)
+		return err
+	})
+	return link, err
+}
+
+// serverURL returns AUDITAPI_URL, or else the address of the data folder's server.
+func serverURL() (string, error) {
+	if given := os.Getenv("AUDITAPI_URL"); given != "" {
+		return given, nil
+	} else if os.Getenv("DATABASE_URL") != "" {
+		return "", errors.New("set AUDITAPI_URL to the address of a server")
+	}
+	dir, err := datadir.Locate()
+	if err != nil {
+		return "", err
+	}
+	local, err := dir.ServerURL()
+	if err != nil {
+		return "", fmt.Errorf("%w: start auditapi serve", err)
+	}
+	return local, nil
 }

@@ -20,6 +20,10 @@ func main() {
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
+// inCommandWords rewords the parts of an error that were written for programs.
+var inCommandWords = strings.NewReplacer(context.Canceled.Error(), "interrupted",
+	"say retained_only=true", "pass --retained-only", "ask for what is retained only", "pass --retained-only to read what is left")
+
 // run carries out one command line and returns its exit status. Only results go to stdout.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
@@ -39,7 +43,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return errors.Join(err, fmt.Errorf("see %s --help", cmd.CommandPath()))
 	})
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(stderr, "auditapi:", strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted"))
+		fmt.Fprintln(stderr, "auditapi:", inCommandWords.Replace(err.Error()))
 		return 1
 	}
 	return 0
@@ -47,12 +51,13 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
-		serveCommand(),
-		migrateCommand(),
+		settingUp(serveCommand()),
+		settingUp(migrateCommand()),
 		statusCommand(),
 		verifyCommand(),
 		checkpointCommand(),
 		keysCommand(),
+		linkCommand(),
 		tenantsCommand(),
 		retentionCommand(),
 		archiveCommand(),

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/revoke"
 	"github.com/auditapi/auditapi/migrations"
 )
 
@@ -48,6 +50,13 @@ func migrateCommand() *cobra.Command {
 				return err
 			}
 			if _, err := migrations.Apply(ctx, db.store.Pool()); err != nil { // to close the new partitions too
+				return err
+			}
+			ring, _, err := db.openKeyring(ctx)
+			if err == nil {
+				err = revoke.FindMakers(ctx, db.store, auth.New(db.store, ring))
+			}
+			if err != nil {
 				return err
 			}
 			if result.Closed != nil {

@@ -129,7 +129,7 @@ func showRetentionCommand() *cobra.Command {
 }
 
 func printRetention(cmd *cobra.Command, tenants []tenantRetention) error {
-	table, held := newTable(cmd, "TENANT\tACTIVITY GROUP\tKEEP\tNEXT PURGE\tPURGED SO FAR"), false
+	table, held := newTable(cmd, "TENANT\tACTIVITY GROUP\tKEEP\tSET BY\tNEXT PURGE\tPURGED SO FAR"), false
 	for _, t := range tenants {
 		if len(t.Policies) == 0 || t.Policies[0].Group != "" {
 			t.Policies = append([]retention.Policy{{Keep: retention.Forever}}, t.Policies...)
@@ -144,10 +144,10 @@ func printRetention(cmd *cobra.Command, tenants []tenantRetention) error {
 		return err
 	}
 	cmd.Println()
-	table = newTable(cmd, "TENANT\tHOLD\tPLACED\tSCOPE\tREASON")
+	table = newTable(cmd, "TENANT\tHOLD\tPLACED\tBY\tSCOPE\tREASON")
 	for _, t := range tenants {
 		for _, h := range t.Holds {
-			fmt.Fprintf(table, "%s\t%v\t%s\t%s\t%q\n", t.Tenant, h.ID, timeOrDash(h.PlacedAt), cmp.Or(h.Scope.Encode(), "(all)"), h.Reason)
+			fmt.Fprintf(table, "%s\t%v\t%s\t%s\t%s\t%q\n", t.Tenant, h.ID, timeOrDash(h.PlacedAt), h.CreatedBy, cmp.Or(h.Scope.Encode(), "(all)"), h.Reason)
 		}
 	}
 	return table.Flush()
@@ -155,5 +155,5 @@ func printRetention(cmd *cobra.Command, tenants []tenantRetention) error {
 
 func policyCells(p retention.Policy) string {
 	text, _ := p.Keep.MarshalText()
-	return fmt.Sprintf("%s\t%s", text, timeOrDash(p.NextPurge))
+	return fmt.Sprintf("%s\t%s\t%s", text, cmp.Or(p.CreatedBy, "-"), timeOrDash(p.NextPurge))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/auditapi/auditapi/internal/datadir"
 	"github.com/auditapi/auditapi/internal/keyring"
 )
 
@@ -17,6 +18,9 @@ func oldSecret() string { return strings.TrimSpace(os.Getenv("AUDITAPI_OLD_SECRE
 // openKeyring also tries the old secret, so that a server may be given both before `migrate` has run.
 func (db *database) openKeyring(ctx context.Context) (ring *keyring.Keyring, byOld bool, err error) {
 	ring, err = keyring.Open(ctx, db.store.Pool(), db.secret)
+	if _, unset := datadir.EnvSecret(); unset != nil && oldSecret() == "" && errors.Is(err, keyring.ErrWrongSecret) {
+		err = fmt.Errorf("%s is not the secret that this database was set up with; restore it from a backup, or give that in AUDITAPI_SECRET", db.dir.SecretFile())
+	}
 	if oldSecret() == "" || !errors.Is(err, keyring.ErrWrongSecret) {
 		return ring, false, err
 	}

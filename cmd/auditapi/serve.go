@@ -48,7 +48,7 @@ func serveCommand() *cobra.Command {
 				return err
 			}
 			services := newServices(db, keys, settings)
-			greeting, err := welcome(ctx, db, keys, listener.URL, *demo)
+			greeting, err := welcome(ctx, db, keys, listener.URL, *demo, isTerminal(cmd.OutOrStdout()))
 			if err != nil {
 				return err
 			}

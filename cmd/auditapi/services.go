@@ -12,6 +12,7 @@ import (
 	"github.com/auditapi/auditapi/internal/outbox"
 	"github.com/auditapi/auditapi/internal/report"
 	"github.com/auditapi/auditapi/internal/retention"
+	"github.com/auditapi/auditapi/internal/revoke"
 	"github.com/auditapi/auditapi/internal/server"
 	"github.com/auditapi/auditapi/internal/site"
 	"github.com/auditapi/auditapi/internal/work"
@@ -45,6 +46,7 @@ func newServices(db *database, keys *auth.Service, settings *serviceSettings) se
 	s.Retention = &retention.Service{Store: db.store, Auth: keys, Archive: s.Archive, Reports: s.Reports, Log: db.log, Config: settings.retention}
 	s.Erasures = &erasure.Service{Store: db.store, Auth: keys, Archive: s.Archive, Retention: s.Retention, Reports: s.Reports}
 	s.Outbox = &outbox.Service{Store: db.store, Auth: keys, Log: db.log, Config: settings.webhooks}
+	s.Revoker = &revoke.Service{Store: db.store, Auth: keys, Outbox: s.Outbox, Reports: s.Reports}
 	s.Sites = &site.Service{Store: db.store, Auth: keys}
 	return s
 }

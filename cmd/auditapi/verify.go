@@ -109,6 +109,8 @@ func (v verification) run(cmd *cobra.Command) error {
 		logs, err := service.Verify(ctx, v.tenant, all, out.add)
 		if err == nil && out.findings > 0 {
 			err = fmt.Errorf("the database has been changed: %s", plural(out.findings, "finding"))
+		} else if err == nil && len(logs) == 0 {
+			err = errors.New("the database has no tenant, so nothing was verified; is it the right one?")
 		}
 		if err == nil && v.save != "" {
 			if err = service.Renew(ctx, renewed, v.tenant); err == nil && len(renewed) > 0 {
@@ -159,9 +161,6 @@ func (v *verdict) end(logs []ledger.Summary, ok bool) error {
 		return cmp.Or(err, failure)
 	}
 	if len(logs) == 0 {
-		if ok {
-			v.cmd.PrintErrln("The database has no tenant, so there was nothing to verify.")
-		}
 		return nil
 	}
 	if v.findings > 0 {

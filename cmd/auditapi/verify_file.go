@@ -45,11 +45,12 @@ func verifyFile(cmd *cobra.Command, path, publicKey string, asJSON bool) error {
 	if len(m.Scope) > 0 {
 		scope = m.Scope.Encode()
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is whole and unchanged: %s of the %s of tenant %s, as of seq %d.\nScope: %s\n",
-		path, plural(m.Count, "row"), m.Resource, m.Tenant, m.AsOf, scope)
+	verdict := "is whole and unchanged"
 	if m.Purged {
-		cmd.PrintErrln(purgedNote)
+		verdict = "is unchanged, but has only what was retained after a purge"
 	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s %s: %s of the %s of tenant %s, as of seq %d.\nScope: %s\n",
+		path, verdict, plural(m.Count, "row"), m.Resource, m.Tenant, m.AsOf, scope)
 	return err
 }
 

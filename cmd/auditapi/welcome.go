@@ -23,13 +23,13 @@ import (
 )
 
 // welcome makes what a new user needs, and returns what serve prints once it listens. The only key that
-// it spells out is the demo's.
-func welcome(ctx context.Context, db *database, keys *auth.Service, url string, withDemo bool) (string, error) {
+// it spells out is the demo's, and only a terminal is shown a token for real events.
+func welcome(ctx context.Context, db *database, keys *auth.Service, url string, withDemo, terminal bool) (string, error) {
 	greeting, credential := "auditapi is listening on "+url+"\n", "$AUDITAPI_KEY"
 	signIn := ""
 	if db.dir != "" {
 		key, err := firstKey(ctx, db, keys, "default", datadir.DefaultKey)
-		if err == nil {
+		if err == nil && terminal {
 			signIn, err = pageToken(ctx, keys, key)
 		}
 		if err != nil {
@@ -50,19 +50,18 @@ func welcome(ctx context.Context, db *database, keys *auth.Service, url string, 
 		greeting += "Tenant demo has a week of made-up events.\n"
 		signIn = credential
 	}
-	return fmt.Sprintf("%s\n  Open %s\n\n  curl -H \"Authorization: Bearer %s\" '%s/v1/events?limit=3'\n\n", greeting, web.Link(url, signIn), credential, url), nil
+	greeting += "\n  Open " + web.Link(url, signIn) + "\n"
+	if signIn == "" {
+		greeting += "  " + linkHint + "\n"
+	}
+	return fmt.Sprintf("%s\n  curl -H \"Authorization: Bearer %s\" '%s/v1/events?limit=3'\n\n", greeting, credential, url), nil
 }
 
-// pageTokenLife is how long the link that serve prints signs in for. Output often ends in a log, so it
-// carries a token that only reads, and not the key.
-const pageTokenLife = 12 * time.Hour
-
-// pageToken returns the token for that link, or "" if the key has been revoked or may not make one.
+// pageToken returns a token for the link, or "" if the key has been revoked or may not make one.
 func pageToken(ctx context.Context, keys *auth.Service, key string) (token string, err error) {
 	p, err := keys.Authenticate(ctx, key)
 	if err == nil {
-		expires := time.Now().UTC().Add(pageTokenLife).Truncate(time.Second)
-		token, _, err = p.Delegate(auth.Terms{Can: []auth.Permission{auth.Read, auth.Restricted}, Expires: expires})
+		token, _, err = p.Delegate(linkTerms())
 	}
 	if problem.CodeOf(err) != "" {
 		return "", nil

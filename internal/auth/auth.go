@@ -56,6 +56,7 @@ type Principal struct {
 	can    []Permission
 	pin    scope.Filters
 
+	keyHash   []byte     // as it is stored
 	pinParams url.Values // the pin as it was given
 	expires   time.Time  // zero for never
 	byToken   bool       // the caller has a pass or a provider's token, and no key
@@ -131,7 +132,7 @@ func (s *Service) lookUp(ctx context.Context, token string) (*Principal, error) 
 	}
 	p := &Principal{
 		Party: ingest.Party{Type: "key", ID: key.ID}, KeyID: key.ID, Tenant: key.TenantName,
-		tenant: key.Tenant, can: key.Can, expires: key.ExpiresAt.Time,
+		tenant: key.Tenant, can: key.Can, keyHash: key.Hash, expires: key.ExpiresAt.Time,
 	}
 	if p.TenantKey, err = s.keyring.Unwrap(p.Tenant, key.WrappedKey); err != nil {
 		return nil, err

@@ -32,6 +32,11 @@ type Key struct {
 	RevokedAt *time.Time   `json:"revoked_at"`
 }
 
+// Active reports whether k has been neither revoked nor outlived.
+func (k Key) Active() bool {
+	return k.RevokedAt == nil && (k.ExpiresAt == nil || k.ExpiresAt.After(time.Now()))
+}
+
 // A KeyRequest asks for a key. Without an expiry, it lasts as long as its maker.
 type KeyRequest struct {
 	Name string
@@ -80,17 +85,15 @@ func (s *Service) MakeKey(ctx context.Context, p *Principal, r KeyRequest) (key 
 	hash := keyHash(p.TenantKey, token, key.Can, key.Pin.Encode(), r.Expires)
 	err = s.store.Transact(ctx, func(tx pgx.Tx) error {
 		number, err := s.recordKey(ctx, tx, p, "key_created", key)
+		if err == nil {
+			err = s.Confirm(ctx, tx, p)
+		}
 		if err != nil {
 			return err
 		}
-		// A revocation takes the system log's lock too, so a maker that is only still in the cache leaves no heir.
 		key, err = scanKey(tx.QueryRow(ctx, `
-			INSERT INTO keys (tenant, id, hash, can, pin, number, name, expires_at, created_by) SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9
-			WHERE NOT EXISTS (SELECT FROM keys WHERE id = $9 AND revoked_at IS NOT NULL) RETURNING `+keyList.Select,
-			p.tenant, key.ID, hash, key.Can, key.Pin.Encode(), number, key.Name, key.ExpiresAt, p.KeyID))
-		if errors.Is(err, pgx.ErrNoRows) {
-			return errNoKey
-		}
+			INSERT INTO keys (tenant, id, hash, can, pin, number, name, expires_at, created_by) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+			RETURNING `+keyList.Select, p.tenant, key.ID, hash, key.Can, key.Pin.Encode(), number, key.Name, key.ExpiresAt, p.KeyID))
 		return err
 	})
 	key.Token = token

@@ -85,8 +85,9 @@ func (c OIDC) principal(said claims) (*Principal, error) {
 	switch {
 	case user == "" || len(user) > 255:
 		return nil, problem.New(problem.Forbidden, "the token's claim %s must name its user, in at most 255 bytes", c.UserClaim)
-	case c.UserClaim == "email" && said["email_verified"] != true:
-		return nil, problem.New(problem.Forbidden, "the token's claim email_verified must be true, since email names its user")
+	case c.UserClaim == "email" && !said.emailVerified():
+		return nil, problem.New(problem.Forbidden, "the token's claim email_verified must be true, since email names its user; "+
+			"with Microsoft Entra, add the optional claim xms_edov, or serve with --oidc-user-claim oid")
 	case !tenantPattern.MatchString(p.Tenant):
 		return nil, problem.New(problem.Forbidden, "the token's claim %s must be the name of one tenant", c.TenantClaim)
 	case p.can == nil:
@@ -102,11 +103,20 @@ func (c claims) at(name string) any {
 	if value, ok := c[name]; ok {
 		return value
 	}
-	outer, rest, _ := strings.Cut(name, ".")
-	if inner, ok := c[outer].(map[string]any); ok {
-		return claims(inner).at(rest)
+	for i := range name { // the name of a part may have dots too
+		if inner, ok := c[name[:i]].(map[string]any); ok && name[i] == '.' {
+			if value := claims(inner).at(name[i+1:]); value != nil {
+				return value
+			}
+		}
 	}
 	return nil
+}
+
+// emailVerified goes by the standard claim or, without it, by Microsoft Entra's for a verified domain.
+func (c claims) emailVerified() bool {
+	verified, said := c["email_verified"]
+	return verified == true || !said && c["xms_edov"] == true
 }
 
 // list returns the strings of a claim. Only OAuth's scopes are split at spaces, which a group's name may hold.

@@ -6,13 +6,13 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Revoke ends a key that p can see and, with heirs, every key that descends from it. Revoking a key again
-// does nothing to that key.
-func (s *Service) Revoke(ctx context.Context, p *Principal, id string, heirs bool) (Key, error) {
-	if key, err := s.Key(ctx, p, id); err != nil {
-		return key, err
+// Revoke ends a key that p can see and, with heirs, every key that descends from it. It returns the key, and all
+// that it has ended. Revoking a key again does nothing to that key.
+func (s *Service) Revoke(ctx context.Context, p *Principal, id string, heirs bool) (key Key, all []Key, err error) {
+	if key, err = s.Key(ctx, p, id); err != nil {
+		return key, nil, err
 	}
-	err := s.store.Transact(ctx, func(tx pgx.Tx) error {
+	err = s.store.Transact(ctx, func(tx pgx.Tx) error {
 		// The first record locks the system log, which making a key needs too. So the second round is the last
 		// that can find an heir which the first did not see.
 		for {
@@ -20,6 +20,7 @@ func (s *Service) Revoke(ctx context.Context, p *Principal, id string, heirs boo
 			if err != nil || len(ended) == 0 {
 				return err
 			}
+			all = append(all, ended...)
 			for _, key := range ended {
 				if _, err := s.recordKey(ctx, tx, p, "key_revoked", key); err != nil {
 					return err
@@ -28,9 +29,22 @@ func (s *Service) Revoke(ctx context.Context, p *Principal, id string, heirs boo
 		}
 	})
 	if err != nil {
-		return Key{}, err
+		return Key{}, nil, err
 	}
-	return s.Key(ctx, p, id)
+	key, err = s.Key(ctx, p, id)
+	return key, all, err
+}
+
+// Confirm fails if p's key has been revoked, and works only because a server has it in its cache. It follows
+// [Service.Record] in a transaction that makes something: a revocation takes the system log's lock too, and so
+// either stops that transaction or sees what it made.
+func (*Service) Confirm(ctx context.Context, tx pgx.Tx, p *Principal) error {
+	var revoked bool
+	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM keys WHERE id = $1 AND revoked_at IS NOT NULL)`, p.KeyID).Scan(&revoked)
+	if revoked {
+		return errNoKey
+	}
+	return err
 }
 
 // endKeys returns the keys that it has revoked. An heir counts even if its maker was revoked before.
@@ -43,11 +57,7 @@ func endKeys(ctx context.Context, tx pgx.Tx, tenant int32, id string, heirs bool
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Key, error) { return scanKey(row) })
 }
 
-// RevokeKey is [Service.Revoke] by the operator of the key's tenant.
-func (s *Service) RevokeKey(ctx context.Context, id string, heirs bool) error {
-	operator, err := s.operator(ctx, `id = (SELECT tenant FROM keys WHERE id = $1)`, id, errUnknownID)
-	if err == nil {
-		_, err = s.Revoke(ctx, operator, id, heirs)
-	}
-	return err
+// OperatorOfKey returns the operator of the tenant that has a key.
+func (s *Service) OperatorOfKey(ctx context.Context, id string) (*Principal, error) {
+	return s.operator(ctx, `id = (SELECT tenant FROM keys WHERE id = $1)`, id, errUnknownID)
 }

@@ -87,8 +87,9 @@ func (p *Principal) bound(terms Terms, what string) (Terms, error) {
 	return terms, Grant{Pin: p.pin}.Covers(filters)
 }
 
+// signature covers the hash of the key, which a revocation destroys. So no later change to its row revives a pass.
 func (p *Principal) signature(signed string) string {
-	sum := p.TenantKey.Sign([]byte(signed))
+	sum := p.TenantKey.Sign(append([]byte(signed+"\x00"), p.keyHash...))
 	return passEncoding.EncodeToString(sum[:])
 }
 

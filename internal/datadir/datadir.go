@@ -46,11 +46,27 @@ func Locate() (Dir, error) {
 	return Dir(path), err
 }
 
-// Open is Locate followed by Create.
-func Open() (Dir, error) {
+// Open is Locate followed by Create, for a folder that has its database or, with setUp, has never had one.
+func Open(setUp bool) (Dir, error) {
 	d, err := Locate()
 	if err != nil {
 		return "", err
+	}
+	// A first start makes the database before any of these, so look in the other order.
+	var relics []string
+	for _, name := range [...]string{secretFile, string(DefaultKey), string(DemoKey)} {
+		if _, err := os.Lstat(d.path(name)); err == nil {
+			relics = append(relics, name)
+		}
+	}
+	cluster := filepath.Join(d.Postgres(), "data")
+	switch _, err := os.Lstat(cluster); {
+	case !errors.Is(err, fs.ErrNotExist):
+	case relics != nil:
+		return "", fmt.Errorf("the data folder has %s, but its database %s is missing; restore that, or to start anew with no events, move %s away",
+			strings.Join(relics, " and "), cluster, d)
+	case !setUp:
+		return "", fmt.Errorf("there is no database in %s; check AUDITAPI_DATA_DIR or DATABASE_URL, or make one with `auditapi serve`", d)
 	}
 	return d, d.Create()
 }

@@ -55,7 +55,7 @@ func TestOpenMakesAPrivateFolderAndLocateMakesNothing(t *testing.T) {
 	if _, err := os.Stat("a"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("Locate and ServerURL made a folder: %v", err)
 	}
-	d, err = datadir.Open()
+	d, err = datadir.Open(true)
 	must(t, err)
 	if string(d) != filepath.Join(parent, "a/b") || perm(t, string(d)) != 0o700 {
 		t.Errorf("opened %s with mode %o", d, perm(t, string(d)))

@@ -39,22 +39,33 @@ func EnvSecret() (string, error) {
 	return "", ErrNoSecret
 }
 
+// ErrSecretMissing means that neither the environment nor the folder has a secret.
+var ErrSecretMissing = errors.New("the secret is missing")
+
+// SecretFile returns the path of the folder's own secret.
+func (d Dir) SecretFile() string { return d.path(secretFile) }
+
 // Secret returns EnvSecret if the environment names one, and otherwise the
-// folder's own, which it makes on first use. Callers that race get the same one.
+// folder's own, or ErrSecretMissing.
 func (d Dir) Secret() (string, error) {
 	secret, err := EnvSecret()
 	if !errors.Is(err, ErrNoSecret) {
 		return secret, err
 	}
-	secret, err = readSecret(d.path(secretFile))
-	if !errors.Is(err, fs.ErrNotExist) {
-		return secret, err
+	if secret, err = readSecret(d.SecretFile()); errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w from %s", ErrSecretMissing, d.SecretFile())
 	}
+	return secret, err
+}
+
+// MakeSecret returns the folder's own secret, which it makes if there is none.
+// Callers that race get the same one.
+func (d Dir) MakeSecret() (string, error) {
 	// A link, unlike a rename, never replaces a secret that is already there.
 	if err := d.write(secretFile, rand.Text()+rand.Text(), os.Link); err != nil {
 		return "", fmt.Errorf("save a new secret: %w", err)
 	}
-	return readSecret(d.path(secretFile))
+	return readSecret(d.SecretFile())
 }
 
 func readSecret(path string) (string, error) {

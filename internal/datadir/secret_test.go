@@ -53,7 +53,7 @@ func TestSecretIsMadeOnceAndNeverReplaced(t *testing.T) {
 	for i := range secrets {
 		racers.Go(func() {
 			var err error
-			if secrets[i], err = d.Secret(); err != nil {
+			if secrets[i], err = d.MakeSecret(); err != nil {
 				t.Error(err)
 			}
 		})
@@ -65,7 +65,7 @@ func TestSecretIsMadeOnceAndNeverReplaced(t *testing.T) {
 	if files, err := os.ReadDir(string(d)); len(files) != 1 {
 		t.Errorf("the folder holds %v, %v", files, err)
 	}
-	if other, _ := Dir(t.TempDir()).Secret(); other == secrets[0] {
+	if other, _ := Dir(t.TempDir()).MakeSecret(); other == secrets[0] {
 		t.Error("two folders have the same secret")
 	}
 	if err := os.Truncate(d.path(secretFile), 5); err != nil {

@@ -3,8 +3,6 @@ package e2e
 import (
 	"errors"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,7 +11,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/client"
-	"github.com/auditapi/auditapi/internal/e2e/harness"
 )
 
 // story stores a few transactions, of which each recipe singles out some.
@@ -142,36 +139,4 @@ func TestTheClientReadsInsights(t *testing.T) {
 
 	made, err := c.Token(ctx, over("entity_id=V-1").query, time.Minute)
 	see(as(t, f.server, made.Token).count("entity_id=V-1"), err)("@this", "2")
-}
-
-var linkPattern = regexp.MustCompile(`(http://[^/\s]+)/#/\?(\S+)\n`)
-
-func TestLinksSignIn(t *testing.T) {
-	t.Parallel()
-	site := harness.Private(t)
-	server := site.Serve()
-	file, g := filepath.Join(t.TempDir(), "events.ndjson"), seeded(t.Name())
-	events := times(3000, func(i int) event { // enough for the import to stop checking each
-		return g.plain(event{"timestamp": stamp(instant("2026-03-04T09:00:00.5Z").Add(time.Duration((i+1)%3000) * time.Second))})
-	})
-	if err := os.WriteFile(file, ndjson(events...), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	link := over(linkPattern.FindStringSubmatch(site.Try("import", file).Stderr)[2]).query
-	reader := as(t, server, link.Get("key"))
-	if link.Del("key"); link.Encode() != over("from=2026-03-04T09:00:00Z&to=2026-03-04T09:50:00Z").query.Encode() || reader.count(link.Encode()) != 3000 {
-		t.Errorf("import links to %v", link)
-	}
-
-	viewer := as(t, server, over(server.Await(linkPattern)[2]).query.Get("key"))
-	if got := viewer.count("fields=restricted"); got != 3000 {
-		t.Errorf("serve's link reads %d events", got)
-	}
-	for _, c := range []caller{reader, viewer} {
-		c.refused(appending(g.plain(nil)), "forbidden", "write")
-	}
-	result := site.With("AUDITAPI_KEY="+site.Key("default", "read,write")).Try("import", file)
-	if !linkPattern.MatchString(result.Stderr) || strings.Contains(result.Stderr, "key=") {
-		t.Errorf("with a key from the environment, import printed %q", result.Stderr)
-	}
 }

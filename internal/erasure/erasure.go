@@ -59,6 +59,7 @@ type Erasure struct {
 	AsOf           int64    `json:"as_of"`
 	Counts
 	WaitingFor string     `json:"waiting_for,omitzero"` // names an archive file that it cannot reach
+	CreatedBy  string     `json:"created_by,omitzero"`
 	CreatedAt  time.Time  `json:"created_at"`
 	FinishedAt *time.Time `json:"finished_at,omitzero"`
 
@@ -78,7 +79,7 @@ type request struct {
 const (
 	statusSQL = `CASE WHEN finished_at IS NULL THEN '` + Running + `' ELSE '` + Succeeded + `' END`
 	columns   = `id, ` + statusSQL + `, actor_id, entity_type, entity_id, as_of, erased, already_erased, held, held_by,
-		created_at, finished_at, log, number, last_ts, last_id, place::text, aliases, waiting_for`
+		coalesce(created_by, ''), created_at, finished_at, log, number, last_ts, last_id, place::text, aliases, waiting_for`
 )
 
 func scan(row pgx.Row) (x Erasure, err error) {
@@ -86,7 +87,7 @@ func scan(row pgx.Row) (x Erasure, err error) {
 	var lastTime *int64
 	var lastID uuid.NullUUID
 	err = row.Scan(&x.ID, &x.Status, &actorID, &entityType, &entityID, &x.AsOf, &x.Erased, &x.AlreadyErased, &x.Held, &x.HeldBy,
-		&x.CreatedAt, &x.FinishedAt, &x.log, &x.number, &lastTime, &lastID, &place, &aliases, &waitingFor)
+		&x.CreatedBy, &x.CreatedAt, &x.FinishedAt, &x.log, &x.number, &lastTime, &lastID, &place, &aliases, &waitingFor)
 	if err == nil {
 		err = errors.Join(json.Unmarshal(place, &x.place), json.Unmarshal(aliases, &x.aliases))
 	}
@@ -127,9 +128,9 @@ func (s *Service) Start(ctx context.Context, p *auth.Principal, of Subject) (x E
 		if err != nil {
 			return err
 		}
-		x, err = scan(tx.QueryRow(ctx, `INSERT INTO erasures (log, id, number, actor_id, entity_type, entity_id, as_of)
-			VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING `+columns,
-			log, id, number, column(of.ActorID), column(of.EntityType), column(of.EntityID), record.AsOf))
+		x, err = scan(tx.QueryRow(ctx, `INSERT INTO erasures (log, id, number, actor_id, entity_type, entity_id, as_of, created_by)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING `+columns,
+			log, id, number, column(of.ActorID), column(of.EntityType), column(of.EntityID), record.AsOf, p.Party.Name()))
 		return err
 	})
 	for began := time.Now(); err == nil && !x.place.InFiles && time.Since(began) < headStart; {

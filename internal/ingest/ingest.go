@@ -67,6 +67,17 @@ type Party struct {
 	ID   string `json:"id,omitzero"`
 }
 
+// Name returns how a list says that p made something: the id of a key, or else its type and any id after a colon.
+func (p Party) Name() string {
+	switch {
+	case p.Type == "key":
+		return p.ID
+	case p.ID == "":
+		return p.Type
+	}
+	return p.Type + ":" + p.ID
+}
+
 // A Thing is what it was done to.
 type Thing struct {
 	Type string `json:"type"`

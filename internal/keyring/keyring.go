@@ -31,6 +31,14 @@ type Keyring struct {
 	root, wrapped []byte
 }
 
+// Exists reports whether a database has been set up with some secret.
+func Exists(ctx context.Context, pool *pgxpool.Pool) (exists bool, err error) {
+	if err = pool.QueryRow(ctx, `SELECT to_regclass('keyring') IS NOT NULL`).Scan(&exists); exists {
+		err = pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM keyring)`).Scan(&exists)
+	}
+	return exists, err
+}
+
 // Open unwraps the database's root key, which it makes if there is none yet.
 func Open(ctx context.Context, pool *pgxpool.Pool, secret string) (*Keyring, error) {
 	wrapper := wrapperOf([]byte(secret))

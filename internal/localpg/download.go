@@ -61,7 +61,9 @@ func (c *cluster) download(ctx context.Context, major int, offline bool) (string
 		}
 	}
 	bin := filepath.Join(release.Dir, "bin")
-	_, err = c.account.probe(ctx, bin, major)
+	if _, err = c.account.probe(ctx, bin, major); err != nil && runtime.GOOS == "linux" {
+		err = fmt.Errorf("%w; it needs glibc 2.36 or newer", err)
+	}
 	return bin, err
 }
 

@@ -111,12 +111,12 @@ func (s *Service) ActOnParked(ctx context.Context, p *auth.Principal, id uuid.UU
 }
 
 // apply changes the deliveries in one state, or only that of a seq, and records who did. A retry also ends
-// the webhook's pause, but leaves a lease alone.
+// the webhook's pause or enables it again, but leaves a lease alone.
 func (s *Service) apply(ctx context.Context, tx pgx.Tx, p *auth.Principal, w *Webhook, a Action, from string, seq *int64) (int, error) {
 	rows, _ := tx.Query(ctx, `UPDATE deliveries SET state = $3, `+a.set+`
 		WHERE log = $1 AND webhook = $2 AND state = $4 AND ($5::bigint IS NULL OR seq = $5) RETURNING seq`, w.log, w.ID, a.to, from, seq)
 	seqs, err := pgx.CollectRows(rows, pgx.RowTo[int64])
-	if err != nil || len(seqs) == 0 {
+	if err != nil || len(seqs) == 0 && (a != Retry || w.State != disabled) {
 		return 0, err
 	}
 	moved := moves{from: -len(seqs)}

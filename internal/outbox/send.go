@@ -51,6 +51,7 @@ func newCourier(allow []netip.Prefix) courier {
 type answer struct {
 	failure    string // empty on success; it holds nothing of the URL, nor any text of the receiver's
 	down       bool   // the failure is the receiver's, and not about this event
+	unwanted   bool   // the receiver wants no more
 	retryAfter time.Duration
 }
 
@@ -66,7 +67,7 @@ func (c courier) send(ctx context.Context, to target, id string, body []byte) an
 	}
 	refusals := []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
 	a := answer{failure: fmt.Sprint("the receiver answered ", res.StatusCode), down: !slices.Contains(refusals, res.StatusCode)}
-	if res.StatusCode/100 == 3 {
+	if a.unwanted = res.StatusCode == http.StatusGone; res.StatusCode/100 == 3 {
 		a.failure += ", and redirects are not followed"
 	}
 	if seconds, err := strconv.ParseUint(res.Header.Get("Retry-After"), 10, 32); err == nil {

@@ -3,6 +3,7 @@ package outbox
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -23,10 +24,23 @@ func (t *turn) settle(ctx context.Context, tx pgx.Tx) error {
 	if err == nil {
 		err = t.release(ctx, tx)
 	}
+	if err == nil && slices.ContainsFunc(t.attempts, func(a attempt) bool { return a.answer != nil && a.answer.unwanted }) {
+		err = t.disable(ctx, tx)
+	}
 	if err != nil || len(lost) == 0 {
 		return err
 	}
 	return t.recordLoss(ctx, tx, "webhook_deliveries_purged", map[string]any{"seqs": lost})
+}
+
+// disable gives the webhook no further turn, until someone retries a delivery.
+func (t *turn) disable(ctx context.Context, tx pgx.Tx) error {
+	t.Log.WarnContext(ctx, "a webhook is disabled, since its receiver answered 410", "tenant", t.operator.Tenant, "webhook", t.webhook.ID)
+	_, err := tx.Exec(ctx, `UPDATE webhooks SET due_at = NULL WHERE log = $1 AND id = $2`, t.webhook.log, t.webhook.ID)
+	if err == nil {
+		_, err = t.Auth.Record(ctx, tx, t.operator, "webhook_disabled", t.webhook.thing(), map[string]string{"reason": "the receiver answered 410"})
+	}
+	return err
 }
 
 // next returns the state that an attempt leads to and, if that is pending, the wait.
@@ -36,7 +50,7 @@ func (c Config) next(a *attempt) (state string, wait time.Duration) {
 		return purged, 0
 	case a.answer.failure == "":
 		return delivered, 0
-	case a.Attempts >= len(c.Delays):
+	case a.answer.unwanted, a.Attempts >= len(c.Delays):
 		return parked, 0
 	}
 	delay := c.Delays[a.Attempts]

@@ -81,6 +81,9 @@ func (s *Service) insert(ctx context.Context, tx pgx.Tx, p *auth.Principal, w *W
 		Selection
 		AfterSeq int64 `json:"after_seq"`
 	}{w.Selection, w.AfterSeq})
+	if err == nil {
+		err = s.Auth.Confirm(ctx, tx, p)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -91,8 +94,8 @@ func (s *Service) insert(ctx context.Context, tx pgx.Tx, p *auth.Principal, w *W
 		return nil, problem.New(problem.Conflict, "a tenant may have %d webhooks; delete one first", maxWebhooks)
 	}
 	sealed := p.TenantKey.Cipher(cipherPurpose).Seal(nil, nil, plain, append(w.ID[:], selection...))
-	_, err = tx.Exec(ctx, `INSERT INTO webhooks (log, id, number, target, selection, after_seq) VALUES ($1, $2, $3, $4, $5, $6)`,
-		w.log, w.ID, number, sealed, selection, w.AfterSeq)
+	_, err = tx.Exec(ctx, `INSERT INTO webhooks (log, id, number, target, selection, after_seq, created_by) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		w.log, w.ID, number, sealed, selection, w.AfterSeq, p.Party.Name())
 	if err != nil {
 		return nil, err
 	}

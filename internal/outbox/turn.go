@@ -199,7 +199,7 @@ func (t *turn) send(ctx context.Context) {
 			if got.failure == "" || ctx.Err() == nil { // a request that the server cut short does not count
 				a.answer = &got
 			}
-			if askedToWait.CompareAndSwap(false, got.retryAfter > 0); got.down {
+			if askedToWait.CompareAndSwap(false, got.retryAfter > 0 || got.unwanted); got.down {
 				downInARow.Add(1)
 			} else {
 				downInARow.Store(0)

@@ -50,6 +50,7 @@ type Webhook struct {
 	Origin string    `json:"origin"`
 	Secret string    `json:"secret,omitempty"` // only when it has just been made
 	Selection
+	CreatedBy  string    `json:"created_by,omitempty"`
 	CreatedAt  time.Time `json:"created_at"`
 	State      string    `json:"state"`
 	LastError  string    `json:"last_error,omitempty"`
@@ -75,20 +76,24 @@ type Counts struct {
 // A target is the part of a webhook that is stored encrypted.
 type target struct{ URL, Secret string }
 
+// disabled is the state of a webhook that is never due, since its receiver has asked for no more.
+const disabled = "disabled"
+
 const cipherPurpose = "webhooks"
 
 func (w *Webhook) thing() *ingest.Thing { return &ingest.Thing{Type: "webhook", ID: w.ID.String()} }
 
 const webhookColumns = `log, id, target, selection, created_at, after_seq, (SELECT head FROM logs WHERE logs.id = log) - after_seq,
-	missed, pending, parked, delivered, discarded, purged, failures, last_error`
+	missed, pending, parked, delivered, discarded, purged, failures, last_error, coalesce(created_by, ''), due_at IS NULL`
 
 // scanWebhook reads the webhookColumns of a row of p's tenant.
 func scanWebhook(p *auth.Principal, row pgx.Row) (*Webhook, error) {
 	w := &Webhook{State: "active"}
 	var sealed, selection []byte
+	var stopped bool
 	n := &w.Deliveries
 	err := row.Scan(&w.log, &w.ID, &sealed, &selection, &w.CreatedAt, &w.AfterSeq, &w.Behind,
-		&w.Missed, &n.Pending, &n.Parked, &n.Delivered, &n.Discarded, &n.Purged, &w.failures, &w.LastError)
+		&w.Missed, &n.Pending, &n.Parked, &n.Delivered, &n.Discarded, &n.Purged, &w.failures, &w.LastError, &w.CreatedBy, &stopped)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, errNoWebhook
 	} else if err != nil {
@@ -104,9 +109,12 @@ func scanWebhook(p *auth.Principal, row pgx.Row) (*Webhook, error) {
 	if u, err := url.Parse(w.target.URL); err == nil {
 		w.Origin = u.Scheme + "://" + u.Host
 	}
-	if n.Pending+n.Parked >= maxOpen {
+	switch {
+	case stopped:
+		w.State = disabled
+	case n.Pending+n.Parked >= maxOpen:
 		w.State = "blocked"
-	} else if w.failures > 0 {
+	case w.failures > 0:
 		w.State = "failing"
 	}
 	return w, nil

@@ -4,7 +4,13 @@ import (
 	"slices"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/problem"
 )
+
+// ErrOvertaken ends a walk when a purge has reached the part that it has yet to read.
+var ErrOvertaken = problem.New(problem.Purged, "since the walk began, a purge has removed events that it may have yet to read. "+
+	"A policy that keeps purging will overtake the same read again: read the oldest first with sort=timestamp, "+
+	"give a later from, or start a report run, for which purges wait")
 
 // A Reach bounds the events on which an answer depends.
 type Reach struct {

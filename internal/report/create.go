@@ -182,6 +182,9 @@ func (c *creation) insert(ctx context.Context, tx pgx.Tx, x *extract, pieces []p
 		return err
 	}
 	number, err := c.record(ctx, tx, c.by, "report_run_created", c.id, about)
+	if err == nil {
+		err = c.Auth.Confirm(ctx, tx, c.by)
+	}
 	if err != nil {
 		return err
 	}

@@ -37,6 +37,7 @@ type Run struct {
 	Bytes      *int64     `json:"bytes,omitzero"`
 	SHA256     *string    `json:"sha256,omitzero"`
 	Error      *Failure   `json:"error,omitzero"`
+	CreatedBy  string     `json:"created_by"`
 	CreatedAt  time.Time  `json:"created_at"`
 	FinishedAt *time.Time `json:"finished_at,omitzero"`
 	ExpiresAt  *time.Time `json:"expires_at,omitzero"`
@@ -57,12 +58,12 @@ type Failure struct {
 	Detail string       `json:"detail"`
 }
 
-const runColumns = `id, status, summary, rows_done, bytes, sha256, failure, created_at, finished_at, expires_at`
+const runColumns = `id, status, summary, rows_done, bytes, sha256, failure, created_at, finished_at, expires_at, maker`
 
 // scanRun reads runColumns, and then any others.
 func scanRun(row pgx.Row, others ...any) (r Run, err error) {
-	var summary, failure []byte
-	into := []any{&r.ID, &r.Status, &summary, &r.RowsDone, &r.Bytes, &r.SHA256, &failure, &r.CreatedAt, &r.FinishedAt, &r.ExpiresAt}
+	var summary, failure, maker []byte
+	into := []any{&r.ID, &r.Status, &summary, &r.RowsDone, &r.Bytes, &r.SHA256, &failure, &r.CreatedAt, &r.FinishedAt, &r.ExpiresAt, &maker}
 	if err = row.Scan(append(into, others...)...); err != nil {
 		return r, err
 	}
@@ -74,7 +75,10 @@ func scanRun(row pgx.Row, others ...any) (r Run, err error) {
 	if failure != nil {
 		err = json.Unmarshal(failure, &r.Error)
 	}
-	return r, cmp.Or(err, json.Unmarshal(summary, &r.summary))
+	var party ingest.Party
+	err = cmp.Or(err, json.Unmarshal(maker, &party), json.Unmarshal(summary, &r.summary))
+	r.CreatedBy = party.Name()
+	return r, err
 }
 
 // visible selects the runs of log $1 that a key with the pin $2 may see: all of them if it has none, and

@@ -11,6 +11,7 @@ import (
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/export"
 	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/read"
 )
 
@@ -59,6 +60,10 @@ func (s *Service) begin(ctx context.Context, w *walker) (*extract, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if x.Purged && !q.RetainedOnly { // a page can say so beside its items, but a file goes on without its manifest
+		return nil, problem.New(problem.Purged, "a purge has removed events that this scope may have had, so the file would not be whole; "+
+			"narrow the scope, or say retained_only=true to get what is left")
 	}
 	x.rewind()
 	checkpoint, err := s.Ledger.Checkpoint(ctx, w.as, grant.Log, x.AsOf)

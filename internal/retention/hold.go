@@ -19,6 +19,7 @@ type Hold struct {
 	ID         uuid.UUID  `json:"id"`
 	Scope      url.Values `json:"scope"`
 	Reason     string     `json:"reason"`
+	CreatedBy  string     `json:"created_by,omitzero"`
 	PlacedAt   time.Time  `json:"placed_at"`
 	ReleasedAt *time.Time `json:"released_at,omitzero"`
 	Number     int64      `json:"seq"` // of its record in the system log
@@ -44,12 +45,12 @@ func (holds Holds) Covering(e *event.Event) *Hold {
 	return nil
 }
 
-const holdColumns = `id, scope, reason, placed_at, released_at, number`
+const holdColumns = `id, scope, reason, placed_at, released_at, number, coalesce(created_by, '')`
 
 func scanHold(row pgx.Row) (h Hold, err error) {
 	var query string
 	var reason []byte
-	if err := row.Scan(&h.ID, &query, &reason, &h.PlacedAt, &h.ReleasedAt, &h.Number); err != nil {
+	if err := row.Scan(&h.ID, &query, &reason, &h.PlacedAt, &h.ReleasedAt, &h.Number, &h.CreatedBy); err != nil {
 		return h, err
 	}
 	if h.Reason, h.PlacedAt = string(reason), h.PlacedAt.UTC(); h.ReleasedAt != nil {

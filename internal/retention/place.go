@@ -32,7 +32,7 @@ func (s *Service) Place(ctx context.Context, p *auth.Principal, params url.Value
 		return Hold{}, err
 	}
 	now := time.Now().UTC().Truncate(time.Microsecond)
-	h := Hold{ID: event.NewID(now), Reason: reason, PlacedAt: now}
+	h := Hold{ID: event.NewID(now), Reason: reason, CreatedBy: p.Party.Name(), PlacedAt: now}
 	var err error
 	switch h.scope, h.Scope, err = scope.ParseFixed(params, now); {
 	case err != nil:
@@ -55,8 +55,8 @@ func (s *Service) Place(ctx context.Context, p *auth.Principal, params url.Value
 		if h.Number, err = s.record(ctx, tx, p, "hold_placed", &h); err != nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, `INSERT INTO holds (log, id, number, scope, reason, placed_at) VALUES ($1, $2, $3, $4, $5, $6)`,
-			p.EventsLog(), h.ID, h.Number, h.Scope.Encode(), []byte(reason), now)
+		_, err = tx.Exec(ctx, `INSERT INTO holds (log, id, number, scope, reason, placed_at, created_by) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			p.EventsLog(), h.ID, h.Number, h.Scope.Encode(), []byte(reason), now, h.CreatedBy)
 		return err
 	})
 }

@@ -21,6 +21,7 @@ type Policy struct {
 	Group     string    `json:"activity_group,omitzero"`
 	Keep      Keep      `json:"keep"`
 	NextPurge time.Time `json:"next_purge_at,omitzero"` // by a server
+	CreatedBy string    `json:"created_by,omitzero"`    // who set it last
 
 	done int64
 }
@@ -36,11 +37,11 @@ func (p Policy) waits() bool { return p.NextPurge.After(time.Now()) }
 type policies []Policy
 
 func policiesOf(ctx context.Context, db querier, log store.LogID) (policies, error) {
-	rows, _ := db.Query(ctx, `SELECT activity_group, keep_seconds, due_at, done FROM policies WHERE log = $1 ORDER BY 1`, log)
+	rows, _ := db.Query(ctx, `SELECT activity_group, keep_seconds, due_at, done, coalesce(created_by, '') FROM policies WHERE log = $1 ORDER BY 1`, log)
 	found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (p Policy, err error) {
 		var group []byte
 		var due int64
-		err = row.Scan(&group, (*int64)(&p.Keep), &due, &p.done)
+		err = row.Scan(&group, (*int64)(&p.Keep), &due, &p.done, &p.CreatedBy)
 		if p.Group = string(group); p.Keep != Forever {
 			p.NextPurge = time.UnixMicro(due).UTC()
 		}
@@ -103,11 +104,12 @@ func (s *Service) Set(ctx context.Context, p *auth.Principal, group string, keep
 		case old != nil && old.Keep == keep: // or a deployment that sets it each time would put it off for ever
 			due = old.NextPurge
 		}
-		_, err := tx.Exec(ctx, `INSERT INTO policies (log, activity_group, keep_seconds, due_at) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (log, activity_group) DO UPDATE SET keep_seconds = $3, due_at = $4`, p.EventsLog(), []byte(group), int64(keep), due.UnixMicro())
+		_, err := tx.Exec(ctx, `INSERT INTO policies (log, activity_group, keep_seconds, due_at, created_by) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (log, activity_group) DO UPDATE SET keep_seconds = $3, due_at = $4, created_by = $5`,
+			p.EventsLog(), []byte(group), int64(keep), due.UnixMicro(), p.Party.Name())
 		return policy, err
 	})
-	if keep != Forever {
+	if policy.CreatedBy = p.Party.Name(); keep != Forever {
 		policy.NextPurge = due
 	}
 	return policy, err

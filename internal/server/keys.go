@@ -53,6 +53,6 @@ func (s *server) RevokeKey(w http.ResponseWriter, r *http.Request, id string) {
 				return nil, err
 			}
 		}
-		return s.auth.Revoke(r.Context(), p, id, asked.Heirs)
+		return s.Revoker.Revoke(r.Context(), p, id, asked.Heirs)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/auditapi/auditapi/internal/outbox"
 	"github.com/auditapi/auditapi/internal/report"
 	"github.com/auditapi/auditapi/internal/retention"
+	"github.com/auditapi/auditapi/internal/revoke"
 	"github.com/auditapi/auditapi/internal/site"
 )
 
@@ -18,5 +19,6 @@ type Services struct {
 	Retention *retention.Service
 	Erasures  *erasure.Service
 	Outbox    *outbox.Service
+	Revoker   *revoke.Service
 	Sites     *site.Service
 }

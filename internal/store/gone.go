@@ -117,7 +117,7 @@ func (v *view) pinScope(sc *scope.Scope, s Snapshot, rest selection, page *Page)
 		}
 		began := s.Expect[i].Fingerprint.Purges
 		if trace.Overlap(reachOf(sc, rest.between(0, page.AsOf))).Latest > began {
-			return problem.New(problem.Purged, "since the walk began, a purge has removed events that it may have yet to read; start a new read")
+			return purged.ErrOvertaken
 		}
 		page.Fingerprint.Purges, page.Purged = began, overlap.Latest > 0 && overlap.Earliest <= began
 		return nil

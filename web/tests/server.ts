@@ -35,18 +35,18 @@ export default async function start() {
     stopServer = async () => void (server.kill() && (await exited));
 
     let output = "";
-    process.env.TEST_LINK = await new Promise<string>((resolve, reject) => {
+    await new Promise<void>((resolve, reject) => {
       for (const stream of [server.stdout, server.stderr]) {
         stream.on("data", (chunk) => {
           output += chunk;
-          const link = /(http:\S+#\S*key=\S+)\s/.exec(output)?.[1];
-          if (link) resolve(link);
+          if (output.includes("is listening on")) resolve();
         });
       }
-      const fail = () => reject(new Error(`the server printed no link:\n${output}`));
+      const fail = () => reject(new Error(`the server did not start:\n${output}`));
       exited.then(fail);
       setTimeout(fail, 120_000).unref();
     });
+    process.env.TEST_LINK = execFileSync(binary, ["link"], { encoding: "utf8" }).trim();
 
     const tenant = Tenant.create("shop");
     await tenant.append(shop);

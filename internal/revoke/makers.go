@@ -1,0 +1,77 @@
+package revoke
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/tidwall/gjson"
+
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/ingest"
+	"github.com/auditapi/auditapi/internal/read"
+	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// An origin says which record of the system log names the maker of a table's row.
+type origin struct {
+	table, activity string
+	column, path    string // that name the row, in the table and in the record
+}
+
+var origins = []origin{
+	{"webhooks", "webhook_created", "id::text::bytea", "entity.id"},
+	{"holds", "hold_placed", "id::text::bytea", "entity.id"},
+	{"erasures", "erasure_requested", "id::text::bytea", "entity.id"},
+	{"policies", "retention_set", "activity_group", "context.activity_group"},
+}
+
+// FindMakers fills in who made the things that were stored without that, which takes their tables' owner.
+//
+//completeness:required
+func FindMakers(ctx context.Context, st *store.Store, keys *auth.Service) error {
+	for _, o := range origins {
+		rows, _ := st.Pool().Query(ctx, `SELECT DISTINCT log FROM `+o.table+` WHERE created_by IS NULL AND log IN (SELECT id FROM logs)`)
+		logs, err := pgx.CollectRows(rows, pgx.RowTo[store.LogID])
+		if err != nil {
+			return err
+		}
+		for _, log := range logs {
+			operator, err := keys.OperatorOf(ctx, log)
+			if err == nil {
+				err = o.fill(ctx, st, operator, log)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// fill goes from the newest record to the oldest, since a policy is its last setter's.
+func (o origin) fill(ctx context.Context, st *store.Store, operator *auth.Principal, log store.LogID) error {
+	for cursor := ""; ; {
+		req, err := scope.ParseList("log=system&limit=200&activity_type="+o.activity, time.Now())
+		if err != nil {
+			return err
+		}
+		req.Cursor = cursor
+		page, err := read.Reader{Store: st}.Events(ctx, operator, req, nil)
+		if err != nil {
+			return err
+		}
+		var names [][]byte
+		var makers []string
+		for _, record := range gjson.Parse("[" + string(page.Items) + "]").Array() {
+			maker := ingest.Party{Type: record.Get("actor.actor_type").Str, ID: record.Get("actor.id").Str}
+			names, makers = append(names, append([]byte{}, record.Get(o.path).Str...)), append(makers, maker.Name())
+		}
+		_, err = st.Pool().Exec(ctx, `UPDATE `+o.table+` SET created_by = ($3::text[])[array_position($2::bytea[], `+o.column+`)]
+			WHERE log = $1 AND created_by IS NULL AND `+o.column+` = ANY($2::bytea[])`, log, names, makers)
+		if cursor = page.NextCursor; err != nil || cursor == "" {
+			return err
+		}
+	}
+}

@@ -1,0 +1,120 @@
+// Package revoke ends a key, and accounts for all that it and its heirs have made.
+package revoke
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/outbox"
+	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/report"
+	"github.com/auditapi/auditapi/internal/store"
+)
+
+// A Service is safe for concurrent use.
+type Service struct {
+	Store   *store.Store
+	Auth    *auth.Service
+	Outbox  *outbox.Service
+	Reports *report.Service
+}
+
+// A Thing is something that a key has made.
+type Thing struct {
+	Type      string `json:"type"`
+	ID        string `json:"id"` // of a policy, its activity group
+	CreatedBy string `json:"created_by"`
+}
+
+// A Revocation is a revoked key, with what has become of the things that it and its heirs made.
+type Revocation struct {
+	auth.Key
+	Ended     []Thing `json:"ended"` // by this call
+	Remaining []Thing `json:"remaining"`
+}
+
+// Revoke ends a key that p can see. With heirs, it also ends the keys that descend from it, and the webhooks and
+// unfinished report runs of them all. Holds, policies and erasures stay: to undo those is a decision of its own.
+// If it fails, calling it again does the rest.
+func (s *Service) Revoke(ctx context.Context, p *auth.Principal, id string, heirs bool) (r Revocation, err error) {
+	var ended []auth.Key
+	if r.Key, ended, err = s.Auth.Revoke(ctx, p, id, heirs); err != nil {
+		return r, err
+	}
+	for _, key := range ended {
+		if key.ID != id {
+			r.Ended = append(r.Ended, Thing{"key", key.ID, key.CreatedBy})
+		}
+	}
+	// Whoever may revoke a key may end what it made, whatever permissions that took.
+	operator, err := s.Auth.OperatorOf(ctx, p.EventsLog())
+	if err != nil {
+		return r, err
+	}
+	operator.Party = p.Party
+	things, err := s.madeBy(ctx, p, id)
+	if err != nil {
+		return r, err
+	}
+	for _, thing := range things {
+		switch {
+		case heirs && thing.Type == "webhook":
+			_, err = s.Outbox.Delete(ctx, operator, uuid.MustParse(thing.ID))
+		case heirs && thing.Type == "report_run":
+			_, err = s.Reports.Cancel(ctx, operator, uuid.MustParse(thing.ID))
+		default:
+			r.Remaining = append(r.Remaining, thing)
+			continue
+		}
+		if code := problem.CodeOf(err); err == nil {
+			r.Ended = append(r.Ended, thing)
+		} else if code != problem.NotFound && code != problem.Conflict { // or else it has ended meanwhile
+			return r, fmt.Errorf("the keys are revoked, but the %s %s is not yet ended; revoke again: %w", thing.Type, thing.ID, err)
+		}
+	}
+	return r, nil
+}
+
+// madeBy returns what is in force of all that a key and its heirs have made.
+//
+//completeness:required
+func (s *Service) madeBy(ctx context.Context, p *auth.Principal, id string) ([]Thing, error) {
+	line, things := []string{id}, []Thing(nil)
+	keys, err := s.Auth.Keys(ctx, p.Tenant)
+	if err != nil {
+		return nil, err
+	}
+	inLine := map[string]bool{id: true}
+	for _, key := range keys { // oldest first, so a maker comes before its heirs
+		if !inLine[key.CreatedBy] {
+			continue
+		}
+		if line, inLine[key.ID] = append(line, key.ID), true; key.Active() {
+			things = append(things, Thing{"key", key.ID, key.CreatedBy})
+		}
+	}
+	for _, log := range [...]store.LogID{p.EventsLog(), p.SystemLog()} {
+		rows, _ := s.Store.Pool().Query(ctx, `SELECT * FROM (
+			SELECT 'webhook', id::text::bytea, created_by FROM webhooks WHERE log = $1
+			UNION ALL SELECT 'report_run', id::text::bytea, made->>'id' FROM report_runs, CAST(convert_from(maker, 'UTF8') AS json) made
+				WHERE log = $1 AND due_at IS NOT NULL AND made->>'actor_type' = 'key'
+			UNION ALL SELECT 'hold', id::text::bytea, created_by FROM holds WHERE log = $1 AND released_at IS NULL
+			UNION ALL SELECT 'policy', activity_group, created_by FROM policies WHERE log = $1
+			UNION ALL SELECT 'erasure', id::text::bytea, created_by FROM erasures WHERE log = $1
+		) thing (type, id, created_by) WHERE created_by = ANY($2) ORDER BY type DESC, id`, log, line)
+		things, err = pgx.AppendRows(things, rows, func(row pgx.CollectableRow) (t Thing, err error) {
+			var id []byte // since a group may hold any character
+			err = row.Scan(&t.Type, &id, &t.CreatedBy)
+			t.ID = string(id)
+			return t, err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return things, nil
+}

@@ -46,7 +46,8 @@ func TestAnExtractOfAPurgedScopeSaysSo(t *testing.T) {
 
 	f.refused(ordering(`{"scope":{"as_of":10}}`), "purged", "")
 	f.refused(exporting(`{"scope":{"as_of":10}}`), "purged", "")
-	for _, body := range []string{`{}`, `{"resource":"stats"}`, `{"resource":"entities"}`, `{"scope":{"from":"1900-01-01","retained_only":true}}`,
+	for _, body := range []string{`{"resource":"stats","scope":{"retained_only":true}}`, `{"resource":"entities","scope":{"retained_only":true}}`,
+		`{"scope":{"from":"1900-01-01","retained_only":true}}`,
 		`{"scope":{"as_of":11,"retained_only":true}}`} { // at which no checkpoint can be signed any more
 		after := f.ended(f.order(ordering(body)), "succeeded")
 		if m := gjson.ParseBytes(f.Get(after.path("/manifest")).Body); !m.Get("purged").Bool() || m.Get("count").Raw != "0" {

@@ -4,7 +4,7 @@ import { button, expect, expectWholeList, region, test } from "./page";
 import { range, shop } from "./shop";
 import { serverURL, Tenant } from "./tenant";
 
-test("the link that serve prints signs in, and leaves no key in the address", async ({ page }) => {
+test("the link of `auditapi link` signs in, and leaves no key in the address", async ({ page }) => {
   await page.goto(process.env.TEST_LINK ?? "");
   await expect(region(page, "Events").getByRole("link")).toHaveText("0");
   await expect(page).toHaveURL(`${serverURL()}/?tenant=default#/?from=-7d`);
@@ -17,6 +17,7 @@ test("the link that import prints opens the range that it loaded", async ({ page
   const times = ["2019-05-01T10:00:00.25Z", "2019-05-03T10:00:00.75Z"];
   writeFileSync(file, times.map((timestamp) => JSON.stringify({ timestamp, activity_type: "A" })).join("\n"));
   const { stdout, stderr } = spawnSync(process.env.TEST_BINARY ?? "", ["import", file], { encoding: "utf8" });
+  await page.goto(process.env.TEST_LINK ?? ""); // Into a pipe, import prints no credential.
   await page.goto(/http:\S+#\S+/.exec(stdout + stderr)?.[0] ?? `no link in ${stdout}${stderr}`);
   await expect(region(page, "Events").getByRole("link")).toHaveText("2");
   await expect(page).toHaveURL(/#\/\?from=2019-05-01T10:00:00Z&to=2019-05-03T10:00:01Z$/);

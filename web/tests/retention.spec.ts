@@ -18,6 +18,10 @@ test("a purged scope says so, and offers what is retained", async ({ page }) => 
   await page.goto(tenant.link("/events"));
   await expect(extent(page)).toHaveText("Showing all 2 events retained");
   await expect(caution).toContainText("purge");
+  await button(page, "Export").click();
+  await expect(page.getByRole("dialog")).toContainText("only what is retained");
+  await expect(page.getByRole("dialog")).not.toContainText(/whole|Export all/);
+  await button(page, "Close").click();
   expect(await exported(page)).toHaveLength(2);
 
   await page.goto(tenant.link("/?from=2020-01-01"));

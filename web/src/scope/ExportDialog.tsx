@@ -17,15 +17,18 @@ export function ExportDialog({ shown, onClose }: { shown?: Exportable; onClose()
   const [chosen, choose] = useState<Extract>();
   const list = shown && "resource" in shown ? shown : undefined;
   const resource = (chosen ?? list)?.resource;
+  const title = list?.purged ? `Export the retained ${resource}` : `Export all ${resource} in scope`;
   return (
-    <Dialog title={resource ? `Export all ${resource} in scope` : "Export"} holdsWork={!!chosen} onClose={onClose}>
+    <Dialog title={resource ? title : "Export"} holdsWork={!!chosen} onClose={onClose}>
       {chosen ? <Making what={chosen} /> : list && <ExportForm {...list} onStart={choose} />}
       <p class="note">
         {shown && "obstacle" in shown && !chosen ? (
           shown.obstacle
         ) : (
           <>
-            Keep the manifest beside the file, and <code>auditapi verify FILE</code> proves it whole.
+            {list?.purged && "A purge may have removed events, so the file has only what is retained. "}
+            Keep the manifest beside the file, and <code>auditapi verify FILE</code> proves it{" "}
+            {list?.purged ? "unchanged" : "whole"}.
           </>
         )}
       </p>

@@ -17,7 +17,8 @@ export function ExportDialog({ shown, onClose }: { shown?: Exportable; onClose()
   const [chosen, choose] = useState<Extract>();
   const list = shown && "resource" in shown ? shown : undefined;
   const resource = (chosen ?? list)?.resource;
-  const title = list?.purged ? `Export the retained ${resource}` : `Export all ${resource} in scope`;
+  const purged = list?.purged || list?.query.get("retained_only") === "true";
+  const title = purged ? `Export the retained ${resource}` : `Export all ${resource} in scope`;
   return (
     <Dialog title={resource ? title : "Export"} holdsWork={!!chosen} onClose={onClose}>
       {chosen ? <Making what={chosen} /> : list && <ExportForm {...list} onStart={choose} />}
@@ -26,9 +27,9 @@ export function ExportDialog({ shown, onClose }: { shown?: Exportable; onClose()
           shown.obstacle
         ) : (
           <>
-            {list?.purged && "A purge may have removed events, so the file has only what is retained. "}
+            {purged && "A purge may have removed events, so the file has only what is retained. "}
             Keep the manifest beside the file, and <code>auditapi verify FILE</code> proves it{" "}
-            {list?.purged ? "unchanged" : "whole"}.
+            {purged ? "unchanged" : "whole"}.
           </>
         )}
       </p>

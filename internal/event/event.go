@@ -35,8 +35,10 @@ type Event struct {
 	// Labels is the metadata, sorted by key.
 	Labels []Label
 
-	// Salt is set while the restricted Values are encrypted. It is random, and erased with them.
+	// Salt goes into the hash of the restricted Values. It is secret, and erased with them.
 	Salt []byte
+	// Seed, if it is set, gives Salt. The events of one request share it, and it is stored in place of their salts.
+	Seed []byte
 	// Session is a keyed hash of actor.context.session_id. It is set on the way into the store, and erased with the salt.
 	Session []byte
 
@@ -85,7 +87,7 @@ func (e *Event) Weight() int { return e.Size() + 48*len(e.Labels) }
 
 // Clone returns a copy of e that shares no memory with it.
 func (e *Event) Clone() Event {
-	c, buf := *e, make([]byte, 0, e.Size()+len(e.Salt)+len(e.Session)+len(e.Commitment))
+	c, buf := *e, make([]byte, 0, e.Size()+len(e.Salt)+len(e.Seed)+len(e.Session)+len(e.Commitment))
 	own := func(value *[]byte) {
 		if start := len(buf); *value != nil {
 			buf = append(buf, *value...)
@@ -101,6 +103,7 @@ func (e *Event) Clone() Event {
 		own(&c.Labels[i].Value)
 	}
 	own(&c.Salt)
+	own(&c.Seed)
 	own(&c.Session)
 	own(&c.Commitment)
 	return c

@@ -147,6 +147,9 @@ func (f Field) Set() Set { return 1 << f }
 // Has reports whether f is in s.
 func (s Set) Has(f Field) bool { return s&f.Set() != 0 }
 
+// Len returns how many fields s has.
+func (s Set) Len() int { return bits.OnesCount64(uint64(s)) }
+
 // Fields yields the fields of s in order.
 func (s Set) Fields() iter.Seq[Field] {
 	return func(yield func(Field) bool) {

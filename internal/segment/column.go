@@ -1,0 +1,207 @@
+package segment
+
+import (
+	"bytes"
+	"iter"
+
+	"github.com/auditapi/auditapi/internal/event"
+)
+
+// A Name names a column. That of a metadata key is the escaped key, which has no control byte as the others do.
+type Name string
+
+// The columns that hold no field.
+const (
+	// Presence has two sets of restricted fields: those that an event has, and those that have been erased.
+	Presence Name = "\x01"
+	// otherLabels has the metadata whose keys have no column, as each key and value followed by a zero byte.
+	otherLabels Name = "\x02"
+)
+
+// Sessions is the column of [event.Event.Session]. It stands in for the restricted field that filters name.
+var Sessions = NameOf(event.ActorContext)
+
+// NameOf returns the name of a field's column.
+func NameOf(f event.Field) Name { return fieldNames[f] }
+
+var fieldNames = func() (names [event.NumFields]Name) {
+	for f := range names {
+		names[f] = Name([]byte{0, byte(f)})
+	}
+	return names
+}()
+
+func (n Name) field() (f event.Field, ok bool) {
+	if len(n) != 2 || n[0] != 0 || n[1] >= event.NumFields {
+		return 0, false
+	}
+	return event.Field(n[1]), true
+}
+
+func (n Name) isLabel() bool { return n != "" && n[0] >= ' ' }
+
+// A Column is the values of one field or metadata key in a segment. Each row has a tuple of the column's group,
+// each tuple a code, and each code a value or none. Two codes may have the same value.
+type Column struct {
+	Group int
+	Codes int
+
+	name       Name
+	key        []byte // the name again, as a label has it
+	dictionary list
+	table      vector // from tuples to codes; unused if there are as many of each, as they are then the same
+	within     []byte // the key, if this is a view of otherLabels
+}
+
+// A group gives each row a tuple.
+type group struct {
+	tuples       int
+	rows, counts vector
+}
+
+// Column returns the named one, or nil if no event has it.
+func (v View) Column(name Name) *Column {
+	if f, ok := name.field(); ok {
+		return v.byField[f]
+	}
+	for i := range v.columns {
+		if v.columns[i].name == name {
+			return &v.columns[i]
+		}
+	}
+	if v.others == nil || !name.isLabel() {
+		return nil
+	}
+	c := *v.others
+	c.name, c.within = name, []byte(name)
+	return &c
+}
+
+// Tuples returns how many a group has.
+func (v View) Tuples(group int) int { return v.groups[group].tuples }
+
+// TupleZone bounds the tuples that a group has in the nth page of rows.
+func (v View) TupleZone(group, n int) Range { return v.groups[group].rows.zones[n] }
+
+// ReadTuples puts the tuples of the nth page of rows into dst, and returns that part of it, or nil.
+func (v View) ReadTuples(group, n int, dst []uint16) []uint16 {
+	return v.unpack(&v.directory, &v.groups[group].rows, n, dst)
+}
+
+// ReadCounts is [View.ReadTuples] for how many rows each of the nth page of tuples has.
+func (v View) ReadCounts(group, n int, dst []uint16) []uint16 {
+	return v.unpack(&v.directory, &v.groups[group].counts, n, dst)
+}
+
+// CodeZone bounds the codes of the nth page of tuples.
+func (v View) CodeZone(c *Column, n int) Range {
+	if c.table.length == 0 {
+		return Range{int64(n * PageRows), int64(min((n+1)*PageRows, c.Codes) - 1)}
+	}
+	return c.table.zones[n]
+}
+
+// ReadCodes is [View.ReadTuples] for the codes of the nth page of tuples.
+func (v View) ReadCodes(c *Column, n int, dst []uint16) []uint16 {
+	if c.table.length > 0 {
+		return v.unpack(&v.directory, &c.table, n, dst)
+	}
+	dst = dst[:min(PageRows, c.Codes-n*PageRows)]
+	for i := range dst {
+		dst[i] = uint16(n*PageRows + i)
+	}
+	return dst
+}
+
+// Value returns that of a code, or nil if it has none.
+func (v View) Value(c *Column, code int) []byte { return c.pick(v.text(&v.directory, &c.dictionary, code)) }
+
+// Values is [View.Value] for each code that wanted accepts, in order.
+func (v View) Values(c *Column, wanted func(code int) bool) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for n := range c.dictionary.pages() {
+			var page *texts
+			start, end := int(c.dictionary.starts[n]), int(c.dictionary.starts[n+1])
+			for code := start; code < end; code++ {
+				if !wanted(code) {
+					continue
+				}
+				if page == nil {
+					if page = v.texts(&v.directory, &c.dictionary, n); page == nil {
+						break
+					}
+				}
+				if !yield(code, c.pick(page.at(code-start))) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Find appends the codes that have a value. The column must be one that filters can name.
+func (v View) Find(codes []uint16, c *Column, value []byte) []uint16 {
+	search := func(n int) {
+		page := v.texts(&v.directory, &c.dictionary, n)
+		for i := 0; page != nil && i < page.len(); i++ {
+			if found := c.pick(page.at(i)); len(found) == len(value) && found != nil && bytes.Equal(found, value) {
+				codes = append(codes, uint16(int(c.dictionary.starts[n])+i))
+			}
+		}
+	}
+	if pages := c.dictionary.pages(); pages == 1 {
+		search(0)
+	} else {
+		v.lookUp(HashOf(c.name, value), pages, search)
+	}
+	return codes
+}
+
+// pick returns the column's own part of an entry of its dictionary.
+func (c *Column) pick(entry []byte) []byte {
+	if c.within == nil {
+		return entry
+	}
+	return labelIn(entry, c.within)
+}
+
+func labelIn(entry, key []byte) []byte {
+	for label := range labelsIn(entry) {
+		if bytes.Equal(label.Key, key) {
+			return label.Value
+		}
+	}
+	return nil
+}
+
+// labelsIn yields the labels in a value of otherLabels.
+func labelsIn(entry []byte) iter.Seq[event.Label] {
+	return func(yield func(event.Label) bool) {
+		for len(entry) > 0 {
+			var label event.Label
+			label.Key, entry, _ = bytes.Cut(entry, []byte{0})
+			label.Value, entry, _ = bytes.Cut(entry, []byte{0})
+			if !yield(label) {
+				return
+			}
+		}
+	}
+}
+
+// eachHash calls yield with the hashes by which filters find an entry of a column's dictionary.
+func eachHash(name Name, entry []byte, yield func(Hash)) {
+	switch {
+	case name == otherLabels:
+		for label := range labelsIn(entry) {
+			yield(HashOf(Name(label.Key), label.Value))
+		}
+	case entry != nil:
+		yield(HashOf(name, entry))
+	}
+}
+
+// filterable reports whether filters can name the values of a column.
+func (n Name) filterable() bool {
+	f, isField := n.field()
+	return isField && f.Filter() != "" || n.isLabel() || n == otherLabels
+}

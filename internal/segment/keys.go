@@ -1,0 +1,219 @@
+package segment
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"sort"
+
+	"github.com/google/uuid"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyset"
+)
+
+// Each page of keys is two neighbouring parts. The first has the timestamps, seqs and times of receipt. The second
+// has the ids: their first 48 bits less the timestamp's millisecond, which is 0 for most, and two halves of the rest.
+
+// A keyZone is what the header says of a page of keys.
+type keyZone struct{ times, seqs, rising Range }
+
+// A rowKey is an event's key on its way into a segment.
+type rowKey struct {
+	keyset.Key
+	receivedAt event.Micros
+	arrival    int32 // its place in the builder
+}
+
+func splitID(id uuid.UUID, at event.Micros) [3]int64 {
+	high, low := binary.BigEndian.Uint64(id[:8]), binary.BigEndian.Uint64(id[8:])
+	return [3]int64{int64(high>>16) - int64(at)/1000, int64(high&0xffff<<24 | low>>40), int64(low & (1<<40 - 1))}
+}
+
+func joinID(parts [3]int64, at event.Micros) (id uuid.UUID) {
+	binary.BigEndian.PutUint64(id[:8], uint64(parts[0]+int64(at)/1000)<<16|uint64(parts[1])>>24&0xffff)
+	binary.BigEndian.PutUint64(id[8:], uint64(parts[1])<<40|uint64(parts[2])&(1<<40-1))
+	return id
+}
+
+// writeKeys adds sorted keys. Ids whose rank is outside rising go into the index.
+func (s *Segment) writeKeys(w *writer, keys []rowKey, rising Range, index *hashIndex) {
+	w.layout.count(w.count)
+	pack := func(keys []rowKey, of func(*rowKey) int64) Range {
+		w.numbers = w.numbers[:0]
+		for i := range keys {
+			w.numbers = append(w.numbers, of(&keys[i]))
+		}
+		return w.page.pack(w.numbers)
+	}
+	for n := 0; len(keys) > 0; n++ {
+		some := keys[:min(len(keys), keyRows)]
+		keys, w.page = keys[len(some):], w.page[:0]
+		zone := keyZone{
+			times:  pack(some, func(k *rowKey) int64 { return int64(k.Timestamp) }),
+			seqs:   pack(some, func(k *rowKey) int64 { return k.Seq }),
+			rising: Empty,
+		}
+		pack(some, func(k *rowKey) int64 { return int64(k.receivedAt) })
+		w.add(w.page, 0, false)
+
+		w.page = w.page[:0]
+		for third := range 3 {
+			pack(some, func(k *rowKey) int64 { return splitID(k.ID, k.Timestamp)[third] })
+		}
+		w.add(w.page, 0, false)
+
+		for i := range some {
+			switch rank := Rank(some[i].ID); {
+			case rising.Has(rank):
+				zone.rising = zone.rising.With(rank)
+				continue
+			case rank < rising.Min:
+				s.IDs.Below = s.IDs.Below.With(rank)
+			default:
+				s.IDs.Above = s.IDs.Above.With(rank)
+			}
+			index.add(HashID(some[i].ID), n)
+		}
+		s.Times, s.IDs.Rising = s.Times.Join(zone.times), s.IDs.Rising.Join(zone.rising)
+		w.layout.span(zone.times)
+		w.layout.span(zone.seqs)
+		w.layout.span(zone.rising)
+	}
+}
+
+func (d *decoder) keyZones(l *layout) {
+	pages := pagesFor(l.rows, keyRows)
+	l.firstKeys, l.keyZones = d.pages(&l.directory, 2*pages), make([]keyZone, pages)
+	for i := range l.keyZones {
+		l.keyZones[i] = keyZone{d.span(), d.span(), d.span()}
+	}
+}
+
+// The two parts of a page of keys.
+const (
+	timesPart = iota
+	idsPart
+)
+
+func (v View) keyPageLength(n int) int { return min(keyRows, v.rows-n*keyRows) }
+
+// keys returns a part of the nth page of keys, or nil.
+func (v View) keys(n, which int) *[3]packed {
+	number := v.firstKeys + 2*n + which
+	p := v.parts[number].get()
+	if p == nil {
+		length := v.keyPageLength(n)
+		p = v.load(&v.directory, number, func(d *decoder, p *page) { p.keys = &[3]packed{d.packed(length), d.packed(length), d.packed(length)} })
+		if p == nil {
+			return nil
+		}
+	}
+	return p.keys
+}
+
+// TimeAndSeq returns the timestamp and seq of a row.
+func (v View) TimeAndSeq(row int) (event.Micros, int64) {
+	times := v.keys(row/keyRows, timesPart)
+	if times == nil {
+		return 0, 0
+	}
+	return event.Micros(times[0].at(row % keyRows)), times[1].at(row % keyRows)
+}
+
+// Key returns that of a row.
+func (v View) Key(row int) (key keyset.Key) {
+	key.Timestamp, key.Seq = v.TimeAndSeq(row)
+	if ids, i := v.keys(row/keyRows, idsPart), row%keyRows; ids != nil {
+		key.ID = joinID([3]int64{ids[0].at(i), ids[1].at(i), ids[2].at(i)}, key.Timestamp)
+	}
+	return key
+}
+
+func (v View) receivedAt(row int) event.Micros {
+	if times := v.keys(row/keyRows, timesPart); times != nil {
+		return event.Micros(times[2].at(row % keyRows))
+	}
+	return 0
+}
+
+// Seek returns the first row that is not before a timestamp and id.
+func (v View) Seek(at event.Micros, id uuid.UUID) int {
+	return sort.Search(v.rows, func(row int) bool {
+		if zone := v.keyZones[row/keyRows].times; !zone.Has(int64(at)) {
+			return zone.Min > int64(at)
+		}
+		if t, _ := v.TimeAndSeq(row); t != at || id == uuid.Nil {
+			return t >= at
+		}
+		found := v.Key(row).ID
+		return bytes.Compare(found[:], id[:]) >= 0
+	})
+}
+
+// KeepSeqs returns those of some ascending rows whose seq is in a range. It overwrites rows.
+func (v View) KeepSeqs(rows []uint16, seqs Range) []uint16 {
+	kept := rows[:0]
+	for len(rows) > 0 {
+		n := int(rows[0]) / keyRows
+		end := sort.Search(len(rows), func(i int) bool { return int(rows[i])/keyRows > n })
+		if zone := v.keyZones[n].seqs; seqs.Covers(zone) {
+			kept = append(kept, rows[:end]...)
+		} else if seqs.Meets(zone) {
+			if times := v.keys(n, timesPart); times != nil {
+				for _, row := range rows[:end] {
+					if seqs.Has(times[1].at(int(row) % keyRows)) {
+						kept = append(kept, row)
+					}
+				}
+			}
+		}
+		rows = rows[end:]
+	}
+	return kept
+}
+
+// MayHaveSeqs reports whether the nth page of [PageRows] rows may have a seq in a range.
+func (v View) MayHaveSeqs(n int, seqs Range) bool {
+	const perPage = PageRows / keyRows
+	zones := v.keyZones[n*perPage : min((n+1)*perPage, len(v.keyZones))]
+	return slices.ContainsFunc(zones, func(z keyZone) bool { return z.seqs.Meets(seqs) })
+}
+
+// FindRising returns the row of an id that is in the segment and not loose, or -1.
+func (v View) FindRising(id uuid.UUID) int {
+	rank := Rank(id)
+	for n := range v.keyZones {
+		if v.keyZones[n].rising.Has(rank) {
+			if row := v.findInPage(n, id); row >= 0 {
+				return row
+			}
+		}
+	}
+	return -1
+}
+
+// FindLoose returns the row of a loose id, or -1.
+func (v View) FindLoose(id uuid.UUID) int {
+	row := -1
+	v.lookUp(HashID(id), len(v.keyZones), func(n int) { row = max(row, v.findInPage(n, id)) })
+	return row
+}
+
+func (v View) findInPage(n int, id uuid.UUID) int {
+	times, ids := v.keys(n, timesPart), v.keys(n, idsPart)
+	if times == nil || ids == nil {
+		return -1
+	}
+	from, to, last := 0, v.keyPageLength(n), splitID(id, 0)
+	if ids[0].width == 0 && v.keyZones[n].times.Min >= 0 { // the ids' first bits follow the timestamps
+		from = sort.Search(to, func(i int) bool { return times[0].at(i)/1000+ids[0].base >= last[0] })
+		to = sort.Search(to, func(i int) bool { return times[0].at(i)/1000+ids[0].base > last[0] })
+	}
+	for i := from; i < to; i++ {
+		if ids[2].at(i) == last[2] && v.Key(n*keyRows+i).ID == id {
+			return n*keyRows + i
+		}
+	}
+	return -1
+}

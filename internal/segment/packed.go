@@ -1,0 +1,106 @@
+package segment
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// A Range is the numbers from Min to Max, both included.
+type Range struct{ Min, Max int64 }
+
+// Empty is the range to which any other can be joined.
+var Empty = Range{math.MaxInt64, math.MinInt64}
+
+// Has reports whether n is in r.
+func (r Range) Has(n int64) bool { return r.Min <= n && n <= r.Max }
+
+// Meets reports whether two ranges have a number in common.
+func (r Range) Meets(other Range) bool { return max(r.Min, other.Min) <= min(r.Max, other.Max) }
+
+// Covers reports whether r has both ends of another range.
+func (r Range) Covers(other Range) bool { return r.Min <= other.Min && other.Max <= r.Max }
+
+// Join returns the smallest range that covers both.
+func (r Range) Join(other Range) Range { return Range{min(r.Min, other.Min), max(r.Max, other.Max)} }
+
+// With returns the smallest range that covers r and has n.
+func (r Range) With(n int64) Range { return r.Join(Range{n, n}) }
+
+// packed is numbers that can be read at any place without decoding the others. Each is base plus a multiple of
+// step, and the multiples have one width in bits.
+type packed struct {
+	data       []byte // with [padding] bytes after the last number
+	base, step int64
+	width      uint
+	mask       uint64
+}
+
+// padding lets the last number be read with one load of 8 bytes.
+const padding = 8
+
+// pack appends some numbers, at least one, and returns their range.
+func (e *encoder) pack(numbers []int64) Range {
+	r, step := Range{slices.Min(numbers), slices.Max(numbers)}, uint64(1)
+	for _, unit := range [...]uint64{1e3, 1e6} { // times often come in milliseconds or seconds
+		if r.Min == r.Max || slices.ContainsFunc(numbers, func(n int64) bool { return uint64(n-r.Min)%unit != 0 }) {
+			break
+		}
+		step = unit
+	}
+	width := bits.Len64(uint64(r.Max-r.Min) / step)
+	if width > 56 { // one load could not hold it at every offset
+		width = 64
+	}
+	e.number(r.Min)
+	e.count(int(step))
+	e.count(width)
+
+	size := (len(numbers)*width + 7) / 8
+	out := slices.Grow(*e, size+padding)
+	data, word, filled := out[len(out):len(out)+size+padding], uint64(0), 0
+	for _, n := range numbers {
+		multiple := uint64(n - r.Min)
+		if step > 1 {
+			multiple /= step
+		}
+		word, filled = word|multiple<<filled, filled+width
+		binary.LittleEndian.PutUint64(data, word)
+		data, word, filled = data[filled/8:], word>>(filled&^7), filled&7
+	}
+	*e = out[:len(out)+size]
+	return r
+}
+
+// packed reads n numbers. The decoder's bytes must have room for [padding] after them.
+func (d *decoder) packed(n int) packed {
+	p := packed{base: d.number(), step: int64(d.count(1e6)), width: uint(d.count(64))}
+	data := d.take((n*int(p.width) + 7) / 8)
+	if d.failed {
+		return packed{}
+	}
+	p.data, p.mask = data[:len(data)+padding], 1<<p.width-1
+	return p
+}
+
+func (p *packed) at(i int) int64 {
+	bit := uint(i) * p.width
+	return p.base + p.step*int64(binary.LittleEndian.Uint64(p.data[bit/8:])>>(bit%8)&p.mask)
+}
+
+// unpack fills dst with the first numbers, which must fit in 16 bits.
+func (p *packed) unpack(dst []uint16) {
+	data, base, step, width, mask := p.data, uint16(p.base), uint16(p.step), p.width, p.mask
+	i, bit := 0, uint(0)
+	for ; width <= 14 && step == 1 && i+4 <= len(dst); i, bit = i+4, bit+4*width { // one load has four
+		word, four := binary.LittleEndian.Uint64(data[bit/8:])>>(bit%8), dst[i:i+4]
+		four[0] = base + uint16(word&mask)
+		four[1] = base + uint16(word>>(width&63)&mask)
+		four[2] = base + uint16(word>>(2*width&63)&mask)
+		four[3] = base + uint16(word>>(3*width&63)&mask)
+	}
+	for ; i < len(dst); i++ {
+		dst[i] = uint16(p.at(i))
+	}
+}

@@ -1,0 +1,120 @@
+package segment
+
+// A Reader gives one step of a read the pages that are at hand, and notes those that are not.
+type Reader struct {
+	cache *Cache
+	whole []byte // if set, all the bytes of the one blob that it reads, whose slots are its own
+
+	held    map[partID]*holding
+	wanted  []*holding
+	pending int // the weight of wanted
+	weight  int // of held
+	missed  bool
+	err     error
+}
+
+type partID struct {
+	blob   *Blob
+	number int
+}
+
+// A holding is a part that a reader has asked for. It keeps the page from eviction until the step is done.
+type holding struct {
+	blob         *Blob
+	offset, size int
+	sealed       []byte // once it has been fetched
+	page         *page  // once it has been decoded
+}
+
+// Missed reports whether the step has lacked a page since it last began. If so, what it computed is void.
+func (r *Reader) Missed() bool { return r.missed }
+
+// Weight returns the memory for all the pages that the step has had to ask for.
+func (r *Reader) Weight() int { return r.weight }
+
+// Release forgets those pages.
+func (r *Reader) Release() {
+	clear(r.held)
+	r.wanted, r.pending, r.weight = nil, 0, 0
+}
+
+// A DamageError names a blob that cannot be read.
+type DamageError struct{ Blob *Blob }
+
+func (e *DamageError) Error() string { return "blob " + e.Blob.ID.String() + ": " + ErrDamaged.Error() }
+func (e *DamageError) Unwrap() error { return ErrDamaged }
+
+// hold returns what the reader has of a part, and asks for it if that is nothing.
+func (r *Reader) hold(b *Blob, number, offset, size, weight int) *holding {
+	if r.whole != nil {
+		return &holding{sealed: r.whole[offset : offset+size]}
+	}
+	h := r.held[partID{b, number}]
+	if h == nil {
+		if r.held == nil {
+			r.held = map[partID]*holding{}
+		}
+		h = &holding{blob: b, offset: offset, size: size}
+		r.held[partID{b, number}], r.wanted = h, append(r.wanted, h)
+		r.pending, r.weight = r.pending+weight, r.weight+weight
+	}
+	r.missed = r.missed || h.page == nil && h.sealed == nil
+	return h
+}
+
+// keep takes a page that has just been decoded. It returns nil if that failed.
+func (r *Reader) keep(b *Blob, s *slot, p *page, d *decoder, weight int, secret bool) *page {
+	switch {
+	case d.failed:
+		r.missed, r.err = true, &DamageError{b}
+		return nil
+	case r.whole != nil:
+		s.Store(p)
+	case !secret:
+		r.cache.put(s, p, weight)
+	}
+	return p
+}
+
+// load returns a part that is not in its slot, or nil.
+func (r *Reader) load(dir *directory, number int, decode func(*decoder, *page)) *page {
+	part, h := &dir.parts[number], &holding{}
+	var d decoder
+	secret := part.placement == inBodyEncrypted
+	if part.placement == inHeader {
+		d.rest = dir.inline[part.offset : part.offset+part.size]
+	} else if h = r.hold(dir.Blob, number, int(part.offset), int(part.size), int(part.weight)); h.sealed == nil {
+		return h.page
+	} else {
+		var ok bool
+		d.rest, ok = dir.sealer.open(h.sealed, number, secret)
+		d.require(ok)
+	}
+	p := new(page)
+	decode(&d, p)
+	h.page, h.sealed = r.keep(dir.Blob, &part.slot, p, &d, int(part.weight), secret), nil
+	return h.page
+}
+
+// headerGrowth is how many times its stored size a header takes in memory.
+const headerGrowth = 4
+
+// header returns what decode makes of a blob's header, or nil.
+func (r *Reader) header(b *Blob, decode func(*decoder, directory) any) any {
+	p := b.header.get()
+	if p == nil {
+		weight := headerGrowth*b.headerSize + 8<<10
+		h := r.hold(b, headerPart, b.Size-b.headerSize, b.headerSize, weight)
+		if h.sealed != nil {
+			sealer := b.sealer()
+			plain, ok := sealer.open(h.sealed, headerPart, false)
+			d := &decoder{rest: plain}
+			d.require(ok)
+			h.page, h.sealed = r.keep(b, &b.header, &page{header: decode(d, d.directory(b, sealer))}, d, weight, false), nil
+		}
+		if p = h.page; p == nil {
+			return nil
+		}
+	}
+	return p.header
+}

@@ -15,16 +15,19 @@ type Durations struct {
 	n, most int64
 }
 
-func (d *Durations) add(micros int64) {
+// add returns by how many distinct durations the distribution has grown.
+func (d *Durations) add(micros int64) int {
 	unit := int64(1)
-	for micros/unit >= 1000 {
+	for micros >= 1000*unit {
 		unit *= 10
 	}
 	if d.counts == nil {
 		d.counts = map[int64]int64{}
 	}
+	before := len(d.counts)
 	d.counts[micros-micros%unit]++
 	d.n, d.most = d.n+1, max(d.most, micros)
+	return len(d.counts) - before
 }
 
 // IsZero reports whether there is no duration.

@@ -1,7 +1,8 @@
 package insight
 
 import (
-	"github.com/auditapi/auditapi/internal/event"
+	"slices"
+
 	"github.com/auditapi/auditapi/internal/keyset"
 )
 
@@ -11,16 +12,15 @@ type Activity struct {
 	Events, Failures int64
 }
 
-// Add takes an event that has its outcome.
-func (a *Activity) Add(e *event.Event) {
-	key := KeyOf(e)
-	if a.Events++; a.Events == 1 || Later(a.First, key) {
-		a.First = key
+// Add takes an event.
+func (a *Activity) Add(s *Step) {
+	if a.Events++; a.Events == 1 || Later(a.First, s.Key) {
+		a.First = s.Key
 	}
-	if Later(key, a.Last) {
-		a.Last = key
+	if Later(s.Key, a.Last) {
+		a.Last = s.Key
 	}
-	if OutcomeOf(e) == Failure {
+	if s.Outcome == Failure {
 		a.Failures++
 	}
 }
@@ -28,43 +28,50 @@ func (a *Activity) Add(e *event.Event) {
 // Memory returns the bytes by which events have made it grow, which is none.
 func (*Activity) Memory() int { return 0 }
 
-// stepBytes is what a fold takes for an activity type, besides its name.
-const stepBytes = 192
+// Reset forgets the events.
+func (a *Activity) Reset() { *a = Activity{} }
 
-// RecoveryFields is what a [Recovery] reads.
-const RecoveryFields event.Set = 1<<event.ActivityType | 1<<event.Outcome
+// A Latest finds an entity's latest event, and its latest change.
+type Latest struct{ Event, Change keyset.Key }
 
-// A Recovery finds failures that no success of their activity type has followed.
-type Recovery struct {
-	latest map[Text]*attempt
-	memory int
+// Add takes an event.
+func (l *Latest) Add(s *Step) {
+	if Later(s.Key, l.Event) {
+		l.Event = s.Key
+	}
+	if s.Changes && Later(s.Key, l.Change) {
+		l.Change = s.Key
+	}
 }
 
+// Memory returns the bytes by which events have made it grow, which is none.
+func (*Latest) Memory() int { return 0 }
+
+// Reset forgets the events.
+func (l *Latest) Reset() { *l = Latest{} }
+
+// A Recovery finds failures that no success of their activity type has followed.
+type Recovery struct{ latest byName[attempt] }
+
 type attempt struct {
-	keyset.Key
+	moment
 	failed bool
 }
 
 // Add takes a success or a failure.
-func (r *Recovery) Add(e *event.Event) {
-	latest := at(&r.latest, e.Values[event.ActivityType])
-	if latest.Seq == 0 {
-		r.memory += stepBytes + len(e.Values[event.ActivityType])
-	}
-	if Later(KeyOf(e), latest.Key) {
-		*latest = attempt{KeyOf(e), OutcomeOf(e) == Failure}
+func (r *Recovery) Add(s *Step) {
+	if latest, at := r.latest.add(s.Name), momentOf(s); latest.none() || at.compare(latest.moment) > 0 {
+		*latest = attempt{at, s.Outcome == Failure}
 	}
 }
 
 // Memory estimates the bytes by which events have made it grow.
-func (r *Recovery) Memory() int { return r.memory }
+func (r *Recovery) Memory() int { return r.latest.memory }
+
+// Reset forgets the events.
+func (r *Recovery) Reset() { r.latest.reset() }
 
 // Pending reports whether there is such a failure.
 func (r *Recovery) Pending() bool {
-	for _, latest := range r.latest {
-		if latest.failed {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.latest.values, func(a attempt) bool { return a.failed })
 }

@@ -2,41 +2,47 @@ package insight
 
 import (
 	"cmp"
-	"maps"
 	"slices"
+	"unsafe"
 
-	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/problem"
 )
 
-// FlowStats sums up flows by their type. It takes them one after another, and each one's events in order
-// of time.
+// A History is the events of one flow, for figures that need them in order of time.
+type History struct{ steps []Step }
+
+// Add takes an event.
+func (h *History) Add(s *Step) { h.steps = append(h.steps, *s) }
+
+// Memory returns the bytes by which events have made it grow.
+func (h *History) Memory() int { return len(h.steps) * int(unsafe.Sizeof(Step{})) }
+
+// Reset forgets the events.
+func (h *History) Reset() { h.steps = h.steps[:0] }
+
+// FlowStats sums up flows by their type.
 type FlowStats struct {
 	FinalSteps []Text
 
-	types map[Text]*TypeStats
+	types byName[TypeStats]
 	total int64
-	size  int // types and steps
-	cells int // in the distributions of steps
-
-	id      []byte
-	flow    Flow
-	waiting []timedStep // events of the flow that no type has taken yet
-	names   int         // bytes of their names
+	size  int  // types and steps
+	cells int  // in the distributions of steps
+	flow  Flow // scratch
 }
 
 // TypeStats is the figures of one flow type.
 type TypeStats struct {
-	Type           Text         `json:"type"`
-	Count          int64        `json:"count"`
-	Completed      int64        `json:"completed"`
-	Failed         int64        `json:"failed"`
-	Unfinished     int64        `json:"unfinished"`
-	CompletionRate float64      `json:"completion_rate"`
-	Durations      Durations    `json:"duration_us,omitzero"`
-	Steps          []*StepStats `json:"steps"`
+	Type           Text        `json:"type"`
+	Count          int64       `json:"count"`
+	Completed      int64       `json:"completed"`
+	Failed         int64       `json:"failed"`
+	Unfinished     int64       `json:"unfinished"`
+	CompletionRate float64     `json:"completion_rate"`
+	Durations      Durations   `json:"duration_us,omitzero"`
+	Steps          []StepStats `json:"steps"`
 
-	steps map[Text]*StepStats
+	steps byName[StepStats]
 }
 
 // StepStats is the figures of one activity type within a flow type.
@@ -51,109 +57,67 @@ type StepStats struct {
 	lowest rank
 }
 
-type timedStep struct {
-	name    Text
-	rank    rank
-	outcome int
-	micros  int64 // since the event before; negative for the first
-}
-
-// These bound the memory of a FlowStats.
-const (
-	maxCells   = 1 << 20
-	maxWaiting = 1 << 17
-	maxNames   = 16 << 20
-)
+// maxCells bounds the memory of a FlowStats.
+const maxCells = 1 << 20
 
 var errTooManySteps = problem.New(problem.InvalidParameter, "the flows in scope have more than %d types and steps, "+
 	"or are too large to sum up; narrow the scope, as with flow_type", MaxBuckets)
 
-// Add takes an event that has [FlowFields] and its flow's id.
-func (s *FlowStats) Add(e *event.Event) error {
-	if id := e.Values[event.ParentCorrelationID]; string(id) != string(s.id) {
-		s.endFlow()
-		s.id = append(s.id[:0], id...)
+// Add takes a whole flow.
+func (s *FlowStats) Add(h *History) error {
+	slices.SortFunc(h.steps, func(a, b Step) int { return momentOf(&a).compare(momentOf(&b)) })
+	s.flow.Reset()
+	for i := range h.steps {
+		s.flow.Add(&h.steps[i])
 	}
-	step := timedStep{Text(e.Values[event.ActivityType]), positionOf(e).rank, OutcomeOf(e), -1}
-	if s.flow.Events > 0 {
-		step.micros = int64(e.Timestamp - s.flow.Last.Timestamp)
+	t := s.types.add(s.flow.Type)
+	if t.Count++; t.Count == 1 {
+		t.Type = s.flow.Type
+		s.size++
 	}
-	s.flow.Add(e)
-	s.names += len(step.name)
-	if s.waiting = append(s.waiting, step); s.flow.Type != "" { // no later event can change it
-		s.settle()
+	for i := range h.steps {
+		e := &h.steps[i]
+		step := t.steps.add(e.Name)
+		if step.Count++; step.Count == 1 {
+			step.Name, step.lowest = e.Name, e.rank
+			s.size++
+		} else if e.rank.compare(step.lowest) < 0 {
+			step.lowest = e.rank
+		}
+		if step.Outcomes.Add(e.Outcome, 1); i > 0 {
+			s.cells += step.Durations.add(int64(e.Timestamp - h.steps[i-1].Timestamp))
+		}
+		if s.size > MaxBuckets || s.cells > maxCells {
+			return errTooManySteps
+		}
 	}
-	if s.size > MaxBuckets || s.cells > maxCells || len(s.waiting) > maxWaiting || s.names > maxNames {
-		return errTooManySteps
+	switch s.total++; s.flow.Status(s.FinalSteps) {
+	case Completed:
+		t.Completed++
+		s.cells += t.Durations.add(s.flow.Duration())
+	case Failed:
+		t.Failed++
+	default:
+		t.Unfinished++
+		t.steps.get(s.flow.LastStep).Stalled++
 	}
 	return nil
 }
 
 // Memory estimates the bytes that the figures take, with their answer.
-func (s *FlowStats) Memory() int {
-	return s.size*(4<<10) + s.cells*40 + cap(s.waiting)*64 + s.names
-}
-
-// settle gives the waiting events to the flow's type, and returns that.
-func (s *FlowStats) settle() *TypeStats {
-	t := at(&s.types, []byte(s.flow.Type))
-	if t.steps == nil {
-		t.Type = s.flow.Type
-		s.size++
-	}
-	for _, w := range s.waiting {
-		step := at(&t.steps, []byte(w.name))
-		if step.Count++; step.Count == 1 {
-			step.Name, step.lowest = w.name, w.rank
-			s.size++
-		} else if w.rank.compare(step.lowest) < 0 {
-			step.lowest = w.rank
-		}
-		step.Outcomes.add(w.outcome, 1)
-		if before := len(step.Durations.counts); w.micros >= 0 {
-			step.Durations.add(w.micros)
-			s.cells += len(step.Durations.counts) - before
-		}
-	}
-	s.waiting, s.names = s.waiting[:0], 0
-	return t
-}
-
-func (s *FlowStats) endFlow() {
-	if s.flow.Events == 0 {
-		return
-	}
-	t := s.settle()
-	t.Count++
-	s.total++
-	switch s.flow.Status(s.FinalSteps) {
-	case Completed:
-		t.Completed++
-		t.Durations.add(s.flow.Duration())
-	case Failed:
-		t.Failed++
-	default:
-		t.Unfinished++
-		t.steps[s.flow.LastStep].Stalled++
-	}
-	clear(s.flow.steps)
-	s.flow = Flow{steps: s.flow.steps}
-}
+func (s *FlowStats) Memory() int { return s.size*(4<<10) + s.cells*40 }
 
 // Finish returns the types by name, and the number of flows.
-func (s *FlowStats) Finish() ([]*TypeStats, int64, error) {
-	if s.endFlow(); s.size > MaxBuckets {
-		return nil, 0, errTooManySteps
-	}
-	types := slices.SortedFunc(maps.Values(s.types), func(a, b *TypeStats) int { return cmp.Compare(a.Type, b.Type) })
-	for _, t := range types {
-		t.CompletionRate = float64(t.Completed) / float64(t.Count)
-		t.Steps = slices.SortedFunc(maps.Values(t.steps), func(a, b *StepStats) int {
-			return cmp.Or(a.lowest.compare(b.lowest), cmp.Compare(a.Name, b.Name))
-		})
-		for _, step := range t.Steps {
-			step.FailureRate = float64(step.Outcomes.Failure) / float64(step.Count)
+func (s *FlowStats) Finish() ([]TypeStats, int64) {
+	types := append([]TypeStats{}, s.types.values...)
+	slices.SortFunc(types, func(a, b TypeStats) int { return cmp.Compare(a.Type, b.Type) })
+	for i := range types {
+		t := &types[i]
+		t.CompletionRate, t.Steps = float64(t.Completed)/float64(t.Count), t.steps.values
+		slices.SortFunc(t.Steps, func(a, b StepStats) int { return cmp.Or(a.lowest.compare(b.lowest), cmp.Compare(a.Name, b.Name)) })
+		for j := range t.Steps {
+			t.Steps[j].FailureRate = float64(t.Steps[j].Outcomes.Failure) / float64(t.Steps[j].Count)
 		}
 	}
-	return types, s.total, nil
+	return types, s.total
 }

@@ -8,8 +8,6 @@
 package insight
 
 import (
-	"cmp"
-
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
 )
@@ -26,15 +24,13 @@ type Subject struct {
 	ID   Text `json:"id"`
 }
 
-// A Class is a sort of subject. Its number is stored.
+// A Class is a sort of subject.
 type Class uint8
 
 // The classes.
 const (
 	Entities Class = iota
 	Flows
-
-	NumClasses = iota
 )
 
 // ID returns the field that holds a subject's id.
@@ -75,19 +71,14 @@ const (
 	Unknown
 )
 
-// OutcomeOf returns the position of e's outcome.
-func OutcomeOf(e *event.Event) int { return event.OutcomeIndex(e.Values[event.Outcome]) }
-
 // KeyOf returns e's place in every order.
 func KeyOf(e *event.Event) keyset.Key {
 	return keyset.Key{Timestamp: e.Timestamp, ID: e.ID, Seq: e.Seq}
 }
 
 // Later reports whether a is the later event. Any event is later than the zero key.
-func Later(a, b keyset.Key) bool { return b.Seq == 0 || a.Seq != 0 && compareTimes(a, b) > 0 }
-
-func compareTimes(a, b keyset.Key) int {
-	return cmp.Or(cmp.Compare(a.Timestamp, b.Timestamp), cmp.Compare(a.Seq, b.Seq))
+func Later(a, b keyset.Key) bool {
+	return b.Seq == 0 || a.Seq != 0 && moment{a.Timestamp, a.Seq}.compare(moment{b.Timestamp, b.Seq}) > 0
 }
 
 // Outcomes counts events by outcome.
@@ -98,25 +89,15 @@ type Outcomes struct {
 	Unknown int64 `json:"unknown"`
 }
 
-func (o *Outcomes) add(outcome int, n int64) {
+// Add counts n events with an outcome.
+func (o *Outcomes) Add(outcome int, n int64) {
 	*[...]*int64{&o.Success, &o.Failure, &o.Pending, &o.Unknown}[outcome] += n
 }
 
-func (o *Outcomes) merge(other Outcomes) {
+// Merge adds other counts.
+func (o *Outcomes) Merge(other Outcomes) {
 	*o = Outcomes{o.Success + other.Success, o.Failure + other.Failure, o.Pending + other.Pending, o.Unknown + other.Unknown}
 }
 
-func (o *Outcomes) total() int64 { return o.Success + o.Failure + o.Pending + o.Unknown }
-
-// at returns the value of a map for some text, which it adds if it is new.
-func at[V any](m *map[Text]*V, key []byte) *V {
-	v := (*m)[Text(key)]
-	if v == nil {
-		if *m == nil {
-			*m = map[Text]*V{}
-		}
-		v = new(V)
-		(*m)[Text(key)] = v
-	}
-	return v
-}
+// Total returns the number of events.
+func (o *Outcomes) Total() int64 { return o.Success + o.Failure + o.Pending + o.Unknown }

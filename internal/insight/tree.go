@@ -15,11 +15,11 @@ const (
 )
 
 // shownFields is what a tree gives of each event. None of them can be long.
-const shownFields = event.Keys | RecoveryFields | 1<<event.ActivityStatus | 1<<event.ActivitySequence | 1<<event.ErrorCode |
+const shownFields = event.Keys | 1<<event.ActivityType | 1<<event.Outcome | 1<<event.ActivityStatus | 1<<event.ActivitySequence | 1<<event.ErrorCode |
 	1<<event.TargetFlowType | 1<<event.TargetCorrelationID | 1<<event.EntityType | 1<<event.EntityID | 1<<event.ActorID
 
 // TreeFields is what [Tree] reads.
-const TreeFields = FlowFields | shownFields | 1<<event.ParentCorrelationID
+const TreeFields = shownFields | 1<<event.ParentFlowType | 1<<event.ParentCorrelationID
 
 // A Node is a flow of a tree. One that is only a target has no events, and the type that its link gives.
 type Node struct {
@@ -85,10 +85,11 @@ func (n *Node) add(e *event.Event) {
 	if n.Events == 0 {
 		n.Type = "" // its own events know better than the link
 	}
-	n.Add(e)
+	step := StepOf(e)
+	n.Add(&step)
 	target := e.Values[event.TargetCorrelationID]
 	n.Steps = append(n.Steps, TreeStep{
-		JSON: e.AppendJSON(nil, event.Projection{Fields: shownFields}), position: positionOf(e),
+		JSON: e.AppendJSON(nil, event.Projection{Fields: shownFields}), position: positionOf(&step),
 		target: Subject{Text(e.Values[event.TargetFlowType]), Text(target)}, links: target != nil,
 	})
 }

@@ -121,11 +121,6 @@ func (fs Filters) Fields() (fields event.Set) {
 	return fields
 }
 
-// OnlyFailures returns filters that select the failures among the events of fs.
-func (fs Filters) OnlyFailures() Filters {
-	return append(slices.Clip(fs), Filter{Name: event.Outcome.Filter(), Fields: event.Outcome.Set(), Values: []string{"failure"}})
-}
-
 // Blind replaces each value of a filter on a restricted field with its hash, which is what the store can match.
 func (fs Filters) Blind(hash func([]byte) []byte) {
 	for i := range fs {

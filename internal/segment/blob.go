@@ -53,7 +53,9 @@ func (b *Blob) sealer() sealer {
 	return sealer{aead}
 }
 
-func nonceOf(part int) []byte { return binary.BigEndian.AppendUint64(make([]byte, 4, 12), uint64(part)) }
+func nonceOf(part int) []byte {
+	return binary.BigEndian.AppendUint64(make([]byte, 4, 12), uint64(part))
+}
 
 func (s sealer) seal(dst, plain []byte, part int, secret bool) []byte {
 	if secret {

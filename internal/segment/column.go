@@ -113,30 +113,12 @@ func (v View) ReadCodes(c *Column, n int, dst []uint16) []uint16 {
 	return dst
 }
 
-// Value returns that of a code, or nil if it has none.
-func (v View) Value(c *Column, code int) []byte { return c.pick(v.text(&v.directory, &c.dictionary, code)) }
-
-// Values is [View.Value] for each code that wanted accepts, in order.
-func (v View) Values(c *Column, wanted func(code int) bool) iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		for n := range c.dictionary.pages() {
-			var page *texts
-			start, end := int(c.dictionary.starts[n]), int(c.dictionary.starts[n+1])
-			for code := start; code < end; code++ {
-				if !wanted(code) {
-					continue
-				}
-				if page == nil {
-					if page = v.texts(&v.directory, &c.dictionary, n); page == nil {
-						break
-					}
-				}
-				if !yield(code, c.pick(page.at(code-start))) {
-					return
-				}
-			}
-		}
+// Value returns that of a code, or nil if it has none. A nil column has one code, with none.
+func (v View) Value(c *Column, code int) []byte {
+	if c == nil {
+		return nil
 	}
+	return c.pick(v.text(&v.directory, &c.dictionary, code))
 }
 
 // Find appends the codes that have a value. The column must be one that filters can name.

@@ -127,8 +127,8 @@ func BuildIndex(key Key, segments []*Segment, read func(*Blob) ([]byte, error)) 
 func (v View) eachHash(ids IDRanges, yield func(Hash)) {
 	for i := range v.columns {
 		if c := &v.columns[i]; c.name.filterable() && c.name != Sessions {
-			for _, value := range v.Values(c, func(int) bool { return true }) {
-				eachHash(c.name, value, yield)
+			for code := range c.Codes {
+				eachHash(c.name, v.Value(c, code), yield)
 			}
 		}
 	}

@@ -151,6 +151,24 @@ func (v View) Seek(at event.Micros, id uuid.UUID) int {
 	})
 }
 
+// Split cuts some rows where a period ends, given the end of the period that holds any time. It calls yield with each
+// part and its first timestamp.
+func (v View) Split(from, to int, periodEnd func(event.Micros) event.Micros, yield func(from, to int, first event.Micros)) {
+	for from < to {
+		first := event.Micros(v.keyZones[from/keyRows].times.Min)
+		if from%keyRows > 0 {
+			if v.keys(from/keyRows, timesPart) == nil { // go on, to ask for the later pages in the same fetch
+				from += keyRows - from%keyRows
+				continue
+			}
+			first, _ = v.TimeAndSeq(from)
+		}
+		end := min(max(v.Seek(periodEnd(first), uuid.Nil), from+1), to)
+		yield(from, end, first)
+		from = end
+	}
+}
+
 // KeepSeqs returns those of some ascending rows whose seq is in a range. It overwrites rows.
 func (v View) KeepSeqs(rows []uint16, seqs Range) []uint16 {
 	kept := rows[:0]

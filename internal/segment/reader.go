@@ -35,7 +35,7 @@ func (r *Reader) Weight() int { return r.weight }
 // Release forgets those pages.
 func (r *Reader) Release() {
 	clear(r.held)
-	r.wanted, r.pending, r.weight = nil, 0, 0
+	r.wanted, r.pending, r.weight, r.missed = nil, 0, 0, false
 }
 
 // A DamageError names a blob that cannot be read.

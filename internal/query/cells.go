@@ -1,0 +1,172 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/auditapi/auditapi/internal/segment"
+)
+
+// A cell is a combination of the codes of up to four columns, and how many matching rows have it.
+type cell struct {
+	key    uint64 // 16 bits for each column, the first lowest
+	events int32
+	next   int32 // in its chain, plus 1
+}
+
+func (c *cell) code(column int) int { return int(uint16(c.key >> (16 * column))) }
+
+// A cellCounter finds the cell of each row. Cells are chained by the code of the column that has the most.
+type cellCounter struct {
+	columns []*segment.Column // nil for one that no event has
+	tables  [][]uint16        // from the tuples of each to its codes; nil if it has only one
+	shift   int               // to the code by which cells are chained
+	heads   []int32
+	cells   []cell
+}
+
+// newCounter readies the nth of the scratch's counters.
+func (m *match) newCounter(n int, names ...segment.Name) *cellCounter {
+	c := &m.counter[n]
+	c.clear()
+	c.columns, c.tables, c.shift = c.columns[:0], c.tables[:0], 0
+	most := 1
+	for i, name := range names {
+		column, table := m.Column(name), []uint16(nil)
+		if column != nil && column.Codes > 1 {
+			table = m.codes.take(m.Tuples(column.Group))
+			for page := 0; page*pageRows < len(table); page++ {
+				m.ReadCodes(column, page, table[page*pageRows:])
+			}
+			if column.Codes > most {
+				most, c.shift = column.Codes, 16*i
+			}
+		}
+		c.columns, c.tables = append(c.columns, column), append(c.tables, table)
+	}
+	if len(c.heads) < most {
+		c.heads = make([]int32, most)
+	}
+	return c
+}
+
+// clear forgets the cells.
+func (c *cellCounter) clear() {
+	for _, cell := range c.cells {
+		c.heads[uint16(cell.key>>c.shift)] = 0
+	}
+	c.cells = c.cells[:0]
+}
+
+// find returns the place of a cell, which it adds if it is new.
+func (c *cellCounter) find(key uint64) int32 {
+	head := &c.heads[uint16(key>>(c.shift&63))]
+	for i := *head; i != 0; i = c.cells[i-1].next {
+		if c.cells[i-1].key == key {
+			return i - 1
+		}
+	}
+	c.cells = append(c.cells, cell{key: key, next: *head})
+	*head = int32(len(c.cells))
+	return *head - 1
+}
+
+// keysOf returns the key of each of some rows in the nth page, or nil. They are valid until the next call.
+func (m *match) keysOf(c *cellCounter, n int, rows []uint16) []uint64 {
+	keys, tuples, group, lacking := m.keys[:len(rows)], &m.tuples[0], -1, false
+	clear(keys)
+	for i, table := range c.tables {
+		if table == nil {
+			continue
+		}
+		if c.columns[i].Group != group {
+			group = c.columns[i].Group
+			lacking = m.ReadTuples(group, n, tuples[:]) == nil || lacking
+		}
+		if shift := 16 * i & 63; !lacking {
+			for j, row := range rows {
+				keys[j] |= uint64(table[tuples[row%pageRows]]) << shift
+			}
+		}
+	}
+	if lacking {
+		return nil
+	}
+	return keys
+}
+
+// count adds the matching rows to a counter's cells, and returns those.
+func (m *match) count(c *cellCounter) []cell {
+	if group, ok := m.soleGroup(c); ok {
+		return m.countTuples(c, group)
+	}
+	constant := !slices.ContainsFunc(c.tables, func(table []uint16) bool { return table != nil })
+	if constant && len(m.tests) == 0 && m.seqs == nil {
+		c.add(0, m.to-m.from)
+		return c.cells
+	}
+	for n, end := m.pages(); n < end; n++ {
+		if rows := m.page(n); len(rows) > 0 && constant {
+			c.add(0, len(rows))
+		} else if len(rows) > 0 {
+			for _, key := range m.keysOf(c, n, rows) {
+				c.add(key, 1)
+			}
+		}
+	}
+	return c.cells
+}
+
+func (c *cellCounter) add(key uint64, events int) {
+	i := c.find(key)
+	c.cells[i].events += int32(events)
+}
+
+// soleGroup returns the one group that decides both whether a row matches and what its cell is, if there is one.
+func (m *match) soleGroup(c *cellCounter) (group int, ok bool) {
+	group, ok = -1, m.from == 0 && m.to == m.Rows() && m.seqs == nil
+	note := func(g int) { group, ok = g, ok && (group < 0 || group == g) }
+	for _, t := range m.tests {
+		for i := range t {
+			note(t[i].group)
+		}
+	}
+	for i, table := range c.tables {
+		if table != nil {
+			note(c.columns[i].Group)
+		}
+	}
+	return group, ok && group >= 0
+}
+
+// countTuples counts without reading a row, from how many the group says that each tuple has.
+func (m *match) countTuples(c *cellCounter, group int) []cell {
+	for n := 0; n*pageRows < m.Tuples(group); n++ {
+		ofPage := segment.Range{Min: int64(n * pageRows), Max: int64((n+1)*pageRows - 1)}
+		if slices.ContainsFunc(m.tests, func(t test) bool { return !t[0].zone.Join(t[len(t)-1].zone).Meets(ofPage) }) {
+			continue
+		}
+		counts, all := m.ReadCounts(group, n, m.counts[:]), &m.tuples[0]
+		for i := range counts {
+			all[i] = uint16(n*pageRows + i)
+		}
+		tuples := m.rows[:copy(m.rows[:], all[:len(counts)])]
+		for _, t := range m.tests {
+			tuples = t.keep(tuples, all, all)
+		}
+		for _, tuple := range tuples {
+			var key uint64
+			for i, table := range c.tables {
+				if table != nil {
+					key |= uint64(table[tuple]) << (16 * i & 63)
+				}
+			}
+			c.add(key, int(counts[tuple%pageRows]))
+		}
+	}
+	return c.cells
+}
+
+// value returns what a cell has in one of the counter's columns.
+func (m *match) value(c *cellCounter, cell *cell, column int) []byte {
+	return m.Value(c.columns[column], cell.code(column))
+}

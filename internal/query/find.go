@@ -1,0 +1,91 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sort"
+
+	"github.com/google/uuid"
+
+	"github.com/auditapi/auditapi/internal/segment"
+)
+
+// Find returns a hit for each of some distinct ids. It has no Segment if the log lacks the id, and never a Key.
+func (l *Log) Find(ctx context.Context, ids []uuid.UUID) ([]Hit, error) {
+	type ranked struct {
+		rank int64
+		item int
+	}
+	hits, sought := make([]Hit, len(ids)), make([]ranked, len(ids))
+	for i, id := range ids {
+		sought[i] = ranked{segment.Rank(id), i}
+	}
+	slices.SortFunc(sought, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
+	var candidates []candidate
+	add := func(s *segment.Segment, ranks segment.Range) {
+		if len(sought) > 0 && ranks.Meets(segment.Range{Min: sought[0].rank, Max: sought[len(sought)-1].rank}) {
+			i := sort.Search(len(sought), func(i int) bool { return sought[i].rank >= ranks.Min })
+			for ; i < len(sought) && sought[i].rank <= ranks.Max; i++ {
+				candidates = append(candidates, candidate{s, sought[i].item})
+			}
+		}
+	}
+
+	for _, s := range l.Segments {
+		add(s, s.IDs.Rising)
+	}
+	if err := l.search(ctx, ids, hits, candidates, segment.View.FindRising); err != nil {
+		return nil, err
+	}
+
+	sought = slices.DeleteFunc(sought, func(r ranked) bool { return hits[r.item].Segment != nil })
+	var probes []probe
+	if len(l.Indexes) > 0 {
+		for _, r := range sought {
+			probes = append(probes, probe{segment.HashID(ids[r.item]), r.item})
+		}
+	}
+	candidates, covered, err := l.lookUp(ctx, probes, func(x *segment.Index, i int) bool { return x.IDs.MayBeLoose(segment.Rank(ids[i])) })
+	if err != nil {
+		return nil, err
+	}
+	unindexed, _ := Overlapping(l.Segments, Everything.Between(covered, Everything.Seqs.Max).Seqs)
+	for _, s := range l.Segments[unindexed:] {
+		add(s, s.IDs.Below)
+		add(s, s.IDs.Above)
+	}
+	return hits, l.search(ctx, ids, hits, candidates, segment.View.FindLoose)
+}
+
+// search looks for ids among their candidates, in which those of one segment stand together.
+func (l *Log) search(ctx context.Context, ids []uuid.UUID, hits []Hit, candidates []candidate, find func(segment.View, uuid.UUID) int) error {
+	start := 0
+	endOf := func(start int) (end int) {
+		for end = start; end < len(candidates) && candidates[end].segment == candidates[start].segment; end++ {
+		}
+		return end
+	}
+	next := func() (int, bool) {
+		task := start
+		start = endOf(start)
+		return task, task < len(candidates)
+	}
+	return l.Loader.Each(ctx, next, func(task int, r *segment.Reader) error {
+		s := candidates[task].segment
+		if s.Rows == 0 {
+			return nil
+		}
+		if v, ok := r.Open(s); ok {
+			for _, c := range candidates[task:endOf(task)] {
+				if hits[c.item].Segment != nil {
+					continue
+				}
+				if row := find(v, ids[c.item]); row >= 0 { // which no miss can make untrue
+					hits[c.item] = Hit{Segment: s, Row: row}
+				}
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,167 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"github.com/auditapi/auditapi/internal/segment"
+)
+
+// A match is a selection in the terms of one segment.
+type match struct {
+	segment.View
+	*scratch
+	from, to int            // rows
+	seqs     *segment.Range // unless every seq is wanted
+	tests    []test         // all of which a row must pass
+}
+
+// A test is a filter. A row passes if one of the terms takes it.
+type test []term
+
+// A term takes some tuples of a group.
+type term struct {
+	group int
+	zone  segment.Range // of those tuples
+	takes []uint8       // 1 or 0, by tuple
+}
+
+// scan calls use, side by side, with the match of each target that may have events of a selection. use must have
+// no effect unless it ends without a miss.
+func (l *Log) scan(ctx context.Context, sel Selection, targets []target, use func(task int, m *match) error) error {
+	return l.each(ctx, len(targets), func(task int, r *segment.Reader, s *scratch) error {
+		if m, ok := newMatch(r, s, sel, targets[task]); ok {
+			return use(task, &m)
+		}
+		return nil
+	})
+}
+
+// newMatch reports false if no row matches, or if the reader has missed.
+func newMatch(r *segment.Reader, s *scratch, sel Selection, t target) (m match, ok bool) {
+	s.flags.reset()
+	s.codes.reset()
+	if m.View, ok = r.Open(t.Segment); !ok {
+		return m, false
+	}
+	m.scratch, m.to = s, t.Rows
+	if !sel.Seqs.Covers(t.Seqs) {
+		m.seqs = new(sel.Seqs)
+	}
+	for i, f := range sel.Filters {
+		values := f.Values
+		if t.values != nil && t.values[i] != nil {
+			values = t.values[i]
+		}
+		if !m.addTest(columnsOf(f.Fields, f.Key), values) && !r.Missed() {
+			return m, false
+		}
+	}
+	if !sel.startsBefore(t.Segment) {
+		m.from = m.Seek(sel.from.at, sel.from.id)
+	}
+	if !sel.endsAfter(t.Segment) {
+		m.to = m.Seek(sel.to.at, sel.to.id)
+	}
+	return m, m.from < m.to && !r.Missed()
+}
+
+// addTest requires one of some columns to have one of some values. It reports whether any row can.
+func (m *match) addTest(names []segment.Name, values []string) bool {
+	var t test
+	var codes []uint16
+	for _, name := range names {
+		c := m.Column(name)
+		if c == nil {
+			continue
+		}
+		codes = codes[:0]
+		for _, value := range values {
+			codes = m.Find(codes, c, []byte(value))
+		}
+		slices.Sort(codes)
+		if codes = slices.Compact(codes); len(codes) == c.Codes { // every row passes
+			return true
+		} else if len(codes) > 0 {
+			t = append(t, m.newTerm(c, codes))
+		}
+	}
+	m.tests = append(m.tests, t)
+	return len(t) > 0
+}
+
+// newTerm takes the tuples that have one of some sorted codes.
+func (m *match) newTerm(c *segment.Column, codes []uint16) term {
+	wanted := m.flags.take(c.Codes)
+	for _, code := range codes {
+		wanted[code] = 1
+	}
+	t := term{group: c.Group, zone: segment.Empty, takes: m.flags.take(m.Tuples(c.Group))}
+	for n := 0; n*pageRows < len(t.takes); n++ {
+		zone := m.CodeZone(c, n)
+		if i, _ := slices.BinarySearch(codes, uint16(zone.Min)); i == len(codes) || int64(codes[i]) > zone.Max {
+			continue
+		}
+		for i, code := range m.ReadCodes(c, n, m.tuples[0][:]) {
+			if wanted[code] != 0 {
+				t.takes[n*pageRows+i], t.zone = 1, t.zone.With(int64(n*pageRows+i))
+			}
+		}
+	}
+	return t
+}
+
+// pages returns the first page of rows that the match has, and the one after its last.
+func (m *match) pages() (from, to int) { return m.from / pageRows, (m.to + pageRows - 1) / pageRows }
+
+// page returns the matching rows of the nth page, in order. They are valid until the next call.
+func (m *match) page(n int) []uint16 {
+	if m.seqs != nil && !m.MayHaveSeqs(n, *m.seqs) {
+		return nil
+	}
+	for _, t := range m.tests {
+		if !slices.ContainsFunc(t, func(t term) bool { return t.zone.Meets(m.TupleZone(t.group, n)) }) {
+			return nil
+		}
+	}
+	first := max(m.from, n*pageRows)
+	rows := m.rows[:min(m.to, (n+1)*pageRows)-first]
+	for i := range rows {
+		rows[i] = uint16(first + i)
+	}
+	lacking := false
+	for _, t := range m.tests {
+		for i := range t {
+			lacking = m.ReadTuples(t[i].group, n, m.tuples[i][:]) == nil || lacking
+		}
+		if !lacking {
+			if rows = t.keep(rows, &m.tuples[0], &m.tuples[len(t)-1]); len(rows) == 0 {
+				return nil
+			}
+		}
+	}
+	switch {
+	case lacking:
+		return nil
+	case m.seqs != nil:
+		return m.KeepSeqs(rows, *m.seqs)
+	}
+	return rows
+}
+
+// keep returns the rows that pass, given the tuples of their page for the test's first term and for its last.
+func (t test) keep(rows []uint16, first, last *[pageRows]uint16) []uint16 {
+	kept, a, b := 0, t[0].takes, t[len(t)-1].takes
+	if len(t) == 1 {
+		for _, row := range rows {
+			rows[kept] = row
+			kept += int(a[first[row%pageRows]])
+		}
+		return rows[:kept]
+	}
+	for _, row := range rows {
+		rows[kept] = row
+		kept += int(a[first[row%pageRows]] | b[last[row%pageRows]])
+	}
+	return rows[:kept]
+}

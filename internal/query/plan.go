@@ -1,0 +1,160 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sort"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/segment"
+)
+
+// A target is a segment that may have events of a selection.
+type target struct {
+	*segment.Segment
+	values [][]string // by filter, those that it may have; nil for all
+}
+
+// plan returns the targets of a selection, in order of seq.
+func (l *Log) plan(ctx context.Context, sel Selection) ([]target, error) {
+	from, to := Overlapping(l.Segments, sel.Seqs)
+	targets, times := make([]target, 0, to-from), sel.Times()
+	for _, s := range l.Segments[from:to] {
+		if s.Times.Meets(times) {
+			targets = append(targets, target{Segment: s})
+		}
+	}
+	// Filters are sorted by name, which tends to put the most selective, such as entity_id, after the others.
+	for i, f := range slices.Backward(sel.Filters) {
+		if len(targets) <= 2 || len(l.Indexes) == 0 {
+			break
+		}
+		if f.Fields&(event.Restricted|event.Outcome.Set()) != 0 { // sessions are in no index, and outcomes in every segment
+			continue
+		}
+		var err error
+		if targets, err = l.prune(ctx, targets, sel.Filters, i); err != nil {
+			return nil, err
+		}
+	}
+	return targets, nil
+}
+
+// prune leaves out the targets in which, by the indexes, no value of the nth filter occurs.
+func (l *Log) prune(ctx context.Context, targets []target, filters scope.Filters, n int) ([]target, error) {
+	f := &filters[n]
+	var probes []probe
+	for _, name := range columnsOf(f.Fields, f.Key) {
+		for i, value := range f.Values {
+			probes = append(probes, probe{segment.HashOf(name, []byte(value)), i})
+		}
+	}
+	seqs := targets[0].Seqs.Join(targets[len(targets)-1].Seqs)
+	found, covered, err := l.lookUp(ctx, probes, func(x *segment.Index, _ int) bool { return x.Seqs.Meets(seqs) })
+	kept := targets[:0]
+	for _, t := range targets {
+		if t.Seqs.Max > covered {
+			kept = append(kept, t)
+			continue
+		}
+		for len(found) > 0 && found[0].segment.Seqs.Min < t.Seqs.Min {
+			found = found[1:]
+		}
+		var values []string
+		for ; len(found) > 0 && found[0].segment == t.Segment; found = found[1:] {
+			values = append(values, f.Values[found[0].item])
+		}
+		if values != nil {
+			if t.values == nil {
+				t.values = make([][]string, len(filters))
+			}
+			t.values[n], kept = values, append(kept, t)
+		}
+	}
+	return kept, err
+}
+
+// A probe is the hash of the caller's nth item.
+type probe struct {
+	hash segment.Hash
+	item int
+}
+
+// A candidate is a segment that may have an item.
+type candidate struct {
+	segment *segment.Segment
+	item    int
+}
+
+func sortCandidates(found []candidate) []candidate {
+	slices.SortFunc(found, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.segment.Seqs.Min, b.segment.Seqs.Min), a.item-b.item)
+	})
+	return slices.Compact(found)
+}
+
+// lookUp asks the indexes, of those that may have an item, where it is. It returns the candidates in order of seq, and
+// the seq up to which there can be no others. A missing index lowers that, and so costs only time.
+func (l *Log) lookUp(ctx context.Context, probes []probe, mayHave func(x *segment.Index, item int) bool) (found []candidate, covered int64, err error) {
+	if len(probes) == 0 {
+		return nil, 0, nil
+	}
+	slices.SortFunc(probes, func(a, b probe) int { return cmp.Compare(a.hash, b.hash) })
+	type task struct {
+		index  *segment.Index
+		probes []probe
+	}
+	var tasks []task
+	reach := make([]int64, len(probes))
+	for _, x := range l.Indexes {
+		first, last := x.Hashes()
+		from := sort.Search(len(probes), func(i int) bool { return probes[i].hash >= first })
+		to := sort.Search(len(probes), func(i int) bool { return probes[i].hash > last })
+		asked := false
+		for i := from; i < to; i++ {
+			if reach[i]+1 >= x.Seqs.Min || l.emptyBetween(reach[i], x.Seqs.Min-1) {
+				reach[i] = max(reach[i], x.Seqs.Max)
+			}
+			asked = asked || mayHave(x, probes[i].item)
+		}
+		if asked {
+			tasks = append(tasks, task{x, probes[from:to]})
+		}
+	}
+	next := counter(len(tasks))
+	err = l.Loader.Each(ctx, next, func(n int, r *segment.Reader) error {
+		before, x := len(found), tasks[n].index
+		for _, p := range tasks[n].probes {
+			if mayHave(x, p.item) {
+				r.Probe(x, p.hash, func(zone segment.Range) {
+					from, to := Overlapping(l.Segments, zone)
+					for _, s := range l.Segments[from:to] {
+						found = append(found, candidate{s, p.item})
+					}
+				})
+			}
+		}
+		if r.Missed() {
+			found = found[:before]
+		}
+		return nil
+	})
+	return sortCandidates(found), slices.Min(reach), err
+}
+
+// emptyBetween reports whether the log retains no event after one seq and up to another.
+func (l *Log) emptyBetween(after, through int64) bool {
+	from, to := Overlapping(l.Segments, segment.Range{Min: after + 1, Max: through})
+	return !slices.ContainsFunc(l.Segments[from:to], func(s *segment.Segment) bool { return s.Rows > 0 })
+}
+
+// counter returns a function that gives the numbers below n in turn.
+func counter(n int) func() (int, bool) {
+	next := 0
+	return func() (int, bool) {
+		next++
+		return next - 1, next <= n
+	}
+}

@@ -1,0 +1,118 @@
+package query
+
+import (
+	"context"
+	"sync"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/insight"
+	"github.com/auditapi/auditapi/internal/segment"
+)
+
+// A sighting is a subject that has matching rows in a segment.
+type sighting struct {
+	digest  digest
+	typ, id []byte
+	cell    int32 // in the match's first counter
+	events  int32
+}
+
+func subjectOf(typ, id []byte) insight.Subject {
+	return insight.Subject{Type: insight.Text(typ), ID: insight.Text(id)}
+}
+
+func digestOfSubject(s insight.Subject) digest {
+	return digestOf([]byte(s.ID)).with(digestOf([]byte(s.Type)))
+}
+
+// sight returns the match's subjects of a class that are in a share. It counts them in its first counter.
+func (m *match) sight(class insight.Class, share share) []sighting {
+	names := []segment.Name{segment.NameOf(class.ID()), ""}
+	if class == insight.Entities {
+		names[1] = segment.NameOf(event.EntityType)
+	}
+	c := m.newCounter(0, names...)
+	cells, sightings := m.count(c), m.sightings[:0]
+	if m.Missed() {
+		return nil
+	}
+	var typ []byte
+	var typeDigest digest
+	for i := range cells {
+		if i == 0 || cells[i].code(1) != cells[i-1].code(1) {
+			typ = m.value(c, &cells[i], 1)
+			typeDigest = digestOf(typ)
+		}
+		if id := m.value(c, &cells[i], 0); id != nil {
+			if d := digestOf(id).with(typeDigest); share.has(d) {
+				sightings = append(sightings, sighting{d, typ, id, int32(i), cells[i].events})
+			}
+		}
+	}
+	m.sightings = sightings
+	return sightings
+}
+
+// eachSighting calls use, one call at a time, with the subjects in each target.
+func (l *Log) eachSighting(ctx context.Context, class insight.Class, sel Selection, targets []target, share share, use func(task int, found []sighting) error) error {
+	var mu sync.Mutex
+	return l.scan(ctx, sel, targets, func(task int, m *match) error {
+		found := m.sight(class, share)
+		if m.Missed() || len(found) == 0 {
+			return nil
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		return use(task, found)
+	})
+}
+
+// collect empties a table, and puts into it those of a selection's subjects that are in a share.
+func (l *Log) collect(ctx context.Context, t *table, class insight.Class, sel Selection, share share) error {
+	t.clear()
+	targets, err := l.plan(ctx, sel)
+	if err != nil {
+		return err
+	}
+	return l.eachSighting(ctx, class, sel, targets, share, func(_ int, found []sighting) error {
+		if err := t.reserve(len(found), l.need); err != nil {
+			return err
+		}
+		for i := range found {
+			t.add(found[i].digest)
+		}
+		return nil
+	})
+}
+
+// CountSubjects returns how many entities or flows have an event in a selection.
+func (l *Log) CountSubjects(ctx context.Context, class insight.Class, sel Selection) (total int64, err error) {
+	var t table
+	err = inShares(func(s share) error {
+		err := l.collect(ctx, &t, class, sel, s)
+		if err == nil {
+			total += int64(t.len)
+		}
+		return err
+	})
+	return total, err
+}
+
+// Present returns a set that has those of some subjects that have an event in a selection.
+func (l *Log) Present(ctx context.Context, class insight.Class, subjects []insight.Subject, sel Selection) (map[insight.Subject]bool, error) {
+	present := map[insight.Subject]bool{}
+	if len(subjects) == 0 {
+		return present, nil
+	}
+	sel = sel.ofSubjects(class, subjects)
+	targets, err := l.plan(ctx, sel)
+	if err != nil {
+		return nil, err
+	}
+	return present, l.eachSighting(ctx, class, sel, targets, share{}, func(_ int, found []sighting) error {
+		for i := range found {
+			present[subjectOf(found[i].typ, found[i].id)] = true
+		}
+		return nil
+	})
+}

@@ -24,7 +24,7 @@ func Distribute(ctx context.Context, pool *pgxpool.Pool, start bool) (distribute
 		case !citus:
 			return errors.New("the database is not on Citus: run CREATE EXTENSION citus there, and add its workers")
 		}
-		// Citus calls triggers unsafe as they could change other shards. The guard on events only refuses.
+		// Citus calls triggers unsafe as they could change other shards. The guard on segments only refuses.
 		if _, err := tx.Exec(ctx, `SET LOCAL citus.multi_shard_modify_mode = sequential; SET LOCAL citus.enable_unsafe_triggers = on`); err != nil {
 			return err
 		}
@@ -45,22 +45,7 @@ func Distribute(ctx context.Context, pool *pgxpool.Pool, start bool) (distribute
 		distributed = len(tables)
 		return nil
 	})
-	if err == nil && (start || started) {
-		err = forbidSamples(ctx, pool)
-	}
 	return distributed, err
-}
-
-// forbidSamples keeps salts out of the workers' statistics, where they would outlive an erasure. Citus drops
-// that setting from the partitions that it distributes, and reaches their shards only once they are committed.
-func forbidSamples(ctx context.Context, pool *pgxpool.Pool) error {
-	var failure string
-	err := pool.QueryRow(ctx, `SELECT coalesce(max(result), '') FROM run_command_on_shards('events',
-		'ALTER TABLE %s ALTER salt SET STATISTICS 0, ALTER session SET STATISTICS 0', parallel => false) WHERE NOT success`).Scan(&failure)
-	if failure != "" {
-		return errors.New("setting up a shard of events: " + failure)
-	}
-	return err
 }
 
 // A table has a column that names a log.

@@ -20,9 +20,9 @@ const everyRight = "SELECT, INSERT, UPDATE, DELETE"
 
 // servingRights has the tables on which the serving role lacks some right.
 var servingRights = map[string]string{
-	"events": "SELECT, INSERT", "words": "SELECT, INSERT", "commits": "SELECT, INSERT", "blocks": "SELECT, INSERT",
+	"segments": "SELECT, INSERT", "chunks": "SELECT, INSERT", "commits": "SELECT, INSERT", "blocks": "SELECT, INSERT",
 	"logs": "SELECT, INSERT, UPDATE", "tenants": "SELECT, INSERT", "holds": "SELECT, INSERT, UPDATE (released_at)",
-	"stumps": "SELECT", "purge_traces": "SELECT", "deleted_tenants": "SELECT",
+	"indexes": "SELECT", "stumps": "SELECT", "purged_flows": "SELECT", "purge_traces": "SELECT", "deleted_tenants": "SELECT",
 }
 
 // Grant gives roles the privileges that this schema needs, and no others on its tables. It makes a role that
@@ -66,7 +66,7 @@ func admit(ctx context.Context, tx pgx.Tx, roles Roles) error {
 	}
 	var mighty, owns bool
 	err := tx.QueryRow(ctx, `SELECT pg_has_role($1, relowner, 'MEMBER') OR pg_has_role($1, $2, 'MEMBER') OR pg_has_role($1, 'pg_write_all_data', 'MEMBER'),
-		pg_get_userbyid(relowner) = $2 FROM pg_class WHERE oid = 'events'::regclass`, roles.Serve, roles.Purge).Scan(&mighty, &owns)
+		pg_get_userbyid(relowner) = $2 FROM pg_class WHERE oid = 'logs'::regclass`, roles.Serve, roles.Purge).Scan(&mighty, &owns)
 	switch {
 	case mighty:
 		return fmt.Errorf("the role %s could change events, as a superuser or as the owner or the purging role; choose another for serving", roles.Serve)
@@ -99,7 +99,7 @@ func grant(ctx context.Context, tx pgx.Tx, roles Roles) error {
 	}
 	var function string
 	var forServing bool
-	rows, _ = tx.Query(ctx, `SELECT oid::regprocedure::text, NOT prosecdef OR proname = 'prepare_partition' FROM pg_proc p WHERE `+ourFunction)
+	rows, _ = tx.Query(ctx, `SELECT oid::regprocedure::text, NOT prosecdef FROM pg_proc p WHERE `+ourFunction)
 	_, err = pgx.ForEachRow(rows, []any{&function, &forServing}, func() error {
 		if batch.Queue(`GRANT EXECUTE ON FUNCTION ` + function + ` TO ` + purge); forServing {
 			batch.Queue(`GRANT EXECUTE ON FUNCTION ` + function + ` TO ` + serve)

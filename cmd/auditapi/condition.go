@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/server"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/work"
@@ -14,17 +15,17 @@ import (
 
 // A condition is what the database says of an installation. `status` prints it, and metrics are made of it.
 type condition struct {
-	Problems      []string              `json:"problems"`
-	Schema        int                   `json:"schema"`
-	DatabaseBytes int64                 `json:"database_bytes"`
-	EventsBytes   int64                 `json:"events_bytes"`
-	PurgedEvents  int64                 `json:"purged_events"`
-	LastPurgeAt   time.Time             `json:"last_purge_at,omitzero"`
-	Logs          []store.LogStatus     `json:"logs"`
-	Backlogs      []backlog             `json:"backlogs"`
-	Replicas      []store.ReplicaStatus `json:"replicas"`
-	Jobs          []work.State          `json:"jobs"`
-	Sites         []tenantSite          `json:"sites"` // for status alone
+	Problems      []string           `json:"problems"`
+	Schema        int                `json:"schema"`
+	DatabaseBytes int64              `json:"database_bytes"`
+	EventsBytes   int64              `json:"events_bytes"`
+	PurgedEvents  int64              `json:"purged_events"`
+	LastPurgeAt   time.Time          `json:"last_purge_at,omitzero"`
+	Logs          []store.LogStatus  `json:"logs"`
+	Backlogs      []backlog          `json:"backlogs"`
+	Replicas      []pg.ReplicaStatus `json:"replicas"`
+	Jobs          []work.State       `json:"jobs"`
+	Sites         []tenantSite       `json:"sites"` // for status alone
 }
 
 // A backlog is background work that is still to do.
@@ -67,9 +68,9 @@ func examine(ctx context.Context, st *store.Store, s server.Services) (*conditio
 }
 
 func (c *condition) measureBacklogs(ctx context.Context, s server.Services) (err error) {
-	c.Backlogs = []backlog{{Name: "tallies"}}
+	c.Backlogs = []backlog{{Name: store.MergeJob}}
 	for _, log := range c.Logs {
-		c.Backlogs[0].Waiting += log.Head - log.Tallied
+		c.Backlogs[0].Waiting += log.Head - log.Merged
 	}
 	add := func(name string, measure func(context.Context) (int64, time.Time, error)) {
 		n, oldest, failure := measure(ctx)

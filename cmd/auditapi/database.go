@@ -12,6 +12,7 @@ import (
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/datadir"
 	"github.com/auditapi/auditapi/internal/localpg"
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/revoke"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/migrations"
@@ -56,7 +57,7 @@ func withDatabase(cmd *cobra.Command, use func(context.Context, *database) error
 		}
 	}
 	if url := os.Getenv("AUDITAPI_PURGE_DATABASE_URL"); url != "" {
-		purger, err := store.Open(ctx, url)
+		purger, err := pg.Open(ctx, url)
 		if err != nil {
 			return fmt.Errorf("cannot reach the database at AUDITAPI_PURGE_DATABASE_URL: %w", err)
 		}

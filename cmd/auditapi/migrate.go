@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -44,12 +43,6 @@ func migrateCommand() *cobra.Command {
 			}
 			changed, others, err := db.adoptSecret(ctx, *retire)
 			if err != nil {
-				return err
-			}
-			if err := db.store.PreparePartitions(ctx, time.Now()); err != nil {
-				return err
-			}
-			if _, err := migrations.Apply(ctx, db.store.Pool()); err != nil { // to close the new partitions too
 				return err
 			}
 			ring, _, err := db.openKeyring(ctx)

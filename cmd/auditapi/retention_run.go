@@ -43,10 +43,6 @@ func purgeCommand() *cobra.Command {
 				results[i].Result, err = s.Retention.DryRun(ctx, operators[i])
 			}
 		} else if err = s.Archive.Adopt(ctx, operators); err == nil {
-			inMonths := s.Retention.PurgeMonths(ctx, operators)
-			for i, p := range operators {
-				results[i].Events = inMonths[p]
-			}
 			err = errors.Join(purgeAll(ctx, cmd, s.Retention, operators, results, *wait), s.Retention.Reclaim(ctx))
 		}
 		if *asJSON {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -41,9 +40,6 @@ func serveCommand() *cobra.Command {
 			if db.dir != "" && db.postgres == nil {
 				return fmt.Errorf("another auditapi is running in %s; stop it, or set AUDITAPI_DATA_DIR to another folder", db.dir)
 			}
-			if err := db.store.PreparePartitions(ctx, time.Now()); err != nil {
-				db.log.WarnContext(ctx, "events go to the catch-all partition for now", "error", err)
-			}
 			if err := addReplicas(ctx, db); err != nil {
 				return err
 			}
@@ -64,6 +60,7 @@ func serveCommand() *cobra.Command {
 			front.Gate.BorrowFrom(background)
 			return serve(ctx,
 				metrics(db.log, front, sampleBudgets(background.Usage), sampleDatabase(db, services)),
+				fitCache(&db.store.Cache, listen.limits.Memory, front.Gate.Usage, background.Usage),
 				func(ctx context.Context) error { return errors.Join(db.watch(ctx), withdraw()) },
 				func(ctx context.Context) error {
 					return front.Serve(ctx, listener, allowOrigins(server.New(front, db.store, keys, services)))

@@ -52,5 +52,5 @@ func newServices(db *database, keys *auth.Service, settings *serviceSettings) se
 }
 
 func jobsOf(db *database, s server.Services) []work.Job {
-	return slices.Concat(db.store.Jobs(), s.Reports.Jobs(), s.Archive.Jobs(), s.Retention.Jobs(), s.Erasures.Jobs(), s.Outbox.Jobs())
+	return slices.Concat(db.store.Jobs(s.Ledger.Auth.KeyOf), s.Reports.Jobs(), s.Archive.Jobs(), s.Retention.Jobs(), s.Erasures.Jobs(), s.Outbox.Jobs())
 }

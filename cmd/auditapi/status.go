@@ -55,8 +55,8 @@ func (c *condition) print(cmd *cobra.Command) error {
 		cmd.Printf("%d events have been purged, the last at %s.\n", c.PurgedEvents, timeOrDash(c.LastPurgeAt))
 	}
 	return errors.Join(
-		printSection(cmd, "TENANT\tLOG\tHEAD\tTALLIED", len(c.Logs), func(i int) string {
-			return fmt.Sprintf("%s\t%s\t%d\t%d", c.Logs[i].Tenant, c.Logs[i].Log, c.Logs[i].Head, c.Logs[i].Tallied)
+		printSection(cmd, "TENANT\tLOG\tHEAD\tMERGED", len(c.Logs), func(i int) string {
+			return fmt.Sprintf("%s\t%s\t%d\t%d", c.Logs[i].Tenant, c.Logs[i].Log, c.Logs[i].Head, c.Logs[i].Merged)
 		}),
 		printSection(cmd, "BACKLOG\tWAITING\tOLDEST", len(c.Backlogs), func(i int) string {
 			return fmt.Sprintf("%s\t%d\t%s", c.Backlogs[i].Name, c.Backlogs[i].Waiting, timeOrDash(c.Backlogs[i].Oldest))

@@ -100,13 +100,13 @@ func fillDemo(ctx context.Context, db *database, keys *auth.Service, token strin
 	now := time.Now()
 	recent := &store.PageQuery{Count: true}
 	recent.From, recent.To, recent.AsOf = event.MicrosOf(now.AddDate(0, 0, -1)), event.MaxTime, store.AtHead
-	if page, err := db.store.Page(ctx, grant.Log, recent, nil); err != nil || page.Total > 0 {
+	if page, err := db.store.Log(grant.Log, p.TenantKey).Page(ctx, recent, nil); err != nil || page.Total > 0 {
 		return err
 	}
 	lines := demo.Events(demo.Options{Seed: uint64(now.Unix()), Count: event.MaxBatchEvents, End: now, Span: 7 * 24 * time.Hour})
 	events, err := event.ParseBatch(bytes.Join(slices.Collect(lines), []byte("\n")))
 	if err == nil {
-		_, err = db.store.Append(ctx, grant.Log, ingest.Seal(p.TenantKey, events))
+		_, err = db.store.Append(ctx, grant.Log, ingest.Prepare(p.TenantKey, events))
 	}
 	return err
 }

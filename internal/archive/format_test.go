@@ -18,7 +18,6 @@ import (
 
 	"github.com/auditapi/auditapi/internal/demo"
 	"github.com/auditapi/auditapi/internal/event"
-	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/internal/keyset"
 )
 
@@ -119,7 +118,7 @@ func TestAnEventTakesAtMost150Bytes(t *testing.T) {
 		events = append(events, must(event.ParseBatch(text))[0])
 		events[len(events)-1].Seq = int64(len(events))
 	}
-	keyring.Salt(events)
+	event.Salt(events)
 	var file bytes.Buffer
 	enc := newEncoder(&file, keyOf(1))
 	if err := errors.Join(enc.writeGroup(events), enc.Close()); err != nil || file.Len() > 150*len(events) {

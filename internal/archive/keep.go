@@ -126,7 +126,7 @@ func (sh shelf) scan(ctx context.Context, due Due, fields event.Set, yield func(
 	q.AfterSeq = due.After
 	for going := due.After < due.Through; going; {
 		last, size := q.AfterSeq, 0
-		page, err := sh.Store.Page(ctx, sh.log, &q, func(e *event.Event) bool {
+		page, err := sh.Store.Log(sh.log, sh.p.TenantKey).Page(ctx, &q, func(e *event.Event) bool {
 			if size >= groupBytes/2 {
 				return false
 			}

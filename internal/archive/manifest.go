@@ -26,7 +26,7 @@ const (
 //completeness:required
 func (sh shelf) newManifest(ctx context.Context, resource string, expect ...store.Mark) (m manifest.Manifest, retained int64, err error) {
 	//completeness:ignore it asks for no events, only for their exact count
-	page, err := sh.Store.Page(ctx, sh.log, &store.PageQuery{
+	page, err := sh.Store.Log(sh.log, sh.p.TenantKey).Page(ctx, &store.PageQuery{
 		Scope: everything, Snapshot: store.Snapshot{AsOf: store.AtHead, Expect: expect}, Sort: keyset.BySeq, Count: true, Total: keyset.Uncounted,
 	}, nil)
 	if err != nil {

@@ -61,38 +61,29 @@ func (d *draft) fill(ctx context.Context, due Due, enc *encoder) (upTo int64, er
 	upTo = due.Through
 	var group []event.Event
 	var groupSize, fileSize int
-	var failure error
 	add := func(stored *event.Event) bool {
 		if d.events == fileEvents || fileSize >= fileBytes {
 			upTo = stored.Seq - 1
 			return false
 		}
 		e := stored.Clone()
-		salt := e.Salt
-		failure, e.Salt = d.p.TenantKey.Open(&e), salt
 		group, groupSize, fileSize = append(group, e), groupSize+e.Weight(), fileSize+e.Size()
 		d.add(&e)
 		d.unpurged.Add(uint64(e.Seq))
 		d.written.add(&e)
-		return failure == nil
-	}
-	// Once its row is purged, nothing would show that an event had been changed before it was archived.
-	flush := func() error {
-		if err := d.Store.CheckEvents(ctx, d.log, d.p.TenantKey, group); err != nil {
-			return err
-		}
-		return enc.writeGroup(group)
+		return true
 	}
 	err = d.scan(ctx, due, event.All, add, func() error {
-		if failure == nil && (len(group) >= groupEvents || groupSize >= groupBytes) {
-			failure = flush()
+		var failure error
+		if len(group) >= groupEvents || groupSize >= groupBytes {
+			failure = enc.writeGroup(group)
 			clear(group)
 			group, groupSize = group[:0], 0
 		}
 		return cmp.Or(failure, d.touch(ctx, d.name))
 	})
 	if err == nil && len(group) > 0 {
-		err = flush()
+		err = enc.writeGroup(group)
 	}
 	return upTo, err
 }

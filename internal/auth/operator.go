@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/ingest"
+	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/store"
 )
@@ -22,6 +23,20 @@ func (s *Service) Operator(ctx context.Context, tenant string) (*Principal, erro
 // OperatorOf returns the operator of the tenant that has a log.
 func (s *Service) OperatorOf(ctx context.Context, log store.LogID) (*Principal, error) {
 	return s.operator(ctx, `id = $1`, log.Tenant(), problem.New(problem.NotFound, "no tenant has log %d", log))
+}
+
+// KeyOf returns the key of the tenant that has a log.
+func (s *Service) KeyOf(ctx context.Context, log store.LogID) (*keyring.TenantKey, error) {
+	p, err := s.OperatorOf(ctx, log)
+	if err != nil {
+		return nil, err
+	}
+	return p.TenantKey, nil
+}
+
+// OpenSystemLog returns the system log of p's tenant in a store.
+func (p *Principal) OpenSystemLog(st *store.Store) store.Log {
+	return st.Log(p.SystemLog(), p.TenantKey)
 }
 
 // Operators returns the operator of every tenant, by name.
@@ -62,7 +77,7 @@ func (s *Service) newOperator(id int32, name string, wrapped []byte) (*Principal
 }
 
 // Record adds to p's system log that p did something, and returns the record's seq. It is the last step of
-// the transaction of [store.Store.Transact] that does it. details must hold no restricted value.
+// the transaction of [pg.DB.Transact] that does it. details must hold no restricted value.
 func (s *Service) Record(ctx context.Context, tx pgx.Tx, p *Principal, activity string, to *ingest.Thing, details any) (int64, error) {
 	batch, err := ingest.System(p.TenantKey, ingest.Record{Activity: activity, Actor: p.Party, Entity: to, Context: details})
 	if err != nil {

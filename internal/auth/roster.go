@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/keyring"
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/store"
 )
 
@@ -17,10 +18,7 @@ func (s *Service) enroll(ctx context.Context, tx pgx.Tx, id int32, name string, 
 	if err != nil {
 		return err
 	}
-	if err := store.CreateLogs(ctx, tx, id); err != nil {
-		return err
-	}
-	if err := store.SealLogs(ctx, tx, id, key); err != nil {
+	if err := store.CreateLogs(ctx, tx, id, key); err != nil {
 		return err
 	}
 	return s.keyring.ChangeRoster(ctx, tx, func(r keyring.Roster) { r[id] = name })
@@ -41,7 +39,7 @@ type Entry struct {
 
 // Roll returns every tenant, by name. It does not fail on those that have been tampered with.
 func (s *Service) Roll(ctx context.Context) (entries []Entry, err error) {
-	err = pgx.BeginTxFunc(ctx, s.store.Pool(), store.OneSnapshot, func(tx pgx.Tx) error {
+	err = pgx.BeginTxFunc(ctx, s.store.Pool(), pg.OneSnapshot, func(tx pgx.Tx) error {
 		roster, err := s.keyring.Roster(ctx, tx)
 		if err != nil {
 			return err

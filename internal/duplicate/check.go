@@ -28,9 +28,9 @@ const (
 	Mismatch                  // in restricted values alone
 )
 
-// Compare returns the likeness of two events. open decrypts one, and is called only if need be. If either has been
+// Compare returns the likeness of two events. If either has been
 // erased, only the standard values count: nothing is left with which to compare the others.
-func Compare(a, b event.Event, open func(*event.Event) error) Likeness {
+func Compare(a, b *event.Event) Likeness {
 	same := func(fields event.Set) bool {
 		sent := event.Projection{Fields: event.Sent & fields}
 		return bytes.Equal(a.AppendJSON(nil, sent), b.AppendJSON(nil, sent))
@@ -40,7 +40,7 @@ func Compare(a, b event.Event, open func(*event.Event) error) Likeness {
 		return Different
 	case a.Commitment != nil || b.Commitment != nil || a.Present(event.Restricted)|b.Present(event.Restricted) == 0:
 		return Equal
-	case open(&a) == nil && open(&b) == nil && same(event.Restricted):
+	case same(event.Restricted):
 		return Match
 	}
 	return Mismatch

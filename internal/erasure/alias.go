@@ -12,7 +12,8 @@ import (
 	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
-	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/store"
 )
 
 // An alias is another id of an entity, for as long as the entity had it. A row of a followed table gets one
@@ -154,7 +155,7 @@ func (s *Service) arrivals(ctx context.Context, p *auth.Principal, x *Erasure, i
 		}
 	}
 	for _, filter := range []string{event.EntityID.Filter(), previousFilter} {
-		if err := s.scanLog(ctx, x, filter, id, add); err != nil {
+		if err := s.scanLog(ctx, p, x, filter, id, add); err != nil {
 			return nil, err
 		}
 	}
@@ -171,12 +172,12 @@ func (s *Service) arrivals(ctx context.Context, p *auth.Principal, x *Erasure, i
 const previousFilter = "metadata." + previousLabel
 
 // scanLog yields the changes of x's table that have an id in some filter, perhaps more than once.
-func (s *Service) scanLog(ctx context.Context, x *Erasure, filter, id string, yield func(*event.Event)) error {
+func (s *Service) scanLog(ctx context.Context, p *auth.Principal, x *Erasure, filter, id string, yield func(*event.Event)) error {
 	params := url.Values{filter: {id}, event.EntityType.Filter(): {*x.EntityType}, event.ActivityType.Filter(): {"insert", "update"}}
-	var last *keyset.Key
+	var last int64
 	for more := true; more; {
 		err := admit.Step(ctx, job, 0, func(ctx context.Context) (err error) {
-			last, more, err = s.page(ctx, x.log, params, last, arrivalFields, yield)
+			last, more, err = s.page(ctx, p, params, store.PageQuery{Scope: scope.Scope{AfterSeq: last}, Fields: arrivalFields}, yield)
 			return err
 		})
 		if err != nil {

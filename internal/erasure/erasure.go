@@ -25,9 +25,7 @@ import (
 
 	"github.com/auditapi/auditapi/internal/archive"
 	"github.com/auditapi/auditapi/internal/auth"
-	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/ingest"
-	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/listing"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/report"
@@ -67,7 +65,7 @@ type Erasure struct {
 	number  int64
 	aliases []alias
 	place   place
-	last    *keyset.Key // of the events in the log that it has dealt with
+	last    int64 // the seq up to which it has dealt with the log
 }
 
 // A request is the record of an erasure, or of one of its aliases.
@@ -79,15 +77,13 @@ type request struct {
 const (
 	statusSQL = `CASE WHEN finished_at IS NULL THEN '` + Running + `' ELSE '` + Succeeded + `' END`
 	columns   = `id, ` + statusSQL + `, actor_id, entity_type, entity_id, as_of, erased, already_erased, held, held_by,
-		coalesce(created_by, ''), created_at, finished_at, log, number, last_ts, last_id, place::text, aliases, waiting_for`
+		coalesce(created_by, ''), created_at, finished_at, log, number, last_seq, place::text, aliases, waiting_for`
 )
 
 func scan(row pgx.Row) (x Erasure, err error) {
 	var actorID, entityType, entityID, place, aliases, waitingFor []byte
-	var lastTime *int64
-	var lastID uuid.NullUUID
 	err = row.Scan(&x.ID, &x.Status, &actorID, &entityType, &entityID, &x.AsOf, &x.Erased, &x.AlreadyErased, &x.Held, &x.HeldBy,
-		&x.CreatedBy, &x.CreatedAt, &x.FinishedAt, &x.log, &x.number, &lastTime, &lastID, &place, &aliases, &waitingFor)
+		&x.CreatedBy, &x.CreatedAt, &x.FinishedAt, &x.log, &x.number, &x.last, &place, &aliases, &waitingFor)
 	if err == nil {
 		err = errors.Join(json.Unmarshal(place, &x.place), json.Unmarshal(aliases, &x.aliases))
 	}
@@ -100,9 +96,6 @@ func scan(row pgx.Row) (x Erasure, err error) {
 	x.Subject, x.CreatedAt = Subject{part(actorID), part(entityType), part(entityID)}, x.CreatedAt.UTC()
 	if x.FinishedAt != nil {
 		x.FinishedAt = new(x.FinishedAt.UTC())
-	}
-	if lastTime != nil {
-		x.last = &keyset.Key{Timestamp: event.Micros(*lastTime), ID: lastID.UUID}
 	}
 	return x, err
 }

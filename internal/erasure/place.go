@@ -32,21 +32,17 @@ func update(ctx context.Context, tx pgx.Tx, x *Erasure, change func(*Erasure) er
 	now, err := scan(tx.QueryRow(ctx, `SELECT `+columns+` FROM erasures WHERE log = $1 AND id = $2 FOR UPDATE`, x.log, x.ID))
 	if err != nil {
 		return err
-	} else if now.Status != Running || !reflect.DeepEqual(now.place, x.place) || !reflect.DeepEqual(now.last, x.last) {
+	} else if now.Status != Running || !reflect.DeepEqual(now.place, x.place) || now.last != x.last {
 		return errStale
 	}
 	if err := change(&now); err != nil {
 		return err
 	}
-	var last [2]any
-	if now.last != nil {
-		last = [2]any{int64(now.last.Timestamp), now.last.ID}
-	}
 	place, _ := json.Marshal(now.place) // Neither can fail.
 	aliases, _ := json.Marshal(now.aliases)
-	saved, err := scan(tx.QueryRow(ctx, `UPDATE erasures SET last_ts = $3, last_id = $4, erased = $5, already_erased = $6, held = $7, held_by = $8,
-		finished_at = $9, place = $10::text::jsonb, aliases = $11, waiting_for = $12 WHERE log = $1 AND id = $2 RETURNING `+columns,
-		x.log, x.ID, last[0], last[1], now.Erased, now.AlreadyErased, now.Held, now.HeldBy, now.FinishedAt, string(place), aliases, []byte(now.WaitingFor)))
+	saved, err := scan(tx.QueryRow(ctx, `UPDATE erasures SET last_seq = $3, erased = $4, already_erased = $5, held = $6, held_by = $7,
+		finished_at = $8, place = $9::text::jsonb, aliases = $10, waiting_for = $11 WHERE log = $1 AND id = $2 RETURNING `+columns,
+		x.log, x.ID, now.last, now.Erased, now.AlreadyErased, now.Held, now.HeldBy, now.FinishedAt, string(place), aliases, []byte(now.WaitingFor)))
 	if err == nil {
 		*x = saved
 	}
@@ -72,7 +68,7 @@ func (s *Service) conclude(ctx context.Context, p *auth.Principal, x *Erasure) (
 				}
 			}
 			if x.aliases, x.WaitingFor = append(x.aliases, found...), ""; x.place.Alias < len(x.aliases) {
-				x.place, x.last = place{Alias: x.place.Alias + 1}, nil
+				x.place, x.last = place{Alias: x.place.Alias + 1}, 0
 				return nil
 			}
 			x.FinishedAt = new(time.Now())

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/jackc/pgx/v5"
 
@@ -15,7 +16,7 @@ import (
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
-	"github.com/auditapi/auditapi/internal/proof"
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/retention"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
@@ -24,7 +25,7 @@ import (
 
 // A batch ends with whichever of these it reaches first.
 const (
-	batchEvents = 1000
+	batchEvents = 8192
 	batchBytes  = 8 << 20
 )
 
@@ -71,22 +72,22 @@ func (s *Service) advance(ctx context.Context, x *Erasure) error {
 
 // A batch is the next events of an erasure.
 type batch struct {
-	whole         []event.Event // that have restricted values; these copies have their commitments instead
+	whole         []event.Event // that have restricted values; these copies have lost them
 	alreadyErased int64
-	last          *keyset.Key
+	last          int64
 	more, rekeyed bool
 }
 
 // step deals with the next batch, unless another server is quicker.
 func (s *Service) step(ctx context.Context, p *auth.Principal, x *Erasure) error {
 	var left bool
-	if x.last == nil && x.place.Alias == 0 && x.EntityID != nil && *x.EntityType != "" {
+	if x.last == 0 && x.place.Alias == 0 && x.EntityID != nil && *x.EntityType != "" {
 		// The change by which a row leaves an id is an event of the new one, so the walk does not meet it.
-		if err := s.scanLog(ctx, x, previousFilter, *x.EntityID, func(e *event.Event) { left = left || x.rekeys(e) }); err != nil {
+		if err := s.scanLog(ctx, p, x, previousFilter, *x.EntityID, func(e *event.Event) { left = left || x.rekeys(e) }); err != nil {
 			return err
 		}
 	}
-	return admit.Step(ctx, job, 0, func(ctx context.Context) error {
+	return admit.Step(ctx, job, store.RewriteMemory, func(ctx context.Context) error {
 		b, err := s.read(ctx, p, x)
 		if err != nil {
 			return err
@@ -99,7 +100,7 @@ func (s *Service) step(ctx context.Context, p *auth.Principal, x *Erasure) error
 func (s *Service) commit(ctx context.Context, p *auth.Principal, x *Erasure, b batch) error {
 	next := *x
 	err := s.Store.Destroy(ctx, func(tx pgx.Tx) error {
-		if err := store.LockRows(ctx, tx, x.log); err != nil {
+		if err := pg.LockRewriting(ctx, tx, int32(x.log)); err != nil {
 			return err
 		}
 		holds, err := s.Retention.LockHolds(ctx, tx, x.log)
@@ -108,7 +109,7 @@ func (s *Service) commit(ctx context.Context, p *auth.Principal, x *Erasure, b b
 		}
 		return update(ctx, tx, &next, func(x *Erasure) error { return s.apply(ctx, tx, p, x, b, holds) })
 	})
-	if errors.Is(err, store.ErrBusy) { // a month is being purged
+	if errors.Is(err, pg.ErrBusy) {
 		return nil
 	} else if err == nil {
 		*x = next
@@ -116,48 +117,41 @@ func (s *Service) commit(ctx context.Context, p *auth.Principal, x *Erasure, b b
 	return err
 }
 
-// page yields the next events that meet some filters, oldest first, and returns the key of the last.
-func (s *Service) page(ctx context.Context, log store.LogID, params url.Values, after *keyset.Key, fields event.Set, yield func(*event.Event)) (last *keyset.Key, more bool, err error) {
-	q := store.PageQuery{
-		Scope:    scope.Scope{From: event.MinTime, To: event.MaxTime, RetainedOnly: true},
-		Snapshot: store.Snapshot{AsOf: store.AtHead}, // an erasure's own may since have been purged
-		Sort:     keyset.OldestFirst, After: after, Limit: batchEvents, Fields: fields, Total: keyset.Uncounted,
-	}
+// page yields the next events that meet some filters, in order of seq, and returns the seq of the last.
+func (s *Service) page(ctx context.Context, p *auth.Principal, params url.Values, q store.PageQuery, yield func(*event.Event)) (last int64, more bool, err error) {
+	q.From, q.To, q.RetainedOnly = event.MinTime, event.MaxTime, true
+	q.AsOf = store.AtHead // an erasure's own may since have been purged
+	q.Sort, q.Limit, q.Total = keyset.BySeq, batchEvents, keyset.Uncounted
 	maps.DeleteFunc(params, func(_ string, values []string) bool { return values[0] == "" }) // which no filter takes
 	if q.Filters, err = scope.ParseFilters(params); err != nil {
-		return after, false, err
+		return q.AfterSeq, false, err
 	}
-	last, size := after, 0
-	page, err := s.Store.Page(ctx, log, &q, func(e *event.Event) bool {
+	last, size := q.AfterSeq, 0
+	page, err := s.Store.Log(p.EventsLog(), p.TenantKey).Page(ctx, &q, func(e *event.Event) bool {
 		if size >= batchBytes {
 			return false
 		}
-		last, size = &keyset.Key{Timestamp: e.Timestamp, ID: e.ID}, size+e.Weight()
+		last, size = e.Seq, size+int(unsafe.Sizeof(*e))+e.Weight()
 		yield(e)
 		return true
 	})
 	return last, page.More, err
 }
 
-// read fetches a batch and works out its commitments, which needs no lock.
+// read fetches a batch, which needs no lock.
 func (s *Service) read(ctx context.Context, p *auth.Principal, x *Erasure) (b batch, err error) {
 	t, targets := x.target(), targets{}
 	targets.add(t, 0)
-	var digester proof.Digester
-	b.last, b.more, err = s.page(ctx, x.log, t.params(), x.last, event.All, func(stored *event.Event) {
+	q := store.PageQuery{Scope: scope.Scope{AfterSeq: x.last}, Fields: event.All, ToRewrite: true}
+	b.last, b.more, err = s.page(ctx, p, t.params(), q, func(stored *event.Event) {
 		switch b.rekeyed = b.rekeyed || x.rekeys(stored); {
 		case len(targets.covering(stored)) == 0:
 		case stored.Commitment != nil:
 			b.alreadyErased++
-		case stored.Salt != nil || stored.Present(event.Restricted) != 0:
-			// Values that have been tampered with give no commitment. They go all the same, and verify names the event.
-			e, commitment := *stored, proof.Hash{}
-			if p.TenantKey.Open(&e) == nil {
-				e.Salt = stored.Salt
-				commitment = digester.Commitment(&e)
-			}
+		case stored.Present(event.Restricted) != 0:
+			e := *stored
 			e.Erase()
-			e.Salt, e.Session, e.Commitment = nil, nil, commitment[:]
+			e.Salt, e.Seed = nil, nil
 			b.whole = append(b.whole, e.Clone())
 		}
 	})
@@ -175,7 +169,15 @@ func (s *Service) apply(ctx context.Context, tx pgx.Tx, p *auth.Principal, x *Er
 			return err
 		}
 	}
-	erased, err := store.Erase(ctx, tx, x.log, doomed)
+	rewrite, err := s.Store.Log(x.log, p.TenantKey).Rewrite(ctx, tx)
+	if err != nil {
+		return err
+	}
+	seqs := make([]int64, len(doomed))
+	for i := range doomed {
+		seqs[i] = doomed[i].Seq
+	}
+	erased, err := rewrite.Erase(ctx, seqs)
 	x.Erased, x.AlreadyErased = x.Erased+erased, x.AlreadyErased+b.alreadyErased+int64(len(doomed))-erased
 	x.last, x.place.InFiles, x.place.Rekeyed = b.last, !b.more, x.place.Rekeyed || b.rekeyed
 	return err

@@ -1,6 +1,9 @@
 package event
 
-import "crypto/sha256"
+import (
+	"crypto/rand"
+	"crypto/sha256"
+)
 
 // The sizes of [Event.Salt] and [Event.Seed].
 const (
@@ -15,4 +18,19 @@ func (e *Event) SetSeed(seed []byte) {
 	copy(input[SeedSize:], e.ID[:])
 	sum := sha256.Sum256(input[:])
 	e.Seed, e.Salt = seed, append(make([]byte, 0, SaltSize), sum[:SaltSize]...)
+}
+
+// Salt gives a fresh salt to each event that has restricted values. Several share a seed, which takes less room.
+func Salt(events []Event) {
+	random := make([]byte, SeedSize)
+	rand.Read(random)
+	for i := range events {
+		switch e := &events[i]; {
+		case e.Present(Restricted) == 0:
+		case len(events) == 1:
+			e.Salt = random[:SaltSize]
+		default:
+			e.SetSeed(random)
+		}
+	}
 }

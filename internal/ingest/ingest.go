@@ -1,4 +1,4 @@
-// Package ingest makes events ready for the store: it hashes them and encrypts their restricted values.
+// Package ingest makes events ready for the store: it salts and hashes them.
 // This is the part of a write that needs no lock, and so runs in parallel.
 package ingest
 
@@ -15,25 +15,24 @@ import (
 	"github.com/auditapi/auditapi/internal/store"
 )
 
-// Seal takes over events, and returns them as a batch.
-func Seal(key *keyring.TenantKey, events []event.Event) store.Batch {
+// Prepare takes over events, and returns them as a batch.
+func Prepare(key *keyring.TenantKey, events []event.Event) store.Batch {
 	batch := store.Batch{Events: events, Digests: make([]proof.Hash, len(events)), Key: key}
-	batch.Same = func(a, b event.Event) bool {
-		likeness := duplicate.Compare(a, b, key.Open)
+	batch.Same = func(a, b *event.Event) bool {
+		likeness := duplicate.Compare(a, b)
 		return likeness == duplicate.Equal || likeness == duplicate.Match
 	}
-	keyring.Salt(events)
+	event.Salt(events)
 	var digester proof.Digester
 	for i := range events {
 		batch.Digests[i] = digester.Digest(&events[i])
-		events[i].Session = Session(key, &events[i])
-		key.Seal(&events[i])
+		events[i].Session = session(key, &events[i])
 	}
 	return batch
 }
 
-// Session returns the keyed hash of the session of an event in clear, or nil if it has none.
-func Session(key *keyring.TenantKey, e *event.Event) []byte {
+// session returns the keyed hash of the session of an event, or nil if it has none.
+func session(key *keyring.TenantKey, e *event.Event) []byte {
 	if id := SessionID(e); id != "" {
 		return key.Blind(event.Escape(id))
 	}
@@ -95,5 +94,5 @@ func System(key *keyring.TenantKey, r Record) (store.Batch, error) {
 		return store.Batch{}, err
 	}
 	events, err := event.ParseBatch(text)
-	return Seal(key, events), err
+	return Prepare(key, events), err
 }

@@ -1,7 +1,7 @@
 // Package keyring holds the keys that encrypt restricted values and sign cursors.
 //
-// The operator's secret wraps one root key, the root key wraps a key for each tenant, and each event's key
-// is derived from its tenant's and a random salt. So a new secret rewrites one row and no event.
+// The operator's secret wraps one root key, the root key wraps a key for each tenant, and each segment's key
+// is derived from its tenant's and its random id. So a new secret rewrites one row and no event.
 package keyring
 
 import (
@@ -98,7 +98,7 @@ func (k *Keyring) Unwrap(tenant string, wrapped []byte) (*TenantKey, error) {
 	if err != nil {
 		return nil, errors.New("the key of tenant " + tenant + " was not wrapped by this database's root key")
 	}
-	return &TenantKey{key: key, sealing: [keySize]byte(derive(key, "sealing")), signing: derive(key, "signing")}, nil
+	return &TenantKey{key: key, segments: [keySize]byte(derive(key, "segments")), signing: derive(key, "signing")}, nil
 }
 
 func newKey() []byte {

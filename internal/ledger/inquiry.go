@@ -5,9 +5,10 @@ import (
 	"errors"
 	"math"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
-	"github.com/auditapi/auditapi/internal/ingest"
 	"github.com/auditapi/auditapi/internal/store"
 )
 
@@ -31,47 +32,44 @@ type stump struct {
 
 // A logInquiry verifies one log. It holds back each finding, in case the next continues its range.
 type logInquiry struct {
-	store.Audit
+	audit
 	summary Summary
 	emit    func(Finding)
-	held    *store.Finding
-	damaged bool // its events are not those that its rollups were made from
+	held    *Finding
+	damaged bool // its events are not those that were stored
 }
 
 func (s *Service) newInquiry(p *auth.Principal, emit func(Finding)) *inquiry {
 	of := func(log store.LogID) *logInquiry {
 		l := &logInquiry{summary: Summary{Tenant: p.Tenant, Log: nameOf(p, log)}, emit: emit}
-		l.Audit = store.Audit{
-			Store: s.Store, Log: log, Key: p.TenantKey, Report: l.report,
-			Session: func(e *event.Event) []byte { return ingest.Session(p.TenantKey, e) },
-		}
+		l.audit = audit{log: s.Store.Log(log, p.TenantKey), report: l.report, reported: map[store.Fault]bool{}}
 		return l
 	}
 	in := &inquiry{
 		system: of(p.SystemLog()), events: of(p.EventsLog()),
 		records: records{erased: map[subject]int64{}, rules: NewRules(), upTo: math.MaxInt32},
 	}
-	in.system.Sound = func(e *event.Event) {
+	in.system.sound = func(e *event.Event) {
 		in.system.summary.Events++
 		in.records.add(e, in.events.report)
 	}
-	in.system.Purged = func(first, last int64, _ bool) {
-		in.system.report(store.Removed.At(first, last, "the records are gone, and the system log is never purged"))
+	in.system.purged = func(first, last int64, _ bool) {
+		in.system.report(Removed.at(first, last, "the records are gone, and the system log is never purged"))
 	}
-	in.events.Sound = func(e *event.Event) {
+	in.events.sound = func(e *event.Event) {
 		if in.events.summary.Events++; in.records.emptied.Contains(uint64(e.Seq)) {
-			in.events.report(store.Inserted.At(e.Seq, e.Seq, "the event is there, though a purge took it"))
+			in.events.report(Inserted.at(e.Seq, e.Seq, "the event is there, though a purge took it"))
 		}
 		if e.Commitment != nil {
 			in.erased = append(in.erased, erasedEventOf(e))
 		}
 	}
-	in.events.Purged = func(first, last int64, sealed bool) { in.stumps = append(in.stumps, stump{first, last, sealed}) }
+	in.events.purged = func(first, last int64, sealed bool) { in.stumps = append(in.stumps, stump{first, last, sealed}) }
 	return in
 }
 
-func (l *logInquiry) report(f store.Finding) {
-	l.damaged = l.damaged || f.Fault == store.Altered || f.Fault == store.Removed || f.Fault == store.Inserted || f.Fault == store.Misfiled
+func (l *logInquiry) report(f Finding) {
+	l.damaged = l.damaged || f.Fault == Altered || f.Fault == Removed || f.Fault == Inserted
 	if h := l.held; h != nil && h.First != nil && f.First != nil && h.Detail == f.Detail && *h.First <= *f.First && *f.First <= *h.Last+1 {
 		*h.Last = max(*h.Last, *f.Last)
 		return
@@ -83,7 +81,7 @@ func (l *logInquiry) report(f store.Finding) {
 func (l *logInquiry) flush() {
 	if l.held != nil {
 		l.summary.Findings++
-		l.emit(Finding{l.summary.Tenant, l.summary.Log, *l.held})
+		l.emit(l.held.in(l.summary.Tenant, l.summary.Log))
 		l.held = nil
 	}
 }
@@ -91,11 +89,11 @@ func (l *logInquiry) flush() {
 // run audits the log up to its head, and calls between after each step.
 func (l *logInquiry) run(ctx context.Context, between func(context.Context) error) (err error) {
 	for done := false; !done && err == nil; {
-		if done, err = l.Step(ctx); err == nil {
+		if done, err = l.step(ctx); err == nil {
 			err = between(ctx)
 		}
 	}
-	l.summary.Size = l.Size()
+	l.summary.Size = l.size()
 	return err
 }
 
@@ -104,11 +102,11 @@ func (in *inquiry) catchUp(ctx context.Context) error {
 	if in.unreadable {
 		return nil
 	}
-	if err := in.system.Store.AwaitCommits(ctx, in.system.Log); err != nil {
+	if err := in.system.log.AwaitCommits(ctx); err != nil {
 		return err
 	}
 	err := in.system.run(ctx, func(context.Context) error { return nil })
-	if in.unreadable = errors.Is(err, store.ErrUnreadable); in.unreadable {
+	if in.unreadable = errors.Is(err, errUnreadable); in.unreadable {
 		return nil
 	}
 	return err
@@ -117,7 +115,7 @@ func (in *inquiry) catchUp(ctx context.Context) error {
 // account reports what the last step found missing and no record explains.
 func (in *inquiry) account(ctx context.Context) error {
 	explained := true
-	in.unexplained(func(store.Finding) { explained = false })
+	in.unexplained(func(Finding) { explained = false })
 	if !explained {
 		if err := in.catchUp(ctx); err != nil {
 			return err
@@ -129,9 +127,9 @@ func (in *inquiry) account(ctx context.Context) error {
 	return nil
 }
 
-func (in *inquiry) unexplained(report func(store.Finding)) {
+func (in *inquiry) unexplained(report func(Finding)) {
 	unrecorded := func(first, last int64) {
-		report(store.Removed.At(first, last, "the events look purged, but no purge on record took them"))
+		report(Removed.at(first, last, "the events look purged, but no purge on record took them"))
 	}
 	for _, s := range in.stumps {
 		if s.sealed {
@@ -142,13 +140,13 @@ func (in *inquiry) unexplained(report func(store.Finding)) {
 	}
 	for _, e := range in.erased {
 		if !in.records.hasErased(e) {
-			report(store.Altered.At(e.seq, e.seq, "the event looks erased, but the system log has no record of that"))
+			report(Altered.at(e.seq, e.seq, "the event looks erased, but the system log has no record of that"))
 		}
 	}
 }
 
-// run verifies both logs, and their rollups unless their events are known to have been changed.
-func (in *inquiry) run(ctx context.Context, census store.Census) error {
+// run verifies both logs, and their indexes.
+func (in *inquiry) run(ctx context.Context) error {
 	if err := in.catchUp(ctx); err != nil {
 		return err
 	}
@@ -156,20 +154,11 @@ func (in *inquiry) run(ctx context.Context, census store.Census) error {
 	if err == nil {
 		err = in.checkPurges(ctx)
 	}
-	if err != nil && !errors.Is(err, store.ErrUnreadable) {
+	if err != nil && !errors.Is(err, errUnreadable) {
 		return err
 	}
 	for _, l := range in.logs() {
-		if f, ok := census.Strays(l.Log); ok {
-			l.report(f)
-		}
-		if l.damaged {
-			continue
-		}
-		if err := l.Store.AuditRollups(ctx, l.Log, l.report); err != nil {
-			return err
-		}
-		if err := l.Store.AuditSubjects(ctx, l.Log, census, l.report); err != nil {
+		if err := l.checkIndexes(ctx); err != nil && !errors.Is(err, pgx.ErrNoRows) {
 			return err
 		}
 	}
@@ -181,7 +170,7 @@ func (in *inquiry) logs() []*logInquiry { return []*logInquiry{in.events, in.sys
 // checkPurges compares what reads know of purges with the records. If they knew less, they would come up
 // short where they should fail.
 func (in *inquiry) checkPurges(ctx context.Context) error {
-	state, gone, err := in.events.PurgeState(ctx)
+	state, gone, err := in.events.purgeState(ctx)
 	if err != nil {
 		return err
 	}
@@ -191,19 +180,19 @@ func (in *inquiry) checkPurges(ctx context.Context) error {
 	}
 	switch recorded, took := in.records.last, in.records.purged; {
 	case state.Number != recorded.Number:
-		in.events.report(store.BadState.Of("the purge number is %d, but the system log records %d purges", state.Number, recorded.Number))
+		in.events.report(BadState.of("the purge number is %d, but the system log records %d purges", state.Number, recorded.Number))
 	case state.Trace != recorded.Trace:
-		in.events.report(store.BadState.Of("the trace of the purges is not the one that the last of them left"))
+		in.events.report(BadState.of("the trace of the purges is not the one that the last of them left"))
 	case in.events.damaged:
 	case gone.Events < took.Events:
-		in.events.report(store.Inserted.Of("events that purges took are there again: %d of them", took.Events-gone.Events))
+		in.events.report(Inserted.of("events that purges took are there again: %d of them", took.Events-gone.Events))
 	case gone.Events > took.Events:
-		in.events.report(store.Removed.Of("more events look purged than the purges on record took: %d more", gone.Events-took.Events))
+		in.events.report(Removed.of("more events look purged than the purges on record took: %d more", gone.Events-took.Events))
 	case gone != took:
-		in.events.report(store.Removed.Of("the events that look purged are not those that the purges on record took"))
+		in.events.report(Removed.of("the events that look purged are not those that the purges on record took"))
 	}
-	if state, _, err = in.system.PurgeState(ctx); state != (store.PurgeState{}) {
-		in.system.report(store.BadState.Of("the log claims purges, and the system log is never purged"))
+	if state, _, err = in.system.purgeState(ctx); state != (store.PurgeState{}) {
+		in.system.report(BadState.of("the log claims purges, and the system log is never purged"))
 	}
 	return err
 }

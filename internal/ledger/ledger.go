@@ -13,6 +13,7 @@ import (
 	"github.com/auditapi/auditapi/internal/proof"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
+	"github.com/auditapi/auditapi/internal/tree"
 )
 
 // A Service is safe for concurrent use.
@@ -33,22 +34,22 @@ func (s *Service) Checkpoint(ctx context.Context, p *auth.Principal, log store.L
 }
 
 // A prover reads the hashes that lead to a checkpoint.
-type prover func(*store.Tree, proof.Checkpoint) error
+type prover func(*tree.Tree, proof.Checkpoint) error
 
-func nothingMore(*store.Tree, proof.Checkpoint) error { return nil }
+func nothingMore(*tree.Tree, proof.Checkpoint) error { return nil }
 
 // sign returns the checkpoint of exactly a size, once prove has read the tree.
 func (s *Service) sign(ctx context.Context, p *auth.Principal, log store.LogID, size int64, prove prover) ([]byte, error) {
 	c := proof.Checkpoint{Origin: origin(p, log)}
 	var err error
-	if c.Size, err = s.Store.NoteCheckpoint(ctx, log, size); err != nil {
+	if c.Size, err = tree.NoteCheckpoint(ctx, s.Store.DB, int32(log), size); err != nil {
 		return nil, err
 	}
-	err = s.Store.ReadTree(ctx, log, p.TenantKey, func(tree *store.Tree) (err error) {
-		if c.Root, err = tree.Root(ctx, c.Size); err != nil {
+	err = s.Store.Log(log, p.TenantKey).ReadTree(ctx, func(t *tree.Tree) (err error) {
+		if c.Root, err = t.Root(ctx, c.Size); err != nil {
 			return err
 		}
-		return prove(tree, c)
+		return prove(t, c)
 	})
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/auditapi/auditapi/internal/read"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
+	"github.com/auditapi/auditapi/internal/tree"
 )
 
 // answer signs the checkpoint that a request names, if p may read its log. A pin does not matter: a
@@ -36,13 +37,13 @@ func (s *Service) ReadCheckpoint(ctx context.Context, p *auth.Principal, r scope
 
 // ProveConsistency proves that a new checkpoint extends the log as it was at an earlier size.
 func (s *Service) ProveConsistency(ctx context.Context, p *auth.Principal, r scope.Evidence) (c proof.Consistency, err error) {
-	c.Checkpoint, err = s.answer(ctx, p, r, func(tree *store.Tree, later proof.Checkpoint) (err error) {
+	c.Checkpoint, err = s.answer(ctx, p, r, func(t *tree.Tree, later proof.Checkpoint) (err error) {
 		if r.OldSize > later.Size {
 			return problem.New(problem.LogRewound, "old_size=%d is beyond the log's head, which is %d: if a checkpoint "+
 				"has that size, the log has been rewound", r.OldSize, later.Size)
 		}
 		if r.OldSize > 0 {
-			c.Hashes, err = tlog.ProveTree(later.Size, r.OldSize, tree.Hashes(ctx))
+			c.Hashes, err = tlog.ProveTree(later.Size, r.OldSize, t.Hashes(ctx))
 		}
 		return err
 	})
@@ -56,14 +57,14 @@ func (s *Service) ProveInclusion(ctx context.Context, p *auth.Principal, id uuid
 	}
 	leaf, err := in.Leaf()
 	if err != nil {
-		return in, store.ErrTampered
+		return in, tree.ErrTampered
 	}
-	in.Checkpoint, err = s.answer(ctx, p, r, func(tree *store.Tree, c proof.Checkpoint) (err error) {
+	in.Checkpoint, err = s.answer(ctx, p, r, func(t *tree.Tree, c proof.Checkpoint) (err error) {
 		if leaf.Last > c.Size && r.AsOf != nil {
 			return problem.New(problem.InvalidParameter, "the event has seq %d, which is above as_of; use a later checkpoint", leaf.Last)
 		}
-		if in.Hashes, err = tlog.ProveRecord(c.Size, leaf.After(), tree.Hashes(ctx)); err == nil && in.Check(c) != nil {
-			err = store.ErrTampered
+		if in.Hashes, err = tlog.ProveRecord(c.Size, leaf.After(), t.Hashes(ctx)); err == nil && in.Check(c) != nil {
+			err = tree.ErrTampered
 		}
 		return err
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/store"
+	"github.com/auditapi/auditapi/internal/tree"
 )
 
 // records is what a system log says has been done to its tenant's events. It takes only records that have
@@ -22,7 +23,7 @@ type records struct {
 
 	// These leave out the purges after number upTo.
 	last   store.PurgeState
-	purged store.Toll
+	purged tree.Toll
 	upTo   int32
 }
 
@@ -30,9 +31,8 @@ type records struct {
 type Purge struct {
 	store.PurgeState `json:",inline"`
 	Group            string `json:"activity_group,omitzero"`
-	Month            string `json:"month,omitzero"` // if it went whole, and so with every group
 	Keep             string `json:"keep"`
-	store.Toll       `json:",inline"`
+	tree.Toll        `json:",inline"`
 	First            int64  `json:"first_seq"`
 	Last             int64  `json:"last_seq"`
 	Rules            string `json:"rules"` // their digest
@@ -63,7 +63,7 @@ func erasedEventOf(e *event.Event) erasedEvent {
 
 // add takes a record of any sort, and reports a purge that went by other rules than those on record. One that
 // cannot be read accounts for nothing.
-func (r *records) add(e *event.Event, report func(store.Finding)) {
+func (r *records) add(e *event.Event, report func(Finding)) {
 	switch activity, details := string(e.Values[event.ActivityType]), e.Values[event.Context]; activity {
 	case "events_purged":
 		r.addPurge(details, report)
@@ -74,7 +74,7 @@ func (r *records) add(e *event.Event, report func(store.Finding)) {
 	}
 }
 
-func (r *records) addPurge(details []byte, report func(store.Finding)) {
+func (r *records) addPurge(details []byte, report func(Finding)) {
 	var purge Purge
 	if json.Unmarshal(details, &purge) != nil {
 		return
@@ -91,7 +91,7 @@ func (r *records) addPurge(details []byte, report func(store.Finding)) {
 		r.digest = r.rules.Digest()
 	}
 	if purge.Rules != r.digest {
-		report(store.Removed.At(purge.First, purge.Last,
+		report(Removed.at(purge.First, purge.Last,
 			"a purge took events in this range while the policies or holds were not those that the system log records"))
 	}
 }

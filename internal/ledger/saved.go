@@ -14,6 +14,7 @@ import (
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/proof"
 	"github.com/auditapi/auditapi/internal/store"
+	"github.com/auditapi/auditapi/internal/tree"
 )
 
 // Saved is signed checkpoints, by tenant.
@@ -48,7 +49,7 @@ func (s *Service) Renew(ctx context.Context, saved Saved, tenant string) error {
 	for _, entry := range entries {
 		p := entry.Operator
 		if p == nil {
-			return fmt.Errorf("tenant %s: %w", entry.Name, store.ErrTampered)
+			return fmt.Errorf("tenant %s: %w", entry.Name, tree.ErrTampered)
 		}
 		saved[p.Tenant] = nil
 		for _, log := range [...]store.LogID{p.EventsLog(), p.SystemLog()} {
@@ -71,23 +72,23 @@ func (s *Service) holdAgainst(ctx context.Context, p *auth.Principal, in *inquir
 	}
 	l.summary.Checkpoints++
 	if opened, _ := proof.OpenCheckpoint(signed, s.Verifier(p)); opened != c { // it is zero unless the signature holds
-		l.report(store.Altered.Of("the checkpoint of %s is not signed by the tenant's key: it has been edited, "+
+		l.report(Altered.of("the checkpoint of %s is not signed by the tenant's key: it has been edited, "+
 			"is of another installation, or the tenant has been replaced", c.Origin))
 		return nil
 	}
-	err := s.Store.ReadTree(ctx, l.Log, p.TenantKey, func(tree *store.Tree) error {
-		if tree.Size() < c.Size {
-			l.report(store.Removed.At(tree.Size()+1, c.Size, "the checkpoint has these events, and the log ends before them: it has been rolled back"))
+	err := l.log.ReadTree(ctx, func(t *tree.Tree) error {
+		if t.Size < c.Size {
+			l.report(Removed.at(t.Size+1, c.Size, "the checkpoint has these events, and the log ends before them: it has been rolled back"))
 			return nil
 		}
-		root, err := tree.Root(ctx, c.Size)
+		root, err := t.Root(ctx, c.Size)
 		if err == nil && root != c.Root {
-			l.report(store.Altered.At(1, c.Size, "the log is not the checkpoint's: somewhere in this range it has been rewritten"))
+			l.report(Altered.at(1, c.Size, "the log is not the checkpoint's: somewhere in this range it has been rewritten"))
 		}
 		return err
 	})
-	if errors.Is(err, store.ErrTampered) || problem.CodeOf(err) == problem.Purged || err != nil && l.damaged {
-		l.report(store.BadTree.Of("the log can no longer be shown to begin with the %d events of the checkpoint", c.Size))
+	if errors.Is(err, tree.ErrTampered) || problem.CodeOf(err) == problem.Purged || err != nil && l.damaged {
+		l.report(BadTree.of("the log can no longer be shown to begin with the %d events of the checkpoint", c.Size))
 		return nil
 	}
 	return err

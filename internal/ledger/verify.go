@@ -8,15 +8,7 @@ import (
 	"sync"
 
 	"github.com/auditapi/auditapi/internal/auth"
-	"github.com/auditapi/auditapi/internal/store"
 )
-
-// A Finding is something wrong with a log or, where Log is empty, with a tenant.
-type Finding struct {
-	Tenant        string `json:"tenant"`
-	Log           string `json:"log,omitzero"`
-	store.Finding `json:",inline"`
-}
 
 // A Summary says how much of a log has been verified.
 type Summary struct {
@@ -43,18 +35,14 @@ func (s *Service) Verify(ctx context.Context, tenant string, saved Saved, emit f
 	if tenant != "" && len(entries) == 0 && len(saved) == 0 {
 		return nil, fmt.Errorf("there is no tenant %q; `auditapi status` shows the tenants", tenant)
 	}
-	census, err := s.Store.TakeCensus(ctx)
-	if err != nil {
-		return nil, err
-	}
 	for _, entry := range entries {
 		if entry.Operator == nil {
-			emit(Finding{Tenant: entry.Name, Finding: store.Removed.Of("the tenant or its key is gone, and `auditapi tenants delete` did not do it")})
+			emit(Removed.of("the tenant or its key is gone, and `auditapi tenants delete` did not do it").in(entry.Name, ""))
 		} else {
 			if !entry.Enrolled {
-				emit(Finding{Tenant: entry.Name, Finding: store.BadState.Of("the tenant is not on the roster, so others may have been removed")})
+				emit(BadState.of("the tenant is not on the roster, so others may have been removed").in(entry.Name, ""))
 			}
-			logs, err := s.verifyTenant(ctx, entry, census, saved[entry.Name], emit)
+			logs, err := s.verifyTenant(ctx, entry, saved[entry.Name], emit)
 			if summaries = append(summaries, logs...); err != nil {
 				return summaries, fmt.Errorf("verifying tenant %s: %w", entry.Name, err)
 			}
@@ -62,8 +50,8 @@ func (s *Service) Verify(ctx context.Context, tenant string, saved Saved, emit f
 		delete(saved, entry.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(saved)) {
-		emit(Finding{Tenant: name, Finding: store.Removed.Of("a checkpoint is of this tenant, which the database does not have; " +
-			"if it was deleted on purpose, take its checkpoints out of the file")})
+		emit(Removed.of("a checkpoint is of this tenant, which the database does not have; "+
+			"if it was deleted on purpose, take its checkpoints out of the file").in(name, ""))
 	}
 	return summaries, nil
 }
@@ -75,7 +63,7 @@ func (s *Service) roll(ctx context.Context, tenant string) ([]auth.Entry, error)
 }
 
 // verifyTenant says nothing of a tenant that is properly deleted meanwhile, and so loses its rows.
-func (s *Service) verifyTenant(ctx context.Context, entry auth.Entry, census store.Census, saved [][]byte, emit func(Finding)) ([]Summary, error) {
+func (s *Service) verifyTenant(ctx context.Context, entry auth.Entry, saved [][]byte, emit func(Finding)) ([]Summary, error) {
 	deleted := sync.OnceValue(func() bool {
 		entries, err := s.Auth.Roll(ctx)
 		return err == nil && len(saved) == 0 && !slices.ContainsFunc(entries, func(e auth.Entry) bool { return e.ID == entry.ID })
@@ -85,7 +73,7 @@ func (s *Service) verifyTenant(ctx context.Context, entry auth.Entry, census sto
 			emit(f)
 		}
 	})
-	err := in.run(ctx, census)
+	err := in.run(ctx)
 	for i := 0; err == nil && i < len(saved); i++ {
 		err = s.holdAgainst(ctx, entry.Operator, in, saved[i])
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
@@ -41,7 +42,7 @@ type Filter struct {
 // A Caller is who asks for a list. Whether it may is not this package's concern.
 type Caller interface {
 	keyset.Signer
-	SystemLog() store.LogID
+	OpenSystemLog(*store.Store) store.Log
 }
 
 // A Page is one step of a walk.
@@ -72,7 +73,7 @@ func (l List[T]) Page(ctx context.Context, st *store.Store, caller Caller, rawQu
 	}
 	w.narrow()
 
-	if err := pgx.BeginTxFunc(ctx, st.Pool(), store.OneSnapshot, func(tx pgx.Tx) error { return w.fetch(ctx, tx) }); err != nil {
+	if err := pgx.BeginTxFunc(ctx, st.Pool(), pg.OneSnapshot, func(tx pgx.Tx) error { return w.fetch(ctx, tx) }); err != nil {
 		return Page{}, err
 	}
 	if w.cursor.Advance(w.taken, w.last, w.more) != nil {
@@ -105,14 +106,14 @@ type walk[T any] struct {
 // resume sets the cursor, and checks it against the system log.
 func (w *walk[T]) resume(ctx context.Context, st *store.Store, caller Caller) (err error) {
 	w.cursor = keyset.Cursor{Scope: w.Hash(fmt.Sprint(w.From, w.args)), To: math.MaxInt64, Total: keyset.Uncounted}
-	q := &store.PageQuery{Snapshot: store.Snapshot{AsOf: store.AtHead}, Sort: keyset.BySeq, Total: keyset.Uncounted} // of no events
+	snapshot := store.Snapshot{AsOf: store.AtHead}
 	if w.Cursor != "" {
 		if w.cursor, err = keyset.Decode(w.Cursor, caller, w.cursor.Scope); err != nil {
 			return err
 		}
-		q.AsOf, q.Expect = w.cursor.AsOf, []store.Mark{{Seq: w.cursor.AsOf, Fingerprint: w.cursor.Fingerprint}}
+		snapshot.AsOf, snapshot.Expect = w.cursor.AsOf, []store.Mark{{Seq: w.cursor.AsOf, Fingerprint: w.cursor.Fingerprint}}
 	}
-	found, err := st.Page(ctx, caller.SystemLog(), q, nil)
+	found, err := caller.OpenSystemLog(st).Pin(ctx, snapshot)
 	w.cursor.AsOf, w.cursor.Fingerprint = found.AsOf, found.Fingerprint
 	return err
 }

@@ -110,7 +110,7 @@ func (t *turn) follow(ctx context.Context, filters scope.Filters) error {
 	if err != nil || room <= 0 || w.Behind <= 0 {
 		return err
 	}
-	found, err := t.Store.Stretch(ctx, w.log, w.AfterSeq, filters, int(room))
+	found, err := t.Store.Log(w.log, t.operator.TenantKey).Follow(ctx, w.AfterSeq, filters, int(room))
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (t *turn) load(ctx context.Context, projection event.Projection) error {
 		}
 	}
 	var text []byte
-	err = t.Store.Get(ctx, w.log, ids, nil, projection.Fields, func(e *event.Event) bool {
+	_, err = t.Store.Log(w.log, t.operator.TenantKey).Get(ctx, ids, nil, projection.Fields, func(e *event.Event) bool {
 		text = append(e.Timestamp.Append(append(text[:0], `{"type":"audit.event","timestamp":"`...)), `","data":`...)
 		text = append(e.AppendJSON(text, projection), '}')
 		bodies[e.Seq], size = bytes.Clone(text), size+len(text) // a copy has no room to spare

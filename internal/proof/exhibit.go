@@ -65,9 +65,6 @@ func (x Exhibit) Leaf() (Node, error) {
 	return Node{Last: assigned.Seq, Hash: Leaf(digest, assigned.Seq, receivedAt)}, nil
 }
 
-// saltSize is fixed, or else a longer salt could swallow the first value.
-const saltSize = 12
-
 func (x Exhibit) opens() bool {
 	e, known := event.Event{Salt: x.Salt}, 0
 	for f := range event.Restricted.Fields() {
@@ -76,7 +73,8 @@ func (x Exhibit) opens() bool {
 			e.Values[f], known = bytes.TrimSuffix(value, quote), known+1
 		}
 	}
-	return len(x.Salt) == saltSize && known == len(x.Restricted) && new(Digester).Commitment(&e) == x.RestrictedHash
+	// A longer salt could swallow the first value.
+	return len(x.Salt) == event.SaltSize && known == len(x.Restricted) && new(Digester).Commitment(&e) == x.RestrictedHash
 }
 
 // An Inclusion proves that an event is under a checkpoint.

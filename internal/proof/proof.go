@@ -58,3 +58,8 @@ func Position(root []byte, seq int64) [16]byte {
 	sum := sha256.Sum256(append(binary.BigEndian.AppendUint64(make([]byte, 0, 8+sha256.Size), uint64(seq)), root...))
 	return [16]byte(sum[:])
 }
+
+// Leaf returns that of a stored event that is as [Digester.Commitment] needs it.
+func (d *Digester) Leaf(e *event.Event) Node {
+	return Node{Last: e.Seq, Hash: Leaf(d.Digest(e), e.Seq, e.ReceivedAt)}
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/scope"
 )
 
 // ErrOvertaken ends a walk when a purge has reached the part that it has yet to read.
@@ -16,13 +17,31 @@ var ErrOvertaken = problem.New(problem.Purged, "since the walk began, a purge ha
 type Reach struct {
 	From, To       event.Micros // From inclusive, To exclusive
 	AfterSeq, AsOf int64
-	Groups         []Group // nil for all
-	WholeFlows     bool    // it also depends on every other event of their flows
+	Filters        scope.Filters
+	Beyond         bool // it also depends on events that the filters leave out
+	WholeFlows     bool // it also depends on every other event of their flows
+	Now            event.Micros
 }
 
-func (r *Reach) meets(e *Extent) bool {
-	return max(r.From, e.Oldest) < min(r.To, e.Newest+1) && max(r.AfterSeq+1, e.First) <= min(r.AsOf, e.Last) &&
-		(e.Kind != Severed || r.WholeFlows) && (r.Groups == nil || e.Group == AnyGroup || slices.Contains(r.Groups, e.Group))
+// groups returns those that the reach has, or nil for all.
+func (r *Reach) groups() (groups []Group) {
+	for _, f := range r.Filters {
+		if f.Fields.Has(event.ActivityGroup) && !r.Beyond {
+			for _, value := range f.Values {
+				groups = append(groups, GroupOf([]byte(value)))
+			}
+		}
+	}
+	return groups
+}
+
+func (r *Reach) meets(e *Extent, groups []Group) bool {
+	to := r.To
+	if e.Kind == Future && to == event.MaxTime && r.AsOf >= e.Head { // or one wrong clock would stand in the way for years
+		to = r.Now
+	}
+	return max(r.From, e.Oldest) < min(to, e.Newest+1) && max(r.AfterSeq+1, e.First) <= min(r.AsOf, e.Last) &&
+		(e.Kind != Severed || r.WholeFlows) && (groups == nil || e.Group == AnyGroup || slices.Contains(groups, e.Group))
 }
 
 // An Overlap says which purges a reach meets. Its zero value is none.
@@ -36,18 +55,22 @@ type Overlap struct {
 	FirmHead int64
 }
 
+// Add takes in an extent that the reach meets.
+func (o *Overlap) Add(e *Extent) {
+	if o.Latest == 0 || e.Purge < o.Earliest {
+		o.Earliest = e.Purge
+	}
+	if o.Latest, o.Past = max(o.Latest, e.Purge), o.Past || e.Kind == Past; e.Kind != Future {
+		o.Firm, o.FirmHead = max(o.Firm, e.Purge), max(o.FirmHead, e.Head)
+	}
+}
+
 // Overlap returns how a reach meets the trace.
 func (t Trace) Overlap(r Reach) (o Overlap) {
-	for i := range t {
-		e := &t[i]
-		if !r.meets(e) {
-			continue
-		}
-		if o.Latest == 0 || e.Purge < o.Earliest {
-			o.Earliest = e.Purge
-		}
-		if o.Latest, o.Past = max(o.Latest, e.Purge), o.Past || e.Kind == Past; e.Kind != Future {
-			o.Firm, o.FirmHead = max(o.Firm, e.Purge), max(o.FirmHead, e.Head)
+	groups, sheltered := r.groups(), t.sheltered(&r)
+	for i := range t.Extents {
+		if e := &t.Extents[i]; r.meets(e, groups) && !sheltered(e) {
+			o.Add(e)
 		}
 	}
 	return o

@@ -11,6 +11,8 @@ import (
 	"hash/fnv"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/auditapi/auditapi/internal/event"
 )
 
@@ -45,6 +47,7 @@ type Extent struct {
 	First, Last    int64  // seq
 	Purge          uint32 // the number of the latest purge that touched it
 	Head           int64  // the log's, at that purge
+	FirstPurge     uint32 // no purge before this one touched it
 }
 
 // Join returns the smallest extent that holds two of one kind and group.
@@ -52,6 +55,7 @@ func (e Extent) Join(other Extent) Extent {
 	e.Oldest, e.Newest = min(e.Oldest, other.Oldest), max(e.Newest, other.Newest)
 	e.First, e.Last = min(e.First, other.First), max(e.Last, other.Last)
 	e.Purge, e.Head = max(e.Purge, other.Purge), max(e.Head, other.Head)
+	e.FirstPurge = min(e.FirstPurge, other.FirstPurge)
 	return e
 }
 
@@ -60,7 +64,18 @@ func compareSeries(a, b Extent) int {
 }
 
 // A Trace is all that a log remembers of its purges.
-type Trace []Extent
+type Trace struct {
+	Extents  Extents
+	Shelters []Shelter
+}
+
+// With returns the trace after one more purge, at which some holds were in force.
+func (t Trace) With(extents []Extent, holds []Shelter, purge uint32, head int64) Trace {
+	return Trace{t.Extents.with(extents, purge, head), shelter(t.Shelters, holds, purge)}
+}
+
+// Extents bound all the events that purges have taken.
+type Extents []Extent
 
 // The bounds of a trace. One that outgrows MaxExtents is cut well below it, so that few purges pay for that.
 const (
@@ -69,11 +84,10 @@ const (
 	maxSeries   = 256 // above so many kinds and groups, it no longer tells groups apart
 )
 
-// With returns the trace after one more purge.
-func (t Trace) With(extents []Extent, purge uint32, head int64) Trace {
+func (t Extents) with(extents []Extent, purge uint32, head int64) Extents {
 	t = slices.Clone(t)
 	for _, e := range extents {
-		e.Purge, e.Head = purge, head
+		e.FirstPurge, e.Purge, e.Head = purge, purge, head
 		t = append(t, e)
 	}
 	if len(t) <= MaxExtents {
@@ -91,13 +105,13 @@ func (t Trace) With(extents []Extent, purge uint32, head int64) Trace {
 	return t
 }
 
-func (t Trace) sort() {
+func (t Extents) sort() {
 	slices.SortFunc(t, func(a, b Extent) int { return cmp.Or(compareSeries(a, b), cmp.Compare(a.Oldest, b.Oldest)) })
 }
 
 // merge joins from one to n pairs of neighbours in a sorted trace: those that span the least time for their
 // age. So recent purges, which walks in progress ask about, stay sharp, and so do events with a wrong clock.
-func (t Trace) merge(n int, latest uint32) Trace {
+func (t Extents) merge(n int, latest uint32) Extents {
 	var pairs []int
 	costs := make([]float64, len(t))
 	for i := 1; i < len(t); i++ {
@@ -122,7 +136,7 @@ func (t Trace) merge(n int, latest uint32) Trace {
 }
 
 // Last returns the highest seq that has been purged.
-func (t Trace) Last() (seq int64) {
+func (t Extents) Last() (seq int64) {
 	for i := range t {
 		if t[i].Kind != Severed {
 			seq = max(seq, t[i].Last)
@@ -131,13 +145,41 @@ func (t Trace) Last() (seq int64) {
 	return seq
 }
 
-// Encode returns t as it is stored.
-func (t Trace) Encode() ([]byte, error) { return binary.Append(nil, binary.BigEndian, []Extent(t)) }
+// withShelters is the first byte of a stored trace. In stored format 1, that is the kind of an extent.
+const withShelters = 0xff
 
-// Decode is the inverse of [Trace.Encode].
-func Decode(stored []byte) (Trace, error) {
+// Encode returns t as it is stored.
+func (t Trace) Encode() ([]byte, error) {
+	stored := binary.BigEndian.AppendUint32([]byte{withShelters}, uint32(len(t.Extents)))
+	stored, err := binary.Append(stored, binary.BigEndian, []Extent(t.Extents))
+	if err != nil {
+		return nil, err
+	}
+	shelters, err := json.Marshal(t.Shelters, json.Deterministic(true))
+	return append(stored, shelters...), err
+}
+
+// Decode is the inverse of [Trace.Encode]. A trace of stored format 1 cannot be converted, since the system log has
+// its hash: it is only extents, which lack their last field.
+func Decode(stored []byte) (t Trace, err error) {
 	size := binary.Size(Extent{})
-	extents := make([]Extent, (len(stored)+size-1)/size)
-	_, err := binary.Decode(stored, binary.BigEndian, extents)
-	return extents, err
+	count, shelters := 0, []byte("[]")
+	if len(stored) > 4 && stored[0] == withShelters {
+		count, stored = min(int(binary.BigEndian.Uint32(stored[1:])), len(stored)/size), stored[5:]
+		shelters = stored[min(count*size, len(stored)):]
+	} else {
+		var padded []byte
+		for old := range slices.Chunk(stored, size-4) {
+			padded, count = append(append(padded, old...), 0, 0, 0, 0), count+1
+		}
+		stored = padded
+	}
+	t.Extents = make(Extents, count)
+	if _, err = binary.Decode(stored, binary.BigEndian, []Extent(t.Extents)); err == nil {
+		err = json.Unmarshal(shelters, &t.Shelters)
+	}
+	for i := 0; err == nil && i < len(t.Shelters); i++ {
+		err = t.Shelters[i].parse()
+	}
+	return t, err
 }

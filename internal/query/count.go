@@ -3,8 +3,43 @@ package query
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 )
+
+// Seqs adds those of a selection's events to a set.
+func (l *Log) Seqs(ctx context.Context, sel Selection, set *roaring64.Bitmap) error {
+	targets, err := l.plan(ctx, sel)
+	if err != nil {
+		return err
+	}
+	var mu sync.Mutex
+	targets = slices.DeleteFunc(targets, func(t target) bool {
+		whole := sel.takesAll(t.Segment) && int64(t.Rows) == t.Seqs.Max-t.Seqs.Min+1
+		if whole {
+			set.AddRange(uint64(t.Seqs.Min), uint64(t.Seqs.Max+1))
+		}
+		return whole
+	})
+	return l.scan(ctx, sel, targets, func(_ int, m *match) error {
+		var seqs []uint64
+		for n, end := m.pages(); n < end; n++ {
+			for _, row := range m.page(n) {
+				_, seq := m.TimeAndSeq(int(row))
+				seqs = append(seqs, uint64(seq))
+			}
+		}
+		if !m.Missed() {
+			slices.Sort(seqs)
+			mu.Lock()
+			defer mu.Unlock()
+			set.AddMany(seqs)
+		}
+		return nil
+	})
+}
 
 // Count returns the number of events in a selection.
 func (l *Log) Count(ctx context.Context, sel Selection) (int64, error) {
@@ -14,7 +49,7 @@ func (l *Log) Count(ctx context.Context, sel Selection) (int64, error) {
 	}
 	var total atomic.Int64
 	targets = slices.DeleteFunc(targets, func(t target) bool {
-		whole := len(sel.Filters) == 0 && sel.Seqs.Covers(t.Seqs) && sel.startsBefore(t.Segment) && sel.endsAfter(t.Segment)
+		whole := sel.takesAll(t.Segment)
 		if whole {
 			total.Add(int64(t.Rows))
 		}

@@ -7,7 +7,6 @@ import (
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/keyset"
-	"github.com/auditapi/auditapi/internal/segment"
 )
 
 // SumFlows gives stats the whole of each flow that has an event in a selection.
@@ -48,16 +47,18 @@ func (l *Log) Tree(ctx context.Context, sel Selection) ([]*insight.Node, error) 
 	})
 }
 
-// FlowSpans returns the times from the first to the last event that each of some flows has in a selection.
-func (l *Log) FlowSpans(ctx context.Context, flows []insight.Subject, sel Selection) (spans []segment.Range, err error) {
-	err = (&fold[insight.Activity, *insight.Activity]{
-		Log: l, class: insight.Flows, history: []Selection{sel},
-		done: func(_, _ []byte, a *insight.Activity) error {
-			spans = append(spans, segment.Range{Min: int64(a.First.Timestamp), Max: int64(a.Last.Timestamp)})
-			return nil
-		},
-	}).of(ctx, flows)
-	return spans, err
+// EachFlow calls yield, one call at a time and at least once, with the id of each flow in a selection.
+func (l *Log) EachFlow(ctx context.Context, sel Selection, yield func(id []byte) error) error {
+	targets, err := l.plan(ctx, sel)
+	if err != nil {
+		return err
+	}
+	return l.eachSighting(ctx, insight.Flows, sel, targets, share{}, func(_ int, found []sighting) (err error) {
+		for i := 0; err == nil && i < len(found); i++ {
+			err = yield(found[i].id)
+		}
+		return err
+	})
 }
 
 // Latest returns the latest event and the latest change that each of some distinct entities has in a selection.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/segment"
 )
 
@@ -75,12 +76,7 @@ func (m *match) addTest(names []segment.Name, values []string) bool {
 		if c == nil {
 			continue
 		}
-		codes = codes[:0]
-		for _, value := range values {
-			codes = m.Find(codes, c, []byte(value))
-		}
-		slices.Sort(codes)
-		if codes = slices.Compact(codes); len(codes) == c.Codes { // every row passes
+		if codes = m.codesOf(codes[:0], c, values); len(codes) == c.Codes { // every row passes
 			return true
 		} else if len(codes) > 0 {
 			t = append(t, m.newTerm(c, codes))
@@ -88,6 +84,24 @@ func (m *match) addTest(names []segment.Name, values []string) bool {
 	}
 	m.tests = append(m.tests, t)
 	return len(t) > 0
+}
+
+// codesOf appends, in order, those that have one of some sorted values.
+func (m *match) codesOf(codes []uint16, c *segment.Column, values []string) []uint16 {
+	if 4*len(values) < c.Codes {
+		for _, value := range values {
+			codes = m.Find(codes, c, []byte(value))
+		}
+		slices.Sort(codes)
+		return slices.Compact(codes)
+	}
+	wanted := scope.Filter{Values: values}
+	for code := range c.Codes {
+		if value := m.Value(c, code); value != nil && wanted.Accepts(value) {
+			codes = append(codes, uint16(code))
+		}
+	}
+	return codes
 }
 
 // newTerm takes the tuples that have one of some sorted codes.

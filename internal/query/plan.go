@@ -114,7 +114,7 @@ func (l *Log) lookUp(ctx context.Context, probes []probe, mayHave func(x *segmen
 		to := sort.Search(len(probes), func(i int) bool { return probes[i].hash > last })
 		asked := false
 		for i := from; i < to; i++ {
-			if reach[i]+1 >= x.Seqs.Min || l.emptyBetween(reach[i], x.Seqs.Min-1) {
+			if reach[i]+1 >= x.Seqs.Min || l.EmptyBetween(reach[i], x.Seqs.Min-1) {
 				reach[i] = max(reach[i], x.Seqs.Max)
 			}
 			asked = asked || mayHave(x, probes[i].item)
@@ -144,8 +144,8 @@ func (l *Log) lookUp(ctx context.Context, probes []probe, mayHave func(x *segmen
 	return sortCandidates(found), slices.Min(reach), err
 }
 
-// emptyBetween reports whether the log retains no event after one seq and up to another.
-func (l *Log) emptyBetween(after, through int64) bool {
+// EmptyBetween reports whether the log retains no event after one seq and up to another.
+func (l *Log) EmptyBetween(after, through int64) bool {
 	from, to := Overlapping(l.Segments, segment.Range{Min: after + 1, Max: through})
 	return !slices.ContainsFunc(l.Segments[from:to], func(s *segment.Segment) bool { return s.Rows > 0 })
 }

@@ -117,6 +117,10 @@ func (s Selection) startsBefore(seg *segment.Segment) bool {
 
 func (s Selection) endsAfter(seg *segment.Segment) bool { return int64(s.to.at) > seg.Times.Max }
 
+func (s Selection) takesAll(seg *segment.Segment) bool {
+	return len(s.Filters) == 0 && s.Seqs.Covers(seg.Seqs) && s.startsBefore(seg) && s.endsAfter(seg)
+}
+
 // ofSubjects narrows s to the events with the ids of some subjects. Entities of several types may share one.
 func (s Selection) ofSubjects(c insight.Class, subjects []insight.Subject) Selection {
 	ids := make([]string, len(subjects))

@@ -108,11 +108,11 @@ func (l *Log) rank(ctx context.Context, sel Selection, grouping insight.Grouping
 		groups = groups[:0]
 		memory := 0
 		err := l.eachTally(ctx, sel, insight.Calendar{Interval: insight.NoInterval}, grouping, func(tallies []tally) error {
-			if err := places.reserve(len(tallies), l.need); err != nil {
-				return err
-			}
 			for _, t := range tallies {
 				if d := digestOf(t.group); s.has(d) {
+					if err := places.reserve(1, l.need); err != nil {
+						return err
+					}
 					slot := places.add(d)
 					if slot.value == 0 {
 						groups = append(groups, rankedGroup{name: append(names.take(len(t.group))[:0], t.group...)})

@@ -67,15 +67,15 @@ const slotBytes = 24
 
 // reserve makes room for n more digests.
 func (t *table) reserve(n int, need func(bytes int) error) error {
+	if 4*(t.len+n) <= 3*len(t.slots) {
+		return nil
+	}
 	size := max(len(t.slots), 64)
 	for 4*(t.len+n) > 3*size {
 		size *= 4
 	}
 	if size = min(size, maxSlots); 4*(t.len+n) > 3*size {
 		return errFull
-	}
-	if size == len(t.slots) {
-		return nil
 	}
 	if err := need((size + len(t.slots)) * slotBytes); err != nil {
 		return err

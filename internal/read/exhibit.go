@@ -1,7 +1,6 @@
 package read
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/google/uuid"
@@ -23,15 +22,11 @@ func (r Reader) Exhibit(ctx context.Context, p *auth.Principal, log string, id u
 	if err != nil {
 		return x, err
 	}
-	err = r.Store.Get(ctx, grant.Log, d.ids, grant.Pin, event.All, func(e *event.Event) bool {
-		salt := e.Salt
-		if d.err = p.TenantKey.Open(e); d.err == nil {
-			e.Salt = salt
-			x = proof.NewExhibit(e, withRestricted)
-		}
+	_, err = r.log(p, grant).Get(ctx, d.ids, grant.Pin, event.All, func(e *event.Event) bool {
+		x = proof.NewExhibit(e, withRestricted)
 		return false
 	})
-	if err = cmp.Or(err, d.err); err == nil && x.Event == nil {
+	if err == nil && x.Event == nil {
 		err = problem.New(problem.NotFound, "this key can see no event with id %v", id)
 	}
 	if err == nil {

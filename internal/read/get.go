@@ -1,7 +1,6 @@
 package read
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/google/uuid"
@@ -32,7 +31,8 @@ func (r Reader) EventsByID(ctx context.Context, p *auth.Principal, log string, i
 		to: p, projection: projection, maxBytes: batchget.MaxBytes - envelopeBytes - len(ids)*len(`"`+uuid.Nil.String()+`",`),
 		json: buf[:0], ids: make([]uuid.UUID, 0, len(ids)),
 	}
-	if err := cmp.Or(r.Store.Get(ctx, grant.Log, ids, grant.Pin, projection.Fields, d.add), d.err); err != nil {
+	purged, err := r.log(p, grant).Get(ctx, ids, grant.Pin, projection.Fields, d.add)
+	if err != nil {
 		return Batch{}, err
 	}
 	if d.full {
@@ -47,7 +47,7 @@ func (r Reader) EventsByID(ctx context.Context, p *auth.Principal, log string, i
 			batch.Missing = append(batch.Missing, id)
 		}
 	}
-	batch.Purged = len(batch.Missing) > 0 && r.Store.SeenPurged(grant.Log)
+	batch.Purged = len(batch.Missing) > 0 && purged
 	batch.Items, err = r.release(ctx, d)
 	return batch, err
 }

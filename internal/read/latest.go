@@ -1,7 +1,6 @@
 package read
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -24,10 +23,7 @@ func (r Reader) Latest(ctx context.Context, p *auth.Principal, req *scope.Reques
 	entities, req.Filters = batchget.Distinct(entities), grant.Pin
 	d := &delivery{to: p, projection: req.Projection, json: []byte(`{"items":[`)}
 	found := map[insight.Subject]bool{}
-	page, err := r.Store.Latest(ctx, grant.Log, &req.Scope, snapshotOf(req), entities, req.Projection.Fields, func(e *event.Event, state bool) bool {
-		if d.err = p.TenantKey.Open(e); d.err != nil {
-			return false
-		}
+	page, err := r.log(p, grant).Latest(ctx, &req.Scope, snapshotOf(req), entities, req.Projection.Fields, func(e *event.Event, state bool) bool {
 		if state {
 			d.json = appendState(d.json[:len(d.json)-len("}")], e)
 		} else {
@@ -41,7 +37,7 @@ func (r Reader) Latest(ctx context.Context, p *auth.Principal, req *scope.Reques
 		d.ids = append(d.ids, e.ID)
 		return len(d.json) <= batchget.MaxBytes
 	})
-	if err = cmp.Or(err, d.err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	missing := slices.DeleteFunc(entities, func(entity insight.Subject) bool { return found[entity] })

@@ -1,7 +1,6 @@
 package read
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/google/uuid"
@@ -35,7 +34,7 @@ func (r Reader) Events(ctx context.Context, p *auth.Principal, req *scope.Reques
 		return Page{}, err
 	}
 	return r.walk(ctx, p, req, "events", buf, func(q *store.PageQuery, d *delivery) (store.Page, error) {
-		return r.Store.Page(ctx, grant.Log, q, d.add)
+		return r.log(p, grant).Page(ctx, q, d.add)
 	})
 }
 
@@ -72,7 +71,7 @@ func (r Reader) walk(ctx context.Context, p *auth.Principal, req *scope.Request,
 	}
 
 	found, err := fetch(q, d)
-	if err = cmp.Or(err, d.err); err != nil {
+	if err != nil {
 		return Page{}, err
 	}
 	cursor.AsOf, cursor.Fingerprint, cursor.Total = found.AsOf, found.Fingerprint, found.Total

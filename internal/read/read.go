@@ -20,6 +20,10 @@ import (
 // A Reader reads on behalf of principals.
 type Reader struct{ Store *store.Store }
 
+func (r Reader) log(p *auth.Principal, grant auth.Grant) store.Log {
+	return r.Store.Log(grant.Log, p.TenantKey)
+}
+
 // A delivery turns stored events into the JSON of an answer.
 type delivery struct {
 	to         *auth.Principal
@@ -31,14 +35,10 @@ type delivery struct {
 	ids  []uuid.UUID
 	last keyset.Key
 	full bool // an event did not fit
-	err  error
 }
 
 // add takes an event, unless it does not fit. The first always does.
 func (d *delivery) add(e *event.Event) bool {
-	if d.err = d.to.TenantKey.Open(e); d.err != nil {
-		return false
-	}
 	return d.addItem(insight.KeyOf(e), func(dst []byte) []byte { return e.AppendJSON(dst, d.projection) })
 }
 

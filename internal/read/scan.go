@@ -21,8 +21,8 @@ func (r Reader) Scan(ctx context.Context, p *auth.Principal, req *scope.Request,
 		return Page{}, err
 	}
 	return r.walk(ctx, p, req, "events", nil, func(q *store.PageQuery, d *delivery) (store.Page, error) {
-		return r.Store.Page(ctx, grant.Log, q, func(e *event.Event) bool {
-			if d.err = p.TenantKey.Open(e); d.err != nil || !take(e) {
+		return r.log(p, grant).Page(ctx, q, func(e *event.Event) bool {
+			if !take(e) {
 				return false
 			}
 			d.ids, d.last = append(d.ids, e.ID), insight.KeyOf(e)

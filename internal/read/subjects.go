@@ -10,6 +10,7 @@ import (
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/query"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
 )
@@ -27,7 +28,7 @@ func (r Reader) Subjects(ctx context.Context, p *auth.Principal, req *scope.Requ
 		resource = "flows"
 	}
 	return r.walk(ctx, p, req, resource, buf, func(q *store.PageQuery, d *delivery) (store.Page, error) {
-		page, listed, err := r.Store.Subjects(ctx, grant.Log, &store.SubjectQuery{PageQuery: *q, Subjects: req.Subjects})
+		page, listed, err := r.log(p, grant).Subjects(ctx, q, req.Subjects)
 		for i := range listed {
 			if slices.Contains(req.Figures, "failed_steps") && len(listed[i].Figures.FailedSteps()) > insight.MaxFailedSteps {
 				return page, problem.New(problem.TooLarge, "flow %.80q has more than %d failed steps; leave failed_steps out of fields",
@@ -55,7 +56,7 @@ func Admit(p *auth.Principal, req *scope.Request) (auth.Grant, error) {
 	return grant, err
 }
 
-func appendListed(dst []byte, item *store.Listed, asked *scope.Subjects) []byte {
+func appendListed(dst []byte, item *query.Listed, asked *scope.Subjects) []byte {
 	if asked.Class == insight.Flows {
 		dst = appendText(append(dst, `{"correlation_id":`...), item.ID)
 	} else {

@@ -10,6 +10,8 @@ import (
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/insight"
+	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/query"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
 )
@@ -20,7 +22,11 @@ func (r Reader) EventStats(ctx context.Context, p *auth.Principal, req *scope.Re
 	if err != nil {
 		return nil, err
 	}
-	page, buckets, err := r.Store.Series(ctx, grant.Log, &req.Scope, snapshotOf(req), b)
+	var buckets []*insight.Bucket
+	page, err := r.log(p, grant).Ask(ctx, &req.Scope, snapshotOf(req), func(log *query.Log, sel query.Selection) (err error) {
+		buckets, err = log.Series(ctx, sel, b)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -61,15 +67,15 @@ func (r Reader) FlowStats(ctx context.Context, p *auth.Principal, req *scope.Req
 	if err != nil {
 		return nil, err
 	}
-	stats := &insight.FlowStats{FinalSteps: req.FlowFilter.FinalSteps}
-	page, err := r.Store.SumFlows(ctx, grant.Log, &req.Scope, snapshotOf(req), stats)
+	var stats *insight.FlowStats
+	page, err := r.log(p, grant).Ask(ctx, &req.Scope, snapshotOf(req), func(log *query.Log, sel query.Selection) error {
+		stats = &insight.FlowStats{FinalSteps: req.FlowFilter.FinalSteps}
+		return log.SumFlows(ctx, sel, stats)
+	})
 	if err != nil {
 		return nil, err
 	}
-	types, total, err := stats.Finish()
-	if err != nil {
-		return nil, err
-	}
+	types, total := stats.Finish()
 	text, err := json.Marshal(types)
 	if err != nil {
 		return nil, err
@@ -86,7 +92,14 @@ func (r Reader) Tree(ctx context.Context, p *auth.Principal, req *scope.Request)
 	if err != nil {
 		return nil, err
 	}
-	page, nodes, err := r.Store.Tree(ctx, grant.Log, &req.Scope, snapshotOf(req))
+	var nodes []*insight.Node
+	page, err := r.log(p, grant).Ask(ctx, &req.Scope, snapshotOf(req), func(log *query.Log, sel query.Selection) (err error) {
+		nodes, err = log.Tree(ctx, sel)
+		return err
+	})
+	if err == nil && nodes == nil {
+		err = problem.New(problem.NotFound, "no event up to as_of=%d names a flow with that correlation_id", page.AsOf)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
@@ -18,10 +19,7 @@ import (
 
 // Whoever adds a run to a log shares a lock that a purge or an erasure takes for itself. So a run either is
 // seen by their transaction or begins to read after it.
-const (
-	shared    = `SELECT pg_advisory_xact_lock_shared('report_runs'::regclass::integer, $1)`
-	exclusive = `SELECT pg_advisory_xact_lock('report_runs'::regclass::integer, $1)`
-)
+var shared, exclusive = pg.Reports.Shared(), pg.Reports.Alone()
 
 func lock(ctx context.Context, tx pgx.Tx, log store.LogID, how string) error {
 	_, err := tx.Exec(ctx, how, int32(log))

@@ -7,10 +7,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/ledger"
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/store"
+	"github.com/auditapi/auditapi/internal/tree"
 )
 
 // A pace sizes batches so that each takes about batchTime. A hold that is being placed waits for one.
@@ -18,7 +21,7 @@ type pace struct{ limit int }
 
 const (
 	batchTime                      = 400 * time.Millisecond
-	minBatch, firstBatch, maxBatch = 64, 2048, 16_384
+	minBatch, firstBatch, maxBatch = 64, 16_384, 1 << 20
 )
 
 func (p *pace) step(batch func(limit int) error) error {
@@ -33,8 +36,8 @@ func (p *pace) step(batch func(limit int) error) error {
 func (r *run) batch(ctx context.Context, st *stretch, limit int) error {
 	var did Result
 	done := st.done
-	err := r.Store.Destroy(ctx, func(tx pgx.Tx) (err error) {
-		if err := store.LockRows(ctx, tx, r.log); err != nil {
+	err := r.destroy(ctx, func(ctx context.Context, tx pgx.Tx) (err error) {
+		if err := pg.LockRewriting(ctx, tx, int32(r.log)); err != nil {
 			return err
 		}
 		if err := r.recheck(ctx, tx, r.log, st); err != nil {
@@ -43,8 +46,14 @@ func (r *run) batch(ctx context.Context, st *stretch, limit int) error {
 		if r.Waiting, err = r.Reports.Unfinished(ctx, tx, r.log); err != nil || r.Waiting {
 			return err
 		}
-		sweep := store.Sweep{After: st.done, Through: st.through, Limit: limit, Takes: func(e *event.Event) bool { return st.takes(e, &did) }}
-		purge, err := r.Store.Purge(ctx, tx, r.log, r.as.TenantKey, sweep)
+		rewrite, err := r.Store.Log(r.log, r.as.TenantKey).Rewrite(ctx, tx)
+		if err != nil {
+			return err
+		}
+		purge, err := rewrite.Purge(ctx, store.Sweep{
+			After: st.done, Through: st.through, Limit: limit, Takes: func(e *event.Event) bool { return st.takes(e, &did) },
+			Fields: st.fields(), Holds: st.holds.shelters(), Keep: st.Keep.duration(),
+		})
 		if err != nil {
 			return err
 		}
@@ -56,12 +65,19 @@ func (r *run) batch(ctx context.Context, st *stretch, limit int) error {
 		if err := r.release(ctx, tx, r.log, st, purge); err != nil {
 			return err
 		}
-		return r.publish(ctx, tx, r.as, st, purge, ledger.Purge{Group: st.Group})
+		return r.publish(ctx, tx, r.as, st, purge)
 	})
 	if err == nil {
 		st.done, r.Events, r.Held = done, r.Events+did.Events, r.Held+did.Held
 	}
 	return err
+}
+
+// destroy runs a transaction that rewrites segments, once there is memory for that.
+func (s *Service) destroy(ctx context.Context, do func(context.Context, pgx.Tx) error) error {
+	return admit.Step(ctx, "purges", store.RewriteMemory, func(ctx context.Context) error {
+		return s.Store.Destroy(ctx, func(tx pgx.Tx) error { return do(ctx, tx) })
+	})
 }
 
 // recheck takes the lock, and brings a stretch up to date with the holds and the other policies.
@@ -83,17 +99,14 @@ func (s *Service) recheck(ctx context.Context, tx pgx.Tx, log store.LogID, st *s
 // release lets the events of a purge go, if they are as old as its stretch says and the archive has them.
 func (s *Service) release(ctx context.Context, tx pgx.Tx, log store.LogID, st *stretch, purge *store.Purge) error {
 	if purge.LastReceived >= st.cutoff { // a later event has been made to look old
-		return store.ErrTampered
+		return tree.ErrTampered
 	}
-	if err := s.Archive.Release(ctx, tx, log, purge.Seqs, purge.Oldest, purge.Newest); err != nil {
-		return err
-	}
-	return purge.CatchUp(ctx)
+	return s.Archive.Release(ctx, tx, log, purge.Seqs, purge.Oldest, purge.Newest)
 }
 
-// publish tells the log's readers of a purge, and completes and writes its record.
-func (s *Service) publish(ctx context.Context, tx pgx.Tx, as *auth.Principal, st *stretch, purge *store.Purge, record ledger.Purge) (err error) {
-	record.Keep, record.Rules = st.Keep.text(), st.rules()
+// publish tells the log's readers of a purge, and writes its record.
+func (s *Service) publish(ctx context.Context, tx pgx.Tx, as *auth.Principal, st *stretch, purge *store.Purge) (err error) {
+	record := ledger.Purge{Group: st.Group, Keep: st.Keep.text(), Rules: st.rules()}
 	record.Toll, record.First, record.Last = purge.Toll, int64(purge.Seqs.Minimum()), int64(purge.Seqs.Maximum())
 	if record.PurgeState, err = purge.Publish(ctx); err == nil {
 		_, err = s.Auth.Record(ctx, tx, as, "events_purged", nil, record)

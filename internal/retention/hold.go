@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/purged"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
 )
@@ -45,6 +46,13 @@ func (holds Holds) Covering(e *event.Event) *Hold {
 	return nil
 }
 
+func (holds Holds) shelters() (shelters []purged.Shelter) {
+	for _, h := range holds {
+		shelters = append(shelters, purged.Shelter{Hold: h.ID.String(), Scope: h.Scope})
+	}
+	return shelters
+}
+
 const holdColumns = `id, scope, reason, placed_at, released_at, number, coalesce(created_by, '')`
 
 func scanHold(row pgx.Row) (h Hold, err error) {
@@ -68,7 +76,7 @@ func scanHold(row pgx.Row) (h Hold, err error) {
 // LockHolds returns the holds of a log, of which none is placed or released until tx ends. A transaction
 // that destroys anything calls it before it locks a log or its report runs.
 func (s *Service) LockHolds(ctx context.Context, tx pgx.Tx, log store.LogID) (Holds, error) {
-	if err := s.Store.LockRules(ctx, tx, log); err != nil {
+	if err := s.Store.LockRules(ctx, tx, int32(log)); err != nil {
 		return nil, err
 	}
 	return holdsOf(ctx, tx, log)

@@ -80,6 +80,9 @@ func (k Keep) String() string {
 	return fmt.Sprintf("%d %s%s", n, unit, strings.Repeat("s", int(min(n-1, 1))))
 }
 
+// duration returns k, or as much of it as a duration can hold.
+func (k Keep) duration() time.Duration { return time.Duration(min(k, 200*year)) * time.Second }
+
 // before returns the time at which an event was received that is just k old.
 func (k Keep) before(now event.Micros) event.Micros { return now - event.Micros(k)*1e6 }
 

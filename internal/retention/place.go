@@ -67,7 +67,7 @@ func (s *Service) Release(ctx context.Context, p *auth.Principal, id uuid.UUID) 
 		return Hold{}, err
 	}
 	err = s.Store.Transact(ctx, func(tx pgx.Tx) error {
-		if err := s.Store.LockRules(ctx, tx, p.EventsLog()); err != nil {
+		if err := s.Store.LockRules(ctx, tx, int32(p.EventsLog())); err != nil {
 			return err
 		}
 		h, err = scanHold(tx.QueryRow(ctx, `SELECT `+holdColumns+` FROM holds WHERE log = $1 AND id = $2`, p.EventsLog(), id))
@@ -80,7 +80,7 @@ func (s *Service) Release(ctx context.Context, p *auth.Principal, id uuid.UUID) 
 		var batch pgx.Batch
 		batch.Queue(`UPDATE holds SET released_at = $3 WHERE log = $1 AND id = $2`, p.EventsLog(), id, h.ReleasedAt)
 		batch.Queue(`UPDATE policies SET done = 0 WHERE log = $1`, p.EventsLog())
-		batch.Queue(`UPDATE erasures SET last_ts = NULL, last_id = NULL, erased = 0, already_erased = 0, held = 0, held_by = '{}',
+		batch.Queue(`UPDATE erasures SET last_seq = 0, erased = 0, already_erased = 0, held = 0, held_by = '{}',
 			place = '{}', finished_at = NULL WHERE log = $1 AND held_by ? $2`, p.EventsLog(), id.String())
 		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 			return err

@@ -1,7 +1,6 @@
 package retention
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -56,14 +55,6 @@ func (all policies) of(group string) *Policy {
 		return &all[i]
 	}
 	return nil
-}
-
-// longest returns the policy that no event outlives, or nil if some are kept for ever.
-func (all policies) longest() *Policy {
-	if all.of("") == nil || slices.ContainsFunc(all, func(p Policy) bool { return p.Keep == Forever }) {
-		return nil
-	}
-	return new(slices.MaxFunc(all, func(a, b Policy) int { return cmp.Compare(a.Keep, b.Keep) }))
 }
 
 // governedBy returns the test for the events that come under the policy of a group.
@@ -142,7 +133,7 @@ func (s *Service) change(ctx context.Context, p *auth.Principal, group, activity
 		return problem.New(problem.InvalidParameter, "activity_group must be at most %d bytes of UTF-8, as any event's is", event.MaxFilterable)
 	}
 	return s.Store.Transact(ctx, func(tx pgx.Tx) error {
-		if err := s.Store.LockRules(ctx, tx, p.EventsLog()); err != nil {
+		if err := s.Store.LockRules(ctx, tx, int32(p.EventsLog())); err != nil {
 			return err
 		}
 		all, err := policiesOf(ctx, tx, p.EventsLog())

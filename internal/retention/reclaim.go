@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/store"
 )
 
@@ -32,42 +33,25 @@ func (s *Service) Reclaim(ctx context.Context) error {
 	if err := s.Store.Vacuum(ctx); err != nil {
 		return err
 	}
-	spent, err := s.Store.SpentPartitions(ctx, time.Now())
-	for i := 0; err == nil && i < len(spent); i++ {
-		if err = s.evacuate(ctx, spent[i]); err == nil {
-			err = s.Store.Reset(ctx, spent[i])
-		}
-	}
-	if errors.Is(err, store.ErrBusy) { // another process is purging a month, and reclaims after that
+	err := s.Store.Shrink(ctx, func(log store.LogID, step store.Step) error { return s.repeat(ctx, log, step) })
+	if errors.Is(err, pg.ErrBusy) { // another process is purging, and reclaims after that
 		return nil
 	}
 	return err
 }
 
-// evacuate moves what is left in a partition.
-func (s *Service) evacuate(ctx context.Context, partition store.Partition) error {
-	logs, err := s.Store.LogsIn(ctx, partition)
-	for i := 0; err == nil && i < len(logs); i++ {
-		err = s.repeat(ctx, logs[i], partition.Evacuation(logs[i]))
-	}
-	return err
-}
+// stepRows is how many rows one transaction deletes or moves. Each may fill a page.
+const stepRows = 4096
 
-// repeat takes a step, in a short transaction each time, until it leaves no more. The log's locks keep purges,
-// erasures and other servers from its rows meanwhile.
+// repeat takes a step, in a short transaction each time, until it leaves no more. The log's lock keeps merges,
+// purges, erasures and other servers from its rows meanwhile.
 func (s *Service) repeat(ctx context.Context, log store.LogID, step store.Step) (err error) {
-	var p pace
 	for more := true; more && err == nil; {
-		err = p.step(func(limit int) error {
-			return s.Store.Destroy(ctx, func(tx pgx.Tx) (err error) {
-				if err = store.LockRows(ctx, tx, log); err != nil {
-					return err
-				}
-				if err = s.Store.LockRules(ctx, tx, log); err == nil {
-					more, err = step(ctx, tx, limit)
-				}
-				return err
-			})
+		err = s.Store.Destroy(ctx, func(tx pgx.Tx) (err error) {
+			if err = pg.LockRewriting(ctx, tx, int32(log)); err == nil {
+				more, err = step(ctx, tx, stepRows)
+			}
+			return err
 		})
 	}
 	return err

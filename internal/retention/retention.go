@@ -6,7 +6,7 @@
 //
 // received_at never falls as seq rises, so the events that are old enough are a range of seq. Each policy has
 // a cursor in it, which a batch moves in the transaction that deletes. Whatever might free an event behind a
-// cursor puts the cursor back to the start. A month that goes at once moves no cursor.
+// cursor puts the cursor back to the start.
 package retention
 
 import (
@@ -52,15 +52,10 @@ func (s *Service) Jobs() []work.Job {
 	if s.OnlyWhenAsked {
 		return nil
 	}
-	var afterReclaiming, afterMonths rest
+	var afterReclaiming rest
 	reclaim := func(ctx context.Context) (bool, error) { return false, afterReclaiming.do(ctx, s.reclaimIfRecent) }
 	failed := map[store.LogID]time.Time{}
-	apply := func(ctx context.Context) (bool, error) {
-		if err := afterMonths.do(ctx, s.purgeDueMonths); err != nil {
-			return false, err
-		}
-		return s.applyDue(ctx, failed)
-	}
+	apply := func(ctx context.Context) (bool, error) { return s.applyDue(ctx, failed) }
 	return []work.Job{{Name: "retention", Every: dueInterval, Step: apply}, {Name: "reclaiming", Every: reclaimInterval, Step: reclaim}}
 }
 
@@ -76,26 +71,6 @@ func (r *rest) do(ctx context.Context, work func(context.Context) error) error {
 	err := work(ctx)
 	r.until = time.Now().Add(restFactor * time.Since(began))
 	return err
-}
-
-// purgeDueMonths is [Service.PurgeMonths] for the tenants whose policies are all due, and so past their grace.
-//
-//completeness:required
-func (s *Service) purgeDueMonths(ctx context.Context) error {
-	rows, _ := s.Store.Pool().Query(ctx, `SELECT log FROM policies GROUP BY log HAVING max(due_at) <= $1 AND min(keep_seconds) > 0`, time.Now().UnixMicro())
-	logs, err := pgx.CollectRows(rows, pgx.RowTo[store.LogID])
-	if err != nil || len(logs) == 0 {
-		return err
-	}
-	var operators []*auth.Principal
-	for _, log := range logs {
-		if p, err := s.Auth.OperatorOf(ctx, log); err == nil { // applyDue reports it
-			operators = append(operators, p)
-		}
-	}
-	//completeness:ignore a month goes only if the archive has each of its events
-	s.purgeMonths(ctx, operators, true)
-	return nil
 }
 
 // applyDue gives a turn to each log that has a policy due. A purge that fails is on record under its tenant's

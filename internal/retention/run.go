@@ -9,6 +9,7 @@ import (
 	"github.com/auditapi/auditapi/internal/archive"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/work"
 )
@@ -71,7 +72,7 @@ func (r *run) applyPolicy(ctx context.Context, group string) error {
 	now, err := r.now(ctx)
 	for refusals := 0; err == nil; {
 		var st *stretch
-		if st, err = r.plan(ctx, r.log, group, now); err != nil || st == nil {
+		if st, err = r.plan(ctx, r.as, group, now); err != nil || st == nil {
 			return err
 		}
 		if r.background && st.waits() { // it has just been changed
@@ -86,7 +87,7 @@ func (r *run) applyPolicy(ctx context.Context, group string) error {
 		switch err = r.purge(ctx, st); {
 		case errors.Is(err, archive.ErrNotKept) && refusals < maxRefusals:
 			err, refusals = nil, refusals+1
-		case errors.Is(err, store.ErrBusy): // another process is purging a month
+		case errors.Is(err, pg.ErrBusy):
 			r.Finished, r.outOfTime = false, true
 			return nil
 		case errors.Is(err, errChanged):
@@ -110,9 +111,6 @@ func (r *run) purge(ctx context.Context, st *stretch) (err error) {
 		return err
 	}
 	for st.done < st.through && !r.Waiting && !r.outOfTime {
-		if err := r.Store.TallyThrough(ctx, r.log, min(st.through, st.done+1)); err != nil {
-			return err
-		}
 		if err := r.pace.step(func(limit int) error { return r.batch(ctx, st, limit) }); err != nil {
 			return fmt.Errorf("purging after seq %d: %w", st.done, err)
 		}
@@ -134,12 +132,12 @@ func (s *Service) DryRun(ctx context.Context, p *auth.Principal) (Result, error)
 	result := Result{DryRun: true, Finished: true}
 	for i := 0; err == nil && i < len(all); i++ {
 		var st *stretch
-		if st, err = s.plan(ctx, p.EventsLog(), all[i].Group, now); err != nil || st == nil {
+		if st, err = s.plan(ctx, p, all[i].Group, now); err != nil || st == nil {
 			continue
 		}
 		for more, after := st.done < st.through, st.done; more && err == nil; {
 			var page store.Page
-			page, err = s.readAfter(ctx, p.EventsLog(), after, st.through, maxBatch/4, store.Filterable, func(e *event.Event) {
+			page, err = s.readAfter(ctx, p, after, st.through, firstBatch, st.fields(), func(e *event.Event) {
 				if after = e.Seq; st.takes(e, &result) {
 					result.Events++
 				}

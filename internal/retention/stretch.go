@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/ledger"
@@ -33,6 +34,15 @@ func (st *stretch) rules() string {
 	return rules.Digest()
 }
 
+// fields returns those that decide which events go.
+func (st *stretch) fields() event.Set {
+	fields := event.ActivityGroup.Set()
+	for i := range st.holds {
+		fields |= st.holds[i].scope.Filters.Fields()
+	}
+	return fields
+}
+
 // takes reports whether an event of the stretch is to go, and counts it if only a hold keeps it.
 func (st *stretch) takes(e *event.Event, result *Result) bool {
 	if !st.governs(e) {
@@ -54,7 +64,8 @@ func (s *Service) now(ctx context.Context) (event.Micros, error) {
 }
 
 // plan returns the stretch of a group's policy, or nil if it has none that purges.
-func (s *Service) plan(ctx context.Context, log store.LogID, group string, now event.Micros) (*stretch, error) {
+func (s *Service) plan(ctx context.Context, p *auth.Principal, group string, now event.Micros) (*stretch, error) {
+	log := p.EventsLog()
 	all, err := policiesOf(ctx, s.Store.Pool(), log)
 	policy := all.of(group)
 	if err != nil || policy == nil || policy.Keep == Forever {
@@ -62,16 +73,16 @@ func (s *Service) plan(ctx context.Context, log store.LogID, group string, now e
 	}
 	st := &stretch{Policy: *policy, cutoff: policy.Keep.before(now), policies: all, governs: all.governedBy(group)}
 	if st.holds, err = holdsOf(ctx, s.Store.Pool(), log); err == nil {
-		st.through, err = s.lastBefore(ctx, log, st.done, st.cutoff)
+		st.through, err = s.lastBefore(ctx, p, st.done, st.cutoff)
 	}
 	return st, err
 }
 
 // lastBefore returns the seq of the last event that was received before a time, or after if that is higher.
-func (s *Service) lastBefore(ctx context.Context, log store.LogID, after int64, cutoff event.Micros) (int64, error) {
+func (s *Service) lastBefore(ctx context.Context, p *auth.Principal, after int64, cutoff event.Micros) (int64, error) {
 	for middle, end := after, int64(store.AtHead); after < end; middle = after + (end-after)/2 {
 		var old int64
-		page, err := s.readAfter(ctx, log, middle, store.AtHead, 1, event.ReceivedAt.Set(), func(e *event.Event) {
+		page, err := s.readAfter(ctx, p, middle, store.AtHead, 1, event.ReceivedAt.Set(), func(e *event.Event) {
 			if e.ReceivedAt < cutoff {
 				old = e.Seq
 			}
@@ -92,12 +103,12 @@ func (s *Service) lastBefore(ctx context.Context, log store.LogID, after int64, 
 // readAfter yields the first events that are left in a range of seq.
 //
 //completeness:page
-func (s *Service) readAfter(ctx context.Context, log store.LogID, after, through int64, limit int, fields event.Set, yield func(*event.Event)) (store.Page, error) {
+func (s *Service) readAfter(ctx context.Context, p *auth.Principal, after, through int64, limit int, fields event.Set, yield func(*event.Event)) (store.Page, error) {
 	q := &store.PageQuery{
 		Scope:    scope.Scope{From: event.MinTime, To: event.MaxTime, AfterSeq: after, RetainedOnly: true},
 		Snapshot: store.Snapshot{AsOf: through}, Sort: keyset.BySeq, Limit: limit, Fields: fields, Total: keyset.Uncounted,
 	}
-	return s.Store.Page(ctx, log, q, func(e *event.Event) bool {
+	return s.Store.Log(p.EventsLog(), p.TenantKey).Page(ctx, q, func(e *event.Event) bool {
 		yield(e)
 		return true
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
@@ -47,7 +48,7 @@ func (s *Service) DeleteTenant(ctx context.Context, p *auth.Principal) error {
 		return err
 	}
 	err = s.Store.Destroy(ctx, func(tx pgx.Tx) error {
-		if err := store.LockRows(ctx, tx, p.EventsLog()); err != nil {
+		if err := pg.LockRewriting(ctx, tx, int32(p.EventsLog())); err != nil {
 			return err
 		}
 		holds, err := s.LockHolds(ctx, tx, p.EventsLog())

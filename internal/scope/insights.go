@@ -109,6 +109,7 @@ func ParseTree(rawQuery string) (*Request, error) {
 	q := newQuery(rawQuery)
 	r := q.newRequest()
 	q.snapshot(r)
+	r.Beyond = LaterEvents // the flows that it started are outside its filter
 	r.FlowFilter.FinalSteps, r.RetainedOnly = q.texts("final_step"), q.boolean("retained_only", false)
 	root := q.take("correlation_id")
 	if root == "" {

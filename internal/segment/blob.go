@@ -145,6 +145,21 @@ func (d *decoder) directory(b *Blob, s sealer) directory {
 	return dir
 }
 
+// Check fails unless all the bytes of a blob are as they were written.
+func (b *Blob) Check(data []byte) error {
+	private, r := b.private(), &Reader{whole: data}
+	dir, ok := r.header(&private, func(_ *decoder, dir directory) any { return &dir }).(*directory)
+	for i := 0; ok && i < len(dir.parts); i++ {
+		if p := &dir.parts[i]; p.placement != inHeader {
+			_, ok = dir.sealer.open(data[p.offset:p.offset+p.size], i, p.placement == inBodyEncrypted)
+		}
+	}
+	if !ok {
+		return &DamageError{b}
+	}
+	return nil
+}
+
 // A writer puts a blob together. Parts are numbered as they are added, and layout is the rest of the header.
 type writer struct {
 	blob          *Blob

@@ -12,8 +12,8 @@ import (
 	"github.com/auditapi/auditapi/api"
 	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/metric"
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/problem"
-	"github.com/auditapi/auditapi/internal/store"
 )
 
 var statuses = map[problem.Code]int{
@@ -49,10 +49,10 @@ func problemOf(ctx context.Context, err error) *problem.Error {
 		return p
 	}
 	switch {
-	case store.IsFull(err):
+	case pg.IsFull(err):
 		return &problem.Error{Code: problem.StorageFull, Detail: "the database's disk is full. What was acknowledged is safe; " +
 			"tell the operator, and try again later, sending events with the same ids"}
-	case store.IsUnavailable(err), ctx.Err() != nil:
+	case pg.IsUnavailable(err), ctx.Err() != nil:
 		return &problem.Error{Code: problem.Unavailable, Detail: "the database did not complete the request; try again. " +
 			"Events may or may not have been stored, so send them again with the same ids"}
 	}

@@ -53,6 +53,6 @@ func (s *Service) recordGivingUp(ctx context.Context, tx pgx.Tx, p *auth.Princip
 	if grant.Admits(events) != nil {
 		log = p.SystemLog()
 	}
-	_, err = s.Store.AppendIn(ctx, tx, log, ingest.Seal(p.TenantKey, events))
+	_, err = s.Store.AppendIn(ctx, tx, log, ingest.Prepare(p.TenantKey, events))
 	return err
 }

@@ -45,7 +45,7 @@ func (s *Service) Report(ctx context.Context, p *auth.Principal, grant auth.Gran
 			return err
 		}
 		if a := r.Advance; a != nil && a.From == at.Position {
-			switch err := s.Store.Expect(ctx, tx, grant.Log, receipts); {
+			switch err := s.Store.Log(grant.Log, p.TenantKey).Expect(ctx, tx, receipts); {
 			case err == nil, problem.CodeOf(err) == problem.Purged:
 				at.Position, lost = a.To, a.Lost
 				if err := s.recordGivingUp(ctx, tx, p, grant, at.ID, r); err != nil {

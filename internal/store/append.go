@@ -8,17 +8,23 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/proof"
+	"github.com/auditapi/auditapi/internal/segment"
+	"github.com/auditapi/auditapi/internal/tree"
 )
 
-// A Batch is events to store together or not at all. The store takes it over.
+// A Batch is events to store together or not at all. The store does not change it.
 type Batch struct {
-	Events  []event.Event // sealed
+	Events  []event.Event // with their salts and sessions
 	Digests []proof.Hash
-	Key     Signer // seals the log
-	// Same reports whether two sealed events with one id were sent with the same values.
-	Same func(a, b event.Event) bool
+	Key     *keyring.TenantKey
+
+	// Same reports whether an event was sent with the same values as another with its id: a stored one, or an earlier
+	// copy in the same commit, which has no seq.
+	Same func(sent, other *event.Event) bool
 }
 
 // A Receipt says that a batch is durable.
@@ -31,39 +37,36 @@ type Receipt struct {
 // A request is a batch that waits for its commit.
 type request struct {
 	Batch
+	size    int
 	receipt Receipt
 	err     error
 	done    chan struct{}
 }
 
-// maxGroupEvents bounds a commit, unless one request alone has more. A larger one would save nothing, and
-// would release its writers all at once, to leave the log idle until they are back.
-const maxGroupEvents = 2000
+// These bound a commit, unless one request alone has more. A larger one would save nothing, and would release its
+// writers all at once, to leave the log idle until they are back.
+const (
+	maxGroupEvents = 4096
+	maxGroupBytes  = segment.MaxWeight / 2
+)
 
-// A queue is the requests that wait for one log.
-type queue struct {
-	waiting    []*request
-	committers int    // the goroutines that drain it
-	latest     *draft // of the commit that began last
-}
-
-// wants reports whether there is work for an nth committer. Small requests gain more by sharing the next
-// commit than by starting it early.
-func (q *queue) wants(nth int) bool {
-	return len(q.waiting) > 0 && (nth == 1 || nth == 2 && len(q.waiting[0].Events) >= manyIDs)
-}
+// A queue is the requests that wait for one log. It exists while a committer drains it.
+type queue struct{ waiting []*request }
 
 // Append stores the events of a batch that the log does not have yet, and returns once they are durable.
 // Batches that wait for the same log share a commit. If ctx ends before that has begun, the batch is
 // withdrawn; so the store never holds a batch for a caller who has gone, and its queues are as short as theirs.
 func (s *Store) Append(ctx context.Context, log LogID, batch Batch) (Receipt, error) {
 	r := &request{Batch: batch, done: make(chan struct{})}
+	for i := range r.Events {
+		r.size += r.Events[i].Size()
+	}
 	q := s.enqueue(log, r)
 	select {
 	case <-r.done:
 	case <-ctx.Done():
 		if s.withdraw(q, r) {
-			return Receipt{}, unavailable(ctx.Err())
+			return Receipt{}, pg.Unavailable(ctx.Err())
 		}
 		<-r.done
 	}
@@ -77,12 +80,9 @@ func (s *Store) enqueue(log LogID, r *request) *queue {
 	if q == nil {
 		q = &queue{}
 		s.queues[log] = q
-	}
-	q.waiting, s.appended = append(q.waiting, r), s.appended+len(r.Events)
-	if q.wants(q.committers + 1) {
-		q.committers++
 		go s.drain(context.Background(), log, q)
 	}
+	q.waiting = append(q.waiting, r)
 	return q
 }
 
@@ -97,47 +97,45 @@ func (s *Store) withdraw(q *queue, r *request) bool {
 	return at >= 0
 }
 
-// drain commits a log's requests for as long as its queue wants this committer.
+// drain commits a log's requests until none waits.
 func (s *Store) drain(ctx context.Context, log LogID, q *queue) {
-	for group, d := s.nextGroup(log, q); len(group) > 0; group, d = s.nextGroup(log, q) {
-		s.settle(ctx, log, group, s.commitInTurn(ctx, log, group, d))
+	for group := s.nextGroup(log, q); len(group) > 0; group = s.nextGroup(log, q) {
+		s.settle(ctx, log, group, s.commit(ctx, log, group))
 		for _, r := range group {
 			close(r.done)
 		}
+		s.pace(log)
 	}
 }
 
-func (s *Store) nextGroup(log LogID, q *queue) ([]*request, *draft) {
+func (s *Store) nextGroup(log LogID, q *queue) []*request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !q.wants(q.committers) {
-		if q.committers--; q.committers == 0 {
-			delete(s.queues, log)
-		}
-		return nil, nil
-	}
 	n := 0
-	for events := 0; n < len(q.waiting); n++ {
-		if events += len(q.waiting[n].Events); n > 0 && events > maxGroupEvents {
+	for events, size := 0, 0; n < len(q.waiting); n++ {
+		if events, size = events+len(q.waiting[n].Events), size+q.waiting[n].size; n > 0 && (events > maxGroupEvents || size > maxGroupBytes) {
 			break
 		}
 	}
+	if n == 0 {
+		delete(s.queues, log)
+	}
 	group := q.waiting[:n]
-	q.waiting, q.latest = slices.Clone(q.waiting[n:]), newDraft(q.latest)
-	return group, q.latest
+	q.waiting = slices.Clone(q.waiting[n:])
+	return group
 }
 
 // settle gives each request the failure of its group's commit, if there was one. If the database refused the
-// group's data, the requests are tried one by one, so that only the one at fault fails.
+// group's data, or an id led to a damaged segment, the requests are tried one by one, so that only the one at fault fails.
 func (s *Store) settle(ctx context.Context, log LogID, group []*request, err error) {
 	if err == nil {
 		return
 	}
 	refusal, _ := errors.AsType[*pgconn.PgError](err)
-	alone := len(group) > 1 && refusal != nil && slices.Contains(dataErrorClasses, refusal.Code[:2])
+	alone := len(group) > 1 && (refusal != nil && slices.Contains(dataErrorClasses, refusal.Code[:2]) || errors.Is(err, tree.ErrTampered))
 	for i, r := range group {
 		if r.err = err; alone {
-			s.settle(ctx, log, group[i:i+1], s.commit(ctx, log, group[i:i+1], newDraft(nil)))
+			s.settle(ctx, log, group[i:i+1], s.commit(ctx, log, group[i:i+1]))
 		}
 	}
 }

@@ -1,14 +1,21 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/proof"
+	"github.com/auditapi/auditapi/internal/query"
+	"github.com/auditapi/auditapi/internal/segment"
+	"github.com/auditapi/auditapi/internal/tree"
 )
 
 const commitTimeout = 2 * time.Minute
@@ -21,94 +28,106 @@ type newEvent struct {
 
 // commit stores a group in one transaction. It sets the outcome of each request, which holds only if it
 // returns nil.
-func (s *Store) commit(ctx context.Context, log LogID, group []*request, d *draft) error {
-	defer d.end()
+func (s *Store) commit(ctx context.Context, log LogID, group []*request) error {
 	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
 	defer cancel()
-	err := s.transact(ctx, s.writes, log, func(v *view) error {
-		// Under read committed, each statement after the lock sees all that earlier writers stored.
-		v.batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-		if err := v.append(ctx, group, d); err != nil {
+	var v *view
+	err := s.Write(ctx, int32(log), func(p *pg.Pipeline) error {
+		v = s.Log(log, group[0].Key).newView(ctx, p, true)
+		if err := v.append(ctx, group); err != nil {
 			return err
 		}
 		// The row lock makes even a commit of duplicates alone wait for the disk, and for a standby.
-		v.batch.Queue(`COMMIT`)
-		if err := v.flush(ctx); err != nil {
-			return err
-		}
-		if cached, _ := s.dictionaries.GetIfPresent(log); cached != v.dict {
-			s.dictionaries.Set(log, v.dict)
-		}
-		return nil
+		v.Commit()
+		return v.Flush(ctx)
 	})
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == lockNotAvailable {
-		err = errors.Join(err, s.evictStalled(ctx, log, writer))
+	if pg.TimedOut(err) {
+		return errors.Join(err, s.EvictStalled(ctx, int32(log), pg.Writing))
+	} else if err == nil {
+		s.remember(log, v.catalog, false)
 	}
 	return err
 }
 
-const lockNotAvailable = "55P03"
-
-// enter queues the statements that ready the view for writing, and read the log's state under a locking clause.
-func (v *view) enter(locking string) {
-	v.queueSettings(plannerSettings)
-	v.batch.Queue(`SELECT pg_advisory_xact_lock_shared(`+string(writer)+`, $1)`, int32(v.log))
-	v.queueTip(locking)
+// AppendIn is [Store.Append] as part of a transaction of [pg.DB.Transact]. The log stays locked until that
+// ends, so little should follow.
+func (s *Store) AppendIn(ctx context.Context, tx pgx.Tx, log LogID, batch Batch) (Receipt, error) {
+	v, r := s.Log(log, batch.Key).newView(context.Background(), pg.In(tx, int32(log)), true), &request{Batch: batch}
+	err := v.append(ctx, []*request{r})
+	if err == nil {
+		err = v.Flush(ctx)
+	}
+	return r.receipt, cmp.Or(err, r.err)
 }
 
-// lock queues the statements that make the view the log's one writer, and read its state.
-func (v *view) lock() { v.enter(` FOR NO KEY UPDATE`) }
-
 // append locks the log and adds a group's new events. It leaves statements queued.
-func (v *view) append(ctx context.Context, group []*request, d *draft) (err error) {
-	add := func() error {
-		fresh, err := v.sift(ctx, group)
-		if err != nil || len(fresh) == 0 {
-			return err
-		}
-		return v.write(ctx, group[0].Key, fresh, d)
+func (v *view) append(ctx context.Context, group []*request) error {
+	// Under read committed, each statement after the lock sees all that earlier writers stored.
+	t := v.tree()
+	v.Queue(pg.Writing.Shared())
+	t.QueueTip(` FOR NO KEY UPDATE`)
+	if err := v.queueState()(ctx); err != nil {
+		return err
 	}
-	if d.basis != nil {
-		err = v.aheadOf(ctx, d.basis, add)
-	} else {
-		v.lock()
-		err = add()
+	fresh, err := v.sift(ctx, group)
+	if err != nil {
+		return v.explain(err)
+	}
+	if len(fresh) > 0 {
+		v.write(t, fresh)
 	}
 	for _, r := range group {
 		r.receipt.AsOf, r.receipt.Fingerprint = v.head, v.fingerprint(v.root, v.head)
 	}
-	return err
+	return nil
 }
 
-// write numbers events and stores them, and moves the view's state past them. It leaves statements queued.
-func (v *view) write(ctx context.Context, key Signer, events []newEvent, d *draft) error {
-	if v.dict.version() != v.words { // the cache is from before a restore
-		if err := v.completeDictionary(ctx, newDictionary()); err != nil {
-			return err
-		}
-	}
-	v.receivedAt = max(v.receivedAt, time.Now().Truncate(time.Millisecond).UnixMicro())
-	v.grow(key, events)
+var builders = sync.Pool{New: func() any { return new(segment.Builder) }}
 
-	enc := &encoder{months: v.months(), dict: v.dict, arena: make([]byte, 0, 4<<10)}
-	if len(events) < manyRows && !bulky(events) {
-		v.queueInsert(enc, events)
-	} else if err := d.copy(ctx, v, enc, events); err != nil {
-		return err
-	}
-	if added := enc.dict.words[len(v.dict.words):]; len(added) > 0 {
-		texts := make([][]byte, len(added))
-		for i, w := range added {
-			texts[i] = w.text
+// write numbers events, queues their storing, and moves the view past them.
+func (v *view) write(t *tree.Tree, events []newEvent) {
+	b, _ := builders.Get().(*segment.Builder)
+	defer builders.Put(b)
+	seqs := segment.Range{Min: v.head + 1, Max: v.head + int64(len(events))}
+	v.receivedAt = max(v.receivedAt, time.Now().Truncate(time.Millisecond).UnixMicro())
+	root := t.Grow(func(yield func(proof.Hash) bool) {
+		for i, e := range events {
+			numbered := *e.Event // a batch stays as it came, in case it is tried again
+			numbered.Seq, numbered.ReceivedAt = seqs.Min+int64(i), event.Micros(v.receivedAt)
+			b.Add(&numbered)
+			yield(proof.Leaf(*e.digest, numbered.Seq, numbered.ReceivedAt))
 		}
-		v.batch.Queue(`INSERT INTO words (log, number, text) SELECT $1, $2 + n - 1, text FROM unnest($3::bytea[]) WITH ORDINALITY w (text, n)`,
-			int32(v.log), len(v.dict.words), texts)
-		v.dict, v.words = enc.dict, enc.dict.version()
-	}
-	v.batch.Queue(`WITH moved AS (
-			UPDATE logs SET head = $2, root = $3, received_at = $4, words = $5, words_hash = $6, frontier = $7, marks = $8, seal = $9 WHERE id = $1
+	})
+	s, stored := b.Finish(v.planFor(seqs))
+	v.head, v.root, v.catalog = seqs.Max, root[:], v.with(s)
+	v.version++
+	v.queueBlob(&s.Blob, stored.Data)
+	v.Queue(`WITH moved AS (
+			UPDATE logs SET head = $2, root = $3, received_at = $4, frontier = $5, marks = $6, seal = $7, version = $8, layout = layout # $9 WHERE id = $1
+		), added AS (
+			INSERT INTO segments (log, version, first_seq, last_seq, id, summary) VALUES ($1, $8, $10, $2, $11, $12)
 		)
 		INSERT INTO commits (log, last_seq, root) VALUES ($1, $2, $3)`,
-		int32(v.log), v.head, v.root, v.receivedAt, v.words.words, v.words.hash, v.frontier, v.marks, v.seal)
-	return nil
+		v.head, v.root, v.receivedAt, t.Frontier, t.Marks, t.Seal, v.version, layoutOf(&s.Blob), seqs.Min, [16]byte(s.ID), stored.Summary)
+}
+
+// clockSlack is how far an id's time may be ahead of the log's clock and still count as rising. One that is further
+// ahead would make every id loose until then.
+const clockSlack = 10 * time.Minute
+
+// planFor returns the plan of a segment that is to cover a range of seq. Its ids are rising if they come after those of
+// all earlier segments. One that was rising stays so, since the log's indexes would not have it.
+func (v *view) planFor(seqs segment.Range) segment.Plan {
+	rising := segment.Range{Min: 0, Max: (v.receivedAt + clockSlack.Microseconds()) / 1000}
+	from, to := query.Overlapping(v.segments, seqs)
+	for _, s := range slices.Backward(v.segments[:from]) {
+		if s.IDs.Rising != segment.Empty {
+			rising.Min = s.IDs.Rising.Max
+			break
+		}
+	}
+	for _, s := range v.segments[from:to] {
+		rising = rising.Join(s.IDs.Rising)
+	}
+	return segment.Plan{Key: v.segmentKey(), Seqs: seqs, Rising: rising}
 }

@@ -2,47 +2,53 @@ package store
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/auditapi/auditapi/migrations"
+	"github.com/auditapi/auditapi/internal/pg"
 )
 
-// DropLogs deletes the rows that make a tenant's logs exist, once no commit or pass of the tally job is under
-// way. What else they have is left to [Store.Remains].
+// DropLogs deletes the rows that make a tenant's logs exist, once no commit or merge is under way. What else they
+// have is left to [Store.Remains].
 func DropLogs(ctx context.Context, tx pgx.Tx, logs ...LogID) error {
 	var batch pgx.Batch
 	for _, log := range logs {
-		batch.Queue(`SELECT pg_advisory_xact_lock`+tallyLock, int32(log))
-		batch.Queue(`DELETE FROM logs WHERE id = $1`, int32(log))
+		batch.Queue(pg.Rewriting.Alone(), log)
+	}
+	for _, log := range logs {
+		batch.Queue(`DELETE FROM logs WHERE id = $1`, log)
 	}
 	return tx.SendBatch(ctx, &batch).Close()
 }
 
-// TablesWith returns the quoted names of the tables that have an integer column, but for events and its partitions.
-//
-//completeness:required
-func (s *Store) TablesWith(ctx context.Context, column string) ([]string, error) {
-	rows, _ := s.writes.Query(ctx, `SELECT c.oid::regclass::text FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
-		WHERE attname = $1 AND atttypid = 'integer'::regtype AND relkind = 'r' AND NOT relispartition
-			AND `+migrations.OurTable+` ORDER BY 1`, column)
-	return pgx.CollectRows(rows, pgx.RowTo[string])
-}
-
-// A Step does up to limit rows of some work in a transaction of [Store.Destroy], and says if more may be left.
+// A Step does up to limit rows of some work in a transaction of [pg.DB.Destroy] that holds [pg.Rewriting], and says
+// if more may be left.
 type Step func(ctx context.Context, tx pgx.Tx, limit int) (more bool, err error)
 
 // Remains returns the work of deleting every row of a log that has been dropped, a table at a time.
-func (s *Store) Remains(ctx context.Context, log LogID) ([]Step, error) {
+func (s *Store) Remains(ctx context.Context, log LogID) (steps []Step, err error) {
+	s.catalogs.Delete(log)
 	tables, err := s.TablesWith(ctx, "log")
-	steps := []Step{func(ctx context.Context, tx pgx.Tx, limit int) (bool, error) {
-		return changeBatch(ctx, tx, log, `DELETE FROM events`, everything, limit)
-	}}
 	for _, table := range tables {
 		steps = append(steps, func(ctx context.Context, tx pgx.Tx, limit int) (bool, error) {
-			tag, err := tx.Exec(ctx, `DELETE FROM `+table+` WHERE log = $1 AND ctid IN (SELECT ctid FROM `+table+` WHERE log = $1 LIMIT $2)`, int32(log), limit)
+			tag, err := tx.Exec(ctx, `DELETE FROM `+table+` WHERE log = $1 AND ctid IN (SELECT ctid FROM `+table+` WHERE log = $1 LIMIT $2)`, log, limit)
 			return tag.RowsAffected() > 0, err
 		})
 	}
 	return steps, err
+}
+
+// Shrink gives the disk back the space of segments that have gone, if they were most of them. run must take a step
+// until it leaves no more.
+func (s *Store) Shrink(ctx context.Context, run func(LogID, Step) error) error {
+	return s.DB.Shrink(ctx, "chunks", func(log int32, fromPage, pages int64) error {
+		return run(LogID(log), func(ctx context.Context, tx pgx.Tx, limit int) (bool, error) {
+			end := fromPage + int64(limit)
+			_, err := tx.Exec(ctx, `WITH moved AS (DELETE FROM chunks WHERE log = $1 AND ctid >= $2::text::tid AND ctid < $3::text::tid RETURNING *)
+				INSERT INTO chunks SELECT * FROM moved`, log, fmt.Sprintf("(%d,0)", fromPage), fmt.Sprintf("(%d,0)", end))
+			fromPage = end
+			return end < pages, err
+		})
+	})
 }

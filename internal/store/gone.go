@@ -2,95 +2,26 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/jackc/pgx/v5"
+	"time"
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/purged"
+	"github.com/auditapi/auditapi/internal/query"
 	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/tree"
 )
 
-// A storedTrace is a row of purge_traces. No row has the stamp 0.
-type storedTrace struct {
-	stamp int64
-	purged.Trace
-}
-
-// notePurges remembers that the view's log has been purged, if it has.
-func (v *view) notePurges() {
-	if v.purges > 0 {
-		v.store.traces.LoadOrStore(v.log, &storedTrace{})
-	}
-}
-
-// SeenPurged reports whether a read through s has found that a log has been purged.
-func (s *Store) SeenPurged(log LogID) bool {
-	_, seen := s.traces.Load(log)
-	return seen
-}
-
-// queueTrace returns a function that gives the log's trace, in a view that has been flushed since. That takes
-// a round trip of its own only the first time that the store finds the log purged.
-func (v *view) queueTrace() func(context.Context) (purged.Trace, error) {
-	var found *storedTrace
-	queue := func() bool {
-		entry, _ := v.store.traces.Load(v.log)
-		cached, ok := entry.(*storedTrace)
-		if ok {
-			v.batch.Queue(`SELECT stamp, CASE WHEN stamp <> $2 THEN trace END FROM purge_traces WHERE log = $1`, int32(v.log), cached.stamp).
-				QueryRow(func(row pgx.Row) (err error) {
-					found, err = v.scanTrace(row, cached)
-					return err
-				})
-		}
-		return ok
-	}
-	queued := queue()
-	return func(ctx context.Context) (purged.Trace, error) {
-		if v.purges == 0 {
-			return nil, nil
-		}
-		if !queued {
-			v.notePurges()
-			queued = queue()
-		}
-		if err := v.flush(ctx); err != nil {
-			return nil, err
-		}
-		if found == nil {
-			return nil, fmt.Errorf("the trace of the purges of log %d is missing", v.log)
-		}
-		return found.Trace, nil
-	}
-}
-
-func (v *view) scanTrace(row pgx.Row, cached *storedTrace) (*storedTrace, error) {
-	var t storedTrace
-	var stored []byte
-	switch err := row.Scan(&t.stamp, &stored); {
-	case errors.Is(err, pgx.ErrNoRows): // as after a restore
-		return nil, nil
-	case err != nil || t.stamp == cached.stamp:
-		return cached, err
-	}
-	var err error
-	if t.Trace, err = purged.Decode(stored); err == nil {
-		v.store.traces.Store(v.log, &t)
-	}
-	return &t, err
-}
+var errNoTrace = fmt.Errorf("the trace of the log's purges is missing or damaged: %w", tree.ErrTampered)
 
 // disown returns the error for a mark that the log does not have.
-func (v *view) disown(ctx context.Context, mark Mark) error {
-	trace, err := v.queueTrace()(ctx)
+func (v *view) disown(mark Mark) error {
 	switch {
-	case err != nil:
-		return err
-	case mark.Seq <= min(trace.Last(), v.head-commitsLag) && mark.Fingerprint.Purges <= uint32(v.purges):
+	case v.trace == nil:
+		return errNoTrace
+	case mark.Seq <= min(v.trace.Extents.Last(), v.head-commitsLag) && mark.Fingerprint.Purges <= uint32(v.purges):
 		return problem.New(problem.Purged, "the log has been purged far beyond seq %d, so the cursor or fingerprint from there "+
 			"can no longer be checked; start a new read without it", mark.Seq)
 	}
@@ -98,30 +29,48 @@ func (v *view) disown(ctx context.Context, mark Mark) error {
 		"came from: it has been rewound, as by a restore from backup; start a new read", mark.Seq)
 }
 
-// pinScope is [view.pin] for a read of a scope, which it also checks against the log's purges. rest is the
-// part of the scope on which a walk that has begun still depends.
-func (v *view) pinScope(sc *scope.Scope, s Snapshot, rest selection, page *Page) func(context.Context) error {
-	settle, load := v.pin(s, sc.AfterSeq, page), v.queueTrace()
-	return func(ctx context.Context) error {
-		if err := settle(ctx); err != nil || v.purges == 0 {
-			return err
-		}
-		trace, err := load(ctx)
-		if err != nil {
-			return err
-		}
-		overlap := trace.Overlap(reachOf(sc, selectionOf(sc, page.AsOf)))
-		i := slices.IndexFunc(s.Expect, func(m Mark) bool { return m.OfCursor })
-		if i < 0 {
-			return begin(sc, s, overlap, page)
-		}
-		began := s.Expect[i].Fingerprint.Purges
-		if trace.Overlap(reachOf(sc, rest.between(0, page.AsOf))).Latest > began {
-			return purged.ErrOvertaken
-		}
-		page.Fingerprint.Purges, page.Purged = began, overlap.Latest > 0 && overlap.Earliest <= began
-		return nil
+// open is [view.pin] for a read of a scope, whose selection it returns. It also checks that the log is sound there, and
+// what purges have taken. rest gives the part of the selection on which a walk that has begun still depends.
+func (v *view) open(ctx context.Context, sc *scope.Scope, s Snapshot, rest func(query.Selection) query.Selection, page *Page) (query.Selection, error) {
+	if err := v.pin(ctx, s, sc.AfterSeq, page); err != nil {
+		return query.Selection{}, err
 	}
+	sel := query.Select(sc, page.AsOf)
+	needed := rest(sel).Seqs
+	if sc.Beyond != 0 {
+		needed.Min = 1
+	}
+	if err := v.checkSound(needed, sc.RetainedOnly); err != nil || v.purges == 0 {
+		return sel, err
+	}
+	return sel, v.checkPurges(ctx, sc, s, sel, rest(sel), page)
+}
+
+func (v *view) checkPurges(ctx context.Context, sc *scope.Scope, s Snapshot, sel, rest query.Selection, page *Page) error {
+	if v.trace == nil {
+		return errNoTrace
+	}
+	overlap := v.trace.Overlap(reachOf(sc, sel))
+	i := slices.IndexFunc(s.Expect, func(m Mark) bool { return m.OfCursor })
+	if i < 0 {
+		if sc.Beyond == scope.WholeFlows {
+			if err := v.addLostFlows(ctx, &overlap, sel, 0); err != nil {
+				return err
+			}
+		}
+		return begin(sc, s, overlap, page)
+	}
+	began, since := s.Expect[i].Fingerprint.Purges, v.trace.Overlap(reachOf(sc, rest))
+	if sc.Beyond == scope.WholeFlows {
+		if err := v.addLostFlows(ctx, &since, rest, began); err != nil {
+			return err
+		}
+	}
+	if since.Latest > began {
+		return purged.ErrOvertaken
+	}
+	page.Fingerprint.Purges, page.Purged = began, overlap.Latest > 0 && overlap.Earliest <= began
+	return nil
 }
 
 // begin decides whether a read may start in spite of the purges that it overlaps.
@@ -148,23 +97,15 @@ func begin(sc *scope.Scope, s Snapshot, overlap purged.Overlap, page *Page) erro
 		"narrow the scope, or say retained_only=true to read what is left", cause)
 }
 
-func selectionOf(sc *scope.Scope, asOf int64) selection {
-	return selection{period: period{sc.From, sc.To}, afterSeq: sc.AfterSeq, asOf: asOf}
-}
-
 // reachOf returns the events that bear on some part of a scope.
-func reachOf(sc *scope.Scope, part selection) purged.Reach {
-	r := purged.Reach{From: part.from, To: part.to, AfterSeq: part.afterSeq, AsOf: part.asOf, WholeFlows: sc.Beyond == scope.WholeFlows}
-	if sc.Beyond == scope.LaterEvents {
-		r.To, r.AfterSeq = event.MaxTime, 0
-		return r
+func reachOf(sc *scope.Scope, part query.Selection) purged.Reach {
+	times := part.Times()
+	r := purged.Reach{
+		From: event.Micros(times.Min), To: event.Micros(times.Max + 1), AfterSeq: part.Seqs.Min - 1, AsOf: part.Seqs.Max,
+		Filters: sc.Filters, WholeFlows: sc.Beyond == scope.WholeFlows, Now: event.MicrosOf(time.Now()),
 	}
-	for _, f := range sc.Filters {
-		if f.Fields.Has(event.ActivityGroup) {
-			for _, value := range f.Values {
-				r.Groups = append(r.Groups, purged.GroupOf([]byte(value)))
-			}
-		}
+	if sc.Beyond == scope.LaterEvents {
+		r.To, r.AfterSeq, r.Beyond = event.MaxTime, 0, true
 	}
 	return r
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/auditapi/auditapi/internal/duplicate"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/query"
 )
 
 // sift sorts the events of a group into new ones, which it returns, duplicates and conflicts. A request
@@ -41,7 +43,7 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 	conflicting := 0
 	err := v.eachStored(ctx, ids, func(stored *event.Event) bool {
 		for i := last[stored.ID]; i != 0; i = entries[i].previous {
-			entries[i].stored, entries[i].same = true, entries[i].request.Same(*entries[i].Event, *stored)
+			entries[i].stored, entries[i].same = true, entries[i].request.Same(entries[i].Event, stored)
 			if !entries[i].same {
 				conflicting += sizeOf(stored)
 			}
@@ -65,7 +67,7 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 			switch {
 			case !e.stored && e.previous == 0:
 				fresh = append(fresh, newEvent{e.Event, &r.Digests[i]})
-			case e.stored && !e.same, !e.stored && !cutShort && !r.Same(*e.Event, *entries[e.previous].Event):
+			case e.stored && !e.same, !e.stored && !cutShort && !r.Same(e.Event, entries[e.previous].Event):
 				conflicts = append(conflicts, duplicate.Conflict(i, e.ID))
 			}
 		}
@@ -81,22 +83,20 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 	return fresh, nil
 }
 
-// eachStored yields the stored events that have the ids, until yield returns false. It reads a few hundred at
-// a time, since they may be far larger than the request that names them.
+// eachStored yields the stored events that have the ids, until yield returns false.
 func (v *view) eachStored(ctx context.Context, ids []uuid.UUID, yield func(*event.Event) bool) error {
-	ids, err := v.maybeStored(ctx, ids)
+	hits, err := v.query().Find(ctx, ids)
 	if err != nil {
 		return err
 	}
-	for chunk := range slices.Chunk(ids, few) {
-		v.reset()
-		v.queueByID(chunk, wholeShape, everything)
-		if err := v.flush(ctx); err != nil {
-			return err
-		}
-		if taken, err := v.each(ctx, v.rows, wholeShape, yield); err != nil || taken < len(v.rows) {
-			return err
-		}
-	}
-	return v.flush(ctx)
+	hits = slices.DeleteFunc(hits, func(h query.Hit) bool { return h.Segment == nil })
+	slices.SortFunc(hits, func(a, b query.Hit) int {
+		return cmp.Or(cmp.Compare(a.Segment.Seqs.Min, b.Segment.Seqs.Min), a.Row-b.Row)
+	})
+	_, err = v.deliver(ctx, hits, event.All, yield)
+	return err
 }
+
+// maxConflictBytes bounds the stored events that a writer reads under the log's lock only to find that they
+// differ from those that it was sent. A small request could name gigabytes of them.
+const maxConflictBytes = 8 << 20

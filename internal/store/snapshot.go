@@ -3,12 +3,17 @@ package store
 import (
 	"context"
 	"errors"
+	"math"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/problem"
 )
+
+// AtHead is the as_of of a read that takes whatever the log holds.
+const AtHead = math.MaxInt64
 
 // A Snapshot names the events that a read may see.
 type Snapshot struct {
@@ -23,16 +28,28 @@ type Mark struct {
 	OfCursor    bool // the read goes on with a walk that began there
 }
 
-// pin queues the reads that a snapshot needs. It returns a function that flushes, checks the snapshot
-// against the log, and sets the page's AsOf and Fingerprint.
-func (v *view) pin(s Snapshot, afterSeq int64, page *Page) func(context.Context) error {
+// Pin checks a snapshot, and returns its AsOf and Fingerprint.
+func (l Log) Pin(ctx context.Context, s Snapshot) (page Page, err error) {
+	err = l.read(ctx, func(v *view) error { return v.pin(ctx, s, 0, &page) })
+	return page, err
+}
+
+// Expect fails, as a read would, unless the log that tx sees has each of the marks. It takes no lock.
+func (l Log) Expect(ctx context.Context, tx pgx.Tx, marks []Mark) error {
+	v := l.newView(ctx, pg.In(tx, int32(l.id)), true)
+	return v.pin(ctx, Snapshot{AsOf: AtHead, Expect: marks}, 0, new(Page))
+}
+
+// pin reads the log's state, checks a snapshot against it, and sets the page's AsOf and Fingerprint.
+func (v *view) pin(ctx context.Context, s Snapshot, afterSeq int64, page *Page) error {
+	settle := v.queueState()
 	roots := map[int64][]byte{0: nil}
 	fetch := func(seq int64) {
 		if _, ok := roots[seq]; ok || seq == AtHead {
 			return
 		}
 		roots[seq] = nil
-		v.batch.Queue(`SELECT root FROM commits WHERE log = $1 AND last_seq >= $2 ORDER BY last_seq LIMIT 1`, int32(v.log), seq).
+		v.Queue(`SELECT root FROM commits WHERE log = $1 AND last_seq >= $2 ORDER BY last_seq LIMIT 1`, seq).
 			QueryRow(func(row pgx.Row) error {
 				var root []byte
 				if err := row.Scan(&root); !errors.Is(err, pgx.ErrNoRows) {
@@ -47,26 +64,24 @@ func (v *view) pin(s Snapshot, afterSeq int64, page *Page) func(context.Context)
 		fetch(mark.Seq)
 	}
 
-	return func(ctx context.Context) error {
-		if err := v.flush(ctx); err != nil {
-			return err
-		}
-		for _, mark := range s.Expect {
-			now := v.fingerprint(roots[mark.Seq], mark.Seq)
-			if mark.Seq > v.head || now.Hash != mark.Fingerprint.Hash || now.Purges < mark.Fingerprint.Purges {
-				return v.disown(ctx, mark)
-			}
-		}
-		switch {
-		case s.AsOf != AtHead && s.AsOf > v.head:
-			return problem.New(problem.InvalidParameter, "as_of=%d is beyond the log's head, which is %d", s.AsOf, v.head)
-		case afterSeq > v.head:
-			return problem.New(problem.InvalidParameter, "after_seq=%d is beyond the log's head, which is %d", afterSeq, v.head)
-		case s.AsOf == AtHead:
-			page.AsOf, page.Fingerprint = v.head, v.fingerprint(v.root, v.head)
-		default:
-			page.AsOf, page.Fingerprint = s.AsOf, v.fingerprint(roots[s.AsOf], s.AsOf)
-		}
-		return nil
+	if err := settle(ctx); err != nil {
+		return err
 	}
+	for _, mark := range s.Expect {
+		now := v.fingerprint(roots[mark.Seq], mark.Seq)
+		if mark.Seq > v.head || now.Hash != mark.Fingerprint.Hash || now.Purges < mark.Fingerprint.Purges {
+			return v.disown(mark)
+		}
+	}
+	switch {
+	case s.AsOf != AtHead && s.AsOf > v.head:
+		return problem.New(problem.InvalidParameter, "as_of=%d is beyond the log's head, which is %d", s.AsOf, v.head)
+	case afterSeq > v.head:
+		return problem.New(problem.InvalidParameter, "after_seq=%d is beyond the log's head, which is %d", afterSeq, v.head)
+	case s.AsOf == AtHead:
+		page.AsOf, page.Fingerprint = v.head, v.fingerprint(v.root, v.head)
+	default:
+		page.AsOf, page.Fingerprint = s.AsOf, v.fingerprint(roots[s.AsOf], s.AsOf)
+	}
+	return nil
 }

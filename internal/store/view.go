@@ -1,230 +1,158 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
-	"time"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/pg"
+	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/proof"
+	"github.com/auditapi/auditapi/internal/query"
+	"github.com/auditapi/auditapi/internal/segment"
+	"github.com/auditapi/auditapi/internal/tree"
 )
 
-// A view is a transaction in which one log stands still. Statements are queued, and [view.flush] sends
-// them in one round trip. The first of them begin the transaction and read the log's state.
+// A view is one log as it stood at one moment.
 type view struct {
+	*pg.Pipeline
 	store *Store
-	log   LogID
-	conn  *pgx.Conn
-	batch *pgx.Batch
-	*rowBuffer
+	id    LogID
+	key   *keyring.TenantKey
 
-	// These are set by the first flush.
-	state
-	dict *dictionary
-	tip  // only after [view.queueTip]
+	// A stable view is a transaction in which none of its segments can go: it has a snapshot, or a lock that
+	// rewrites need.
+	stable bool
+	connMu sync.Mutex // for the connection of a stable view, while workers share it
+	ticket *admit.Ticket
 
-	// A hasty view ends its transaction with the first flush. If the work turns out to need another, that
-	// fails with errHasty and the work starts again in a patient view.
-	hasty   bool
-	flushed bool
+	// These are set by the function that [view.queueState] returns.
+	head       int64
+	root       []byte
+	receivedAt int64
+	*catalog
 }
 
-var errHasty = errors.New("one round trip was not enough")
-
-// state is a log's row.
-type state struct {
-	head, tallied int64
-	root          []byte
-	receivedAt    int64
-	words         version
-	purges        int32
+func (l Log) newView(ctx context.Context, p *pg.Pipeline, stable bool) *view {
+	return &view{Pipeline: p, store: l.store, id: l.id, key: l.key, stable: stable, ticket: admit.From(ctx)}
 }
 
-const stateColumns = `head, tallied, root, received_at, words, words_hash, purges`
+func (v *view) segmentKey() segment.Key { return segment.Key{Secret: v.key.Segments(), Log: v.Log} }
 
-func (st *state) scan(row pgx.Row, ignored int) error {
-	into := []any{&st.head, &st.tallied, &st.root, &st.receivedAt, &st.words.words, &st.words.hash, &st.purges}
-	return row.Scan(append(into, make([]any, ignored)...)...)
-}
-
-func (st *state) fingerprint(root []byte, seq int64) keyset.Fingerprint {
-	return keyset.Fingerprint{Hash: proof.Position(root, seq), Purges: uint32(st.purges)}
-}
-
-var rowBuffers = sync.Pool{New: func() any { return new(rowBuffer) }}
-
-// transact runs work on a connection, and rolls back whatever it leaves open.
-func (s *Store) transact(ctx context.Context, pool *pgxpool.Pool, log LogID, work func(*view) error) error {
-	conn, err := pool.Acquire(ctx)
-	if err != nil {
-		return unavailable(err)
+// read runs work in a view. Most reads need one round trip or a few, and meet no rewrite, so it first tries without a
+// transaction. work must have no effect before it can no longer fail with errUnstable.
+func (l Log) read(ctx context.Context, work func(*view) error) error {
+	v := l.newView(ctx, l.store.Read(int32(l.id)), false)
+	if err := work(v); !errors.Is(err, errUnstable) {
+		return v.explain(err)
 	}
-	defer conn.Release()
-	buffer, _ := rowBuffers.Get().(*rowBuffer)
-	defer rowBuffers.Put(buffer)
-	buffer.ticket = admit.From(ctx)
-	defer func() {
-		buffer.reset()
-		buffer.ticket = nil
-	}()
-
-	err = work(&view{store: s, log: log, conn: conn.Conn(), batch: &pgx.Batch{}, rowBuffer: buffer})
-	if pg := conn.Conn().PgConn(); !pg.IsClosed() && pg.TxStatus() != 'I' {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		defer cancel()
-		_ = pg.Exec(ctx, "ROLLBACK").Close() // if it fails, Release closes the connection
-	}
-	return err
+	return l.readStable(ctx, work)
 }
 
-// read runs work in one database snapshot. With hasty set it first tries a hasty view, so work must have
-// no effect before its last flush.
-func (s *Store) read(ctx context.Context, log LogID, hasty bool, work func(*view) error) error {
-	err := s.transact(ctx, s.reads, log, func(v *view) error {
-		v.hasty = hasty
-		v.beginRead()
-		return work(v)
+func (l Log) readStable(ctx context.Context, work func(*view) error) error {
+	return l.store.ReadSnapshot(ctx, int32(l.id), func(p *pg.Pipeline) error {
+		v := l.newView(ctx, p, true)
+		return v.explain(work(v))
 	})
-	if errors.Is(err, errHasty) {
-		return s.read(ctx, log, false, work)
+}
+
+// query returns the means to ask the view's catalog.
+func (v *view) query() *query.Log {
+	return &query.Log{
+		Segments: v.segments, Indexes: v.indexes, Loader: &segment.Loader{Cache: &v.store.Cache, Source: v.fetch},
+		Need: func(bytes int) error { return v.ticket.Need(admit.Fold, bytes) },
+	}
+}
+
+// tree returns the log's tree, whose tip is yet to be read.
+func (v *view) tree() *tree.Tree {
+	return &tree.Tree{Pipeline: v.Pipeline, Key: v.key, Leaves: func(ctx context.Context, after, through int64) (leaves []proof.Node, err error) {
+		var digester proof.Digester
+		err = v.query().Walk(ctx, query.Everything.Between(after, through), event.All, func(e *event.Event) error {
+			leaves = append(leaves, digester.Leaf(e))
+			return nil
+		})
+		return leaves, err
+	}}
+}
+
+func (v *view) fingerprint(root []byte, seq int64) keyset.Fingerprint {
+	return keyset.Fingerprint{Hash: proof.Position(root, seq), Purges: uint32(v.purges)}
+}
+
+// damagedAt returns the error of a read that needs what has been changed in the database.
+func damagedAt(what string, seqs segment.Range) error {
+	detail := fmt.Sprintf("the %s of seq %d to %d have been changed in the database; tell the operator, whose `auditapi verify` says more",
+		what, seqs.Min, seqs.Max)
+	return fmt.Errorf("%w%.0w", &problem.Error{Code: problem.IncompleteRead, Detail: detail}, tree.ErrTampered)
+}
+
+// explain says which events a damaged blob has.
+func (v *view) explain(err error) error {
+	damage, ok := errors.AsType[*segment.DamageError](err)
+	if !ok || v.catalog == nil {
+		return err
+	}
+	if i := slices.IndexFunc(v.segments, func(s *segment.Segment) bool { return s.ID == damage.Blob.ID }); i >= 0 {
+		return damagedAt("events", v.segments[i].Seqs)
+	}
+	if i := slices.IndexFunc(v.indexes, func(x *segment.Index) bool { return x.ID == damage.Blob.ID }); i >= 0 {
+		return damagedAt("indexes", v.indexes[i].Seqs)
 	}
 	return err
 }
 
-// beginRead locks events before it takes its snapshot, since TRUNCATE hides rows even from older snapshots. On
-// Citus the lock would go to every node, so purges there truncate no partition that has rows.
-func (v *view) beginRead() {
-	v.batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
-	if !v.store.citus {
-		v.batch.Queue(`LOCK TABLE ONLY events IN ACCESS SHARE MODE`)
+// checkSound fails unless the view has what was stored in a range of seq. If lenient is set, it takes events that were
+// found changed when their format was converted, so that they can be copied out.
+func (v *view) checkSound(seqs segment.Range, lenient bool) error {
+	for _, f := range v.faults {
+		if f.Seqs.Meets(seqs) {
+			return damagedAt("events", f.Seqs)
+		}
 	}
-	sql := `SELECT ` + stateColumns + `, ` + readSettings + ` FROM logs WHERE id = $1`
-	if tuned(v.conn) {
-		sql = `SELECT ` + stateColumns + `, NULL FROM logs WHERE id = $1`
-	}
-	v.batch.Queue(sql, int32(v.log)).QueryRow(func(row pgx.Row) error { return v.scan(row, 1) })
-}
-
-// flush sends the queued statements, and runs their callbacks.
-func (v *view) flush(ctx context.Context) error {
-	if v.batch.Len() == 0 {
-		return nil
-	}
-	if v.hasty && v.flushed {
-		return errHasty
-	}
-	if v.hasty {
-		v.batch.Queue(`COMMIT`)
-	}
-	batch, first := v.batch, !v.flushed
-	v.batch, v.flushed = &pgx.Batch{}, true
-	if err := v.conn.SendBatch(ctx, batch).Close(); errors.Is(err, admit.ErrBusy) {
-		return err
-	} else if err != nil {
-		return unavailable(err)
-	}
-	if first {
-		return v.loadDictionary(ctx)
+	if !lenient && v.unverified.Meets(seqs) {
+		from, to := query.Overlapping(v.segments, seqs)
+		for _, s := range v.segments[from:to] {
+			if s.Unverified {
+				return damagedAt("events", s.Seqs)
+			}
+		}
 	}
 	return nil
 }
 
-// loadDictionary finds a dictionary that extends the view's, and reads only the words that the cache lacks.
-func (v *view) loadDictionary(ctx context.Context) error {
-	cached, ok := v.store.dictionaries.GetIfPresent(v.log)
-	if ok && cached.extends(v.words) {
-		v.dict = cached
-		return nil
-	}
-	if ok && cached.version().words < v.words.words {
-		if err := v.completeDictionary(ctx, cached.clone()); !errors.Is(err, errDictionary) {
-			return err
+// answerFactor is how many times its size an event takes in an answer, whose buffer is copied as it grows.
+const answerFactor = 3
+
+// sizeOf returns about as many bytes as e takes as JSON.
+func sizeOf(e *event.Event) int { return 128 + e.Size() + len(e.Labels)*len(`"":"",`) }
+
+// deliver calls yield with the hits' events until it returns false, and returns how many it took. It fails with
+// errUnstable only before the first.
+func (v *view) deliver(ctx context.Context, hits []query.Hit, fields event.Set, yield func(*event.Event) bool) (taken int, err error) {
+	size := 0
+	err = v.query().ReadBatches(ctx, hits, fields, func(events []event.Event) (bool, error) {
+		if !v.stable && len(events) < len(hits) {
+			return false, errUnstable
 		}
-	}
-	return v.completeDictionary(ctx, newDictionary())
-}
-
-var errDictionary = errors.New("the log's dictionary has been changed in the database")
-
-// completeDictionary adds the words that follow those of d, and makes the result the view's and the cache's.
-func (v *view) completeDictionary(ctx context.Context, d *dictionary) error {
-	v.batch.Queue(`SELECT text FROM words WHERE log = $1 AND number >= $2 AND number < $3 ORDER BY number`,
-		int32(v.log), len(d.words), firstWord+v.words.words).
-		Query(func(rows pgx.Rows) error {
-			for rows.Next() {
-				if text := rows.RawValues()[0]; len(text) > 1 {
-					d.add(bytes.Clone(text))
+		for i := range events {
+			if size += answerFactor * sizeOf(&events[i]); size > 128<<10 {
+				if err := v.ticket.Need(admit.Answer, size); err != nil {
+					return false, err
 				}
 			}
-			return rows.Err()
-		})
-	if err := v.flush(ctx); err != nil {
-		return err
-	}
-	if d.version() != v.words {
-		return errDictionary
-	}
-	v.dict = d
-	v.store.dictionaries.Set(v.log, d)
-	return nil
-}
-
-// Rows with wide values are fetched a few at a time: one, as that may be all that is wanted, and then twice as
-// many while they stay within these.
-const (
-	wideRows  = 8
-	wideFetch = 3 << 20 // bytes
-)
-
-// each decodes rows in order until yield returns false, and returns how many it took.
-func (v *view) each(ctx context.Context, rows []row, shape *shape, yield func(*event.Event) bool) (int, error) {
-	var wide []keyset.Key
-	for i := range rows {
-		if rows[i].wide {
-			wide = append(wide, rows[i].Key)
-		}
-	}
-	if v.hasty && len(wide) > 0 {
-		return 0, errHasty
-	}
-	dec := decoder{shape: shape, dict: v.dict}
-	whole, take, yielded := rowBuffer{ticket: v.ticket}, 1, 0
-	for i := range rows {
-		r := &rows[i]
-		if r.wide {
-			if len(whole.rows) == 0 {
-				keys := wide[:min(take, len(wide))]
-				wide = wide[len(keys):]
-				whole.reset()
-				q := v.newQuery()
-				v.queue(q, q.byKeys(keys, shape.whole, everything)).Query(whole.collect)
-				if err := v.flush(ctx); err != nil {
-					return i, err
-				}
-				take = max(1, min(2*take, wideRows, take*wideFetch/max(whole.size, 1)))
+			if !yield(&events[i]) {
+				return false, nil
 			}
-			if len(whole.rows) == 0 || whole.rows[0].Key != r.Key {
-				return i, fmt.Errorf("event %v is missing from the index by time", r.ID)
-			}
-			r, whole.rows = &whole.rows[0], whole.rows[1:]
+			taken++
 		}
-		e, err := dec.decode(r)
-		if err == nil && v.ticket != nil {
-			if yielded += answerFactor * sizeOf(e); yielded > arenaBytes {
-				err = v.ticket.Need(admit.Answer, yielded)
-			}
-		}
-		if err != nil || !yield(e) {
-			return i, err
-		}
-	}
-	return len(rows), nil
+		return true, nil
+	})
+	return taken, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/auditapi/auditapi/internal/duplicate"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/ingest"
+	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/store"
 )
 
@@ -23,16 +24,16 @@ const maxExcess = 8 << 20
 // Append takes over events that have passed the gate, and stores all of them or none. It also returns the ids of the
 // duplicates whose restricted values were not compared.
 func Append(ctx context.Context, st *store.Store, p *auth.Principal, log store.LogID, events []event.Event) (receipt store.Receipt, notCompared []uuid.UUID, err error) {
-	batch := ingest.Seal(p.TenantKey, events)
+	batch := ingest.Prepare(p.TenantKey, events)
 	check := duplicate.NewCheck(events, slices.Contains(p.Permissions(), auth.Restricted))
 	isOwn, excess := ownCopies(events), 0
-	batch.Same = func(sent, other event.Event) bool {
-		likeness, own := duplicate.Different, isOwn(&other)
+	batch.Same = func(sent, other *event.Event) bool {
+		likeness, own := duplicate.Different, isOwn(other)
 		if !own {
 			excess += max(other.Size()-sent.Size(), 0)
 		}
 		if own || excess <= maxExcess {
-			likeness = duplicate.Compare(sent, other, p.TenantKey.Open)
+			likeness = duplicate.Compare(sent, other)
 		}
 		return check.Same(sent.ID, likeness, own)
 	}
@@ -52,7 +53,7 @@ func Append(ctx context.Context, st *store.Store, p *auth.Principal, log store.L
 	return receipt, notCompared, err
 }
 
-// ownCopies returns a test for whether a sealed event is one of a request's, and neither stored nor from another
+// ownCopies returns a test for whether an event is one of a request's, and neither stored nor from another
 // request in the same commit. Their salts tell them apart, if they have anything to hide.
 func ownCopies(events []event.Event) func(*event.Event) bool {
 	var salts map[string]bool
@@ -74,7 +75,7 @@ func ownCopies(events []event.Event) func(*event.Event) bool {
 // wrong ones that were sent with them.
 func rule(ctx context.Context, tx pgx.Tx, p *auth.Principal, log store.LogID, g duplicate.Guesses) (duplicate.Ruling, error) {
 	ruling, err := g.Rule(p.Party.Type+" "+p.Party.ID, time.Now(), func(counters []string) (counts map[string]int, err error) {
-		if _, err = tx.Exec(ctx, `SELECT pg_advisory_xact_lock('mismatches'::regclass::integer, $1)`, int32(log)); err == nil {
+		if _, err = tx.Exec(ctx, pg.Mismatches.Alone(), int32(log)); err == nil {
 			err = tx.QueryRow(ctx, `SELECT coalesce(json_object_agg(counter, n), '{}') FROM mismatches WHERE log = $1 AND counter = ANY($2)`,
 				int32(log), counters).Scan(&counts)
 		}

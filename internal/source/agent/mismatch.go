@@ -43,5 +43,5 @@ func compare(a, b []byte) (duplicate.Likeness, error) {
 	if err != nil {
 		return duplicate.Different, err
 	}
-	return duplicate.Compare(both[0], both[1], func(*event.Event) error { return nil }), nil
+	return duplicate.Compare(&both[0], &both[1]), nil
 }

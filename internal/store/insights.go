@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/insight"
+	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/query"
+	"github.com/auditapi/auditapi/internal/scope"
+)
+
+// Ask puts a question about a scope to the log, once the snapshot has been checked. ask may be called twice, and must
+// then start afresh.
+func (l Log) Ask(ctx context.Context, sc *scope.Scope, snapshot Snapshot, ask func(*query.Log, query.Selection) error) (Page, error) {
+	return l.survey(ctx, sc, snapshot, func(v *view, sel query.Selection) error { return ask(v.query(), sel) })
+}
+
+func (l Log) survey(ctx context.Context, sc *scope.Scope, snapshot Snapshot, work func(*view, query.Selection) error) (page Page, err error) {
+	err = l.read(ctx, func(v *view) error {
+		page = Page{}
+		sel, err := v.open(ctx, sc, snapshot, func(s query.Selection) query.Selection { return s }, &page)
+		if err != nil {
+			return err
+		}
+		return work(v, sel)
+	})
+	return page, err
+}
+
+// Subjects returns up to Limit entities or flows in order.
+//
+//completeness:page
+func (l Log) Subjects(ctx context.Context, q *PageQuery, asked scope.Subjects) (page Page, listed []query.Listed, err error) {
+	total := q.Total
+	page, err = l.Ask(ctx, &q.Scope, q.Snapshot, func(log *query.Log, sel query.Selection) (err error) {
+		list := &query.List{Log: log, Subjects: asked, InScope: sel}
+		if q.Count {
+			total, err = list.Count(ctx)
+		}
+		if err != nil || q.Limit == 0 && total != keyset.Uncounted {
+			return err
+		}
+		if listed, err = list.Next(ctx, q.Sort, q.After, q.Limit+1, total-q.Delivered); err != nil || len(asked.Figures) == 0 {
+			return err
+		}
+		return list.Describe(ctx, listed[:min(len(listed), q.Limit)])
+	})
+	page.Total, page.More = total, len(listed) > q.Limit || q.Limit == 0 && total > q.Delivered
+	return page, listed[:min(len(listed), q.Limit)], err
+}
+
+// Latest calls yield, in the order of some distinct entities and until it returns false, with the latest
+// event in scope of each that has one. If fields has the after value, each is followed by the entity's
+// latest event that has a before or an after value, marked as its state. Events are as in [Log.Page].
+func (l Log) Latest(ctx context.Context, sc *scope.Scope, snapshot Snapshot, entities []insight.Subject, fields event.Set,
+	yield func(e *event.Event, state bool) bool,
+) (Page, error) {
+	return l.survey(ctx, sc, snapshot, func(v *view, sel query.Selection) error {
+		latest, err := v.query().Latest(ctx, entities, sel)
+		if err != nil {
+			return err
+		}
+		var ids []uuid.UUID
+		var states []bool
+		for _, found := range latest {
+			if found.Event.Seq != 0 {
+				ids, states = append(ids, found.Event.ID), append(states, false)
+			}
+			if found.Change.Seq != 0 && fields.Has(event.EntityAfter) {
+				ids, states = append(ids, found.Change.ID), append(states, true)
+			}
+		}
+		hits, err := v.query().Find(ctx, ids)
+		if err != nil {
+			return err
+		}
+		_, err = v.deliver(ctx, hits, fields|insight.Entities.Fields(), func(e *event.Event) bool {
+			state := states[0]
+			states = states[1:]
+			return yield(e, state)
+		})
+		return err
+	})
+}

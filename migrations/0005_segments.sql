@@ -1,0 +1,69 @@
+-- A server of the first release reads the column tallied in every transaction on a log, so none can go on.
+ALTER TABLE logs RENAME tallied TO merged; -- up to this seq, merging has nothing to do
+
+ALTER TABLE logs
+    ADD version bigint NOT NULL DEFAULT 0, -- rises with each change of the log's segments
+    ADD layout  bigint NOT NULL DEFAULT 0, -- the exclusive or of the first halves of their ids
+    ADD indexed bigint NOT NULL DEFAULT 0; -- random, and new with each change of the log's indexes
+
+-- A log's segments cover every seq up to its head, each once. A new one replaces those that it overlaps.
+CREATE TABLE segments (
+    version   bigint NOT NULL, -- of the log, when the segment was added
+    first_seq bigint NOT NULL,
+    last_seq  bigint NOT NULL,
+    id        uuid NOT NULL,
+    log       integer NOT NULL,
+    summary   bytea NOT NULL,
+    PRIMARY KEY (log, version, first_seq)
+);
+
+CREATE TABLE indexes (
+    id      uuid NOT NULL,
+    log     integer NOT NULL,
+    summary bytea NOT NULL,
+    PRIMARY KEY (log, id)
+);
+
+-- The bytes of each segment and index, in pieces that fill a page each. A read takes slices of them.
+CREATE TABLE chunks (
+    log    integer NOT NULL,
+    number integer NOT NULL,
+    blob   uuid NOT NULL,
+    data   bytea NOT NULL,
+    PRIMARY KEY (log, blob, number)
+) WITH (autovacuum_vacuum_scale_factor = 0.02);
+
+-- A sample in the planner's statistics would outlive an erasure.
+ALTER TABLE chunks ALTER data SET STORAGE PLAIN, ALTER data SET STATISTICS 0;
+
+-- Keyed hashes of the flows from which a purge has taken events.
+CREATE TABLE purged_flows (
+    head       bigint NOT NULL, -- of the log, at the purge
+    expires_at timestamptz NOT NULL,
+    log        integer NOT NULL,
+    purge      integer NOT NULL,
+    hashes     bytea NOT NULL,
+    PRIMARY KEY (log, purge)
+);
+
+ALTER TABLE purged_flows ALTER hashes SET STORAGE EXTERNAL;
+
+CREATE OR REPLACE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF pg_catalog.current_setting('auditapi.destroy', true) IS DISTINCT FROM 'on' THEN
+        RAISE insufficient_privilege USING MESSAGE = TG_OP || ' on ' || TG_TABLE_NAME || ' is refused: only a merge, a purge or an erasure replaces events';
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER guard BEFORE UPDATE OR DELETE OR TRUNCATE ON segments EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER guard BEFORE UPDATE OR DELETE OR TRUNCATE ON chunks EXECUTE FUNCTION refuse_change();
+
+-- An erasure goes through the log in order of seq. One that was on its way in order of time starts again.
+ALTER TABLE erasures ADD last_seq bigint NOT NULL DEFAULT 0;
+UPDATE erasures SET erased = 0, already_erased = 0, held = 0, held_by = '{}' WHERE finished_at IS NULL AND place = '{}';
+ALTER TABLE erasures DROP last_ts, DROP last_id;
+
+ALTER TABLE purge_traces DROP stamp;
+
+DELETE FROM jobs WHERE name IN ('tallies', 'partitions');

@@ -68,16 +68,21 @@ func (f *fold[F, P]) over(ctx context.Context, members Selection) error {
 
 // of folds some subjects.
 func (f *fold[F, P]) of(ctx context.Context, subjects []insight.Subject) error {
-	if err := f.wanted.reserve(len(subjects), f.need); err != nil {
-		return err
-	}
-	for _, s := range subjects {
-		f.wanted.add(digestOfSubject(s))
-	}
 	for i := range f.history {
 		f.history[i] = f.history[i].ofSubjects(f.class, subjects)
 	}
-	return f.run(ctx, share{})
+	return inShares(func(s share) error {
+		f.wanted.clear()
+		for _, subject := range subjects {
+			if d := digestOfSubject(subject); s.has(d) {
+				if err := f.wanted.reserve(1, f.need); err != nil {
+					return err
+				}
+				f.wanted.add(d)
+			}
+		}
+		return f.run(ctx, s)
+	})
 }
 
 func (f *fold[F, P]) run(ctx context.Context, s share) (err error) {

@@ -127,6 +127,8 @@ type directory struct {
 	sealer sealer
 	parts  []part
 	inline []byte
+
+	inlineWeight int // of the pages of the inline parts
 }
 
 func (d *decoder) directory(b *Blob, s sealer) directory {
@@ -140,7 +142,9 @@ func (d *decoder) directory(b *Blob, s sealer) directory {
 		}
 		size := d.count(room - *used)
 		p.offset, p.size, p.weight = uint32(*used), uint32(size), uint32(size+d.count(maxPlainBytes))
-		*used += size
+		if *used += size; p.placement == inHeader && size > 0 {
+			dir.inlineWeight += int(p.weight) + pageOverhead
+		}
 	}
 	return dir
 }
@@ -183,7 +187,7 @@ func (w *writer) add(plain []byte, growth int, secret bool) {
 	switch {
 	case secret:
 		where = inBodyEncrypted
-	case len(plain) <= maxInlinePart && len(w.inline) < maxInlineBytes:
+	case len(plain) == 0, len(plain) <= maxInlinePart && len(w.inline) < maxInlineBytes:
 		where, size = inHeader, len(plain)
 	}
 	if where == inHeader {

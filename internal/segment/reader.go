@@ -63,14 +63,14 @@ func (r *Reader) hold(b *Blob, number, offset, size, weight int) *holding {
 }
 
 // keep takes a page that has just been decoded. It returns nil if that failed.
-func (r *Reader) keep(b *Blob, s *slot, p *page, d *decoder, weight int, secret bool) *page {
+func (r *Reader) keep(b *Blob, s *slot, p *page, d *decoder, weight int, where placement) *page {
 	switch {
 	case d.failed:
 		r.missed, r.err = true, &DamageError{b}
 		return nil
-	case r.whole != nil:
+	case r.whole != nil, where == inHeader: // which has paid for it, and takes it along when it goes
 		s.Store(p)
-	case !secret:
+	case where == inBody:
 		r.cache.put(s, p, weight)
 	}
 	return p
@@ -78,39 +78,39 @@ func (r *Reader) keep(b *Blob, s *slot, p *page, d *decoder, weight int, secret 
 
 // load returns a part that is not in its slot, or nil.
 func (r *Reader) load(dir *directory, number int, decode func(*decoder, *page)) *page {
-	part, h := &dir.parts[number], &holding{}
-	var d decoder
-	secret := part.placement == inBodyEncrypted
-	if part.placement == inHeader {
-		d.rest = dir.inline[part.offset : part.offset+part.size]
-	} else if h = r.hold(dir.Blob, number, int(part.offset), int(part.size), int(part.weight)); h.sealed == nil {
-		return h.page
-	} else {
-		var ok bool
-		d.rest, ok = dir.sealer.open(h.sealed, number, secret)
+	part := &dir.parts[number]
+	decoded := func(plain []byte, ok bool) *page {
+		d, p := &decoder{rest: plain}, new(page)
 		d.require(ok)
+		decode(d, p)
+		return r.keep(dir.Blob, &part.slot, p, d, int(part.weight), part.placement)
 	}
-	p := new(page)
-	decode(&d, p)
-	h.page, h.sealed = r.keep(dir.Blob, &part.slot, p, &d, int(part.weight), secret), nil
+	if part.placement == inHeader {
+		return decoded(dir.inline[part.offset:part.offset+part.size], true)
+	}
+	h := r.hold(dir.Blob, number, int(part.offset), int(part.size), int(part.weight))
+	if h.sealed != nil {
+		h.page, h.sealed = decoded(dir.sealer.open(h.sealed, number, part.placement == inBodyEncrypted)), nil
+	}
 	return h.page
 }
 
-// headerGrowth is how many times its stored size a header takes in memory.
+// headerGrowth is about how many times its stored size a header takes in memory.
 const headerGrowth = 4
 
 // header returns what decode makes of a blob's header, or nil.
 func (r *Reader) header(b *Blob, decode func(*decoder, directory) any) any {
 	p := b.header.get()
 	if p == nil {
-		weight := headerGrowth*b.headerSize + 8<<10
+		weight := headerGrowth*b.headerSize + 2<<10
 		h := r.hold(b, headerPart, b.Size-b.headerSize, b.headerSize, weight)
 		if h.sealed != nil {
 			sealer := b.sealer()
 			plain, ok := sealer.open(h.sealed, headerPart, false)
 			d := &decoder{rest: plain}
 			d.require(ok)
-			h.page, h.sealed = r.keep(b, &b.header, &page{header: decode(d, d.directory(b, sealer))}, d, weight, false), nil
+			dir := d.directory(b, sealer)
+			h.page, h.sealed = r.keep(b, &b.header, &page{header: decode(d, dir)}, d, weight+dir.inlineWeight, inBody), nil
 		}
 		if p = h.page; p == nil {
 			return nil

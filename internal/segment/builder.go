@@ -1,6 +1,8 @@
 package segment
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/auditapi/auditapi/internal/event"
@@ -9,14 +11,16 @@ import (
 
 // A Builder makes segments. Its zero value is ready, and it uses its memory again for the next one.
 type Builder struct {
-	keys    []rowKey
-	weight  int
-	fields  [event.NumFields]*columnBuilder
-	labels  map[string]*columnBuilder
+	keys             []rowKey
+	weight           int
+	fields           [event.NumFields]*columnBuilder
+	labels           map[string]*columnBuilder
+	presence, others *columnBuilder
+	secrets          [event.NumFields]texts
+	salts            texts
+
 	recent  []*columnBuilder // the column of each label of the last event, which the next tends to have too
-	special [2]*columnBuilder
-	secrets [event.NumFields]texts
-	salts   texts
+	spare   []*columnBuilder // that labels had in an earlier segment
 	scratch []byte
 }
 
@@ -30,30 +34,66 @@ func (b *Builder) Weight() int { return b.weight }
 func (b *Builder) Add(e *event.Event) {
 	row := len(b.keys)
 	b.keys = append(b.keys, rowKey{keyset.Key{Timestamp: e.Timestamp, ID: e.ID, Seq: e.Seq}, e.ReceivedAt, int32(row)})
-	for f := range columnFields.Fields() {
-		b.set(&b.fields[f], NameOf(f), row, e.Values[f])
+	for f, value := range &e.Values {
+		switch f := event.Field(f); {
+		case value == nil:
+		case event.Restricted.Has(f):
+			b.setSecret(&b.secrets[f], row, value)
+		case b.fields[f] != nil:
+			b.weight += b.fields[f].set(row, value)
+		default:
+			b.set(NameOf(f), row, value)
+		}
 	}
 	b.addLabels(row, e.Labels)
-	if e.Present(event.Restricted)|e.Erased == 0 {
-		return
+	if salt := saltOf(e); salt != nil {
+		b.scratch = appendPresence(b.scratch[:0], e)
+		b.set(Presence, row, b.scratch)
+		b.set(Sessions, row, e.Session)
+		b.setSecret(&b.salts, row, salt)
 	}
-	b.scratch = appendPresence(b.scratch[:0], e)
-	b.set(&b.special[0], Presence, row, b.scratch)
-	b.set(&b.fields[event.ActorContext], Sessions, row, e.Session)
-	for f := range event.Restricted.Fields() {
-		b.setSecret(&b.secrets[f], row, e.Values[f])
-	}
-	b.setSecret(&b.salts, row, saltOf(e))
 }
 
-func (b *Builder) set(c **columnBuilder, name Name, row int, value []byte) {
-	if value == nil {
-		return
+func (b *Builder) set(name Name, row int, value []byte) {
+	if value != nil {
+		b.weight += b.column(name).set(row, value)
+	}
+}
+
+// column returns the named one, which it adds if it is new.
+func (b *Builder) column(name Name) *columnBuilder {
+	var c **columnBuilder
+	switch f, isField := name.field(); {
+	case isField:
+		c = &b.fields[f]
+	case name == Presence:
+		c = &b.presence
+	case name == otherLabels:
+		c = &b.others
+	default:
+		return b.labelColumn(name)
 	}
 	if *c == nil {
 		*c = newColumnBuilder(name)
 	}
-	b.weight += (*c).set(row, value)
+	return *c
+}
+
+func (b *Builder) labelColumn(name Name) *columnBuilder {
+	c := b.labels[string(name)]
+	if c != nil {
+		return c
+	}
+	if n := len(b.spare); n > 0 {
+		c, b.spare = b.spare[n-1], b.spare[:n-1]
+	} else {
+		c = newColumnBuilder(name)
+	}
+	if c.name = name; b.labels == nil {
+		b.labels = map[string]*columnBuilder{}
+	}
+	b.labels[string(name)] = c
+	return c
 }
 
 func (b *Builder) setSecret(t *texts, row int, value []byte) {
@@ -73,29 +113,24 @@ func padTexts(t *texts, rows int) {
 func (b *Builder) addLabels(row int, labels []event.Label) {
 	others := b.scratch[:0]
 	for i, label := range labels {
-		if i >= len(b.recent) || string(b.recent[i].name) != string(label.Key) {
-			c := b.labels[string(label.Key)]
-			if c == nil && len(b.labels) == maxLabelColumns {
-				others = append(append(append(append(others, label.Key...), 0), label.Value...), 0)
-				continue
-			}
-			if c == nil {
-				if b.labels == nil {
-					b.labels = map[string]*columnBuilder{}
-				}
-				c = newColumnBuilder(Name(label.Key))
-				b.labels[string(c.name)] = c
-			}
-			if i > len(b.recent) {
-				b.weight += c.set(row, label.Value)
-				continue
-			}
-			b.recent = append(b.recent[:i], c)
+		var c *columnBuilder
+		if i < len(b.recent) && string(b.recent[i].name) == string(label.Key) {
+			c = b.recent[i]
+		} else if c = b.labels[string(label.Key)]; c == nil && len(b.labels) == maxLabelColumns {
+			others = append(append(append(append(others, label.Key...), 0), label.Value...), 0)
+			continue
+		} else if c == nil {
+			c = b.labelColumn(Name(label.Key))
 		}
-		b.weight += b.recent[i].set(row, label.Value)
+		if i < len(b.recent) {
+			b.recent[i] = c
+		} else if i == len(b.recent) {
+			b.recent = append(b.recent, c)
+		}
+		b.weight += c.set(row, label.Value)
 	}
 	if b.scratch = others; len(others) > 0 {
-		b.set(&b.special[1], otherLabels, row, others)
+		b.set(otherLabels, row, others)
 	}
 }
 
@@ -112,7 +147,7 @@ func (b *Builder) Finish(plan Plan) (*Segment, Stored) {
 	defer b.Reset()
 	s := &Segment{Seqs: plan.Seqs, Rows: len(b.keys), Weight: b.weight, Times: Empty, IDs: noIDs, Unverified: plan.Unverified}
 	w := newWriter(&s.Blob, plan.Key, 1<<10+32*s.Rows+b.weight/4)
-	slices.SortFunc(b.keys, func(a, b rowKey) int { return keyset.OldestFirst.Compare(a.Key, b.Key) })
+	b.sort()
 	var index hashIndex
 	s.writeKeys(w, b.keys, plan.Rising, &index)
 	b.writeColumns(w, &index)
@@ -121,14 +156,31 @@ func (b *Builder) Finish(plan Plan) (*Segment, Stored) {
 	return s, s.store(w)
 }
 
+// sort puts the keys in the order of the rows. Most come in that order, so it sorts only the others, and merges them in.
+func (b *Builder) sort() {
+	compare := func(a, b rowKey) int { return keyset.OldestFirst.Compare(a.Key, b.Key) }
+	inOrder, late := b.keys[:0], []rowKey(nil)
+	for _, key := range b.keys {
+		if len(inOrder) == 0 || compare(inOrder[len(inOrder)-1], key) <= 0 {
+			inOrder = append(inOrder, key)
+		} else {
+			late = append(late, key)
+		}
+	}
+	slices.SortFunc(late, compare)
+	for i, j, k := len(inOrder)-1, len(late)-1, len(b.keys)-1; j >= 0; k-- {
+		if i >= 0 && compare(b.keys[i], late[j]) > 0 {
+			b.keys[k], i = b.keys[i], i-1
+		} else {
+			b.keys[k], j = late[j], j-1
+		}
+	}
+}
+
 // usedColumns returns those in which some event has a value, with their codes in the order of the sorted keys.
 func (b *Builder) usedColumns() []*columnBuilder {
-	var labels []*columnBuilder
-	for _, c := range b.labels {
-		labels = append(labels, c)
-	}
-	slices.SortFunc(labels, func(a, b *columnBuilder) int { return slices.Compare([]byte(a.name), []byte(b.name)) })
-	columns := slices.DeleteFunc(slices.Concat(b.fields[:], b.special[:], labels), func(c *columnBuilder) bool { return c == nil || len(c.codes) == 0 })
+	labels := slices.SortedFunc(maps.Values(b.labels), func(a, b *columnBuilder) int { return cmp.Compare(a.name, b.name) })
+	columns := slices.DeleteFunc(append(b.fixedColumns(), labels...), func(c *columnBuilder) bool { return c == nil || len(c.codes) == 0 })
 	arrived := make([]uint16, len(b.keys))
 	for _, c := range columns {
 		c.pad(len(b.keys))
@@ -138,6 +190,10 @@ func (b *Builder) usedColumns() []*columnBuilder {
 		}
 	}
 	return columns
+}
+
+func (b *Builder) fixedColumns() []*columnBuilder {
+	return slices.Concat(b.fields[:], []*columnBuilder{b.presence, b.others})
 }
 
 func (b *Builder) writeColumns(w *writer, index *hashIndex) {
@@ -178,8 +234,9 @@ func (b *Builder) writeSecrets(w *writer) {
 // Reset empties the builder.
 func (b *Builder) Reset() {
 	b.keys, b.weight, b.recent = b.keys[:0], 0, b.recent[:0]
+	b.spare = slices.AppendSeq(b.spare, maps.Values(b.labels))
 	clear(b.labels)
-	for _, c := range slices.Concat(b.fields[:], b.special[:]) {
+	for _, c := range append(b.fixedColumns(), b.spare...) {
 		if c != nil {
 			c.reset()
 		}

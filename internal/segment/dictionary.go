@@ -3,6 +3,7 @@ package segment
 import (
 	"bytes"
 	"hash/maphash"
+	"slices"
 )
 
 // A columnBuilder gathers a column's distinct values, and the code of each event. Code 0 is for no value.
@@ -57,7 +58,9 @@ func (c *columnBuilder) intern(value []byte) (code uint16, growth int) {
 }
 
 func (c *columnBuilder) grow() {
-	c.table = make([]uint32, 4*len(c.table))
+	size := 4 * len(c.table)
+	c.table = slices.Grow(c.table[:0], size)[:size]
+	clear(c.table)
 	mask := uint64(len(c.table) - 1)
 	for code := 1; code < c.values.len(); code++ {
 		hash := maphash.Bytes(dictionarySeed, c.values.at(code))
@@ -72,7 +75,7 @@ func (c *columnBuilder) grow() {
 func (c *columnBuilder) reset() {
 	c.values.reset()
 	c.values.add(nil)
-	c.table = c.table[:min(len(c.table), 8<<6)]
+	c.table = c.table[:min(len(c.table), 8<<6)] // the next segment may be a small one
 	clear(c.table)
 	c.codes, c.last = c.codes[:0], 0
 }

@@ -81,6 +81,50 @@ func TestABuilderKeepsNothingOfItsLastSegment(t *testing.T) {
 	}
 }
 
+func TestACopyHasTheEventsThatStayAndNothingOfTheOthers(t *testing.T) {
+	for _, labels := range []int{20, 1 << 30} { // with a column for each metadata key, and without
+		var b segment.Builder
+		disk, want := new(segmenttest.Disk), map[int64]string{}
+		for events := range slices.Chunk(segmenttest.Events(rand.New(rand.NewPCG(1, 1)), 3000), 1100) {
+			gone := func(seq int64) bool { return seq == 1200 || seq > 2200 && seq%3 == 0 }
+			for i := range events {
+				e := &events[i]
+				if e.Seq > int64(labels) {
+					e.Labels = nil
+				}
+				kept := *e
+				if e.Seq > 1100 {
+					kept.Seed = nil
+				}
+				if gone(e.Seq) {
+					e.Values[event.ActorRole], e.Labels = []byte("purged"), []event.Label{{Key: []byte("purged"), Value: []byte("1")}}
+				} else {
+					want[e.Seq] = spell(&kept)
+				}
+			}
+			s := disk.Put(events, segment.Range{Min: 1, Max: 3000}, anyRank)
+			data, _ := disk.Read(&s.Blob)
+			_ = s.ReadWhole(data, func(v segment.View) error {
+				b.Copy(v, gone)
+				return nil
+			})
+		}
+		s, stored := b.Finish(segment.Plan{Seqs: segment.Range{Min: 1, Max: 3000}, Rising: anyRank})
+		got := map[int64]string{}
+		err := s.ReadWhole(stored.Data, func(v segment.View) error {
+			var e event.Event
+			for row := range s.Rows {
+				v.ReadEvent(row, event.All, &e)
+				got[e.Seq] = spell(&e)
+			}
+			return nil
+		})
+		if diff := cmp.Diff(want, got); diff != "" || err != nil || bytes.Contains(stored.Data, []byte("purged")) {
+			t.Errorf("%v; %.2000s", err, diff)
+		}
+	}
+}
+
 func TestNoChangedByteGoesUnnoticed(t *testing.T) {
 	disk, s, _ := sample(25)
 	data, _ := disk.Read(&s.Blob)

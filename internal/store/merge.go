@@ -120,7 +120,7 @@ func (r *Rewrite) merge(ctx context.Context, m mergePlan) error {
 	case m.segments != nil:
 		return r.replace(ctx, m.segments, func(b *segment.Builder) error {
 			return r.readWhole(ctx, m.segments, func(v segment.View) error {
-				copyEvents(b, v, nil, nil)
+				b.Copy(v, nil)
 				return nil
 			})
 		})

@@ -119,7 +119,7 @@ func (p *Purge) takeFrom(ctx context.Context, one []*segment.Segment, emptied ma
 			return nil
 		}
 		return r.replace(ctx, one, func(b *segment.Builder) error {
-			copyEvents(b, v, func(seq int64) bool { return p.Seqs.Contains(uint64(seq)) }, func(*event.Event) bool { return false })
+			b.Copy(v, func(seq int64) bool { return p.Seqs.Contains(uint64(seq)) })
 			return nil
 		})
 	})

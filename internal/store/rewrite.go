@@ -35,31 +35,6 @@ func (l Log) Rewrite(ctx context.Context, tx pgx.Tx) (*Rewrite, error) {
 // RewriteMemory is about the most that a rewrite takes.
 const RewriteMemory = 3 * segment.MaxWeight
 
-// copyEvents adds the events of a segment to a builder. edit, unless it is nil, is given those with a seq that is
-// chosen. It may change them, and leaves one out by returning false.
-//
-// Those events' salts must not outlive the rewrite, so the others that shared their seeds get theirs spelled out.
-func copyEvents(b *segment.Builder, v segment.View, chosen func(seq int64) bool, edit func(*event.Event) bool) {
-	var e event.Event
-	spent := map[[event.SeedSize]byte]bool{}
-	for row := 0; edit != nil && row < v.Rows(); row++ {
-		if _, seq := v.TimeAndSeq(row); chosen(seq) {
-			if v.ReadEvent(row, event.All, &e); e.Seed != nil {
-				spent[[event.SeedSize]byte(e.Seed)] = true
-			}
-		}
-	}
-	for row := range v.Rows() {
-		v.ReadEvent(row, event.All, &e)
-		if len(spent) > 0 && e.Seed != nil && spent[[event.SeedSize]byte(e.Seed)] {
-			e.Seed = nil
-		}
-		if edit == nil || !chosen(e.Seq) || edit(&e) {
-			b.Add(&e)
-		}
-	}
-}
-
 // replace puts a segment of what fill adds in place of some neighbours.
 func (r *Rewrite) replace(ctx context.Context, old []*segment.Segment, fill func(*segment.Builder) error) error {
 	plan := r.planFor(old[0].Seqs.Join(old[len(old)-1].Seqs))
@@ -141,18 +116,19 @@ func (r *Rewrite) Erase(ctx context.Context, seqs []int64) (erased int64, err er
 		seqs = seqs[n:]
 		err := r.replace(ctx, r.segments[from:to], func(b *segment.Builder) error {
 			return r.readWhole(ctx, r.segments[from:to], func(v segment.View) error {
-				copyEvents(b, v, func(seq int64) bool {
+				var e event.Event
+				for _, row := range b.Copy(v, func(seq int64) bool {
 					_, found := slices.BinarySearch(inside, seq)
 					return found
-				}, func(e *event.Event) bool {
-					if e.Present(event.Restricted) != 0 {
-						commitment := digester.Commitment(e)
+				}) {
+					if v.ReadEvent(row, event.All, &e); e.Present(event.Restricted) != 0 {
+						commitment := digester.Commitment(&e)
 						e.Erase()
-						e.Salt, e.Session, e.Commitment = nil, nil, commitment[:]
+						e.Salt, e.Seed, e.Session, e.Commitment = nil, nil, nil, commitment[:]
 						erased++
 					}
-					return true
-				})
+					b.Add(&e)
+				}
 				return nil
 			})
 		})

@@ -1,0 +1,116 @@
+package segment
+
+import "github.com/auditapi/auditapi/internal/event"
+
+// Copy adds the events of a segment that is read whole, but for those whose seq is to be left out, whose rows it
+// returns. except may be nil. Nothing stays of those events: any other that shared the seed of one gets its salt
+// spelled out.
+func (b *Builder) Copy(v View, except func(seq int64) bool) (leftOut []int) {
+	rows, spent := make([]uint16, 0, v.rows), map[string]bool{}
+	for row := range v.rows {
+		if _, seq := v.TimeAndSeq(row); except == nil || !except(seq) {
+			rows = append(rows, uint16(row))
+			continue
+		}
+		leftOut = append(leftOut, row)
+		if seed := (&rowReader{View: v, row: row}).secret(&v.salts); len(seed) == event.SeedSize && !spent[string(seed)] {
+			spent[string(seed)] = true
+		}
+	}
+	if b.hasColumnsFor(v) {
+		b.copyColumns(v, rows, spent)
+		return leftOut
+	}
+	var e event.Event
+	for _, row := range rows {
+		if v.ReadEvent(int(row), event.All, &e); spent[string(e.Seed)] {
+			e.Seed = nil
+		}
+		b.Add(&e)
+	}
+	return leftOut
+}
+
+// copyColumns gives the same as [Builder.Add] for each row, but looks a value up once however many rows have it.
+func (b *Builder) copyColumns(v View, rows []uint16, spent map[string]bool) {
+	first := len(b.keys)
+	for i, row := range rows {
+		b.keys = append(b.keys, rowKey{v.Key(int(row)), v.receivedAt(int(row)), int32(first + i)})
+	}
+	tuples := make([][]uint16, len(v.groups))
+	for g := range tuples {
+		tuples[g] = unpackAll(v.rows, func(n int, dst []uint16) { v.ReadTuples(g, n, dst) })
+	}
+	for i := range v.columns {
+		b.copyColumn(v, &v.columns[i], tuples[v.columns[i].Group], rows, first)
+	}
+	for f := range event.Restricted.Fields() {
+		v.eachSecret(&v.secrets[f], rows, func(i int, value []byte) { b.setSecret(&b.secrets[f], first+i, value) })
+	}
+	v.eachSecret(&v.salts, rows, func(i int, salt []byte) {
+		if len(spent) > 0 && spent[string(salt)] {
+			e := event.Event{ID: b.keys[first+i].ID}
+			e.SetSeed(salt)
+			salt = e.Salt
+		}
+		b.setSecret(&b.salts, first+i, salt)
+	})
+}
+
+// hasColumnsFor reports whether each of a segment's metadata keys has a column there, and can have one here.
+func (b *Builder) hasColumnsFor(v View) bool {
+	labels := len(b.labels)
+	for _, c := range v.labels {
+		if b.labels[string(c.name)] == nil {
+			labels++
+		}
+	}
+	return v.others == nil && labels <= maxLabelColumns
+}
+
+func unpackAll(length int, read func(n int, dst []uint16)) []uint16 {
+	all := make([]uint16, length)
+	for n := range pagesFor(length, PageRows) {
+		read(n, all[n*PageRows:])
+	}
+	return all
+}
+
+func (b *Builder) copyColumn(v View, from *Column, tuples, rows []uint16, first int) {
+	table := unpackAll(v.Tuples(from.Group), func(n int, dst []uint16) { v.ReadCodes(from, n, dst) })
+	var to *columnBuilder // made for the first value, so that nothing stays of a column whose rows are all left out
+	codes, copied := make([]int32, from.Codes), make([]uint16, len(rows))
+	for i, row := range rows {
+		code := table[tuples[row]]
+		if codes[code] == 0 {
+			codes[code] = 1
+			if value := v.Value(from, int(code)); value != nil {
+				if to == nil {
+					to = b.column(from.name)
+				}
+				own, growth := to.intern(value)
+				codes[code], b.weight = 1+int32(own), b.weight+growth
+			}
+		}
+		copied[i] = uint16(codes[code] - 1)
+	}
+	if to != nil {
+		to.pad(first)
+		to.codes = append(to.codes, copied...)
+	}
+}
+
+func (v View) eachSecret(from *list, rows []uint16, yield func(i int, value []byte)) {
+	var page *texts
+	for i, n := 0, -1; i < len(rows) && from.starts != nil; i++ {
+		for row := uint32(rows[i]); row >= from.starts[n+1]; page = nil {
+			n++
+		}
+		if page == nil {
+			if page = v.texts(&v.directory, from, n); page == nil {
+				return
+			}
+		}
+		yield(i, page.at(int(uint32(rows[i])-from.starts[n])))
+	}
+}

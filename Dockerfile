@@ -5,7 +5,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH VERSION=unreleased
-RUN make dist PLATFORMS="$TARGETOS-$TARGETARCH" VERSION="$VERSION" && \
+RUN make dist-binaries PLATFORMS="$TARGETOS-$TARGETARCH" VERSION="$VERSION" && \
     install -D dist/auditapi-* /image/auditapi && \
     install -D -m 644 /etc/ssl/certs/ca-certificates.crt /image/etc/ssl/certs/ca-certificates.crt && \
     install -d -m 1777 /image/tmp

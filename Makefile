@@ -7,7 +7,10 @@ GOLANGCI := $(or \
 MODULES := $(dir $(shell find . -name node_modules -prune -o -name go.mod -not -path '*/testdata/*' -not -path '*/.*' -print))
 in-each-module = for dir in $(MODULES); do (cd "$$dir" && $(1)) || exit; done
 
-.PHONY: build dist test postgres lint vet generate current
+# Where `make node` installs Node.js, if the machine lacks it.
+export PATH := $(CURDIR)/bin/node/bin:$(PATH)
+
+.PHONY: build dist dist-binaries test postgres lint vet generate current
 
 build:
 	go build -o bin/ ./cmd/auditapi
@@ -15,8 +18,13 @@ build:
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
-# One static binary for each platform, and their checksums.
-dist:
+# The binaries, the clients' packages, and their checksums.
+dist: dist-binaries
+	$(MAKE) dist-clients
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) auditapi-* >SHA256SUMS
+
+# One static binary for each platform.
+dist-binaries:
 	@test -n "$(VERSION)" || { echo "outside a git checkout, set VERSION" >&2; exit 1; }
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
@@ -24,17 +32,16 @@ dist:
 		go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' \
 			-o "dist/auditapi-$(VERSION)-$$platform$$(go env GOEXE)" ./cmd/auditapi || exit; \
 	done
-	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) auditapi-* >SHA256SUMS
 
 # Flags for go test go in TESTFLAGS, as in `make test TESTFLAGS=-race`.
-test: postgres test-web
+test: postgres clients test-web
 	@sh internal/e2e/install.sh
 	$(call in-each-module,go test -count=1 -timeout 30m $(TESTFLAGS) ./...)
 
 postgres:
 	@sh internal/pgtest/install.sh
 
-lint: lint-web
+lint: lint-web lint-clients
 	@test -x "$(GOLANGCI)" || GOBIN="$$(dirname "$(GOLANGCI)")" \
 		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)
 	$(call in-each-module,"$(GOLANGCI)" run --allow-serial-runners ./...)
@@ -64,11 +71,40 @@ test-web: postgres web/node_modules/go.mod
 lint-web: web/node_modules/go.mod clients/typescript/src/schema.ts
 	cd web && npm run --silent lint
 
+# The TypeScript and Python clients, and the OpenAPI file that their types come from.
+.PHONY: clients dist-clients test-clients lint-clients format-clients node
+
+PACKAGES ?= $(CURDIR)/dist
+
+# What the clients' tests need. They are Go tests, so `make test` runs them with the rest.
+clients: clients/typescript/dist/index.js
+	@sh clients/python/find.sh flit_core pip pandas >/dev/null
+
+test-clients: postgres clients
+	go test -count=1 $(TESTFLAGS) ./clients/...
+
+dist-clients: clients/typescript/dist/index.js
+	mkdir -p "$(PACKAGES)"
+	cd clients/typescript && npm pack --silent --pack-destination "$(PACKAGES)"
+	python=$$(sh clients/python/find.sh flit_core) && "$$python" -m flit_core.wheel --outdir "$(PACKAGES)" clients/python
+
+lint-clients: clients/lint/node_modules/go.mod clients/typescript/dist/index.js
+	cd clients/lint && npm run --silent lint
+
+format-clients: clients/lint/node_modules/go.mod
+	cd clients/lint && npm run --silent format
+
+clients/typescript/dist/index.js: clients/typescript/src/schema.ts $(wildcard clients/typescript/src/*.ts)
+	rm -rf clients/typescript/dist
+	cd clients/typescript && npm run --silent build
+
 clients/typescript/src/schema.ts: api/openapi.yaml clients/typescript/node_modules/go.mod
 	cd clients/typescript && npm run --silent types
 
 # This go.mod marks a finished install, and keeps ./... out of any Go code that a package ships.
-%/node_modules/go.mod: %/package.json %/package-lock.json
-	@command -v npm >/dev/null || { echo "the web page's tools need Node.js 20 or newer, with npm" >&2; exit 1; }
+%/node_modules/go.mod: %/package.json %/package-lock.json | node
 	cd $* && npm ci
 	echo 'module node_modules' >$@
+
+node:
+	@sh clients/typescript/install-node.sh

@@ -58,27 +58,3 @@ func TestBatchGet(t *testing.T) {
 		}
 	}
 }
-
-func TestGetsThatLie(t *testing.T) {
-	e := newLog(3).events
-	for name, answer := range map[string]object{
-		"an id dropped":     {"items": e[:1]},
-		"another order":     {"items": []client.Event{e[1], e[0]}},
-		"a repeated item":   {"items": []client.Event{e[0], e[1], e[1]}},
-		"a stranger":        {"items": e},
-		"found and missing": {"items": e[:2], "missing": idsOf(e[:1])},
-		"missing twice":     {"items": e[:1], "missing": []uuid.UUID{e[1].ID, e[1].ID}},
-	} {
-		c := dial(t, func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, answer) })
-		if got, err := c.BatchGet(t.Context(), idsOf(e[:2])); !errors.Is(err, client.ErrIncomplete) || got.Items != nil {
-			t.Errorf("%s: %v, %v", name, got, err)
-		}
-	}
-	c := dial(t, func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, e[0]) })
-	if got, err := c.Event(t.Context(), e[0].ID); err != nil || got.Seq != 1 {
-		t.Errorf("Event = %v, %v", got, err)
-	}
-	if _, err := c.Event(t.Context(), e[1].ID); !errors.Is(err, client.ErrIncomplete) {
-		t.Errorf("another event: %v", err)
-	}
-}

@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -20,37 +17,6 @@ import (
 
 	"github.com/auditapi/auditapi/client"
 )
-
-func TestPassingFaultsAreRetriedFromTheLastCursor(t *testing.T) {
-	faults := []http.HandlerFunc{
-		func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
-		// The cut body also hints at a cursor that the next try does not give.
-		func(w http.ResponseWriter, _ *http.Request) {
-			_, _ = io.WriteString(w, `{"next_cursor":"14 13","items":[{"id`)
-		},
-	}
-	for _, status := range []int{429, 502, 503, 504} {
-		faults = append(faults, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
-	}
-	log := newLog(14)
-	var failed [7]atomic.Bool
-	c := dial(t, func(w http.ResponseWriter, r *http.Request) {
-		var asOf, offset int
-		_, _ = fmt.Sscan(r.FormValue("cursor"), &asOf, &offset)
-		if offset > 0 && offset%2 == 0 && !failed[offset/2].Swap(true) {
-			faults[offset/2-1](w, r)
-		} else {
-			log.serve(w, r)
-		}
-	})
-	all, err := c.Events(client.Scope{}, client.WithSort(client.Seq), client.WithPageSize(2)).All(t.Context())
-	if err != nil || !slices.Equal(idsOf(all.Items()), idsOf(log.events)) || !failed[6].Load() {
-		t.Fatalf("All = %v, %v", all, err)
-	}
-	if starts := slices.DeleteFunc(log.requests(), func(q url.Values) bool { return q.Has("cursor") }); len(starts) != 1 {
-		t.Errorf("the walk began %d times", len(starts))
-	}
-}
 
 type roundTripper func(*http.Request) (*http.Response, error)
 

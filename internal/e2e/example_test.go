@@ -83,6 +83,7 @@ func TestTheREADME(t *testing.T) {
 					`+e.code+`
 					fmt.Println("Go read", len(all.Items()), err)
 				}`) + "\n"
+		case "ts", "python": // clients/conformance runs these, on the installed packages.
 		default:
 			t.Fatalf("nothing runs the example in %q", e.language)
 		}

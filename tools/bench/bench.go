@@ -44,6 +44,9 @@ func (b *bench) operations() []operation {
 		operation{walkEnds, b.runWalkEnds},
 		operation{reportCSV, b.runReport},
 	)
+	for _, w := range walkers {
+		all = append(all, operation{clientWalks + w.language, func(ctx context.Context) { b.runClientWalk(ctx, clientWalks+w.language, w.walk) }})
+	}
 	for _, op := range ingests() {
 		all = append(all, operation{op.name(), func(ctx context.Context) { b.runIngest(ctx, op) }})
 	}

@@ -44,6 +44,7 @@ var targets = []target{
 	{regexp.MustCompile(`^(entities|flows)/`), unitMillis, leads(2, nameClickHouse)},
 	{regexp.MustCompile(`^hourly/`), unitMillis, leads(10, nameClickHouse)},
 	{regexp.MustCompile(`^walk/`), unitEvents, goal{"the lesser of 200000/s and 2x postgrest", walkMargin, atLeast(1)}},
+	{regexp.MustCompile(`^client-walk/\w+$`), unitEvents, goal{"within 1.3x of a bare loop", timesBare, atMost(1.3)}},
 	{regexp.MustCompile(`^report/`), unitEvents, leads(0.5, nameSQL)},
 	{bulk, unitEvents, leads(4, namePostgREST)},
 	{bulk, unitEvents, leads(1, nameSQL)},

@@ -1,0 +1,67 @@
+# The real server, in this order. It holds the events 1 to 900, two to each second. Event n fails if 3 divides n, is of
+# the entity V-(n mod 300) with the after value n, and of the partner p-(n mod 2). Each four in a row are a flow.
+
+- name: every event
+  want: { "items.#": 900, "[items.0.seq,items.899.seq]": [900, 1] }
+- name: filters, fields and sort
+  scope: { outcome: [failure, pending], metadata: { partner_id: [p-1] }, fields: [entity.id], sort: timestamp }
+  want: { "items.#": 150, "items.1.[seq,entity.id,outcome]": [9, V-9] }
+- name: a range
+  scope: { from: "2026-03-04T00:00:01.000000Z", to: "2026-03-04T00:00:03.000000Z" }
+  want: { "items.#.seq": [5, 4, 3, 2] }
+- { name: an earlier snapshot, scope: { as_of: 3 }, want: { "items.#.seq": [3, 2, 1] } }
+- { name: a count, method: count, scope: { outcome: [failure] }, want: { "@this": 300 } }
+- { name: a page, method: page, want: { "items.#.seq": [900, 899], total_in_scope: 900 } }
+- { name: inside a pin, pinned: true, scope: { metadata: { partner_id: [p-1] } }, want: { "items.#": 450 } }
+- { name: outside a pin, pinned: true, error: outside_pin }
+- name: entities
+  resource: entities
+  scope: { fields: [all] }
+  want: { "items.#": 300, "items.0.[id,event_count,failure_count]": [V-0, 3, 3] }
+- { name: flows, resource: flows, want: { "items.#": 225, items.224.correlation_id: txn-1 } }
+- { name: failed flows, method: count, resource: flows, scope: { flow_status: [failed] }, want: { "@this": 75 } }
+- name: counts by group
+  method: eventStats
+  scope: { group_by: outcome }
+  want: { "buckets.#.[group,count]": [[success, 600], [failure, 300]] }
+- { name: flow types, method: flowStats, want: { "flow_types.#.[type,count]": [[SYNC, 225]] } }
+- { name: a tree, method: flowTree, scope: { correlation_id: [txn-2] }, want: { "flows.0.events.#.seq": [5, 6, 7, 8] } }
+- { name: one event, method: event, ids: [00000000-0000-7000-8000-000000000007], want: { entity.id: V-7 } }
+- { name: no such event, method: event, ids: [00000000-0000-7000-8000-000000000901], error: not_found }
+- name: more ids than a request holds
+  method: batchGet
+  ids: ["every id, and 300 more"]
+  scope: { fields: [restricted] }
+  want: { "[items.#,missing.#]": [900, 300], items.899.entity.after_value: 1 }
+- name: states
+  method: entityStates
+  entities: [{ type: Car, id: V-7 }, { type: Van, id: V-7 }]
+  scope: { fields: [state], to: "2026-03-04T00:05:00.000000Z" }
+  want: { "items.#.state": [307], "missing.#.type": [Van] }
+- { name: a report run, method: report, format: csv, scope: { outcome: [failure] }, want: { manifest.count: 300 } }
+- { name: an export in Parquet, method: export, format: parquet, want: { manifest.count: 900 } }
+- { name: an export of flows, method: export, resource: flows, scope: { fields: [all] }, want: { manifest.count: 225 } }
+
+- name: an append
+  method: append
+  events:
+    - timestamp: "2020-01-01T00:00:00Z"
+      activity_type: "a+b &c=ü,😀"
+      activity_sequence: 9007199254740993
+      context: { big: [-9223372036854775807, 9007199254740991], text: '"9007199254740993" \', half: 0.5 }
+  want: { accepted: 1, as_of: 901 }
+- name: integers beyond 2^53 and odd text survive
+  scope: { activity_type: ["a+b &c=ü,😀"] }
+  want:
+    items.0.activity_sequence: 9007199254740993
+    items.0.context.[big,text,half]: [[-9223372036854775807, 9007199254740991], '"9007199254740993" \', 0.5]
+- name: following reaches the late event
+  method: follow
+  scope: { after_seq: 600 }
+  batches: 2
+  want: { "items.#": 301, items.300.seq: 901 }
+- name: an invalid event
+  method: append
+  events: [{ timestamp: "2020-01-01T00:00:00Z", activity_type: A, outcome: great }]
+  error: invalid_body
+  cause: outcome

@@ -1,0 +1,51 @@
+// Makes the calls of the conformance suite with the TypeScript client: a line of JSON in, and a line out.
+import { createInterface } from "node:readline";
+import { Client, RequestError } from "auditapi";
+import { parse, stringify } from "./node_modules/auditapi/dist/json.js";
+
+async function take(iterable, most = Number.POSITIVE_INFINITY) {
+  const taken = [];
+  for await (const item of iterable) if (taken.push(item) === most) break;
+  return taken;
+}
+
+async function toFile(write) {
+  const pieces = [];
+  const manifest = await write((piece) => pieces.push(piece));
+  return { manifest, file: Buffer.concat(pieces).toString("base64") };
+}
+
+const calls = {
+  all: (client, { resource, scope }) => client[resource](scope).all(),
+  each: async (client, { resource, scope }) => ({ items: await take(client[resource](scope)) }),
+  batches: (client, { resource, scope, position, batches }) =>
+    take(client[resource](scope).batches({ from: position }), batches),
+  follow: (client, { scope, position, batches }) =>
+    take(client.follow(scope, { from: position, pollInterval: 1 }), batches),
+  count: (client, { resource, scope }) => client[resource](scope).count(),
+  page: (client, { resource, scope }) => client[resource](scope).page({ limit: 2 }),
+  event: (client, { ids, scope }) => client.event(ids[0], scope),
+  batchGet: (client, { ids, scope }) => client.batchGet(ids, scope),
+  entityStates: (client, { entities, scope }) => client.entityStates(entities, scope),
+  eventStats: (client, { scope }) => client.eventStats(scope),
+  flowStats: (client, { scope }) => client.flowStats(scope),
+  flowTree: (client, { scope }) => client.flowTree(scope),
+  append: (client, { events }) => client.append(events),
+  export: (client, { resource, scope, format }) => toFile((sink) => client.export({ resource, scope, format }, sink)),
+  async report(client, { resource, scope, format }) {
+    const { id } = await client.startRun({ resource, scope, format });
+    await client.awaitRun(id);
+    return toFile((sink) => client.download(id, sink));
+  },
+};
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const call = parse(line);
+  try {
+    const client = new Client(call.url, call.key, { timeout: call.timeout_ms, retryBudget: call.retry_budget_ms });
+    console.log(stringify({ result: await calls[call.method](client, call) }));
+  } catch (error) {
+    const code = error instanceof RequestError ? error.code : "crash";
+    console.log(stringify({ error: error.transient ? "unavailable" : code, message: String(error) }));
+  }
+}

@@ -1,0 +1,66 @@
+"""Makes the calls of the conformance suite with the Python client: a line of JSON in, and a line out."""
+
+import base64
+import dataclasses
+import io
+import json
+import sys
+import traceback
+from itertools import islice
+
+import auditapi
+
+
+def make(call):
+    limits = {"timeout": call["timeout_ms"] / 1000, "retry_budget": call["retry_budget_ms"] / 1000}
+    client = auditapi.Client(call["url"], call["key"], **limits)
+    scope, file = call["scope"], io.BytesIO()
+
+    def read():
+        return getattr(client, call["resource"])(**scope)
+
+    match call["method"]:
+        case "all":
+            whole = read().all()
+            return {"items": whole.items, "receipt": whole.receipt}
+        case "each":
+            return {"items": list(read())}
+        case "batches":
+            return list(islice(read().batches(call["position"]), call["batches"]))
+        case "follow":
+            return list(islice(client.follow(call["position"], poll_interval=0.001, **scope), call["batches"]))
+        case "count":
+            return read().count()
+        case "page":
+            return read().page(limit=2)
+        case "event":
+            return client.event(call["ids"][0], **scope)
+        case "batchGet":
+            return client.batch_get(call["ids"], **scope)
+        case "entityStates":
+            return client.entity_states(call["entities"], **scope)
+        case "eventStats":
+            return client.event_stats(**scope)
+        case "flowStats":
+            return client.flow_stats(**scope)
+        case "flowTree":
+            return client.flow_tree(**scope)
+        case "append":
+            return client.append(call["events"])
+        case "export":
+            manifest = client.export(file, call["resource"], format=call["format"], **scope)
+        case "report":
+            run = client.await_run(client.start_run(call["resource"], format=call["format"], **scope)["id"])
+            manifest = client.download(run["id"], file)
+    return {"manifest": manifest, "file": base64.b64encode(file.getvalue()).decode()}
+
+
+for line in sys.stdin:
+    try:
+        outcome = {"result": make(json.loads(line))}
+    except auditapi.Error as error:
+        code = "unavailable" if isinstance(error, auditapi.UnavailableError) else error.code
+        outcome = {"error": code, "message": str(error)}
+    except Exception:
+        outcome = {"error": "crash", "message": traceback.format_exc()}
+    print(json.dumps(outcome, default=dataclasses.asdict), flush=True)

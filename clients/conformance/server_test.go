@@ -1,0 +1,57 @@
+package conformance
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/auditapi/auditapi/internal/e2e/harness"
+)
+
+const storedEvents = 900
+
+// A tenant of the real server holds the events that the head of cases/server.yaml describes.
+type tenant struct{ url, key, token string }
+
+func newTenant(t *testing.T, site *harness.Site, server *harness.Server, name string) tenant {
+	key := site.Key(name, "read,write,restricted,export")
+	var events []object
+	for n := 1; n <= storedEvents; n++ {
+		events = append(events, object{
+			"id": eventID(n), "timestamp": fmt.Sprintf("2026-03-04T00:%02d:%02d.000000Z", n/2/60, n/2%60), "activity_type": "SAVED",
+			"outcome":     []string{"failure", "success", "success"}[n%3],
+			"entity":      object{"type": "Car", "id": fmt.Sprint("V-", n%300), "after_value": n},
+			"parent_flow": object{"type": "SYNC", "correlation_id": fmt.Sprint("txn-", (n+3)/4)},
+			"metadata":    object{"partner_id": fmt.Sprint("p-", n%2)},
+		})
+	}
+	c := server.Client(t, key)
+	if res := c.Post("/v1/events", encode(events)); res.Status != http.StatusOK {
+		t.Fatal(res)
+	}
+	token := c.Post("/v1/tokens", []byte(`{"pin":{"metadata.partner_id":["p-1"]}}`))
+	return tenant{server.URL, key, gjson.GetBytes(token.Body, "token").Str}
+}
+
+func (t tenant) env() []string { return []string{"AUDITAPI_URL=" + t.url, "AUDITAPI_KEY=" + t.key} }
+
+func againstServer(t *testing.T, drive driver, cases []testCase, in tenant) {
+	for _, c := range cases {
+		if len(c.IDs) == 1 && c.IDs[0] == "every id, and 300 more" {
+			c.IDs = nil
+			for n := storedEvents + 300; n > 0; n-- {
+				c.IDs = append(c.IDs, eventID(n))
+			}
+		}
+		t.Run(c.Name, func(t *testing.T) {
+			c.check(t, drive, func(*testing.T) (string, string) {
+				if c.Pinned {
+					return in.url, in.token
+				}
+				return in.url, in.key
+			})
+		})
+	}
+}

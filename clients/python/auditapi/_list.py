@@ -1,0 +1,68 @@
+"""A scope of one of the API's lists: how to fetch a page of it, and what each item must look like."""
+
+import hashlib
+import re
+from typing import Any, TypeAlias
+from urllib.parse import urlencode
+
+from ._errors import Error, incomplete, invalid, unexpected
+from ._json import is_integer
+from ._scope import Query, changed, number, one
+from ._transport import Transport
+
+Key: TypeAlias = Any
+"""An item's place in a list: its seq, or its timestamp and id as one text."""
+
+# A server writes every time in UTC with six decimals and every id in lower case, so both sort as text.
+TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z", re.ASCII)
+TIME_AND_ID = re.compile(TIME.pattern + r"[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}", re.ASCII)
+
+SORTS = ("-timestamp", "timestamp", "seq")
+
+
+class List:
+    def __init__(self, transport: Transport, path: str, scope: Query, name: Query | None = None) -> None:
+        self.sort = one(scope, "sort") or ("seq" if "after_seq" in scope else "-timestamp")
+        if self.sort not in SORTS:
+            raise invalid(f"sort must be one of {', '.join(SORTS)}")
+        self.query = changed(scope, sort=self.sort)
+        # The digest binds a position to the list. It leaves out the server, so that a walk can go on at another.
+        self.digest = hashlib.sha256(f"{path}?{urlencode(name or self.query, doseq=True)}".encode()).hexdigest()[:32]
+        self._transport, self._path = transport, path
+
+    def fetch(self, **paging: object) -> Any:
+        """Return a page whose envelope is well formed."""
+        page = self._transport.json(self._path, changed(self.query, **paging))
+        has_items, has_cursor = type(page.get("items")) is list, isinstance(page.get("next_cursor", 0), str | None)
+        if not (has_items and has_cursor and is_integer(page.get("as_of")) and page.get("fingerprint")):
+            raise unexpected("it lacks items, next_cursor, as_of or fingerprint")
+        if page.get("total_in_scope") is not None and not is_integer(page["total_in_scope"]):
+            raise unexpected("total_in_scope is not an integer")
+        return page
+
+    def keys(self, page: Any) -> list[Key]:
+        """Return the keys of a page's items, each of which must lie in the part of the scope that a key shows."""
+        try:
+            events = page["items"] if self._path == "/v1/events" else [item["sort_key"] for item in page["items"]]
+            seqs: list[int] = [event["seq"] for event in events]
+            texts: list[str] = [event["timestamp"] + event["id"] for event in events]
+            if not (set(map(type, seqs)) <= {int} and all(map(TIME_AND_ID.fullmatch, texts))):
+                raise _keyless()
+        except (KeyError, TypeError):
+            raise _keyless() from None
+        if events and not (
+            (number(self.query, "after_seq") or 0) < min(seqs)
+            and max(seqs) <= page["as_of"]
+            and self._bound("from", "") <= min(texts)
+            and max(texts) < self._bound("to", "~")
+        ):
+            raise incomplete("an event lies outside the snapshot or the scope")
+        return seqs if self.sort == "seq" else texts
+
+    def _bound(self, name: str, otherwise: str) -> str:
+        text = one(self.query, name)
+        return text if text and TIME.fullmatch(text) else otherwise
+
+
+def _keyless() -> Error:
+    return unexpected("an item lacks an id, a timestamp or a seq")

@@ -114,6 +114,96 @@ paths:
         "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/events:import:
+    post:
+      operationId: importEvents
+      summary: Store the records of another system
+      description: |
+        Reads the body as `auditapi import` reads a file, with the same formats and the same ids, and stores all of
+        its records or none. The parameters are the command's flags. The format is told from the body itself. With a
+        `ce-specversion` header, the request is one CloudEvent in binary mode, and its body may have any type. Needs
+        the `write` permission.
+
+        The body may be gzipped (`Content-Encoding: gzip`). Limits: 32 MiB a body, and its events are bound as in
+        `POST /v1/events`. A refusal names the first bad record and its line.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/events:import" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"specversion": "1.0", "id": "1", "source": "/shop", "type": "order.paid", "subject": "orders/7"}'
+      parameters:
+        - name: format
+          in: query
+          description: A format such as `cloudtrail` or `csv`. By default each record is recognised by its content.
+          schema: { type: string }
+        - name: map
+          in: query
+          description: "`FIELD=PATH`: takes a field, `metadata.KEY` or `context.KEY` from a column or a dotted path."
+          schema: { type: array, minItems: 1, maxItems: 100, items: { type: string } }
+        - name: mapping
+          in: query
+          description: The text of a mapping file, of up to 8 KiB, which declares formats of your own.
+          schema: { type: string }
+        - name: timezone
+          in: query
+          description: The zone of times that name none, as an IANA name or an offset. Without it they are refused.
+          schema: { type: string }
+        - name: date_order
+          in: query
+          description: How to read `01/02/2026`.
+          schema: { type: string, enum: [dmy, mdy] }
+        - name: default_time
+          in: query
+          description: The time of records that may have none, such as CloudEvents. By default it is that of the request.
+          schema: { type: string }
+        - name: columns
+          in: query
+          description: The comma-separated names of the columns of a table that has no header.
+          schema: { type: string }
+        - name: quotes
+          in: query
+          description: What a quote at the start of a cell is, where that is in doubt.
+          schema: { type: string, enum: [csv, literal] }
+        - name: encoding
+          in: query
+          description: For text that is not UTF-8 and has no byte-order mark, such as `windows-1252`.
+          schema: { type: string }
+        - name: timeout
+          in: query
+          description: How long the sender will wait, which the API server of Kubernetes adds to every request. It changes nothing here.
+          schema: { type: string }
+      requestBody:
+        content:
+          application/json:
+            schema: { description: "A record, an array of records, or an envelope around them." }
+          application/x-ndjson:
+            schema: { type: string, format: binary, description: One record a line. }
+          application/cloudevents+json:
+            schema: { type: object, additionalProperties: true }
+          application/cloudevents-batch+json:
+            schema: { type: array, items: { type: object, additionalProperties: true } }
+          text/csv:
+            schema: { type: string, format: binary }
+          text/tab-separated-values:
+            schema: { type: string, format: binary }
+          text/plain:
+            schema: { type: string, format: binary }
+      responses:
+        "200":
+          description: Every event is durable.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Imported" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "415": { $ref: "#/components/responses/NotJSON" }
+        "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
   /v1/events/{id}:
     get:
       operationId: getEvent
@@ -2022,6 +2112,26 @@ components:
           description: >-
             The duplicates whose restricted values may differ from the stored ones, which stay. A key without `restricted`
             gets this in place of an answer, once an event or the key has had too many conflicts in such values alone.
+          maxItems: 10000
+          items: { type: string, format: uuid }
+        as_of: { type: integer, format: int64, description: A snapshot that holds all of them. }
+        fingerprint: { type: string }
+    Imported:
+      type: object
+      additionalProperties: false
+      required: [accepted, duplicates, skipped, ids, as_of, fingerprint]
+      properties:
+        accepted: { type: integer, description: Events that this request stored. }
+        duplicates: { type: integer, description: "Records that were already stored, perhaps in another spelling or mapping." }
+        skipped: { type: integer, description: "Records that stand for no event, such as CloudTrail's digests." }
+        ids:
+          type: array
+          description: The id of each record that was not skipped, in the order of the request.
+          maxItems: 10000
+          items: { type: string, format: uuid }
+        not_compared:
+          type: array
+          description: As in the answer to `POST /v1/events`.
           maxItems: 10000
           items: { type: string, format: uuid }
         as_of: { type: integer, format: int64, description: A snapshot that holds all of them. }

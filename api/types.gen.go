@@ -742,6 +742,28 @@ type HoldRequest struct {
 	Scope map[string]any `json:"scope"`
 }
 
+// Imported defines model for Imported.
+type Imported struct {
+	// Accepted Events that this request stored.
+	Accepted int `json:"accepted"`
+
+	// AsOf A snapshot that holds all of them.
+	AsOf int64 `json:"as_of"`
+
+	// Duplicates Records that were already stored, perhaps in another spelling or mapping.
+	Duplicates  int    `json:"duplicates"`
+	Fingerprint string `json:"fingerprint"`
+
+	// Ids The id of each record that was not skipped, in the order of the request.
+	Ids []openapi_types.UUID `json:"ids"`
+
+	// NotCompared As in the answer to `POST /v1/events`.
+	NotCompared []openapi_types.UUID `json:"not_compared,omitempty"`
+
+	// Skipped Records that stand for no event, such as CloudTrail's digests.
+	Skipped int `json:"skipped"`
+}
+
 // ItemError defines model for ItemError.
 type ItemError struct {
 	Detail string `json:"detail"`
@@ -1363,6 +1385,18 @@ type AppendEventsJSONBody struct {
 // AppendEventsJSONBody1 defines model for AppendEventsJSONBody.1.
 type AppendEventsJSONBody1 = []NewEvent
 
+// ImportEventsApplicationCloudeventsPlusJSONBody defines body for ImportEvents for application/cloudevents+json ContentType.
+type ImportEventsApplicationCloudeventsPlusJSONBody map[string]any
+
+// ImportEventsApplicationCloudeventsBatchPlusJSONBody defines body for ImportEvents for application/cloudevents-batch+json ContentType.
+type ImportEventsApplicationCloudeventsBatchPlusJSONBody = []map[string]any
+
+// ImportEventsJSONBody defines body for ImportEvents for application/json ContentType.
+type ImportEventsJSONBody = any
+
+// ImportEventsTextBody defines body for ImportEvents for text/plain ContentType.
+type ImportEventsTextBody = openapi_types.File
+
 // BatchGetEntitiesJSONRequestBody defines body for BatchGetEntities for application/json ContentType.
 type BatchGetEntitiesJSONRequestBody = EntityBatchRequest
 
@@ -1382,6 +1416,18 @@ func (t *AppendEventsJSONRequestBody) UnmarshalJSON(b []byte) error {
 
 // BatchGetEventsJSONRequestBody defines body for BatchGetEvents for application/json ContentType.
 type BatchGetEventsJSONRequestBody = BatchGetRequest
+
+// ImportEventsApplicationCloudeventsPlusJSONRequestBody defines body for ImportEvents for application/cloudevents+json ContentType.
+type ImportEventsApplicationCloudeventsPlusJSONRequestBody ImportEventsApplicationCloudeventsPlusJSONBody
+
+// ImportEventsApplicationCloudeventsBatchPlusJSONRequestBody defines body for ImportEvents for application/cloudevents-batch+json ContentType.
+type ImportEventsApplicationCloudeventsBatchPlusJSONRequestBody = ImportEventsApplicationCloudeventsBatchPlusJSONBody
+
+// ImportEventsJSONRequestBody defines body for ImportEvents for application/json ContentType.
+type ImportEventsJSONRequestBody = ImportEventsJSONBody
+
+// ImportEventsTextRequestBody defines body for ImportEvents for text/plain ContentType.
+type ImportEventsTextRequestBody = ImportEventsTextBody
 
 // ExportJSONRequestBody defines body for Export for application/json ContentType.
 type ExportJSONRequestBody = ExportRequest

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/internal/event"
 )
@@ -72,6 +73,15 @@ func (b *originBatch) only(keep func(i int) bool) *originBatch {
 	return kept
 }
 
+func (w *Writer) identify(eventJSON []byte) (uuid.UUID, error) {
+	if w.options.Framed && len(eventJSON) <= event.MaxBytes {
+		if id, err := uuid.Parse(gjson.GetBytes(eventJSON, "id").Str); err == nil {
+			return id, nil
+		}
+	}
+	return identify(eventJSON)
+}
+
 // identify returns the id of an event. It requires one well-formed object, so
 // that a bad record cannot run into its neighbours in the array.
 func identify(eventJSON []byte) (uuid.UUID, error) {
@@ -121,14 +131,21 @@ func (w *Writer) deliver(b *originBatch) error {
 			b = b.only(func(i int) bool { return i >= half })
 			continue
 		}
+		rest := new(originBatch)
 		for i, origin := range b.origins {
-			if fault := faults[i]; fault != nil {
-				if err := w.reject(b.event(i), &RecordError{origin, fault}); err != nil {
-					return err
-				}
+			var fault error
+			if faults[i] != nil {
+				fault = faults[i]
+			} else if w.options.Framed && errors.Is(refused, ErrInvalid) { // The server names only the first that is malformed.
+				_, fault = identify(b.event(i))
+			}
+			if fault == nil {
+				rest.add(b.ids[i], b.event(i), origin)
+			} else if err := w.reject(b.event(i), &RecordError{origin, fault}); err != nil {
+				return err
 			}
 		}
-		b = b.only(func(i int) bool { return faults[i] == nil })
+		b = rest
 	}
 }
 

@@ -23,6 +23,10 @@ type WriterOptions struct {
 	InFlight int
 	// Linger is how long an event may wait for its batch to fill. The default is a second.
 	Linger time.Duration
+	// Framed is the caller's word that every event is one object whose quotes and
+	// brackets are closed, so that none can run into the next. The Writer then
+	// reads only the id, and leaves the rest of the syntax to the server.
+	Framed bool
 	// Reject, if not nil, is given each event that cannot be stored, and the
 	// Writer goes on with the rest unless it returns an error. Calls come one at
 	// a time, from any goroutine, and must not keep eventJSON or use the Writer.
@@ -95,7 +99,7 @@ func (c *Client) NewWriter(ctx context.Context, options WriterOptions) (*Writer,
 // event: a [RecordError] names the origin of the one at fault.
 func (w *Writer) Write(eventJSON []byte, origin Origin) error {
 	eventJSON = bytes.TrimSpace(eventJSON)
-	id, fault := identify(eventJSON)
+	id, fault := w.identify(eventJSON)
 	w.filling.Lock()
 	defer w.filling.Unlock()
 	if err := w.failure(); err != nil {

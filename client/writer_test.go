@@ -163,3 +163,16 @@ func TestWriterWithSeveralInFlight(t *testing.T) {
 		t.Errorf("%+v, %v", totals, err)
 	}
 }
+
+func TestAFramedWriterLeavesSyntaxToTheServerUntilThatFindsAFault(t *testing.T) {
+	lines, ids := records(12)
+	for i := 3; i < 9; i++ {
+		lines[i] = strings.Replace(lines[i], `"2026-03-04T00:00:00Z"`, "NaN", 1)
+	}
+	store := new(fakeStore)
+	totals, err := write(newWriter(t, store.serve, client.WriterOptions{Framed: true, Reject: func([]byte, *client.RecordError) error { return nil }}), lines)
+	got, bodies := store.stored()
+	if err != nil || totals.Rejected != 6 || !slices.Equal(got, slices.Concat(ids[:3], ids[9:])) || len(bodies) != 2 || !strings.Contains(bodies[0], "NaN") {
+		t.Errorf("%+v, %v; %d stored in %d requests", totals, err, len(got), len(bodies))
+	}
+}

@@ -336,3 +336,19 @@ func TestKafkaRereadsAShorterPartitionOnceTheServerIsBack(t *testing.T) {
 	c.end(syscall.SIGTERM)
 	same(t, story(b.events(2)), "A\n"+`partition_truncated kafka_partition audit/0 {"from":50,"group":"auditapi","to":0}`+"\n")
 }
+
+func TestKafkaTakesADeletedDocumentFromItsKeyAndKnowsAReplay(t *testing.T) {
+	b := newBroker(t, 1)
+	const deletion = `{"op":"d","before":null,"after":null,"source":{"ts_ms":1772625600000,"collection":"carts","ord":1},"ts_ms":%d}`
+	records := messages(fmt.Sprintf(deletion, 1), fmt.Sprintf(deletion, 1), fmt.Sprintf(deletion, 2))
+	for i, id := range []string{"aa", "bb", "aa"} {
+		records[i].Key = []byte(`{"id":"{\"$oid\": \"` + id + `\"}"}`)
+	}
+	b.produce(records...)
+	b.pass("first")
+	var ids []string
+	for _, e := range b.events(2) {
+		ids = append(ids, e.Entity.ID)
+	}
+	same(t, fmt.Sprint(b.count(), slices.Sorted(slices.Values(ids))), "2 [aa bb]")
+}

@@ -40,6 +40,12 @@ can simply be run again.`,
 	flags, o := cmd.Flags(), &r.options
 	flags.SortFlags = false
 	mappingFlags(flags, &o.Options, files.Formats())
+	once(flags, "default-time", "the `TIME`, or now, of records that may have none, such as CloudEvents", func(text string) (err error) {
+		o.DefaultTime, err = source.ParseDefaultTime(text)
+		return err
+	})
+	flags.StringSliceVar(&o.Columns, "columns", nil, "the comma-separated `NAMES` of the columns of tables that have no header")
+	once(flags, "quotes", "what a quote at the start of a cell is, where that is in doubt: `csv` or literal", setText(&o.Quotes))
 	once(flags, "encoding", "the `ENCODING` of files that are not Unicode, such as windows-1252", setText(&o.Encoding))
 	once(flags, "rejects", "set bad records aside in `FILE` and go on, where the first would stop the import", setText(&r.rejects))
 	flags.BoolVar(&r.dryRun, "dry-run", false, "print the events and name every bad record, but store nothing")
@@ -51,7 +57,11 @@ can simply be run again.`,
 // mappingFlags defines the flags that say how records become events.
 func mappingFlags(flags *pflag.FlagSet, o *source.Options, formats []string) {
 	once(flags, "format", "the `FORMAT`, if it is not to be recognised: "+strings.Join(formats, ", "), setText(&o.Format))
-	flags.StringArrayVar(&o.Map, "map", nil, "take a field, or metadata.KEY, from a column or a dotted path, as `FIELD=PATH`; repeatable")
+	flags.StringArrayVar(&o.Map, "map", nil, "take a field, metadata.KEY or context.KEY from a column or a dotted path, as `FIELD=PATH`; repeatable")
+	once(flags, "mapping", "a YAML `FILE` that declares formats of your own", func(path string) (err error) {
+		o.Mapping, err = os.ReadFile(path)
+		return err
+	})
 	once(flags, "timezone", "the `ZONE` of times that name none: an IANA name or an offset", func(name string) (err error) {
 		o.Zone, err = source.ParseZone(name)
 		return err
@@ -159,6 +169,9 @@ func (r *importRun) print(cmd *cobra.Command, s files.Summary) error {
 	_, err := fmt.Fprintf(w, "%s in %s: %s\n", plural(s.Records, "record"), plural(int64(s.Files), "file"), strings.Join(fates, ", "))
 	if s.Respelled > 0 {
 		cmd.PrintErrf("Of the duplicates, %d had been stored with another spelling or mapping, and stay as they were.\n", s.Respelled)
+	}
+	if s.NotCompared > 0 {
+		cmd.PrintErrf("Of the duplicates, %d may differ from the stored events in restricted values; a key that can read those is told.\n", s.NotCompared)
 	}
 	for _, rule := range s.UnusedRules {
 		cmd.PrintErrf("--map %s found a value in no record.\n", rule)

@@ -81,3 +81,19 @@ func TestImportSaysWhatTheServerDidNotConfirm(t *testing.T) {
 	t.Setenv("AUDITAPI_KEY", site.Key("acme", "read"))
 	expect(t, 1, strings.Join(demoLines(3), ""), []string{"import"}, "0 stored", "3 unconfirmed", "403", "not complete")
 }
+
+func TestAMappedUUIDIsOneEventInAnyOrderOfKeys(t *testing.T) {
+	serveAcme(t)
+	args := []string{"import", "--map", "id=uid", "--map", "activity_type=do"}
+	record := func(n int, members string) string {
+		return fmt.Sprintf(`{"uid":"0195607c-1111-4000-8000-%012d",%s}`+"\n", n, members)
+	}
+	const members = `"time":1772625600,"do":"a","note":1`
+	expect(t, 0, record(1, members)+record(1, `"note":1,"do":"a","time":1772625600`), args, "1 stored, 1 duplicate, 0 rejected")
+	expect(t, 1, record(1, members+"2"), args, "0 stored, 0 duplicates, 1 rejected", "already in use")
+
+	// The first release stored raw as it was written.
+	earlier := `{"id":"0195607c-1111-4000-8000-000000000002","timestamp":"2026-03-04T12:00:00Z","activity_type":"a","raw":` + strings.TrimSpace(record(2, members)) + "}"
+	expect(t, 0, earlier, []string{"import"}, "1 stored")
+	expect(t, 0, record(2, members), args, "0 stored, 1 duplicate, 0 rejected")
+}

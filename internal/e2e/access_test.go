@@ -44,6 +44,10 @@ var routes = map[string]route{
 		request: func(e event) harness.Request { return appending(e) },
 		needs:   "write", otherTenant: 200, outsidePin: 403,
 	},
+	"importEvents": {
+		request: func(e event) harness.Request { return post("/v1/events:import", encode(e)) },
+		needs:   "write", otherTenant: 200, outsidePin: 403,
+	},
 	"listEvents":    byActor("/v1/events?", false),
 	"listEntities":  byActor("/v1/entities?", false),
 	"listFlows":     byActor("/v1/flows?", true),

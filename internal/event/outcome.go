@@ -38,3 +38,6 @@ func deriveOutcome(status []byte) []byte {
 	}
 	return unknownOutcome
 }
+
+// OutcomeOfStatus returns the outcome that an event gets if it has this activity status and no outcome.
+func OutcomeOfStatus(status string) string { return string(deriveOutcome([]byte(status))) }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/metric"
 	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/write"
 )
 
@@ -24,21 +26,29 @@ func (s *server) AppendEvents(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			return err
 		}
-		if err := grant.Admits(events); err != nil {
-			return err
-		}
 		ids := appendIDs(make([]byte, 0, len(events)*39+8), len(events), func(i int) [16]byte { return events[i].ID })
-		receipt, notCompared, err := write.Append(r.Context(), s.store, p, grant.Log, events)
+		receipt, notCompared, err := s.append(r.Context(), p, grant, events)
 		if err != nil {
 			return err
 		}
-		metric.EventsAccepted.Add(float64(receipt.Accepted))
-		metric.EventsDuplicated.Add(float64(receipt.Duplicates))
 		head := fmt.Appendf(nil, `{"accepted":%d,"duplicates":%d,"as_of":%d,"fingerprint":"%v","ids":`,
 			receipt.Accepted, receipt.Duplicates, receipt.AsOf, receipt.Fingerprint)
 		respond(w, http.StatusOK, jsonType, head, endReceipt(ids, notCompared))
 		return nil
 	})
+}
+
+// append takes over a caller's events, and stores all of them or none.
+func (s *server) append(ctx context.Context, p *auth.Principal, grant auth.Grant, events []event.Event) (store.Receipt, []uuid.UUID, error) {
+	if err := grant.Admits(events); err != nil {
+		return store.Receipt{}, nil, err
+	}
+	receipt, notCompared, err := write.Append(ctx, s.store, p, grant.Log, events)
+	if err == nil {
+		metric.EventsAccepted.Add(float64(receipt.Accepted))
+		metric.EventsDuplicated.Add(float64(receipt.Duplicates))
+	}
+	return receipt, notCompared, err
 }
 
 // endReceipt appends the end of the answer to a POST /v1/events.
@@ -49,26 +59,28 @@ func endReceipt(dst []byte, notCompared []uuid.UUID) []byte {
 	return append(dst, "}\n"...)
 }
 
+var eventTypes = []string{jsonType, "application/x-ndjson", "application/ndjson", "application/jsonl"}
+
 // readEvents returns the events of a POST /v1/events.
 func readEvents(w http.ResponseWriter, r *http.Request) ([]event.Event, error) {
 	if err := scope.ParseNone(r.URL.RawQuery); err != nil {
 		return nil, err
 	}
-	body, err := readBody(w, r, event.MaxBatchBytes, jsonType, "application/x-ndjson", "application/ndjson", "application/jsonl")
+	body, err := readBody(w, r, event.MaxBatchBytes, eventTypes...)
 	if err != nil {
 		return nil, err
 	}
 	events, err := event.ParseBatch(body)
 	if err == nil {
-		exchangeOf(w).parsed(body, events)
+		exchangeOf(w).parsed(len(body), events)
 	}
 	return events, err
 }
 
 // parsed gives back what parsing might have needed and the events do not, while they wait for their commit.
-func (x *exchange) parsed(body []byte, events []event.Event) {
+func (x *exchange) parsed(textBytes int, events []event.Event) {
 	const eventBytes, labelBytes = 1 << 10, 64
-	size := x.unzipped + 2*len(body) + eventBytes*cap(events)
+	size := x.unzipped + 2*textBytes + eventBytes*cap(events)
 	for i := range events {
 		size += labelBytes * len(events[i].Labels)
 	}

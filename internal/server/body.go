@@ -23,6 +23,11 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64, types ...stri
 	if charset := params["charset"]; !slices.Contains(types, mediaType) || charset != "" && !strings.EqualFold(charset, "utf-8") {
 		return nil, problem.New(problem.UnsupportedMedia, "Content-Type must be %s, in UTF-8", strings.Join(types, " or "))
 	}
+	return readAnyBody(w, r, limit)
+}
+
+// readAnyBody is readBody for any media type.
+func readAnyBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	if r.ContentLength > limit {
 		return nil, tooLarge(int(limit))
 	}

@@ -58,6 +58,9 @@ type ServerInterface interface {
 	// BatchGetEvents Read up to 500 events by id
 	// (POST /v1/events:batchGet)
 	BatchGetEvents(w http.ResponseWriter, r *http.Request)
+	// ImportEvents Store the records of another system
+	// (POST /v1/events:import)
+	ImportEvents(w http.ResponseWriter, r *http.Request)
 	// Export Read a whole scope as a file, a piece at a time
 	// (POST /v1/exports)
 	Export(w http.ResponseWriter, r *http.Request)
@@ -264,6 +267,12 @@ func (_ Unimplemented) GetEventProof(w http.ResponseWriter, r *http.Request, id 
 // BatchGetEvents Read up to 500 events by id
 // (POST /v1/events:batchGet)
 func (_ Unimplemented) BatchGetEvents(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ImportEvents Store the records of another system
+// (POST /v1/events:import)
+func (_ Unimplemented) ImportEvents(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -741,6 +750,20 @@ func (siw *ServerInterfaceWrapper) BatchGetEvents(w http.ResponseWriter, r *http
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.BatchGetEvents(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ImportEvents operation middleware
+func (siw *ServerInterfaceWrapper) ImportEvents(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ImportEvents(w, r)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -1650,6 +1673,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/events:batchGet", wrapper.BatchGetEvents)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/events:import", wrapper.ImportEvents)
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/exports", wrapper.Export)

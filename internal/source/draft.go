@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
-	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/internal/event"
 )
@@ -19,93 +18,119 @@ import (
 // A draft is an event on its way out of a record.
 type draft struct {
 	event.Event
-	record   *record
+	record   view
 	place    Place
-	id, time string // as the record has them
-	keepRaw  bool   // the event does not say all that the record says
-	unique   bool   // an identical record is the same event, delivered again
+	calendar calendar
+	arena    []byte                   // holds the values
+	objects  *[event.NumFields][]byte // hold those that grow
+	depth    int                      // no value is nested deeper, but for the object that addMember puts around it
+
+	keepRaw bool   // the event does not say all that the record says
+	whole   value  // what raw keeps
+	id      string // as the record has it
+
+	time           string // as the record has it
+	timeFault      error  // why that may not be all of it
+	timeOfDelivery bool   // it is another when the record is delivered again
+
+	outcome       string
+	hinted        string // the outcome that members without a field imply
+	oddOutcome    value  // what stood for the outcome, if that was not one of our words
+	strictOutcome bool   // an outcome that cannot be read is an error, not a status
+
+	unique   bool    // an identical record is the same event, delivered again
+	delivery []value // the members that differ from one delivery to the next
+	key      string  // what tells the record from others, besides its text
+
 	// lookup, if a format sets it, finds the paths of a user's rules.
-	lookup func(path string) gjson.Result
+	lookup func(path string) value
 }
 
-// take gives a field the value at the first of the record's paths that has one.
-func (d *draft) take(f event.Field, paths ...string) { d.set(f, d.record.get(paths...)) }
+// keep returns a copy of text that lasts as long as the draft.
+func (d *draft) keep(text string) []byte {
+	start := len(d.arena)
+	d.arena = append(d.arena, text...)
+	return slices.Clip(d.arena[start:])
+}
+
+// escape is keep for the text of a string.
+func (d *draft) escape(text string) []byte {
+	start := len(d.arena)
+	d.arena = appendQuoted(d.arena, text)
+	return slices.Clip(d.arena[start+1 : len(d.arena)-1])
+}
 
 // set gives a field a value, unless that is absent or null, in the type that the field has.
-func (d *draft) set(f event.Field, value gjson.Result) {
-	switch text := textOf(value); {
-	case value.Type == gjson.Null:
+func (d *draft) set(f event.Field, v value) {
+	switch {
+	case v.isNull():
 	case f == event.ID:
-		d.id = text
+		d.id = v.text()
 	case f == event.Timestamp:
-		d.time = text
+		d.time, d.timeFault, d.timeOfDelivery, d.calendar.daysLater = v.text(), nil, false, 0
+	case f == event.Outcome:
+		d.setOutcome(f.String(), v)
 	case f.Type() == event.JSON:
-		if d.record.isRow {
-			value = embedded(value)
-		}
-		d.Values[f] = []byte(value.Raw)
+		d.Values[f] = d.keep(d.jsonOf(v))
 	case f.Type() == event.Integer:
-		d.Values[f] = wholeNumber(text)
+		d.Values[f] = d.keep(trimZeros(strings.TrimSpace(v.text())))
 	case f == event.Metadata:
-		d.setLabels(embedded(value))
-	case value.Type == gjson.JSON: // An object where text belongs may hold anything, so it is not stored in clear.
+		d.setLabels(v.open())
+	case v.isNested(): // An object where text belongs may hold anything, so it is not stored in clear.
 		d.keepRaw = true
 	default:
-		d.setText(f, text)
+		d.setText(f, v.text())
 	}
+}
+
+// jsonOf returns a value as JSON. A table's cell stands for the JSON that it spells.
+func (d *draft) jsonOf(v value) string {
+	if d.record.isRow {
+		v = v.open()
+	}
+	d.depth = max(d.depth, v.doc.depth)
+	return v.raw()
 }
 
 func (d *draft) setText(f event.Field, text string) {
-	if f == event.Outcome {
-		text = strings.ToLower(strings.TrimSpace(text))
-	}
 	if f.Filter() != "" {
 		text = d.shorten(text)
 	}
-	d.Values[f] = event.Escape(text)
+	d.Values[f] = d.escape(text)
 }
 
-// setOutcome is for sources with words of their own: one that is no outcome becomes the status.
-func (d *draft) setOutcome(value gjson.Result) {
-	if d.set(event.Outcome, value); event.OutcomeIndex(d.Values[event.Outcome]) < 0 {
-		d.Values[event.Outcome] = nil
-		if d.Values[event.ActivityStatus] == nil {
-			d.set(event.ActivityStatus, value)
-		}
+// addMember adds JSON to the object in a field, unless that is too large for an event already.
+func (d *draft) addMember(f event.Field, name, raw string) {
+	object := d.Values[f]
+	if len(object) > event.MaxBytes {
+		return
+	} else if len(object) == 0 || object[0] != '{' {
+		object = []byte("{}")
 	}
+	// The object may be in this buffer already, and then it stays where it is.
+	text := separate(append(d.objects[f][:0], object[:len(object)-1]...))
+	d.objects[f] = append(append(append(appendQuoted(text, name), ':'), raw...), '}')
+	d.Values[f] = d.objects[f]
 }
 
-func (d *draft) setLabels(object gjson.Result) {
-	if !object.IsObject() {
+func (d *draft) setLabels(object value) {
+	if !object.isObject() {
 		d.keepRaw = true
 		return
 	}
-	for key, value := range object.ForEach {
-		d.label(key.Str, value)
+	for member := range object.children() {
+		d.label(member.name(), member)
 	}
 }
 
 // label adds a metadata entry. Of two with the same key the later one counts.
-func (d *draft) label(key string, value gjson.Result) {
+func (d *draft) label(key string, v value) {
 	switch {
-	case value.Type == gjson.Null:
-	case key == "" || value.Type == gjson.JSON:
+	case v.isNull():
+	case key == "" || v.isNested():
 		d.keepRaw = true
 	default:
-		d.Labels = append(d.Labels, event.Label{Key: event.Escape(d.shorten(key)), Value: event.Escape(d.shorten(textOf(value)))})
-	}
-}
-
-// setObject gives a field an object of the record's values. Each name is followed by its path.
-func (d *draft) setObject(f event.Field, namesAndPaths ...string) {
-	var members []string
-	for pair := range slices.Chunk(namesAndPaths, 2) {
-		if value := d.record.get(pair[1]); value.Exists() {
-			members = append(members, `"`+pair[0]+`":`+value.Raw)
-		}
-	}
-	if members != nil {
-		d.Values[f] = []byte("{" + strings.Join(members, ",") + "}")
+		d.Labels = append(d.Labels, event.Label{Key: d.escape(d.shorten(key)), Value: d.escape(d.shorten(v.text()))})
 	}
 }
 
@@ -124,80 +149,63 @@ func Shorten(text string) string {
 	return strings.ToValidUTF8(text[:event.MaxFilterable-len(digest)], "") + digest
 }
 
-// finish settles the time, the id, the metadata and raw, and reports whether it had to derive the id.
-func (d *draft) finish(c calendar, seen *repeats) (derived bool, err error) {
+// finish checks the fields, and settles all of them but a derived id. It leaves the id nil if the record has none.
+func (d *draft) finish(defaultTime time.Time) (at time.Time, err error) {
 	if len(d.Values[event.ActivityType]) == 0 {
-		return false, errors.New("activity_type is missing or empty; --map activity_type=PATH takes it from elsewhere")
+		return at, errors.New("activity_type is missing or empty; --map activity_type=PATH takes it from elsewhere")
 	}
-	d.ID, err = uuid.Parse(d.id)
-	derived = err != nil
-	at, err := d.when(c)
-	if err != nil {
-		return false, err
+	if sequence := d.Values[event.ActivitySequence]; sequence != nil {
+		n, err := strconv.ParseInt(string(sequence), 10, 64)
+		if err != nil {
+			return at, errors.New("activity_sequence must be a whole number that fits in 64 bits")
+		}
+		d.Values[event.ActivitySequence] = strconv.AppendInt(sequence[:0], n, 10)
+	}
+	if err := d.settleOutcome(); err != nil {
+		return at, err
+	}
+	if d.id != "" {
+		if d.ID, err = uuid.Parse(d.id); err != nil || d.ID == uuid.Nil {
+			d.ID, d.keepRaw = uuid.Nil, true
+		}
+	}
+	if at, err = d.when(defaultTime); err != nil {
+		return at, err
 	}
 	if d.Timestamp = event.MicrosOf(at); d.Timestamp < event.MinTime || d.Timestamp >= event.MaxTime {
-		return false, errors.New("timestamp must lie in the years 0000 to 9999, in UTC")
+		return at, errors.New("timestamp must lie in the years 0000 to 9999, in UTC")
 	}
 	labels := len(d.Labels)
 	slices.Reverse(d.Labels)
 	slices.SortStableFunc(d.Labels, func(a, b event.Label) int { return bytes.Compare(a.Key, b.Key) })
 	d.Labels = slices.CompactFunc(d.Labels, func(a, b event.Label) bool { return bytes.Equal(a.Key, b.Key) })
-
-	if derived {
-		d.ID = d.deriveID(at, seen)
+	if d.keepRaw = d.keepRaw || len(d.Labels) < labels; d.keepRaw {
+		d.Values[event.Raw] = d.keep(d.jsonOf(d.whole))
 	}
-	if d.keepRaw || derived && d.id != "" || len(d.Labels) < labels {
-		d.Values[event.Raw] = []byte(d.record.Raw)
-	}
-	return derived, nil
+	return at, nil
 }
 
-// when returns the record's own time. In a stream, the time in its id or else that of its place will do.
-func (d *draft) when(c calendar) (time.Time, error) {
+// when returns the record's own time. In a stream, the time in its id or else that of its place will do. The
+// default does only for a record that would be known again under another time.
+func (d *draft) when(defaultTime time.Time) (time.Time, error) {
 	minted, hasTime := event.IDTime(d.ID)
 	switch {
+	case d.timeFault != nil:
+		return time.Time{}, d.timeFault
 	case d.time != "":
-		at, err := c.parse(d.time)
+		at, err := d.calendar.parse(d.time)
 		if err != nil {
 			return at, fmt.Errorf("timestamp %w", err)
 		}
 		return at, nil
 	case d.place.Name != "" && hasTime:
 		return minted.Time(), nil
-	case d.place.Time.IsZero():
+	case !d.place.Time.IsZero():
+		return d.place.Time, nil
+	case !d.unique || d.ID != uuid.Nil:
 		return time.Time{}, errors.New("timestamp is missing or empty; --map timestamp=PATH takes it from elsewhere")
+	case defaultTime.IsZero():
+		return time.Time{}, errors.New("timestamp is missing or empty; --default-time now supplies one, and --map timestamp=PATH takes it from elsewhere")
 	}
-	return d.place.Time, nil
-}
-
-func (d *draft) deriveID(at time.Time, seen *repeats) uuid.UUID {
-	sum := digest(d.record.Raw)
-	switch {
-	case d.unique && d.time == "": // Delivered again, it has another place, and so another time.
-		return TimelessID(string(sum[:]))
-	case d.unique:
-	case d.place.Name != "":
-		sum = sha256.Sum256(append(sum[:], d.place.Name...))
-	default:
-		sum = seen.distinguish(sum)
-	}
-	return event.MakeID(at, [10]byte(sum[:]))
-}
-
-// embedded returns the object or array that a string spells out, and any other value as it is.
-func embedded(value gjson.Result) gjson.Result {
-	if text := value.Str; strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
-		if compact, err := jsontext.AppendFormat(nil, text, freeJSON...); err == nil {
-			return gjson.ParseBytes(compact)
-		}
-	}
-	return value
-}
-
-// wholeNumber reads 12, "12" and 12.0 alike. It quotes anything else, for the event's parser to refuse.
-func wholeNumber(text string) []byte {
-	if text = strings.TrimSpace(text); gjson.Valid(text) {
-		return trimZeros([]byte(text))
-	}
-	return []byte(`""`)
+	return defaultTime, nil
 }

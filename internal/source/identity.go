@@ -1,51 +1,39 @@
 package source
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
+
+	"github.com/auditapi/auditapi/internal/event"
 )
 
-// digest hashes valid JSON so that white space, the order of keys, escapes and zeros at the end of a fraction
-// make no difference. Numbers are never rounded, as two records may differ in nothing but a large one.
-//
-// Stored ids depend on it: if it changed, every file imported before would be stored a second time.
-func digest(record string) [sha256.Size]byte {
-	text, _ := jsontext.AppendFormat(make([]byte, 0, len(record)), record,
-		jsontext.AllowDuplicateNames(true), jsontext.ReorderRawObjects(true))
-	canonical, inString := text[:0], false
-	for i := 0; i < len(text); {
-		n := 1
-		switch c := text[i]; {
-		case c == '\\':
-			n = 2
-		case c == '"':
-			inString = !inString
-		case c == '.' && !inString:
-			n = len(text[i:]) - len(bytes.TrimLeft(text[i:], ".0123456789"))
-			canonical, i = append(canonical, trimZeros(text[i:i+n])...), i+n
-			continue
-		}
-		canonical, i = append(canonical, text[i:i+n]...), i+n
+// deriveID returns the id of a record that has none of its own. Stored ids depend on every step of it: if one
+// changed, every file imported before would be stored a second time.
+func (m *Mapper) deriveID(d *draft, at time.Time) uuid.UUID {
+	text := m.canonical.spell(d.record.value, d.record.isRow, d.delivery)
+	if d.key != "" {
+		text = append(text, d.key...)
 	}
-	return sha256.Sum256(canonical)
+	sum := sha256.Sum256(text)
+	switch {
+	case d.unique && (d.time == "" || d.timeOfDelivery): // Delivered again, it has another time.
+		return TimelessID(string(sum[:]))
+	case d.unique:
+	case d.place.Name != "":
+		sum = sha256.Sum256(append(sum[:], d.place.Name...))
+	default:
+		sum = m.repeats.distinguish(sum)
+	}
+	return event.MakeID(at, [10]byte(sum[:]))
 }
 
 // TimelessID returns the id for an event whose time may be another when it is made again.
 func TimelessID(name string) uuid.UUID { return uuid.NewHash(sha256.New(), uuid.Nil, []byte(name), 8) }
 
-// trimZeros takes the zeros off the end of a fraction, and the point too if nothing is left after it.
-func trimZeros(number []byte) []byte {
-	if !bytes.Contains(number, []byte(".")) || bytes.ContainsAny(number, "eE") {
-		return number
-	}
-	return bytes.TrimSuffix(bytes.TrimRight(number, "0"), []byte("."))
-}
-
-// maxRemembered bounds the memory of repeats at some tens of megabytes. Ids depend on it as on digest.
+// maxRemembered bounds the memory of repeats at some tens of megabytes. Ids depend on it.
 const maxRemembered = 1_500_000
 
 // repeats tells identical records of one stream apart, by how many such came before. That number does not
@@ -70,5 +58,7 @@ func (r *repeats) distinguish(sum [sha256.Size]byte) [sha256.Size]byte {
 	} else {
 		n = r.records
 	}
-	return sha256.Sum256(binary.BigEndian.AppendUint64(sum[:], n))
+	var text [sha256.Size + 8]byte
+	binary.BigEndian.PutUint64(text[copy(text[:], sum[:]):], n)
+	return sha256.Sum256(text[:])
 }

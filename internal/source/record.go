@@ -1,151 +1,153 @@
 package source
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"strconv"
-	"strings"
-	"unicode"
-	"unicode/utf8"
+	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
+	"github.com/auditapi/auditapi/internal/event"
 )
 
-// A record is a JSON value whose own members have been found, once.
-type record struct {
-	gjson.Result
-	members []member
-	isRow   bool // of a table: every value is text, and an empty one is absent
+// A Record is one record of another system, out of any envelopes that it came in.
+type Record struct {
+	value  value
+	around value   // the outermost object that holds it alone, if any
+	format *format // nil if it is in none
+	isRow  bool
+
+	ready    []byte // the event, if the record was one already
+	verbatim bool   // and needed no change at all
+	err      error
+
+	// InList means that it was one of a list.
+	InList bool
 }
 
-type member struct {
-	name, folded string
-	value        gjson.Result
+// JSON returns a record that is InList.
+func (r Record) JSON() []byte { return []byte(r.value.raw()) }
+
+// maxEnvelopes bounds how deep records are looked for.
+const maxEnvelopes = 32
+
+// Open returns the records in a JSON text: the text itself, or those that it holds. An envelope is any object
+// or array that is no record and has records within it, in lists, objects or strings, at any depth. A text
+// that is neither comes back as one record, for Map to refuse. The result is valid until the next call.
+func (m *Mapper) Open(text []byte) []Record {
+	m.records = m.records[:0]
+	if ready := m.asEvent(text); ready != nil {
+		m.records = append(m.records, Record{ready: ready, verbatim: len(ready) == len(text)})
+	} else if v, err := m.document.parse(text); err != nil {
+		m.records = append(m.records, Record{err: err})
+	} else if !m.collect(v, value{}, 0) {
+		m.records = append(m.records, Record{value: v.open(), err: m.checkEmpty(v)})
+	}
+	return m.records
 }
 
-// parseRecord refuses what is not JSON, and takes out the white space between tokens.
-func parseRecord(text []byte) (*record, error) {
-	compact, err := jsontext.AppendFormat(make([]byte, 0, len(text)), text, freeJSON...)
-	if err == nil {
-		return newRecord(string(compact)), nil
-	}
-	// The decoder's own message may quote a restricted value.
-	at := 0
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		at = min(int(syntax.ByteOffset), len(text))
-	}
-	where := fmt.Sprintf("at column %d", at-bytes.LastIndexByte(text[:at], '\n'))
-	if lines := bytes.Count(text[:at], []byte("\n")); lines > 0 {
-		where += fmt.Sprintf(" of its line %d", lines+1)
-	}
-	if !utf8.Valid(text) {
-		return nil, fmt.Errorf("the record is not UTF-8 %s: name its encoding, as in --encoding windows-1252", where)
-	}
-	return nil, fmt.Errorf("the record is not valid JSON %s", where)
+// IsRecord reports whether a JSON object is a record, and so is no envelope around others.
+func (m *Mapper) IsRecord(text []byte) bool {
+	v, _ := new(document).parse(text)
+	return v.isObject() && m.recognise(m.view(v, false)) != nil
 }
 
-func newRecord(text string) *record {
-	r := &record{Result: gjson.Parse(text)}
-	if r.IsObject() {
-		r.members = make([]member, 0, 24)
-		for name, value := range r.ForEach {
-			r.members = append(r.members, member{name.Str, fold(name.Str), value})
+// HasRecords reports whether a text is a record or holds any. One that is not JSON may.
+func (m *Mapper) HasRecords(text []byte) bool {
+	return slices.ContainsFunc(m.Open(text), func(r Record) bool { return r.format != nil || r.InList || !r.value.exists() })
+}
+
+// IsEnvelope reports whether all that is in the Records or items of a JSON object must be a record.
+func (m *Mapper) IsEnvelope(text []byte) bool {
+	v, _ := new(document).parse(text)
+	return v.isObject() && m.recognise(m.view(v, false)) == nil && !m.looksLikeRecord(v)
+}
+
+// looksLikeRecord reports whether an object in no format has a time or something that the rules ask for.
+func (m *Mapper) looksLikeRecord(object value) bool {
+	return m.names.synonym(object, event.Timestamp).exists() || slices.ContainsFunc(m.rules, func(r rule) bool {
+		for range m.names.starts(object, r.path) {
+			return true
+		}
+		return false
+	})
+}
+
+func (m *Mapper) view(v value, isRow bool) view {
+	return view{value: v, isRow: isRow, names: m.names}
+}
+
+func (m *Mapper) recognise(r view) *format { return m.firstMatch(m.formats, r) }
+
+func (m *Mapper) firstMatch(formats []*format, r view) *format {
+	for _, f := range formats {
+		if f.matches(m, r) {
+			return f
 		}
 	}
-	return r
+	return nil
 }
 
-// get returns the value at the first of the dotted paths that has one.
-func (r *record) get(paths ...string) gjson.Result {
-	for _, path := range paths {
-		name, rest, nested := strings.Cut(path, ".")
-		value := r.member(name)
-		if nested {
-			value = value.Get(rest)
+// collect adds the records in v, and reports whether v is a record or an envelope.
+func (m *Mapper) collect(v, around value, depth int) (found bool) {
+	switch v = v.open(); {
+	case depth > maxEnvelopes:
+	case v.isArray():
+		return m.collectList(v, false, depth)
+	case v.isObject():
+		if f := m.recognise(m.view(v, false)); f != nil {
+			m.records = append(m.records, Record{value: v, around: around, format: f})
+			return true
 		}
-		if present(value) {
-			return value
+		if !around.exists() {
+			around = v
 		}
-	}
-	return gjson.Result{}
-}
-
-func (r *record) has(paths ...string) bool {
-	for _, path := range paths {
-		if !r.get(path).Exists() {
-			return false
-		}
-	}
-	return true
-}
-
-func (r *record) member(name string) gjson.Result {
-	for _, m := range r.members {
-		if m.name == name {
-			return m.value
-		}
-	}
-	return gjson.Result{}
-}
-
-// find returns the value at a path that a user wrote: a key or column in any spelling, or keys and indexes
-// joined by dots. No other character has a meaning, and a key may have dots of its own.
-func (r *record) find(path string) gjson.Result {
-	if value := descend(r.Result, path); value.Exists() {
-		return value
-	}
-	folded := fold(path)
-	for _, m := range r.members {
-		if folded != "" && m.folded == folded {
-			return m.value
-		}
-	}
-	return gjson.Result{}
-}
-
-func descend(parent gjson.Result, path string) (found gjson.Result) {
-	if parent.Type != gjson.JSON {
-		return found
-	}
-	for key, value := range parent.ForEach {
-		name := key.Str
-		if parent.IsArray() {
-			name = strconv.Itoa(int(key.Num))
-		}
-		if rest, ok := strings.CutPrefix(path, name); ok && rest == "" {
-			return value
-		} else if ok && rest[0] == '.' && !found.Exists() {
-			found = descend(value, rest[1:])
+		for member := range v.children() {
+			if depth == 0 && member.isArray() && slices.Contains(ListNames, member.name()) && !m.looksLikeRecord(v) {
+				found = m.collectList(member, true, depth+1)
+			} else if m.collect(member, around, depth+1) {
+				found = true
+			}
 		}
 	}
 	return found
 }
 
-// present reports whether a value is there, and is neither null nor empty text.
-func present(value gjson.Result) bool {
-	return value.Type != gjson.Null && (value.Type != gjson.String || value.Str != "")
-}
+// ListNames are the keys whose lists are lists of records even if none of those is recognised.
+var ListNames = []string{"Records", "items"}
 
-// textOf returns the text of a string, and any other value as it was written.
-func textOf(value gjson.Result) string {
-	if value.Type == gjson.String {
-		return value.Str
-	}
-	return value.Raw
-}
-
-// fold returns what is left of a name when case, spaces and punctuation are set aside.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
-			return -1
+// collectList adds the records in a list. If any element has one, the others are bad records and are not left out.
+func (m *Mapper) collectList(list value, sure bool, depth int) bool {
+	start := len(m.records)
+	for element := range list.children() {
+		at := len(m.records)
+		switch found := m.collect(element, value{}, depth+1); {
+		case found && !sure:
+			var passed []Record
+			for earlier := range list.children() {
+				if earlier == element {
+					break
+				}
+				passed = append(passed, Record{value: earlier.open()})
+			}
+			m.records, sure = slices.Insert(m.records, at, passed...), true
+		case !found && sure:
+			m.records = append(m.records, Record{value: element.open()})
 		}
-		return unicode.ToLower(r)
-	}, name)
+	}
+	for i := start; i < len(m.records); i++ {
+		m.records[i].InList = true
+	}
+	return sure
 }
 
-func isLine(text []byte) bool {
-	return len(text) > 0 && text[0] == '{' && bytes.IndexByte(text, '\n') < 0
+// checkEmpty returns a Skip for a page of results that has none.
+func (m *Mapper) checkEmpty(v value) error {
+	if !v.isObject() || m.looksLikeRecord(v) {
+		return nil
+	}
+	for member := range v.children() {
+		if member.raw() == "[]" && slices.Contains(usualLists, m.names.of(member.name()).folded) {
+			return Skip("empty list")
+		}
+	}
+	return nil
 }
+
+var usualLists = []string{"records", "value", "events", "logevents", "entries", "data", "results"}

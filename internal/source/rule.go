@@ -3,7 +3,7 @@ package source
 import (
 	"errors"
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/auditapi/auditapi/internal/event"
@@ -11,57 +11,118 @@ import (
 
 // A rule is a user's FIELD=PATH.
 type rule struct {
-	text  string
-	field event.Field
-	key   string // of one metadata entry
-	path  string
-	used  bool
+	target
+	text, path string
+	used       bool
 }
 
-var bracketedIndex = regexp.MustCompile(`\[(\d+)\](\.|$)`)
+type rules []rule
 
 func parseRule(text string) (rule, error) {
 	name, path, _ := strings.Cut(text, "=")
 	if path == "" {
 		return rule{}, errors.New("write it as FIELD=PATH, such as actor.id=user.login")
 	}
-	r := rule{text: text, path: bracketedIndex.ReplaceAllString(path, ".$1$2")}
-	if key, ok := labelKey(name); ok {
-		r.field, r.key = event.Metadata, key
-		return r, nil
+	t, err := parseTarget(name)
+	return rule{target: t, text: text, path: dotted(path)}, err
+}
+
+func parseTarget(name string) (target, error) {
+	for _, f := range []event.Field{event.Metadata, event.Context, event.ActorContext} {
+		if n := len(f.String()) + 1; len(name) > n && strings.EqualFold(name[:n], f.String()+".") {
+			return target{f, name[n:]}, nil
+		}
 	}
 	const mappable = event.Sent &^ (1 << event.Raw)
-	var known bool
-	if r.field, known = ownNames[fold(name)]; !known || !mappable.Has(r.field) {
-		return r, fmt.Errorf("%q is not a field; use metadata.KEY or any of %s", name, strings.Join(mappable.Paths(), ", "))
+	f, known := ownNames[fold(name)]
+	if !known || !mappable.Has(f) {
+		return target{}, fmt.Errorf("%q is not a field; use metadata.KEY, context.KEY or any of %s", name, strings.Join(mappable.Paths(), ", "))
 	}
-	return r, nil
+	return target{field: f}, nil
 }
 
-// apply sets the rule's field if the record has a value at its path.
-func (r *rule) apply(d *draft) {
-	find := d.lookup
-	if find == nil {
-		find = d.record.find
-	}
-	value := find(r.path)
-	if !present(value) {
-		return
-	}
-	r.used, d.keepRaw = true, true
-	switch {
-	case r.key != "":
-		d.label(r.key, value)
-	case r.field == event.Outcome:
-		d.setOutcome(value)
-	default:
-		d.unique = d.unique || r.field == event.ID
-		d.set(r.field, value)
-	}
+func (rs rules) set(f event.Field) bool {
+	return slices.ContainsFunc(rs, func(r rule) bool { return r.field == f })
 }
 
-// labelKey returns the KEY of metadata.KEY.
-func labelKey(name string) (string, bool) {
-	prefix, key, _ := strings.Cut(name, ".")
-	return key, key != "" && strings.EqualFold(prefix, event.Metadata.String())
+// findActivity reports whether the rules take the activity from an object, which makes that a record.
+func (rs rules) findActivity(object view) bool {
+	return slices.ContainsFunc(rs, func(r rule) bool {
+		if r.field != event.ActivityType {
+			return false
+		}
+		list, _ := object.listOnPath(r.path)
+		return list.exists() || object.names.find(object.value, r.path).present()
+	})
+}
+
+// apply sets the field of each rule that finds a value in the record or, failing that, in the object around it.
+func (rs rules) apply(d *draft, around value) error {
+	for i := range rs {
+		r := &rs[i]
+		if err := r.checkOneRecord(d.record.value); err != nil {
+			return err
+		}
+		v := r.find(d, around)
+		if !v.present() {
+			continue
+		}
+		r.used, d.keepRaw = true, true
+		switch {
+		case r.field == event.Outcome:
+			d.outcome, d.strictOutcome = "", false
+		case r.field == event.ErrorCode && !rs.set(event.Outcome) && isError(v.text()):
+			d.outcome = failure
+		}
+		d.put(r.target, r.path, v)
+	}
+	return nil
+}
+
+func (r *rule) find(d *draft, around value) value {
+	find := func(path string) (v value) {
+		if d.lookup != nil {
+			v = d.lookup(path)
+		} else {
+			v = d.record.names.find(d.record.value, path)
+		}
+		if !v.exists() {
+			if v = d.record.names.find(around, path); v.present() && !d.unique {
+				d.whole = around // It is no mere envelope.
+			}
+		}
+		return v
+	}
+	v := find(r.path)
+	if date, clock, joined := r.halves(); joined && !v.exists() {
+		if date, clock := find(date), find(clock); date.present() && clock.present() {
+			return textValue(joinTime(date.text(), clock.text()))
+		}
+	}
+	return v
+}
+
+// halves returns the paths in timestamp=DATE+TIME.
+func (r *rule) halves() (date, clock string, ok bool) {
+	date, clock, ok = strings.Cut(r.path, "+")
+	return date, clock, ok && r.field == event.Timestamp
+}
+
+// checkOneRecord refuses a rule that would make one event of a list of records, and so lose the others.
+func (r *rule) checkOneRecord(record value) error {
+	if r.field != event.ActivityType && r.field != event.Timestamp {
+		return nil
+	}
+	list, rest := record.listOnPath(r.path)
+	index, inner, _ := strings.Cut(rest, ".")
+	if !isDigits(index) {
+		inner = rest
+	} else if list.len() == 1 {
+		return nil
+	}
+	if !list.exists() {
+		return nil
+	}
+	return fmt.Errorf("--map %s would take one event from a list of %d: give every path as it is within one record, as in --map %s=%s",
+		r.text, list.len(), r.field, inner)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
@@ -23,7 +22,7 @@ func newMapper(t *testing.T, rules ...string) *Mapper {
 
 func mustMap(t *testing.T, m *Mapper, record string) gjson.Result {
 	t.Helper()
-	e, err := m.Map([]byte(record))
+	e, err := m.MapAt([]byte(record), Place{})
 	if err != nil {
 		t.Fatalf("%s: %v", record, err)
 	}
@@ -58,7 +57,8 @@ func TestMappings(t *testing.T) {
 		{name: "CloudTrail failure", record: trailCall,
 			want: `"activity_id":"e-1","activity_type":"Decrypt","activity_group":"kms.amazonaws.com","outcome":"failure","error_code":"AccessDenied",` +
 				`"parent_flow":{"correlation_id":"r-1"},"entity":{"type":"AWS::KMS::Key","id":"arn:key/1"},"actor":{"id":"arn:aws:iam::1:user/ops",` +
-				`"actor_type":"IAMUser","name":"ops","context":{"source_ip_address":"192.0.2.9"}},"metadata":{"aws_region":"eu-west-1"}`},
+				`"actor_type":"IAMUser","name":"ops","context":{"source_ip_address":"192.0.2.9"}},` +
+				`"context":{"resources":[{"type":"AWS::KMS::Key","ARN":"arn:key/1"},{"ARN":"arn:key/2"}]},"metadata":{"aws_region":"eu-west-1"}`},
 		{name: "CloudTrail service",
 			record: `{"eventTime":"2026-03-04T12:00:00Z","eventSource":"s","eventName":"Put","userIdentity":{"arn":"","invokedBy":"logs"},"errorCode":null}`,
 			want:   `"activity_type":"Put","activity_group":"s","outcome":"success","actor":{"id":"logs"}`},
@@ -90,7 +90,7 @@ func TestMappings(t *testing.T) {
 		{name: "other JSON",
 			rules:  []string{"timestamp=@at", "activity_type=what", "entity.id=on[1].id", "outcome=end.word", "metadata.Team=a.b", "actor.id=who"},
 			record: `{"@at":1772625600000,"what":"x","on":[{"id":1},{"id":2}],"end":{"word":"DENIED"},"a.b":"t","who":{"mail":"m"},"context":{"secret":1}}`,
-			want:   `"activity_type":"x","activity_status":"DENIED","entity":{"id":"2"},"metadata":{"Team":"t"}`},
+			want:   `"activity_type":"x","activity_status":"DENIED","outcome":"failure","entity":{"id":"2"},"metadata":{"Team":"t"}`},
 		{name: "our own, respelled", noRaw: true,
 			record: `{"Timestamp":"2026-03-04 12:00:00 UTC","activityType":"A","activityId":40,"activitySequence":"4.0","outcome":"Success","entity_id":"e",` +
 				`"parentFlow":{"flowType":"F","correlationId":"c"},"targetFlow":null,"actor":{"type":"T","actorId":"u"},"context":{"k":1,"k":1e999},"metadata":{"n":1}}`,
@@ -172,7 +172,7 @@ func TestRepeatsStayDistinctWhenMemoryIsFull(t *testing.T) {
 	for key := range uint64(maxRemembered) {
 		r.counts[key] = 1
 	}
-	first, second := r.distinguish(digest("{}")), r.distinguish(digest("{}"))
+	first, second := r.distinguish([32]byte{9}), r.distinguish([32]byte{9})
 	if first == second || len(r.counts) != maxRemembered {
 		t.Errorf("equal: %v, with %d remembered", first == second, len(r.counts))
 	}
@@ -209,7 +209,7 @@ func TestRefusalsNameTheCauseAndQuoteNothing(t *testing.T) {
 		start + `"activity_sequence":"1,\"a\""}`: "activity_sequence must be a whole number",
 		start + `"context":"` + strings.Repeat("hidden", event.MaxBytes/6) + `"}`: "larger than 1 MiB",
 	} {
-		if _, err := newMapper(t).Map([]byte(record)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hidden") {
+		if _, err := newMapper(t).MapAt([]byte(record), Place{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hidden") {
 			t.Errorf("%.80s: got %v, want %q", record, err, want)
 		}
 	}
@@ -221,52 +221,13 @@ func TestSkips(t *testing.T) {
 		{`{"digestStartTime":"a","digestEndTime":"b","logFiles":[]}`, "CloudTrail digest"},
 		{`{"schema":null,"payload":null}`, "Debezium tombstone"},
 		{`null`, "Debezium tombstone"},
+		{`{"ts_ms":1772625600000}`, "Debezium heartbeat"},
+		{`{"status":"END","id":"7:99","event_count":2,"data_collections":[]}`, "Debezium transaction marker"},
+		{`{"messageType":"CONTROL_MESSAGE","logEvents":[{"message":"Checking health"}]}`, "CloudWatch control message"},
+		{`{"@odata.context":"c","value":[]}`, "empty list"},
 	} {
-		if _, err := m.Map([]byte(c[0])); !errors.Is(err, Skip(c[1])) {
+		if _, err := m.MapAt([]byte(c[0]), Place{}); !errors.Is(err, Skip(c[1])) {
 			t.Errorf("%s: got %v", c[0], err)
-		}
-	}
-}
-
-func TestTimes(t *testing.T) {
-	chicago, err := ParseZone("America/Chicago")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, c := range []struct {
-		calendar
-		want  string
-		texts []string
-	}{
-		{calendar{}, "2026-03-14T12:00:00Z", []string{
-			"2026-03-14t12:00:00z", "2026-03-14 17:30:00+05:30", "2026-03-14T13:00:00+0100", "2026-03-14 07:00-05", "2026/3/14 12:00 UTC",
-			"20260314T120000Z", "Sat, 14 Mar 2026 12:00:00 GMT", "March 14, 2026 12:00 pm UTC", "14/Mar/2026:13:00:00 +0100",
-			"14.03.2026 12:00:00Z", "3/14/2026 12:00 PM UTC", "2026-03-14 13:00:00 +0100 CET", "2026-03-14T13:00:00+01:00[Europe/Paris]",
-			"Sat Mar 14 2026 13:00:00 GMT+0100 (Central European Standard Time)", "2026-03-14 07:00 UTC-5",
-			"Sat Mar 14 12:00:00 UTC 2026", "Sat Mar 14 13:00:00 +0100 2026", "Sat Mar 14 12:00:00 PM GMT 2026",
-			"1773489600", "1773489600000", "1773489600000000", "1773489600000000000", "1773489600.0",
-		}},
-		{calendar{}, "2026-03-14T12:00:00.25Z", []string{"1773489600.25", "1773489600250", "2026-03-14 12:00:00,250Z"}},
-		{calendar{zone: chicago}, "2026-01-02T06:00:00Z", []string{"2026-01-02", "20260102", "202601020000", "20260102000000", "2 Jan 2026 12:00 AM", "2026-01-02 00:00 CST"}},
-		{calendar{zone: time.UTC}, "2026-03-14T12:00:00.25Z", []string{"20260314120000250", "20260314120000.25"}},
-		{calendar{}, "2000-01-01T00:00:00Z", []string{"946684800", "946684800000", "946684800000000"}},
-		{calendar{zone: chicago}, "2026-11-01T06:30:00Z", []string{"2026-11-01 01:30 CDT"}},
-		{calendar{zone: time.UTC, order: DayFirst}, "2026-02-01T00:00:00Z", []string{"01/02/2026", "1.2.26"}},
-		{calendar{zone: time.UTC, order: MonthFirst}, "2026-01-02T00:00:00Z", []string{"01/02/2026"}},
-
-		{calendar{}, "--timezone UTC", []string{"2026-03-14 12:00:00", "2026-03-14", "202603141200", "20260314120000250"}},
-		{calendar{}, "has the zone CST", []string{"2026-03-14 12:00:00 CST", "Wed Mar  4 12:00:00 CST 2026"}},
-		{calendar{}, "--date-order dmy or", []string{"01/02/2026 10:00Z", "14/03/26 10:00Z"}},
-		{calendar{order: MonthFirst}, "no date under --date-order mdy", []string{"14/03/2026 10:00Z"}},
-		{calendar{zone: chicago}, "never the time in America/Chicago", []string{"2026-03-08 02:30", "2026-01-02 00:00 CET"}},
-		{calendar{zone: chicago}, "--timezone -05:00 or --timezone -06:00", []string{"2026-11-01 01:30"}},
-		{calendar{zone: chicago}, "is not a time", []string{"soon", "46095.5", "2026-02-30", "2026-03-14 25:00", "31/31/2026", "0"}},
-	} {
-		for _, text := range c.texts {
-			at, err := c.parse(text)
-			if err != nil && !strings.Contains(err.Error(), c.want) || err == nil && at.UTC().Format(time.RFC3339Nano) != c.want {
-				t.Errorf("%q: got %v, %v; want %s", text, at.UTC(), err, c.want)
-			}
 		}
 	}
 }

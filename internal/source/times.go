@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -18,10 +19,14 @@ const (
 	MonthFirst DateOrder = "mdy"
 )
 
+func (o DateOrder) valid() bool { return o == "" || o == DayFirst || o == MonthFirst }
+
 // A calendar reads times as people and programs write them. It never guesses a zone or the order of a date.
 type calendar struct {
 	zone  *time.Location // of times that name none; nil refuses them
 	order DateOrder
+
+	daysLater int // than the date that is written
 }
 
 var (
@@ -30,6 +35,8 @@ var (
 	timePattern = regexp.MustCompile(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(.+?)` +
 		`(?:(?:T|,? |:| at )(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?|\d{6}(?:\.\d+)?)` +
 		` ?(?:(?:UTC|GMT)?([+-]\d\d?(?::?\d\d)?)(?: ?[\[(]?[a-z][^\])]*[\])]?)?|([a-z]{1,5}))?)?$`)
+	// ISO 8601 lets a time of day go without colons, and end at its hour or its minute.
+	basicPattern = regexp.MustCompile(`(?i)^(\d{8}|\d{4}-\d\d-\d\d)T(\d\d)(?:(\d\d)(\d\d(?:[.,]\d+)?)?)?(Z|[+-][\d:]+)?$`)
 	// date(1) and Java put the year last, after the time and the zone.
 	yearLastPattern = regexp.MustCompile(`^(.* \d\d?) (\d\d?:\d\d.*) (\d{4})$`)
 	offsetPattern   = regexp.MustCompile(`^([+-])(\d\d?):?(\d\d)?$`)
@@ -45,7 +52,7 @@ var (
 )
 
 func (c calendar) parse(text string) (time.Time, error) {
-	t, err := time.Parse(time.RFC3339Nano, text)
+	t, err := c.parseUsual(text)
 	if err != nil {
 		if t, err = c.parseLoose(strings.Join(strings.Fields(text), " ")); err != nil {
 			return t, fmt.Errorf("%.60q %w", text, err)
@@ -54,12 +61,33 @@ func (c calendar) parse(text string) (time.Time, error) {
 	return t, nil
 }
 
+// parseUsual reads, many times faster than parseLoose, RFC 3339 with or without its T and its zone.
+func (c calendar) parseUsual(text string) (time.Time, error) {
+	if len(text) < len(time.DateTime) || text[4] != '-' || text[10] != 'T' && text[10] != ' ' || c.daysLater != 0 {
+		return time.Time{}, errNotTime
+	}
+	if text[10] == ' ' {
+		text = text[:10] + "T" + text[11:]
+	}
+	if strings.ContainsAny(text[11:], "Z+-") {
+		return time.Parse(time.RFC3339Nano, text)
+	}
+	wall, err := time.Parse(time.RFC3339Nano, text+"Z")
+	if err != nil {
+		return wall, err
+	}
+	return c.place(wall, "")
+}
+
 func (c calendar) parseLoose(text string) (time.Time, error) {
 	if m := epochPattern.FindStringSubmatch(text); m != nil {
-		var isDate bool
-		if text, isDate = runTogether(m[1], m[2]); !isDate {
+		var punctuated bool
+		if text, punctuated = runTogether(m[1], m[2]); !punctuated {
 			return epoch(m[1], m[2])
 		}
+	}
+	if m := basicPattern.FindStringSubmatch(text); m != nil {
+		text = m[1] + "T" + m[2] + ":" + cmp.Or(m[3], "00") + ":" + cmp.Or(m[4], "00") + m[5]
 	}
 	m := timePattern.FindStringSubmatch(yearLastPattern.ReplaceAllString(text, "$1 $3 $2"))
 	if m == nil {
@@ -70,11 +98,11 @@ func (c calendar) parseLoose(text string) (time.Time, error) {
 		return wall, err
 	}
 	if m[2] != "" {
-		clock, err := parseAny(clockLayouts, strings.ToUpper(strings.ReplaceAll(m[2], " ", "")))
+		clock, err := parseClock(m[2])
 		if err != nil {
-			return clock, err
+			return wall, err
 		}
-		wall = wall.Add(clock.Sub(time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)))
+		wall = wall.AddDate(0, 0, c.daysLater).Add(clock)
 	}
 	if m[3] == "" {
 		return c.place(wall, strings.ToUpper(m[4]))
@@ -84,6 +112,12 @@ func (c calendar) parseLoose(text string) (time.Time, error) {
 		return wall, errNotTime
 	}
 	return calendar{zone: zone}.place(wall, "")
+}
+
+// parseClock returns how long after midnight a time of day is.
+func parseClock(text string) (time.Duration, error) {
+	clock, err := parseAny(clockLayouts, strings.ToUpper(strings.ReplaceAll(text, " ", "")))
+	return clock.Sub(time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)), err
 }
 
 // runTogether punctuates digits that are a date and a time of day, to the minute, the second or the millisecond.
@@ -175,6 +209,18 @@ func ParseZone(name string) (*time.Location, error) {
 		return nil, fmt.Errorf("%q is neither an IANA zone, such as Europe/Berlin, nor an offset, such as +05:30", name)
 	}
 	return zone, nil
+}
+
+// ParseDefaultTime reads "now" or a time with a zone.
+func ParseDefaultTime(text string) (time.Time, error) {
+	if text == "now" {
+		return time.Now(), nil
+	}
+	t, err := calendar{}.parse(text)
+	if err != nil {
+		return t, fmt.Errorf("%.60q is neither now nor a time with a zone, such as 2026-03-04T09:15:02Z", text)
+	}
+	return t, nil
 }
 
 func parseAny(layouts []string, text string) (time.Time, error) {

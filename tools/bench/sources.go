@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
+	"github.com/tidwall/gjson"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -27,6 +29,7 @@ type feeder func(b *bench, ctx context.Context, ours *auditapi, events [][]byte)
 var sources = map[string]feeder{
 	"agent":      (*bench).fromAgent,
 	"cloudtrail": (*bench).fromCloudTrail,
+	"csv":        (*bench).fromCSV,
 	"kafka":      (*bench).fromKafka,
 	"changes":    (*bench).fromChanges,
 }
@@ -43,11 +46,16 @@ func (b *bench) through(feed feeder) writer {
 }
 
 func (b *bench) fromFile(ctx context.Context, ours *auditapi, records [][]byte) (func() (int, error), error) {
-	path := filepath.Join(b.dir, "import.ndjson")
+	return b.importing(ctx, ours, append(bytes.Join(records, []byte("\n")), '\n'), len(records))
+}
+
+// importing returns the step that imports a file of so many records.
+func (b *bench) importing(ctx context.Context, ours *auditapi, text []byte, records int) (func() (int, error), error) {
+	path := filepath.Join(b.dir, "records")
 	return func() (int, error) {
 		_, err := ours.run(ctx, "import", path)
-		return len(records), err
-	}, os.WriteFile(path, append(bytes.Join(records, []byte("\n")), '\n'), 0o600)
+		return records, err
+	}, os.WriteFile(path, text, 0o600)
 }
 
 // fromCloudTrail imports records that say what the events say. Each has to be mapped and hashed, and is kept in raw.
@@ -71,6 +79,31 @@ func (b *bench) fromCloudTrail(ctx context.Context, ours *auditapi, events [][]b
 		}
 	}
 	return b.fromFile(ctx, ours, records)
+}
+
+// fromCSV imports the peers' rows as a table. They lose their ids, so each has to be mapped and hashed.
+func (b *bench) fromCSV(ctx context.Context, ours *auditapi, events [][]byte) (func() (int, error), error) {
+	var names []string
+	for _, c := range columns[1:] {
+		names = append(names, c.name)
+	}
+	var text bytes.Buffer
+	table := csv.NewWriter(&text)
+	_ = table.Write(names) // Flush has the error.
+	for _, line := range events {
+		row, err := flatRow(line, false)
+		if err != nil {
+			return nil, err
+		}
+		values, cells := gjson.ParseBytes(row).Map(), make([]string, len(names))
+		for i, name := range names {
+			cells[i] = values[name].String()
+		}
+		_ = table.Write(cells)
+	}
+	table.Flush()
+	step, err := b.importing(ctx, ours, text.Bytes(), len(events))
+	return step, errors.Join(err, table.Error())
 }
 
 // fromKafka fills a topic beforehand, in this process. The step ends when the group has committed all of it.

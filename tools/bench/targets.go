@@ -50,6 +50,7 @@ var targets = []target{
 	{bulk, unitEvents, leads(1, nameSQL)},
 	{regexp.MustCompile(`^ingest/(batch|import)/full`), unitEvents, goal{"0.7x the empty log", shareOfEmpty, atLeast(0.7)}},
 	{regexp.MustCompile(`^ingest/(import|kafka)/empty`), unitEvents, goal{"0.8x plain batches", shareOfBatch, atLeast(0.8)}},
+	{regexp.MustCompile(`^ingest/(cloudtrail|csv)/empty`), unitEvents, goal{"0.5x import of our own shape", shareOfImport, atLeast(0.5)}},
 	{regexp.MustCompile(`^ingest/single/`), unitEvents, leads(2, namePostgREST)},
 	{regexp.MustCompile(`^disk$`), unitBytes, leads(2, nameSQL, namePostgREST)},
 	{regexp.MustCompile(`^memory$`), unitMiB, goal{"under 512 MiB", shareOf512, atMost(1)}},
@@ -91,6 +92,10 @@ func shareOfEmpty(r *report, f *figure) float64 {
 
 func shareOfBatch(r *report, f *figure) float64 {
 	return quotient(ours(f), ours(r.find(ingest{inBatches, true}.name(), f.Unit)))
+}
+
+func shareOfImport(r *report, f *figure) float64 {
+	return quotient(ours(f), ours(r.find(ingest{byImport, true}.name(), f.Unit)))
 }
 
 func shareOf512(_ *report, f *figure) float64 { return quotient(ours(f), 512) }

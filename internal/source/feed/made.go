@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"time"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -42,16 +41,7 @@ func (e *Event) SetJSON(f event.Field, value any) {
 type Bytes []byte
 
 // AppendJSON appends b as JSON.
-func (b Bytes) AppendJSON(dst []byte) []byte {
-	switch {
-	case b == nil:
-		return append(dst, "null"...)
-	case !utf8.Valid(b):
-		return append(base64.StdEncoding.AppendEncode(append(dst, `{"base64":"`...), b), `"}`...)
-	}
-	dst, _ = jsontext.AppendQuote(dst, b)
-	return dst
-}
+func (b Bytes) AppendJSON(dst []byte) []byte { return source.AppendBytes(dst, b) }
 
 // MarshalJSON returns b as JSON.
 func (b Bytes) MarshalJSON() ([]byte, error) { return b.AppendJSON(nil), nil }

@@ -28,10 +28,11 @@ var errTooLarge = fmt.Errorf("the record is larger than %d MiB", maxRecord>>20)
 
 // A piece is a record as it stands in a file. Its slices are valid until the next one is read.
 type piece struct {
-	line        int
-	text        []byte
-	header, row []byte // in a table: its header as written, and the row as a JSON object
-	err         error  // why the text is no record
+	line  int
+	text  []byte
+	table *table // if it is a row
+	cells []string
+	err   error // why the text is no record
 	// A record that is too large comes in several pieces. All but the last are partial.
 	partial, continued bool
 }
@@ -40,6 +41,9 @@ type piece struct {
 type Options struct {
 	source.Options        // Format may be any of Formats.
 	Encoding       string // of text without a byte-order mark; "" is UTF-8
+	// Columns names the columns of tables that have no header.
+	Columns []string
+	Quotes  Quotes
 
 	// Rejects, if not nil, gets each bad record, and the import goes on. Otherwise the first one stops it.
 	Rejects io.Writer
@@ -65,9 +69,11 @@ type Summary struct {
 	Stored     int64 `json:"stored"` // or, in a preview, fit to be
 	Duplicates int64 `json:"duplicates"`
 	// Respelled counts the duplicates whose stored event is not quite what the record would become now.
-	Respelled int64            `json:"respelled,omitzero"`
-	Rejected  int64            `json:"rejected"`
-	Skipped   map[string]int64 `json:"skipped,omitempty"` // by what they are
+	Respelled int64 `json:"respelled,omitzero"`
+	// NotCompared counts the duplicates of which the server would not say whether their restricted values differ.
+	NotCompared int64            `json:"not_compared,omitzero"`
+	Rejected    int64            `json:"rejected"`
+	Skipped     map[string]int64 `json:"skipped,omitempty"` // by what they are
 	// Unconfirmed counts the records that the server had not acknowledged when an error ended the import.
 	Unconfirmed int64 `json:"unconfirmed,omitzero"`
 	// BadFiles counts the files that could not be read to their end.
@@ -85,7 +91,7 @@ func Import(ctx context.Context, c *client.Client, inputs []Input, o Options) (S
 		return Summary{}, err
 	}
 	im.mayTrust = true
-	if im.sink, err = c.NewWriter(ctx, client.WriterOptions{InFlight: o.Parallel, Reject: im.refused}); err != nil {
+	if im.sink, err = c.NewWriter(ctx, client.WriterOptions{InFlight: o.Parallel, Framed: true, Reject: im.refused, Acknowledged: im.acknowledged}); err != nil {
 		return Summary{}, err
 	}
 	return im.run(ctx, inputs)
@@ -103,7 +109,10 @@ func Preview(ctx context.Context, w io.Writer, inputs []Input, o Options) (Summa
 
 func newImporter(o Options) (im *importer, err error) {
 	im = &importer{Options: o, decoder: transform.Nop, summary: Summary{Skipped: map[string]int64{}}}
-	if o.Format != "" && !slices.Contains(Formats(), o.Format) {
+	if o.Quotes != "" && o.Quotes != CSVQuotes && o.Quotes != LiteralQuotes {
+		return nil, fmt.Errorf("--quotes must be %s or %s", CSVQuotes, LiteralQuotes)
+	}
+	if o.Format != "" && o.Mapping == nil && !slices.Contains(Formats(), o.Format) {
 		return nil, fmt.Errorf("--format must be one of %s", strings.Join(Formats(), ", "))
 	}
 	if slices.Contains(tableFormats, o.Format) {

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bytes"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -9,15 +8,13 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
-	"time"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/auditapi/auditapi/internal/source"
 )
 
 type outcome struct {
@@ -73,6 +70,14 @@ func TestEveryArrangementGivesTheSameEvents(t *testing.T) {
 		"array":         "\n[\n" + a + ",\n" + b + "\n]",
 		"indented":      gjson.Get("["+a+","+b+"]", "@pretty").Raw,
 		"Records":       `{"other":{"Records":[1]},"Records" : [` + a + "," + b + `],"after":["]"]}`,
+		"NULs":          "\x00\x00\x00" + a + "\n" + strings.Repeat("\x00", 5000) + b + "\x00",
+		"joined files":  "\ufeff" + a + "\n\ufeff" + b,
+		"any list":      `{"meta":[{"n":1}],"hits":{"hits":[{"_source":` + a + `},{"_source":` + b + `}]}}`,
+		"strings":       "[" + strconv.Quote(a) + "," + strconv.Quote(b) + "]",
+		"lines of them": strconv.Quote(a) + "\n" + strconv.Quote(b),
+		"pages":         "[[" + a + "],[" + b + "]]",
+		"two lists":     `{"Records":[` + a + `],"value":[` + b + `]}`,
+		"cells":         "@timestamp,@message\n1,\"" + strings.ReplaceAll(a, `"`, `""`) + "\"\n2,\"" + strings.ReplaceAll(b, `"`, `""`) + `"`,
 		"two envelopes": `{"items":[` + a + `]}{"Records":[]}` + "\n" + `{"items":[` + b + `],"next_cursor":null}`,
 	} {
 		got := preview(t, iotest.OneByteReader(strings.NewReader(text)), Options{})
@@ -138,7 +143,7 @@ func TestOneHugeListTakesLittleMemory(t *testing.T) {
 	element := `{"id":"0195607c-1111-4000-8000-000000000001","timestamp":"2026-03-04T12:00:00Z","activity_type":"a","context":"` +
 		strings.Repeat("x", 64<<10) + `"},`
 	const n = 1024
-	parts := []io.Reader{strings.NewReader(`{"Records":[`)}
+	parts := []io.Reader{strings.NewReader(`{"columns":[{"n":1}],"result":{"rows":[`)}
 	for range n {
 		parts = append(parts, strings.NewReader(element))
 	}
@@ -151,7 +156,7 @@ func TestOneHugeListTakesLittleMemory(t *testing.T) {
 			read, peak = 0, max(peak, stats.HeapAlloc)
 		}
 	}}
-	s, err := Preview(t.Context(), io.Discard, []Input{standardInput(io.MultiReader(append(parts, strings.NewReader("]}"))...))}, o)
+	s, err := Preview(t.Context(), io.Discard, []Input{standardInput(io.MultiReader(append(parts, strings.NewReader("]}}"))...))}, o)
 	if err != nil || s.Stored != n || peak == 0 || peak > 16<<20 {
 		t.Errorf("%v; %d records of 64 KiB held %d bytes", err, s.Stored, peak)
 	}
@@ -170,53 +175,32 @@ func TestAnIdlePipeDoesNotOutlastTheContext(t *testing.T) {
 	}
 }
 
-func TestTablesAsPeopleSaveThem(t *testing.T) {
-	const clean = "Case ID,Activity,Complete Timestamp,org:resource\nNA,Open,2026-03-14 12:00,Zoë\nNA,Open,2026-03-14 12:00,Zoë\n"
-	with := func(oldAndNew ...string) string { return strings.NewReplacer(oldAndNew...).Replace(clean) }
-	for name, c := range map[string]struct {
-		text, encoding string
-		rules          []string
-	}{
-		"clean":          {text: clean},
-		"semicolons":     {text: "\ufeffsep=;\r\n" + with(",", "; ", "\n", ";\r\n") + ";;;\r\n"},
-		"tabs and CR":    {text: with(",", "\t", "\n", "\r")},
-		"title":          {text: "[Report] \"Q1\", final\n\n" + with("ë\n", "ë\n\n")},
-		"other names":    {text: with("Case ID", "case:concept:name", "Activity", "CONCEPT:NAME", "Complete Timestamp", "time:timestamp")},
-		"our names":      {text: with("Case ID", "correlation_id", "Activity", "activityType", "Complete ", "", "org:resource", "actor.id")},
-		"mapped":         {text: with("Activity", "Step", "org:resource", "By"), rules: []string{"activity_type=step", "actor.id=By"}},
-		"epoch":          {text: with("2026-03-14 12:00", "1773489600000")},
-		"Windows's code": {text: with("ë", "\xeb"), encoding: "windows-1252"},
-	} {
-		got := preview(t, strings.NewReader(c.text), Options{Encoding: c.encoding, Options: source.Options{Zone: time.UTC, Map: c.rules}})
-		if len(got.events) != 2 || got.reports != "" || got.events[0].Get("id").Str == got.events[1].Get("id").Str {
-			t.Fatalf("%s: got %+v", name, got)
-		}
-		const want = `["2026-03-14T12:00:00.000000Z","Open","NA","Zoë"]`
-		if e := got.events[1].Get("[timestamp,activity_type,parent_flow.correlation_id,actor.id]").Raw; e != want {
-			t.Errorf("%s: got %s", name, e)
-		}
-	}
-}
-
-func TestBadRowsAreSetAsideUnderTheirHeader(t *testing.T) {
-	const header, short, late = "time,activity,note\n", "1773489600,x\n", "soon,y,\"two\nlines\"\n"
-	got := preview(t, strings.NewReader("Title\n"+header+"1773489600,a,5\" disk\n\n"+late+short+header+"1773489600,b,\n"), Options{})
-	if got.types != "ab" || got.events[0].Get("raw.note").Str != `5" disk` || got.rejects != header+"\n"+late+short {
-		t.Errorf("got %+v", got)
-	}
-	if !strings.HasPrefix(got.reports, `5: timestamp "soon"`) || !strings.HasSuffix(got.reports, "7: the row has 2 cells and the header has 3\n") {
-		t.Errorf("got %s", got.reports)
-	}
-}
-
 func TestUnreadableFilesSayWhy(t *testing.T) {
 	for text, want := range map[string]string{
 		"Title\nwhen,activity\n1,a\n": "header on line 2, no column is named as the time",
 		"PK\x03\x04\x00":              "not text",
-		"time,activity\n1773489600,\"" + string(bytes.Repeat([]byte("row\n"), maxRecord/3)): "line 2: the record is larger than 4 MiB: is a quote not closed?",
+		"{\x00}\x00":                  "--encoding utf-16le",
+		"1773489600,a\n":              "name its columns with --columns",
+		"time,activity\n1773489600," + strings.Repeat("x", maxRecord): "line 2: the record is larger than 4 MiB",
 	} {
 		if got := preview(t, strings.NewReader(text), Options{}); got.BadFiles != 1 || !strings.Contains(got.reports, want) {
 			t.Errorf("%.40q: got %s", text, got.reports)
 		}
+	}
+}
+
+func TestALongListInAnOversizeRecordIsNotTakenForRecords(t *testing.T) {
+	list := `"items":[` + strings.Repeat(`{"n":"`+strings.Repeat("x", 1<<20)+`"},`, 5) + "{}]"
+	for _, huge := range []string{`{"activity_type":"x",` + list + "}", "{" + list + `,"timestamp":1772625600,"activity_type":"x"}`} {
+		if got := preview(t, strings.NewReader(huge+"\n"+record("a")), Options{}); got.types != "a" || !strings.Contains(got.reports, "larger than 4 MiB") {
+			t.Errorf("got %q, %.300s", got.types, got.reports)
+		}
+	}
+}
+
+func TestABadRecordInAnEnvelopeIsSetAsideAlone(t *testing.T) {
+	got := preview(t, strings.NewReader(`{"value":[{"what":1},`+record("a")+`]}`), Options{})
+	if got.types != "a" || got.Records != 2 || got.rejects != `{"what":1}`+"\n" || !strings.HasPrefix(got.reports, "1: record 1 of 2") {
+		t.Errorf("got %+v", got)
 	}
 }

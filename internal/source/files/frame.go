@@ -1,6 +1,11 @@
 package files
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+
+	"github.com/auditapi/auditapi/internal/source"
+)
 
 // A frame finds where one JSON value ends, without judging what is in it. That lets one bad record be set
 // aside and the next be read, which a parser cannot do. It can be resumed when more text has arrived.
@@ -9,9 +14,16 @@ type frame struct {
 	depth    int
 	arrays   uint64 // a bit for each open container, the innermost lowest: set for an array
 	inString bool
-	list     int  // just after the [ of the value's own Records or items, or 0
+	named    span // the value's own Records or items
+	list     span // the last array that is within no other
 	restart  int  // the first line after the value's own that starts with {, or 0
 	broken   bool // the value stops short, as a line cut by a crash does
+}
+
+// A span is the inside of an array.
+type span struct {
+	start, end int // 0 for what has not been seen
+	depth      int // of its elements
 }
 
 // scan goes on through text, which starts at the value, and reports whether the value ends at f.at.
@@ -22,7 +34,7 @@ func (f *frame) scan(text []byte) bool {
 			continue
 		}
 		switch {
-		case c == '\n' && f.inString:
+		case c == 0 || c == '\n' && f.inString:
 			return f.stop(i)
 		case f.inString:
 			f.inString = c != '"' || escaped(text[:i])
@@ -34,8 +46,8 @@ func (f *frame) scan(text []byte) bool {
 			}
 			f.open(c, text[:i])
 		case c == '}' || c == ']':
-			f.arrays >>= 1
-			if f.depth--; f.depth <= 0 {
+			f.close(i)
+			if f.depth <= 0 {
 				f.at = i + 1
 				return true
 			}
@@ -45,7 +57,7 @@ func (f *frame) scan(text []byte) bool {
 	return false
 }
 
-var structural = [256]bool{'"': true, '\n': true, '{': true, '}': true, '[': true, ']': true}
+var structural = [256]bool{0: true, '"': true, '\n': true, '{': true, '}': true, '[': true, ']': true}
 
 func (f *frame) open(c byte, before []byte) {
 	f.depth++
@@ -54,12 +66,26 @@ func (f *frame) open(c byte, before []byte) {
 		return
 	}
 	f.arrays |= 1
-	if f.depth == 2 && f.list == 0 {
-		name := bytes.TrimRight(before, space+":")
-		if bytes.HasSuffix(name, []byte(`"Records"`)) || bytes.HasSuffix(name, []byte(`"items"`)) {
-			f.list = len(before) + 1
+	if f.list.start > 0 && f.list.end == 0 {
+		return
+	}
+	f.list = span{start: len(before) + 1, depth: f.depth}
+	if f.depth == 2 && f.named.start == 0 {
+		key := bytes.TrimRight(before, space+":")
+		if slices.ContainsFunc(source.ListNames, func(name string) bool { return bytes.HasSuffix(key, []byte(`"`+name+`"`)) }) {
+			f.named = f.list
 		}
 	}
+}
+
+func (f *frame) close(at int) {
+	if f.list.depth == f.depth && f.list.end == 0 {
+		if f.list.end = at; f.named.start == f.list.start {
+			f.named = f.list
+		}
+	}
+	f.depth--
+	f.arrays >>= 1
 }
 
 // continues reports whether an object at the start of a line can belong to the value, given what is before it.

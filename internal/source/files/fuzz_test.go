@@ -25,6 +25,13 @@ func FuzzImport(f *testing.F) {
 		`{"eventVersion":"1.08","eventTime":"2026-03-04T12:00:00Z","eventSource":"s3","eventName":"Get","eventID":"1","userIdentity":{"arn":"a"}}`,
 		`{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"1","stage":"ResponseComplete","verb":"get","stageTimestamp":"2026-03-04T12:00:00Z"}`,
 		`{"op":"u","before":{"id":1},"after":{"id":1},"source":{"table":"t","ts_ms":1772625600000},"ts_ms":1772625600000}` + "\nnull",
+		`{"page":{"Events":[{"x":"{\"auditID\":\"1\",\"verb\":\"get\",\"timestamp\":1772625600}"},7]}}`, "\x00\x00" + a + "\x00" + b, `["{\"a\":1}",` + a + "]",
+		`{"eventTime":1772625600,"eventSource":"ec2.a","eventName":"StopInstances","requestParameters":{"instancesSet":{"items":[{"instanceId":"i"}]}}}`,
+		`{"id":7,"__op":"d","__table":"t","__source_ts_ms":{"long":1772625600000}}`, `{"time":1772625600,"type":"response","request":{"operation":"read","path":"p"},"error":"e"}`,
+		"Activity,Date,Start Time,End Time,success\na,2026-03-04,23:00,01:00 UTC,0\n", "time\tactivity\tnote\n1772625600\ta\t\"x\n1772625601\tb\ty\"\n",
+		"Operation,AuditData\r\nA,\"{\"\"CreationTime\"\":\"\"2026-03-04T12:00:00\"\"}\"\r\n",
+		"2026-03-04 12:00:00 UTC,u,d,1,h,a.1,1,SELECT,t,3/1,0,LOG,00000,\"AUDIT: SESSION,1,1,READ,SELECT,TABLE,t,s\"\n",
+		"id,time,activity_type,activity_sequence,context\n0195607c-1111-4000-8000-000000000001,1772625600,a,+1,[1]\n",
 	} {
 		f.Add(seed)
 	}
@@ -66,7 +73,7 @@ func FuzzImportFindsTheEndsOfRecords(f *testing.F) {
 
 // A cell that encoding/csv has written arrives whole but for the space around it, and costs no other row.
 func FuzzImportKeepsCells(f *testing.F) {
-	for _, seed := range []string{"a,b", `5" disk`, "a\nb", "\x00", " é;\t|", "\n{\"a\":1}\n"} {
+	for _, seed := range []string{"a,b", `5" disk`, "a\nb", "a\r\nb", "\x00", " é;\t|", "\n{\"a\":1}\n"} {
 		f.Add(seed, uint8(len(seed)))
 	}
 	f.Fuzz(func(t *testing.T, cell string, separator uint8) {
@@ -79,8 +86,8 @@ func FuzzImportKeepsCells(f *testing.F) {
 		if err := w.WriteAll([][]string{{"timestamp", "error_code", "activity_type"}, {"1772625600", cell, "a"}, {"1772625601", "", "b"}}); err != nil {
 			t.Fatal(err)
 		}
-		want := strings.TrimSpace(strings.ReplaceAll(cell, "\r\n", "\n"))
-		if got := preview(t, strings.NewReader(file.String()), Options{}); got.types != "ab" || got.events[0].Get("error_code").Str != want {
+		want := strings.TrimSpace(cell)
+		if got := preview(t, strings.NewReader(file.String()), Options{Quotes: CSVQuotes}); got.types != "ab" || got.events[0].Get("error_code").Str != want {
 			t.Errorf("%q gave %+v", file.String(), got)
 		}
 	})

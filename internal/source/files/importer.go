@@ -15,20 +15,6 @@ import (
 	"github.com/auditapi/auditapi/internal/source"
 )
 
-// A sink is a client.Writer, or stands in for one.
-type sink interface {
-	Write(eventJSON []byte, origin client.Origin) error
-	Flush() error
-	Close() (client.Totals, error)
-}
-
-// How an event was made decides what its refusal means. It travels as the first byte of its origin's File.
-const (
-	checked = "c"
-	trusted = "t"
-	derived = "d" // checked, and its id is a hash of its record
-)
-
 var errStopped = errors.New("stopped at a bad record")
 
 // An importer takes records from one goroutine, and refusals from the sink's.
@@ -39,27 +25,21 @@ type importer struct {
 	sink     sink
 	mayTrust bool
 	clean    int // how many records in a row were valid events
-	file     struct{ name, trusted string }
+	file     string
 
 	mu      sync.Mutex // guards what follows, Report and Rejects
 	summary Summary
+	sent    []sent // the events that the sink may yet refuse
+	settled int64  // how many came before those
 	again   []returned
 	header  []byte // the last one written to Rejects
-}
-
-// A returned record was trusted, and was not a valid event after all.
-type returned struct {
-	origin client.Origin
-	text   []byte
 }
 
 func (im *importer) run(ctx context.Context, inputs []Input) (Summary, error) {
 	err := im.readAll(ctx, inputs)
 	stopped := err != nil
 	if err == nil || errors.Is(err, errStopped) {
-		if err = im.sink.Flush(); err == nil {
-			err = im.mapReturned()
-		}
+		err = im.flush()
 	}
 	totals, closeErr := im.sink.Close()
 
@@ -74,13 +54,13 @@ func (im *importer) run(ctx context.Context, inputs []Input) (Summary, error) {
 }
 
 func (im *importer) readAll(ctx context.Context, inputs []Input) error {
-	b := newBuffers()
+	b := newBuffers(inputs)
 	for _, in := range inputs {
 		if im.mustStop() {
 			return errStopped
 		}
 		im.summary.Files++
-		im.file.name, im.file.trusted = in.Name, trusted+in.Name
+		im.file = in.Name
 		im.mapper.Restart()
 		var fatal error
 		err := im.read(ctx, in, b, func(p piece) error {
@@ -103,90 +83,60 @@ func (im *importer) readAll(ctx context.Context, inputs []Input) error {
 	return nil
 }
 
-// take decides the fate of one record. Its error ends the import.
+// take decides the fate of one piece. Its error ends the import.
 func (im *importer) take(p piece) error {
-	origin := client.Origin{File: im.file.name, Line: int64(p.line)}
+	origin := client.Origin{File: im.file, Line: int64(p.line)}
 	if p.continued {
 		return im.reject(origin, p, nil)
 	}
-	if err := im.mapReturned(); err != nil {
+	if err := im.sendReturned(); err != nil {
 		return err
 	}
 	if im.mustStop() {
 		return errStopped
 	}
-	im.summary.Records++
 	switch {
 	case p.err != nil:
+		im.summary.Records++
 		return im.reject(origin, p, p.err)
-	case im.mayTrust && im.clean >= source.TrustAfter && p.row == nil && im.mapper.MayBeVerbatim(p.text):
-		origin.File = im.file.trusted
-		return im.write(p.text, origin)
+	case im.mayTrust && im.clean >= source.TrustAfter && p.table == nil && im.mapper.MayBeVerbatim(p.text):
+		im.summary.Records++
+		return im.write(p.text, sent{origin: origin, trusted: true})
 	}
 	return im.mapAndWrite(origin, p)
 }
 
+// mapAndWrite decides the fate of each record in a piece.
 func (im *importer) mapAndWrite(origin client.Origin, p piece) error {
-	var e source.Event
-	var err error
-	if p.row != nil {
-		e, err = im.mapper.MapRow(p.row)
+	var records []source.Record
+	if p.table != nil {
+		records = p.table.Open(p.cells)
 	} else {
-		e, err = im.mapper.Map(p.text)
+		records = im.mapper.Open(p.text)
 	}
-	if im.clean++; !e.Verbatim {
-		im.clean = 0
-	}
-	if skip, ok := errors.AsType[source.Skip](err); ok {
-		im.summary.Skipped[string(skip)]++
-		return nil
-	}
-	switch {
-	case err != nil:
-		return im.reject(origin, p, err)
-	case e.Derived:
-		origin.File = derived + origin.File
-	default:
-		origin.File = checked + origin.File
-	}
-	return im.write(e.JSON, origin)
-}
-
-func (im *importer) write(event []byte, origin client.Origin) error {
-	if im.Sending != nil {
-		im.Sending(event)
-	}
-	return im.sink.Write(event, origin)
-}
-
-func (im *importer) mapReturned() error {
-	im.mu.Lock()
-	records := im.again
-	im.again = nil
-	im.mu.Unlock()
-	for _, r := range records {
-		if err := im.mapAndWrite(r.origin, piece{text: r.text}); err != nil {
+	for i, r := range records {
+		if i > 0 && im.mustStop() {
+			return errStopped
+		}
+		im.summary.Records++
+		e, err := im.mapper.Map(r, source.Place{})
+		if im.clean++; !e.Verbatim {
+			im.clean = 0
+		}
+		switch skip, isSkip := errors.AsType[source.Skip](err); {
+		case err == nil:
+			err = im.write(e.JSON, sent{origin: origin, derived: e.Derived, asWritten: e.AsWritten})
+		case isSkip:
+			im.summary.Skipped[string(skip)]++
+			continue
+		case r.InList && p.table == nil:
+			err = im.reject(origin, piece{text: r.JSON()}, fmt.Errorf("record %d of %d there: %w", i+1, len(records), err))
+		default:
+			err = im.reject(origin, p, err)
+		}
+		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// refused takes an event that cannot be stored off the sink's hands.
-func (im *importer) refused(text []byte, cause *client.RecordError) error {
-	made, origin := cause.Origin.File[:1], client.Origin{File: cause.Origin.File[1:], Line: cause.Origin.Line}
-	isConflict := errors.Is(cause, client.ErrConflict)
-	switch {
-	case made == derived && isConflict: // The id says that the same record is stored.
-		im.mu.Lock()
-		defer im.mu.Unlock()
-		im.summary.Respelled++
-	case made == trusted && !isConflict:
-		im.mu.Lock()
-		defer im.mu.Unlock()
-		im.again = append(im.again, returned{origin, bytes.Clone(text)})
-	default:
-		return im.reject(origin, piece{text: text}, cause.Err)
 	}
 	return nil
 }
@@ -203,8 +153,10 @@ func (im *importer) reject(origin client.Origin, p piece, cause error) (err erro
 		return nil
 	}
 	var text []byte
-	if !bytes.Equal(p.header, im.header) {
-		text, im.header = append(text, p.header...), p.header
+	if p.table == nil {
+		im.header = nil
+	} else if !bytes.Equal(p.table.header, im.header) {
+		text, im.header = append(text, p.table.header...), p.table.header
 	}
 	if text = append(text, p.text...); !p.partial && !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(text, '\n')

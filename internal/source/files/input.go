@@ -13,6 +13,7 @@ type Input struct {
 	Name string
 	Info fs.FileInfo // nil when there is no file behind it
 	open func() (io.ReadCloser, error)
+	body []byte // all of it, if it is a request's
 }
 
 // Find returns the files that the paths name, with those in folders, at any depth, in the order of their
@@ -20,7 +21,7 @@ type Input struct {
 func Find(paths []string, stdin io.Reader) (inputs []Input, hidden []string, err error) {
 	add := func(path string) error {
 		info, err := os.Stat(path)
-		inputs = append(inputs, Input{path, info, func() (io.ReadCloser, error) { return os.Open(path) }})
+		inputs = append(inputs, Input{Name: path, Info: info, open: func() (io.ReadCloser, error) { return os.Open(path) }})
 		return err
 	}
 	for _, root := range paths {

@@ -1,10 +1,13 @@
 package files
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
+
+	"github.com/auditapi/auditapi/internal/source"
 )
 
 var (
@@ -12,20 +15,24 @@ var (
 	errListCut = errors.New("the file ends inside its list of records, so it is not whole")
 )
 
-// A splitter cuts JSON text into records: one a line, one after another, in an array, or in the Records or
-// items of an object. It holds at most maxRecord bytes, however long the list.
+// A splitter cuts JSON text into records: one a line, one after another, in an array, or in a list within an
+// envelope. It holds at most maxRecord bytes, however long the list. An envelope that fits in them may be
+// emitted whole, for the mapper to open.
 type splitter struct {
-	in       *bufio.Reader
-	err      error // why nothing more can be buffered
-	line     int
-	isRecord func([]byte) bool // tells a record that has items of its own from an envelope
-	emit     func(piece) error
+	*window
+	mapper *source.Mapper
+	emit   func(piece) error
+	lists  int // how many are open
 }
+
+// between is what may stand between records. Log rotation leaves runs of NULs, and files that are joined
+// end to end leave byte-order marks.
+const between = space + ",\x00\ufeff"
 
 // split emits every record of the text.
 func (s *splitter) split() error {
 	for {
-		c, ok := s.skip(space + ",")
+		c, ok := s.skip(between)
 		var err error
 		switch {
 		case !ok:
@@ -34,9 +41,9 @@ func (s *splitter) split() error {
 			s.discard(1)
 			err = s.list()
 		case c == '{':
-			err = s.object(true)
+			err = s.object()
 		default:
-			err = s.other("\n")
+			err = s.other(0, "\n\x00")
 		}
 		if err != nil {
 			return err
@@ -46,8 +53,10 @@ func (s *splitter) split() error {
 
 // list emits the elements of an array whose [ has been read.
 func (s *splitter) list() error {
+	s.lists++
+	defer func() { s.lists-- }()
 	for {
-		c, ok := s.skip(space + ",")
+		c, ok := s.skip(between)
 		var err error
 		switch {
 		case !ok:
@@ -56,9 +65,11 @@ func (s *splitter) list() error {
 			s.discard(1)
 			return nil
 		case c == '{' || c == '[':
-			err = s.object(false)
+			err = s.object()
+		case c == '"':
+			err = s.other(s.stringEnd(), "\n,]")
 		default:
-			err = s.other("\n,]")
+			err = s.other(0, "\n,]")
 		}
 		if err != nil {
 			return err
@@ -66,12 +77,12 @@ func (s *splitter) list() error {
 	}
 }
 
-// object emits the value that comes next or, if it may be an envelope and is one, the records in it.
-func (s *splitter) object(outermost bool) error {
+// object emits the value that comes next or, if it is an envelope to be streamed, the records in it.
+func (s *splitter) object() error {
 	var f frame
 	text, ended := s.measure(&f)
-	if outermost && f.list > 0 && !f.broken && (!ended || !s.isRecord(text)) {
-		return s.envelope(f.list)
+	if list, ok := s.listToStream(&f, text, ended); ok {
+		return s.envelope(list)
 	}
 	p := piece{line: s.line, text: text}
 	switch {
@@ -88,23 +99,59 @@ func (s *splitter) object(outermost bool) error {
 	return s.take(p)
 }
 
-// envelope emits the list that starts after the given number of bytes, and passes over the rest of its object.
-func (s *splitter) envelope(list int) error {
-	for list > 0 {
-		s.discard(list)
+// listToStream returns the list of records in an envelope: its Records or items, or a list of any name that
+// goes on past the text.
+func (s *splitter) listToStream(f *frame, text []byte, ended bool) (span, bool) {
+	const mostLists = 8
+	if f.broken || text[0] != '{' || s.lists == mostLists {
+		return span{}, false
+	}
+	without := func(list span) []byte {
+		if ended {
+			return slices.Concat(text[:list.start], text[list.end:])
+		}
+		return slices.Concat(text[:list.start], []byte("]"), bytes.Repeat([]byte("}"), list.depth-1))
+	}
+	if f.named.start > 0 && s.mapper.IsEnvelope(without(f.named)) {
+		return f.named, true
+	}
+	return f.list, !ended && s.isListOfRecords(f.list, text) && !s.mapper.IsRecord(without(f.list))
+}
+
+// isListOfRecords reports whether a list goes on past the text, and begins with a record.
+func (s *splitter) isListOfRecords(list span, text []byte) bool {
+	var first frame
+	text = bytes.TrimLeft(text[list.start:], space)
+	return list.start > 0 && list.end == 0 && first.scan(text) && !first.broken && s.mapper.HasRecords(text[:first.at])
+}
+
+// envelope emits the records of the list in the object that comes next, and then any that the rest of it holds.
+func (s *splitter) envelope(list span) error {
+	rest := piece{line: s.line}
+	for len(rest.text) < maxRecord {
+		rest.text = append(append(rest.text, s.buffered()[:list.start]...), ']')
+		s.discard(list.start)
 		if err := s.list(); err != nil {
 			return err
 		}
-		rest := frame{depth: 1}
-		text, ended := s.measure(&rest)
-		if list = rest.list; list == 0 {
-			if !ended || rest.broken {
-				return s.failure(errListCut)
-			}
-			s.discard(len(text))
+		f := frame{depth: list.depth - 1}
+		text, ended := s.measure(&f)
+		if list = f.list; !ended && s.isListOfRecords(list, text) {
+			continue
+		} else if !ended && s.err == nil {
+			break
+		} else if !ended || f.broken {
+			return s.failure(errListCut)
 		}
+		rest.text = append(rest.text, text...)
+		if s.discard(len(text)); s.mapper.IsRecord(rest.text) { // What looked like an envelope was a record, and has lost its list.
+			rest.err = errTooLarge
+		} else if !s.mapper.HasRecords(rest.text) {
+			return nil
+		}
+		return s.emit(rest)
 	}
-	return nil
+	return fmt.Errorf("the envelope at line %d has more than %d MiB besides its records", rest.line, maxRecord>>20)
 }
 
 // measure buffers text until f ends, the input ends or the buffer is full, and returns what f has scanned.
@@ -138,15 +185,18 @@ func (s *splitter) oversize(f *frame, text []byte) error {
 	}
 }
 
-// other emits, as one record, what is no object or array: the text up to the first of the given bytes.
-func (s *splitter) other(ends string) error {
-	for scanned := 0; ; {
-		text := s.buffered()
-		if i := bytes.IndexAny(text[scanned:], ends); i >= 0 {
-			return s.take(piece{line: s.line, text: text[:scanned+i]})
-		}
-		if scanned = len(text); !s.fill() {
-			return s.take(piece{line: s.line, text: s.buffered()})
+// other emits, as one record, what is no object or array: the text up to the first of the given bytes past from.
+func (s *splitter) other(from int, ends string) error {
+	end, _ := s.index(from, ends)
+	return s.take(piece{line: s.line, text: s.buffered()[:end]})
+}
+
+// stringEnd returns where the string that comes next ends, or else its line.
+func (s *splitter) stringEnd() int {
+	for at := 0; ; {
+		var found bool
+		if at, found = s.index(at+1, "\"\n"); !found || s.buffered()[at] == '\n' || !escaped(s.buffered()[:at]) {
+			return at
 		}
 	}
 }
@@ -156,46 +206,4 @@ func (s *splitter) take(p piece) error {
 	err := s.emit(p)
 	s.discard(len(p.text))
 	return err
-}
-
-// skip moves past the given bytes and returns the next one, if there is any.
-func (s *splitter) skip(these string) (byte, bool) {
-	for {
-		text := s.buffered()
-		rest := bytes.TrimLeft(text, these)
-		s.discard(len(text) - len(rest))
-		if len(rest) > 0 {
-			return rest[0], true
-		}
-		if !s.fill() {
-			return 0, false
-		}
-	}
-}
-
-func (s *splitter) buffered() []byte {
-	text, _ := s.in.Peek(s.in.Buffered())
-	return text
-}
-
-// fill buffers at least one more byte if it can. It may move what is buffered.
-func (s *splitter) fill() bool {
-	if s.err != nil || s.in.Buffered() == s.in.Size() {
-		return false
-	}
-	_, s.err = s.in.Peek(s.in.Buffered() + 1)
-	return s.err == nil
-}
-
-func (s *splitter) discard(n int) {
-	s.line += bytes.Count(s.buffered()[:n], []byte("\n"))
-	_, _ = s.in.Discard(n) // It cannot fail within what is buffered.
-}
-
-// failure returns the error of reading, or else the given one.
-func (s *splitter) failure(atEnd error) error {
-	if s.err != nil && !errors.Is(s.err, io.EOF) {
-		return s.err
-	}
-	return atEnd
 }

@@ -21,6 +21,8 @@ func (p *printer) Write(eventJSON []byte, _ client.Origin) error {
 	return p.out.WriteByte('\n')
 }
 
+func (p *printer) Settled() (int64, error) { return p.totals.Accepted, nil }
+
 func (p *printer) Flush() error { return p.out.Flush() }
 
 func (p *printer) Close() (client.Totals, error) { return p.totals, p.Flush() }

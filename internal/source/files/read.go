@@ -18,13 +18,19 @@ import (
 // buffers are kept from file to file, as a folder may hold many small ones.
 type buffers struct{ stored, text *bufio.Reader }
 
-func newBuffers() buffers {
+func newBuffers(inputs []Input) buffers {
+	if len(inputs) == 1 && inputs[0].body != nil { // Its text is at most three times as long in UTF-8.
+		return buffers{bufio.NewReader(nil), bufio.NewReaderSize(nil, min(3*len(inputs[0].body)+16, maxRecord))}
+	}
 	return buffers{bufio.NewReaderSize(nil, 256<<10), bufio.NewReaderSize(nil, maxRecord)}
 }
 
 var (
-	startsAsJSON = regexp.MustCompile(`^\s*(\{|\[\s*[{\]])`)
+	startsAsJSON = regexp.MustCompile(`^\s*(\{|"\{\\"|\[[\s\[]*(\{|\]|"\{))`)
 	hasJSONLine  = regexp.MustCompile(`(?m)^\s*(\{|\[\s*\{)`)
+	startsAsWide = regexp.MustCompile(`^([^\x00]\x00){2}`)
+
+	errNotText = errors.New("the file is not text, or is UTF-16 with no byte-order mark and needs --encoding utf-16le")
 )
 
 // read emits the records of one input, whose layout it tells from its content and never from its name.
@@ -34,37 +40,41 @@ func (im *importer) read(ctx context.Context, in Input, b buffers, emit func(pie
 		return err
 	}
 	defer file.Close()
-	b.stored.Reset(&watchedReader{ctx: ctx, in: file, progress: im.Progress, mayBlock: Size([]Input{in}) < 0})
+	b.stored.Reset(&watchedReader{ctx: ctx, in: file, progress: im.Progress, mayBlock: in.body == nil && Size([]Input{in}) < 0})
 	var plain io.Reader = b.stored
-	if magic, _ := b.stored.Peek(2); string(magic) == "\x1f\x8b" {
+	// A server unzips a body itself, and bounds how much comes of it.
+	if magic, _ := b.stored.Peek(2); string(magic) == "\x1f\x8b" && in.body == nil {
 		if plain, err = gzip.NewReader(b.stored); err != nil {
 			return err
 		}
 	}
 	// This reader repeats an error for as long as it is asked, so looking ahead loses none.
-	text := transform.NewReader(plain, unicode.BOMOverride(im.decoder))
-	b.text.Reset(text)
+	b.text.Reset(transform.NewReader(plain, unicode.BOMOverride(im.decoder)))
+	w := &window{in: b.text, line: 1, lineEnd: '\n'}
+	w.skip("\x00")
 
-	s := &splitter{in: b.text, line: 1, isRecord: im.mapper.IsRecord, emit: emit}
+	s := &splitter{window: w, mapper: im.mapper, emit: emit}
 	isTable := slices.Contains(tableFormats, im.Format)
-	if head, _ := b.text.Peek(2); !isTable && startsAsJSON.Match(head) { // A stream's first records need not wait for more.
+	if head := w.peek(4); startsAsWide.Match(head) {
+		return errNotText
+	} else if !isTable && startsAsJSON.Match(head) { // A stream's first records need not wait for more.
 		return s.split()
 	}
-	head, err := b.text.Peek(headSize)
-	if err != nil && !errors.Is(err, io.EOF) {
+	head := w.peek(headSize)
+	if err := w.failure(nil); err != nil {
 		return err
 	}
 	if len(bytes.TrimSpace(head)) == 0 || !isTable && startsAsJSON.Match(head) {
 		return s.split()
 	}
-	t, err := findTable(head, im.mapper.CheckColumns)
+	t, err := im.findTable(head)
 	switch {
-	case err == nil && (isTable || im.Format == "" || im.Format == "events"):
-		return t.split(b.text, emit)
-	case !isTable && (im.Format != "" || hasJSONLine.Match(head)):
+	case err == nil:
+		return t.split(w, emit)
+	case !isTable && (im.Format == "json" || hasJSONLine.Match(head)):
 		return s.split()
 	case bytes.IndexByte(head, 0) >= 0:
-		return errors.New("the file is not text, or is UTF-16 with no byte-order mark and needs --encoding utf-16le")
+		return errNotText
 	}
 	return fmt.Errorf("the file is not JSON, and as a table %w", err)
 }

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/auditapi/auditapi/client"
@@ -32,7 +31,7 @@ func (it item) String() string {
 // place includes the record's time, as a partition that has lost its end hands out offsets again.
 func (m *member) place(it item) source.Place {
 	ms := it.Timestamp.UnixMilli()
-	at := source.Place{Name: fmt.Sprint(m.topics[it.Topic].name, " ", it.Partition, it.Offset, it.element, ms)}
+	at := source.Place{Name: fmt.Sprint(m.topics[it.Topic].name, " ", it.Partition, it.Offset, it.element, ms), Key: withoutPrefix(it.Key)}
 	if ms > 0 && ms < int64(event.MaxTime/1000) {
 		at.Time = it.Timestamp
 	}
@@ -54,9 +53,25 @@ func (m *member) write(r *kgo.Record) error {
 	return m.mapAndWrite(item{Record: r, value: r.Value})
 }
 
+// mapAndWrite writes each record that an item's value holds, as import would.
 func (m *member) mapAndWrite(it item) error {
 	text := it.decoded()
-	e, err := m.mapper.MapAt(text, m.place(it))
+	if !utf8.Valid(text) {
+		return m.reject(it, errors.New("the value is not JSON in UTF-8"))
+	}
+	for i, r := range m.mapper.Open(text) {
+		if it.element = 0; r.InList {
+			it.value, it.element = r.JSON(), i+1
+		}
+		if err := m.writeRecord(r, it); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *member) writeRecord(r source.Record, it item) error {
+	e, err := m.mapper.Map(r, m.place(it))
 	if m.clean++; !e.Verbatim {
 		m.clean = 0
 	}
@@ -64,38 +79,22 @@ func (m *member) mapAndWrite(it item) error {
 		m.feed.Skipped()
 		return nil
 	} else if err != nil {
-		return m.writeElements(it, text, err)
+		return m.reject(it, err)
 	}
-	derived := e.Derived
+	return m.writeEvent(e, it)
+}
+
+func (m *member) writeEvent(e source.Event, it item) error {
+	derived, asWritten := e.Derived, e.AsWritten
 	return m.feed.Write(e.JSON, func(event []byte, cause error) error {
-		if derived && errors.Is(cause, client.ErrConflict) || m.DeadLetters == "" && errors.Is(cause, client.ErrForbidden) {
+		switch isConflict := errors.Is(cause, client.ErrConflict); {
+		case isConflict && asWritten != nil:
+			return m.writeEvent(source.Event{JSON: asWritten}, it)
+		case isConflict && derived, m.DeadLetters == "" && errors.Is(cause, client.ErrForbidden):
 			return m.feed.Made(event, cause)
 		}
 		return m.reject(it, cause)
 	})
-}
-
-// writeElements writes each record of a list, as import would. Anything else is rejected for cause.
-func (m *member) writeElements(it item, text []byte, cause error) error {
-	if !utf8.Valid(text) {
-		return m.reject(it, errors.New("the value is not JSON in UTF-8"))
-	} else if it.element > 0 || !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
-		return m.reject(it, cause)
-	}
-	list := gjson.ParseBytes(text)
-	if list.IsObject() && !m.mapper.IsRecord(text) {
-		list = list.Get("[Records,items].0")
-	}
-	if !list.Get("0").IsObject() || !list.IsArray() {
-		return m.reject(it, cause)
-	}
-	for _, element := range list.ForEach {
-		it.value, it.element = []byte(element.Raw), it.element+1
-		if err := m.mapAndWrite(it); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // tombstone stores that a key was deleted. Debezium has said so in the record before.
@@ -133,24 +132,28 @@ const specVersion = "ce_specversion"
 
 // decoded returns the JSON that an item stands for, if it is in order.
 func (it item) decoded() []byte {
-	value := bytes.TrimPrefix(it.value, []byte("\ufeff"))
-	if len(value) > 5 && value[0] == 0 && value[5] == '{' { // A schema registry's number comes first.
-		value = value[5:]
-	}
-	if it.element > 0 || header(it.Record, specVersion) == nil {
+	value := withoutPrefix(it.value)
+	if header(it.Record, specVersion) == nil {
 		return bytes.TrimSpace(value)
 	}
-	text := []byte("{")
+	var attributes []source.Attribute
 	for _, h := range it.Headers {
 		if name, ok := strings.CutPrefix(h.Key, "ce_"); ok || h.Key == "content-type" {
-			text = append(feed.Bytes(strings.Replace(name, "content-type", "datacontenttype", 1)).AppendJSON(text), ':')
-			text = append(feed.Bytes(h.Value).AppendJSON(text), ',')
+			attributes = append(attributes, source.Attribute{Name: strings.Replace(name, "content-type", "datacontenttype", 1), Value: h.Value})
 		}
 	}
-	if text = append(text, `"data":`...); jsontext.Value(value).IsValid(jsontext.AllowDuplicateNames(true)) {
-		return append(append(text, value...), '}')
+	if !jsontext.Value(value).IsValid(jsontext.AllowDuplicateNames(true)) {
+		value = it.value
 	}
-	return append(feed.Bytes(it.value).AppendJSON(text), '}')
+	return source.CloudEvent(attributes, value)
+}
+
+// withoutPrefix takes a byte-order mark, or a schema registry's number, off a key or a value.
+func withoutPrefix(text []byte) []byte {
+	if text = bytes.TrimPrefix(text, []byte("\ufeff")); len(text) > 5 && text[0] == 0 && text[5] == '{' {
+		return text[5:]
+	}
+	return text
 }
 
 func header(r *kgo.Record, key string) []byte {

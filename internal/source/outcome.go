@@ -1,0 +1,205 @@
+package source
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/auditapi/auditapi/internal/event"
+)
+
+const (
+	success = "success"
+	failure = "failure"
+	pending = "pending"
+	unknown = "unknown"
+)
+
+// outcomeWords holds the folded words of other systems, beyond those that the server knows as statuses.
+// The failures in its last lines are the names of gRPC's and HTTP's codes.
+var outcomeWords = func() map[string]string {
+	outcomes := map[string]string{unknown: unknown}
+	for outcome, words := range map[string]string{
+		success: "succeed successfully pass allow allowed granted permit permitted noerror nocontent",
+		pending: "start inprogress challenge deferred",
+		failure: "deny blocked refused ko nok notok unsuccessful fatal exception partiallysucceeded " +
+			"invalidargument deadlineexceeded notfound alreadyexists resourceexhausted outofrange unimplemented " +
+			"internal unavailable dataloss unauthenticated cancelled canceled " +
+			"badrequest unauthorized forbidden conflict toomanyrequests ratelimit serviceunavailable badgateway gatewaytimeout timedout",
+	} {
+		for word := range strings.FieldsSeq(words) {
+			outcomes[word] = outcome
+		}
+	}
+	return outcomes
+}()
+
+// outcomeOfWord returns the outcome that a word or an HTTP status stands for, or "".
+func outcomeOfWord(text string) string {
+	if i := slices.Index(event.Outcomes[:], text); i >= 0 {
+		return event.Outcomes[i]
+	}
+	if code, _, _ := strings.Cut(text, " "); len(code) == 3 && isDigits(code) { // as in "403 Forbidden"
+		switch {
+		case "100" <= code && code < "400":
+			return success
+		case "400" <= code && code < "600":
+			return failure
+		}
+	}
+	if outcome := event.OutcomeOfStatus(text); outcome != unknown {
+		return outcome
+	}
+	word := fold(text)
+	if outcome, known := outcomeWords[word]; known {
+		return outcome
+	}
+	if hasAnySuffix(word, "failed", "failure", "denied", "error") || strings.HasPrefix(word, "failed") {
+		return failure
+	}
+	return ""
+}
+
+// outcomeOf returns the outcome that a value stands for, or "". Its folded name tells what true, 0 and 1 mean.
+func outcomeOf(name, text string) string {
+	text = strings.TrimSpace(text)
+	negative := containsAny(name, "fail", "err", "denied", "reject")
+	isCode := containsAny(name, "code", "status", "exit", "errno", "grpc") || name == "rc"
+	isFlag := negative || containsAny(name, "succe", "allow", "grant", "pass") || strings.HasSuffix(name, "ok")
+	either := func(yes bool) string {
+		if yes == negative {
+			return failure
+		}
+		return success
+	}
+	switch strings.ToLower(text) {
+	case "true", "yes", "y", "t":
+		return either(true)
+	case "false", "no", "n", "f":
+		return either(false)
+	}
+	switch n, err := strconv.ParseInt(trimZeros(text), 10, 64); {
+	case err != nil:
+		if outcome := outcomeOfWord(text); outcome != "" || !negative {
+			return outcome
+		}
+		return either(isError(text))
+	case 100 <= n && n < 600 && !containsAny(name, "exit", "errno"):
+		return outcomeOfWord(strconv.FormatInt(n, 10))
+	case isFlag && (negative || n == 0 || n == 1):
+		return either(n != 0)
+	case isCode && n == 0:
+		return success
+	case isCode || 2 <= n && n <= 16: // gRPC's codes end at 16.
+		return failure
+	}
+	return ""
+}
+
+// isError reports whether an error's code or message says that there was one. Many logs fill it in regardless.
+func isError(text string) bool {
+	switch word := fold(text); word {
+	case "none", "null", "nil", "na", "nan", "false", "no":
+		return false
+	default:
+		return strings.Trim(word, "0") != "" && word != "0x0" && outcomeOfWord(text) != success
+	}
+}
+
+// A hint is how a member that has no field tells the outcome.
+type hint uint8
+
+const (
+	flagHint   hint = iota + 1 // true or false, 1 or 0, or a code of which 0 is success
+	statusHint                 // a word, a boolean or an HTTP status; any other number is an application's own
+	errorHint                  // there only if something went wrong
+)
+
+var hints = func() map[string]hint {
+	hints := map[string]hint{}
+	for h, list := range map[hint]string{
+		flagHint:   "success succeeded successful issuccess ok failed iserror grpccode grpcstatus exitcode",
+		statusHint: "outcome result resultstatus resulttype status statuscode httpstatus httpstatuscode responsecode responsestatus",
+		errorHint:  "error errorcode errormessage",
+	} {
+		for name := range strings.FieldsSeq(list) {
+			hints[name] = h
+		}
+	}
+	return hints
+}()
+
+// noteHint notes what a member says of the outcome. One that says failure outweighs all others.
+func (d *draft) noteHint(m *meaning, v value) {
+	if m.hint == 0 || !v.present() || d.hinted == failure {
+		return
+	}
+	var outcome string
+	switch text := v.text(); {
+	case m.hint == errorHint:
+		if isError(text) {
+			outcome = failure
+		}
+	case v.isNested(), m.hint == statusHint && isDigits(text) && len(text) != 3:
+	default:
+		outcome = outcomeOf(m.folded, text)
+	}
+	if outcome == success || outcome == failure {
+		d.hinted = outcome
+	}
+}
+
+// setOutcome reads the outcome from a value with the given name, and reports whether the value tells it.
+func (d *draft) setOutcome(name string, v value) bool {
+	text := v.text()
+	outcome := text
+	if !slices.Contains(event.Outcomes[:], text) {
+		if outcome = ""; !v.isNested() {
+			outcome = outcomeOf(d.record.names.of(name).folded, text)
+		}
+	}
+	if outcome == "" {
+		d.oddOutcome = v
+		return false
+	}
+	if d.outcome, d.oddOutcome = outcome, (value{}); !strings.EqualFold(strings.TrimSpace(text), outcome) {
+		d.keepRaw, d.oddOutcome = true, v
+	}
+	return true
+}
+
+// settleOutcome gives the event the outcome that the record states, or else the one that it implies.
+func (d *draft) settleOutcome() error {
+	if d.strictOutcome && d.outcome == "" && d.oddOutcome.present() {
+		return errors.New("outcome must be one of " + strings.Join(event.Outcomes[:], ", ") + ", a boolean, or an HTTP status")
+	}
+	if d.Values[event.ActivityStatus] == nil && d.oddOutcome.present() && !d.strictOutcome {
+		d.set(event.ActivityStatus, d.oddOutcome) // The source's own word for it.
+	}
+	status := string(d.Values[event.ActivityStatus])
+	switch {
+	case d.outcome != "":
+	case d.hinted == failure || isError(string(d.Values[event.ErrorCode])):
+		d.outcome = failure
+	case status != "" && event.OutcomeOfStatus(status) != unknown: // The server derives it.
+	default:
+		if d.outcome = outcomeOfWord(status); d.outcome == "" {
+			d.outcome = d.hinted
+		}
+	}
+	if d.outcome != "" {
+		d.Values[event.Outcome] = d.keep(d.outcome)
+	}
+	return nil
+}
+
+func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+func hasAnySuffix(text string, suffixes ...string) bool {
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(text, suffix) })
+}

@@ -1,0 +1,46 @@
+package source
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/auditapi/auditapi/internal/event"
+)
+
+func TestOutcomes(t *testing.T) {
+	// Each case is a record's members, and then any rules.
+	for want, cases := range map[string][]string{
+		failure: {
+			`"error_code":"E7"`, `"error_code":"E7","activity_status":"complete"`, `"why":"E7" error_code=why`, `"outcome":false`, `"outcome":"Failed"`,
+			`"r":false outcome=r`, `"r":"False" outcome=r`, `"r":403 outcome=r`, `"r":"503" outcome=r`, `"r":7 outcome=r`, `"r":"PERMISSION_DENIED" outcome=r`,
+			`"r":"NOT_FOUND" outcome=r`, `"s":{"code":1} outcome=s.code`, `"success":0 outcome=success`, `"is_error":true outcome=is_error`,
+			`"error":"boom" outcome=error`, `"exit_code":127 outcome=exit_code`, `"s":404 activity_status=s`,
+			`"success":false`, `"status":500`, `"result":"denied"`, `"error":{"text":"x"}`, `"status":"ok","error_message":"x"`,
+		},
+		success: {
+			`"r":true outcome=r`, `"r":"True" outcome=r`, `"r":204 outcome=r`, `"r":"OK" outcome=r`, `"s":{"code":0} outcome=s.code`, `"success":1 outcome=success`,
+			`"failed":false outcome=failed`, `"success":"yes"`, `"status":200,"error":""`, `"outcome":"success","error_code":"E7"`, `"activity_status":"done"`,
+		},
+		unknown: {`"error_code":"0"`, `"error_code":"None"`, `"error_code":200`, `"status":3`, `"r":1 outcome=r`, `"r":"shipped" outcome=r`, `"error":null`},
+	} {
+		for _, c := range cases {
+			members, rules, _ := strings.Cut(c, " ")
+			e := mustMap(t, newMapper(t, strings.Fields(rules)...), `{"timestamp":1772625600,"activity_type":"a",`+members+`}`)
+			if stored, err := event.ParseBatch([]byte(e.Raw)); err != nil || string(stored[0].Values[event.Outcome]) != want {
+				t.Errorf("%s gave %s, %v; want %s", c, e.Raw, err, want)
+			}
+		}
+	}
+}
+
+// It would otherwise conflict with itself, sent to the API.
+func TestAValidEventKeepsItsOutcomeHoweverItIsLaidOut(t *testing.T) {
+	const valid = `{"timestamp":"` + noon + `","id":"0195607c-1111-4000-8000-000000000001","activity_type":"a","error_code":"E7"}`
+	m := newMapper(t)
+	for _, text := range []string{valid, strings.ReplaceAll(valid, ",", ",\n"), `{"value":[` + valid + `]}`} {
+		mustMap(t, m, trailCall)
+		if got := mustMap(t, m, text).Raw; got != valid {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+}

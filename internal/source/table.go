@@ -1,0 +1,160 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/auditapi/auditapi/internal/event"
+)
+
+// A Table reads the rows under one header, each as an object of strings.
+type Table struct {
+	mapper     *Mapper
+	columns    []string
+	keys       []string // each column's name as JSON, with its colon
+	format     *format  // if it has no header
+	isDeclared bool     // by the user
+	isUTF8     bool     // are its columns' names
+	isOwn      bool     // the columns are named as our fields or by the rules
+	text       []byte
+}
+
+var errNotUTF8 = errors.New("the text is not UTF-8: name its encoding, as in --encoding windows-1252")
+
+func (m *Mapper) newTable(columns []string) *Table {
+	t := &Table{mapper: m, columns: slices.Clone(columns), isUTF8: utf8.ValidString(strings.Join(columns, ","))}
+	for _, column := range columns {
+		t.keys = append(t.keys, string(appendQuoted(nil, column))+":")
+	}
+	return t
+}
+
+// Table returns the table with the given columns, or an error that says what they lack. Some tables are known
+// only by their first row, which may be nil.
+func (m *Mapper) Table(columns, first []string) (*Table, error) {
+	t := m.newTable(columns)
+	if slices.ContainsFunc(columns, func(column string) bool { return textValue(column).open().isObject() }) {
+		return nil, errors.New("a cell holds JSON, so the line is no header")
+	}
+	row, err := t.row(first)
+	t.isDeclared = err == nil && m.firstMatch(m.declared, row) != nil
+	header := t.header()
+	if t.isDeclared = t.isDeclared || m.firstMatch(m.declared, header) != nil; t.isDeclared {
+		return t, nil
+	}
+	fault := m.checkColumns(header)
+	if t.isOwn = fault == nil && m.takes(ownFormat); t.isOwn {
+		return t, nil
+	}
+	isKnown := func(r Record) bool { return r.format != nil && (r.format != mappedFormat || !r.isRow) }
+	isValue := func(column string) bool { return column != "" && isDigits(column[:1]) }
+	if isKnown(Record{format: m.recognise(header), isRow: true}) ||
+		slices.ContainsFunc(t.Open(first), isKnown) && !slices.ContainsFunc(columns, isValue) {
+		return t, nil
+	}
+	return nil, cmp.Or(fault, errors.New("its columns are not those of the format"))
+}
+
+// header returns a row that has a value in every column.
+func (t *Table) header() view {
+	text := []byte("{")
+	for _, key := range t.keys {
+		text = append(append(separate(text), key...), `"?"`...)
+	}
+	return t.mapper.view(jsonValue(string(text)+"}"), true)
+}
+
+// Headerless returns the table of a format that writes no header, if cells are one of its rows.
+func (m *Mapper) Headerless(cells []string) *Table {
+	for _, f := range m.formats {
+		if len(f.columns) == 0 || len(cells) > len(f.columns) {
+			continue
+		}
+		t := m.newTable(f.columns[:len(cells)]) // A system's later versions add columns at the end.
+		if row, err := t.row(cells); err == nil && f.matches(m, row) {
+			t.format = f
+			return t
+		}
+	}
+	return nil
+}
+
+// checkColumns returns nil if a header names all that an event needs and all that the rules read.
+func (m *Mapper) checkColumns(header view) error {
+	has := func(path string) bool {
+		for range m.names.starts(header.value, path) {
+			return true
+		}
+		return header.get(path).exists()
+	}
+	for _, r := range m.rules {
+		if date, clock, joined := r.halves(); !has(r.path) && (!joined || !has(date) || !has(clock)) {
+			return fmt.Errorf("no column is named %q, as --map %s asks", r.path, r.text)
+		}
+	}
+	if !m.rules.set(event.ActivityType) && !m.names.has(header.value, event.ActivityType) && !m.names.synonym(header.value, event.ActivityType).exists() {
+		return fmt.Errorf("no column is named as the activity: say which it is with --map %s=COLUMN", event.ActivityType)
+	}
+	if !m.rules.set(event.Timestamp) && !m.names.synonym(header.value, event.Timestamp).exists() {
+		return fmt.Errorf("no column is named as the time: say which it is with --map %s=COLUMN", event.Timestamp)
+	}
+	return nil
+}
+
+// Columns returns the names of the columns.
+func (t *Table) Columns() []string { return t.columns }
+
+// Open is [Mapper.Open] for a row: it returns the row, or the records that its cells hold as JSON.
+func (t *Table) Open(cells []string) []Record {
+	m := t.mapper
+	m.records = m.records[:0]
+	row, err := t.row(cells)
+	r := Record{value: row.value, isRow: true, err: err}
+	switch {
+	case err != nil:
+	case t.isOwn:
+		r.format = ownFormat
+	case t.isDeclared || t.format != nil:
+		r.format = cmp.Or(m.firstMatch(m.declared, row), t.format)
+	default:
+		found := false
+		for cell := range row.children() {
+			found = m.collect(cell, row.value, 1) || found
+		}
+		if found {
+			return m.records
+		}
+		r.format = m.recognise(row)
+	}
+	m.records = append(m.records, r)
+	return m.records
+}
+
+// row returns the cells as an object. It leaves out those that have neither a value nor a name.
+func (t *Table) row(cells []string) (view, error) {
+	n := min(len(cells), len(t.columns))
+	if !Blank(cells[n:]) || !Blank(t.columns[n:]) {
+		return view{}, fmt.Errorf("the row has %d cells and the header has %d", len(cells), len(t.columns))
+	}
+	t.text = append(t.text[:0], '{')
+	for i, cell := range cells[:n] {
+		if cell == "" && t.columns[i] == "" {
+			continue
+		}
+		if !t.isUTF8 || !utf8.ValidString(cell) {
+			return view{}, errNotUTF8
+		}
+		t.text = appendQuoted(append(separate(t.text), t.keys[i]...), cell)
+	}
+	t.text = append(t.text, '}')
+	return t.mapper.view(t.mapper.document.index(string(t.text)), true), nil
+}
+
+// Blank reports whether no cell has a value.
+func Blank(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" })
+}

@@ -15,7 +15,7 @@ func differ(q query, a, b answer) error {
 		a.Items, b.Items = a.Items[:n], b.Items[:n]
 	}
 	if len(a.Items) != len(b.Items) {
-		return fmt.Errorf("%d and %d events", len(a.Items), len(b.Items))
+		return fmt.Errorf("%d and %d items", len(a.Items), len(b.Items))
 	}
 	left, right := a.Items, b.Items
 	switch {
@@ -25,22 +25,35 @@ func differ(q query, a, b answer) error {
 		left, right = untied(left, q.Limit), untied(right, q.Limit)
 	}
 	for i, x := range left {
-		if y := right[i]; x.ID != y.ID || !x.Timestamp.Equal(y.Timestamp) {
-			return fmt.Errorf("event %d is %s at %s and %s at %s", i, x.ID, stamp(x.Timestamp), y.ID, stamp(y.Timestamp))
+		if y := right[i]; x.ID != y.ID || !x.ties(y) {
+			return fmt.Errorf("item %d is %v and %v", i, x, y)
 		}
 	}
 	return nil
 }
 
+func (x item) ties(y item) bool { return x.Timestamp.Equal(y.Timestamp) && x.Count == y.Count }
+
+func (x item) String() string {
+	text := x.ID
+	if !x.Timestamp.IsZero() {
+		text += " at " + stamp(x.Timestamp)
+	}
+	if x.Count > 0 {
+		text += fmt.Sprintf(" with %d events", x.Count)
+	}
+	return text
+}
+
 func byID(x, y item) int { return strings.Compare(x.ID, y.ID) }
 
-// untied returns a page with each run of one timestamp sorted by id. The run that ends a full page loses its ids,
+// untied returns a page with each run of ties sorted by id. The run that ends a full page loses its ids,
 // since the order of ties decides which of them fit.
 func untied(page []item, limit int) []item {
 	page = slices.Clone(page)
 	for rest := page; len(rest) > 0; {
 		n := 1
-		for n < len(rest) && rest[n].Timestamp.Equal(rest[0].Timestamp) {
+		for n < len(rest) && rest[n].ties(rest[0]) {
 			n++
 		}
 		slices.SortFunc(rest[:n], byID)
@@ -95,6 +108,9 @@ func (q query) String() string {
 	}
 	for _, f := range q.Filters {
 		text += "&" + f.Field + "=" + strings.Join(f.Values, "&"+f.Field+"=")
+	}
+	if q.GroupBy != "" {
+		text += "&group_by=" + q.GroupBy
 	}
 	if q.AsOf != 0 {
 		text += fmt.Sprint("&as_of=", q.AsOf)

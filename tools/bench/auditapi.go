@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -18,30 +19,60 @@ import (
 // auditapi is the real server, run from its binary and spoken to over HTTP with a key.
 type auditapi struct {
 	database
-	binary  string
-	peak    *peakMemory // shared by every server of the run
-	serving *process    // nil until start
-	key     string
-	wire    *wire
-	client  *client.Client
+	contender string // nameOurs or nameBaseline
+	binary    string
+	steady    time.Duration   // for which its size must stay the same
+	memory    int             // its --memory
+	peaks     map[int]float64 // the most MiB that it or a scratch server has used, by --memory
+	serving   *process        // nil until start
+	key       string
+	wire      *wire
+	client    *client.Client
 }
 
-func (*auditapi) name() string      { return nameOurs }
-func (*auditapi) batchSizes() []int { return []int{5000, 1000} }
+func (a *auditapi) name() string { return a.contender }
+func (*auditapi) batchSize() int { return 5000 }
 
 // seal neither vacuums nor analyzes: fresh events have to be fast.
 func (a *auditapi) seal(ctx context.Context, label string) error { return a.setLabel(ctx, label) }
 
+func (a *auditapi) remove(ctx context.Context) error {
+	a.key = ""
+	return errors.Join(a.stop(), a.drop(ctx))
+}
+
 func (a *auditapi) reset(ctx context.Context) error {
-	if err := errors.Join(a.stop(), a.drop(ctx)); err != nil {
+	if err := a.remove(ctx); err != nil {
 		return err
 	}
 	return a.start(ctx)
 }
 
+// scratch returns a server of the same kind on another database, not yet started, and a function to dispose of both.
+func (a *auditapi) scratch(ctx context.Context) (*auditapi, func()) {
+	other := &auditapi{
+		database:  database{a.server, a.dbname + scratchSuffix},
+		contender: a.contender, binary: a.binary, steady: a.steady, memory: defaultMemory, peaks: a.peaks,
+	}
+	return other, func() { warn(other.remove(context.WithoutCancel(ctx))) }
+}
+
 func (a *auditapi) empty(ctx context.Context) (contender, func(), error) {
-	other := &auditapi{database: database{a.server, a.dbname + "_empty"}, binary: a.binary, peak: a.peak}
-	return other, func() { warn(errors.Join(other.stop(), other.drop(ctx))) }, other.reset(ctx)
+	other, dispose := a.scratch(ctx)
+	return other, dispose, other.reset(ctx)
+}
+
+// clone returns a server on a copy of the database, so that the events that are kept stay as they were loaded.
+func (a *auditapi) clone(ctx context.Context) (contender, func(), error) {
+	other, dispose := a.scratch(ctx)
+	other.key = a.key
+	if err := a.stop(); err != nil { // PostgreSQL copies no database that is in use.
+		return nil, dispose, err
+	}
+	if err := errors.Join(other.copyFrom(ctx, a.database), a.start(ctx)); err != nil {
+		return nil, dispose, err
+	}
+	return other, dispose, other.start(ctx)
 }
 
 func (a *auditapi) header(contentType string) http.Header {
@@ -88,9 +119,9 @@ func (a *auditapi) read(q query) (call, error) {
 		params.Set("after_seq", strconv.FormatInt(q.AfterSeq, 10))
 	}
 	switch q.Insight {
-	case entities, flows, hours:
-		return a.readInsight(q.Insight, params)
-	case flowStats, flowTree, states, session:
+	case entities, flows, unrecovered, failedFlows, hours, groups, flowStats:
+		return a.readInsight(q, params)
+	case flowTree, states, session:
 		return a.readSubjects(q, params)
 	case checkpoint, inclusion, consistency:
 		return a.readEvidence(q)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log"
+	"maps"
 	"slices"
 	"time"
 )
@@ -20,7 +21,7 @@ type bench struct {
 	contenders []contender // auditapi first, if it takes part
 	ours       *auditapi   // or nil
 	report     *report
-	bestBatch  map[string]int // by contender
+	trials     map[string]*trial // by operation
 	cleanups   []func() error
 }
 
@@ -31,13 +32,13 @@ type operation struct {
 
 // operations puts the writes, and the reads that empty a cache, after everything that they would disturb.
 func (b *bench) operations() []operation {
-	all := []operation{{"disk", b.runDisk}}
+	all := []operation{{diskLoaded, b.runDisk}}
 	addReads := func(reads []read) {
 		for _, op := range reads {
 			all = append(all, operation{op.name, func(ctx context.Context) { b.runRead(ctx, op) }})
 		}
 	}
-	addReads(reads(b.profile))
+	addReads(slices.Concat(reads(b.profile), questions(b.profile)))
 	all = append(all,
 		operation{"walk/serial", func(ctx context.Context) { b.runWalk(ctx, "walk/serial", 1) }},
 		operation{"walk/parallel", func(ctx context.Context) { b.runWalk(ctx, "walk/parallel", walkSlices) }},
@@ -47,6 +48,11 @@ func (b *bench) operations() []operation {
 	for _, w := range walkers {
 		all = append(all, operation{clientWalks + w.language, func(ctx context.Context) { b.runClientWalk(ctx, clientWalks+w.language, w.walk) }})
 	}
+	addReads(lookups(b.profile, true))
+	for _, op := range questions(b.profile) {
+		all = append(all, operation{coldName(op), func(ctx context.Context) { b.runCold(ctx, op) }})
+	}
+	all = append(all, operation{diskRandom, b.runDiskRandom}, operation{diskYear, b.runDiskYear})
 	for _, op := range ingests() {
 		all = append(all, operation{op.name(), func(ctx context.Context) { b.runIngest(ctx, op) }})
 	}
@@ -56,11 +62,25 @@ func (b *bench) operations() []operation {
 		all = append(all, operation{j.name, func(ctx context.Context) { b.runJob(ctx, j) }})
 	}
 	return slices.DeleteFunc(all, func(op operation) bool {
-		return !b.only.MatchString(op.name) || b.skip != nil && b.skip.MatchString(op.name)
+		return !b.only.MatchString(op.name) || b.skip != nil && b.skip.MatchString(op.name) || !b.takesPart(op.name, nameOurs)
 	})
 }
 
-// measure runs the chosen operations, logging each figure as it comes, and ends auditapi's server.
+func (b *bench) takesPart(operation, contender string) bool {
+	return !b.targetsOnly || targeted(operation, contender)
+}
+
+// servers returns the contenders that are builds of auditapi.
+func (b *bench) servers() (all []*auditapi) {
+	for _, c := range b.contenders {
+		if a, ok := c.(*auditapi); ok {
+			all = append(all, a)
+		}
+	}
+	return all
+}
+
+// measure runs the chosen operations, logging each figure as it comes, and ends auditapi's servers.
 func (b *bench) measure(ctx context.Context) {
 	for _, op := range b.operations() {
 		if ctx.Err() != nil {
@@ -72,41 +92,28 @@ func (b *bench) measure(ctx context.Context) {
 			log.Print(b.report.row(f))
 		}
 	}
-	if b.ours == nil {
-		return
-	}
-	if err := b.ours.stop(); err != nil {
-		b.report.fail("memory", nameOurs, err)
-	}
-	if memory := b.report.figure("memory", unitMiB); b.ours.peak.kib > 0 {
-		memory.Values[nameOurs] = b.ours.peak.kib / 1024
+	for _, a := range b.servers() {
+		if err := a.stop(); err != nil {
+			b.report.fail(memoryName(a.memory), a.name(), err)
+		}
+		for _, memory := range slices.Sorted(maps.Keys(a.peaks)) {
+			if peak := a.peaks[memory]; peak > 0 {
+				b.report.figure(memoryName(memory), unitMiB).Values[a.name()] = peak
+			}
+		}
 	}
 }
 
 // attempt gives c its turn at a figure, and records how it fails.
 func (b *bench) attempt(ctx context.Context, f *figure, c contender, turn func(context.Context) error) {
+	if !b.takesPart(f.Operation, c.name()) {
+		return
+	}
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if err := turn(limited); err != nil && !errors.Is(err, errNotOffered) && ctx.Err() == nil {
 		f.Notes[c.name()] = "failed"
 		b.report.fail(f.Operation, c.name(), err)
-	}
-}
-
-func (b *bench) runDisk(ctx context.Context) {
-	fig := b.report.figure("disk", unitBytes)
-	for _, c := range b.contenders {
-		b.attempt(ctx, fig, c, func(ctx context.Context) error {
-			size, err := c.size(ctx)
-			if err != nil {
-				return err
-			}
-			stored, err := countFrom(ctx, c, time.Time{})
-			if err == nil {
-				fig.Values[c.name()] = float64(size) / float64(stored)
-			}
-			return err
-		})
 	}
 }
 

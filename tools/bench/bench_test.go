@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -14,7 +16,7 @@ import (
 
 // quickArgs makes a run as short as it can be, on a PostgreSQL of the test's own.
 func quickArgs(t *testing.T) []string {
-	return []string{"-postgres", pgtest.Start(t, nil).URL(), "-n", "3000", "-ingest", "1000", "-time", "10ms"}
+	return []string{"-postgres", pgtest.Start(t, nil).URL(), "-n", "3000", "-ingest", "1000", "-time", "10ms", "-steady", "10ms"}
 }
 
 func openBench(t *testing.T, args ...string) *bench {
@@ -33,7 +35,7 @@ func openBench(t *testing.T, args ...string) *bench {
 
 func TestWholeRunAgreesAndKeepsItsData(t *testing.T) {
 	args := quickArgs(t)
-	first := openBench(t, args...)
+	first := openBench(t, append(args, "-skip", "^cold/[^f]")...) // Each of those starts three servers.
 	first.measure(t.Context())
 	if first.report.Failures != nil {
 		t.Fatal(first.report.markdown())
@@ -47,19 +49,31 @@ func TestWholeRunAgreesAndKeepsItsData(t *testing.T) {
 		}
 	}
 
-	// The contenders now hold more than the file, and not the same events.
-	args = append(args, "-binary", first.ours.binary, "-run", "^(entity|actor|count)")
+	// The peer now holds more than the file, and must still agree.
+	args = append(args, "-binary", first.ours.binary, "-run", "^(lookup/|question/(entities|flow))")
 	for _, tt := range []struct {
 		flags []string
 		kept  bool
-	}{{nil, true}, {[]string{"-reload", nameOurs}, false}} {
-		var out strings.Builder
-		if err := run(t.Context(), append(args, tt.flags...), &out); err != nil {
-			t.Fatalf("%v: %v\n%s", tt.flags, err, &out)
+	}{{nil, true}, {[]string{"-reload", nameSQL}, false}} {
+		again := openBench(t, append(args, tt.flags...)...)
+		if again.measure(t.Context()); again.report.Failures != nil {
+			t.Fatal(tt.flags, again.report.markdown())
 		}
-		if reloaded := strings.HasPrefix(out.String(), "3000 events"); reloaded == tt.kept {
-			t.Errorf("%v: want the data kept = %v, got:\n%s", tt.flags, tt.kept, &out)
+		peerHolds, err := countFrom(t.Context(), again.contenders[1], time.Time{})
+		if err != nil || again.profile.stored != 3000 || peerHolds > 3000 != tt.kept {
+			t.Errorf("%v: auditapi holds %d events and the peer %d: %v", tt.flags, again.profile.stored, peerHolds, err)
 		}
+	}
+
+	targeted := openBench(t, append(args, "-baseline", first.ours.binary, "-targets", "-run", "^(evidence/|cold/top/actors)")...)
+	targeted.measure(t.Context())
+	var got []string
+	for _, f := range targeted.report.Figures {
+		got = append(got, fmt.Sprint(f.Operation, slices.Sorted(maps.Keys(f.Values))))
+	}
+	want := []string{"question/top/actors[auditapi]", "cold/top/actors[auditapi]", "evidence/verify[auditapi baseline]"}
+	if len(got) < len(want) || !slices.Equal(got[:len(want)], want) {
+		t.Errorf("with -targets, got the figures %v, want first %v", got, want)
 	}
 }
 
@@ -97,10 +111,11 @@ func TestWrongAnswersAreCaught(t *testing.T) {
 		contender              contender
 	}{
 		{"total", "first-page/unfiltered/wide", "totals of", liar{honest, func(a *answer) { a.Total++ }}},
-		{"order", "first-page/unfiltered/wide", "event 0 is", liar{honest, func(a *answer) { slices.Reverse(a.Items) }}},
-		{"short page", "next-page", "200 and 199 events", liar{honest, func(a *answer) { a.Items = a.Items[1:] }}},
-		{"other event", "batch-get", "disagree", liar{honest, func(a *answer) { a.Items[0] = a.Items[1] }}},
+		{"order", "first-page/unfiltered/wide", "item 0 is", liar{honest, func(a *answer) { slices.Reverse(a.Items) }}},
+		{"short page", "next-page", "200 and 199 items", liar{honest, func(a *answer) { a.Items = a.Items[1:] }}},
+		{"other event", "lookup/batch-get", "disagree", liar{honest, func(a *answer) { a.Items[0] = a.Items[1] }}},
 		{"other state", "subjects/states", "disagree", liar{honest, func(a *answer) { a.Items[0].Timestamp = a.Items[0].Timestamp.Add(time.Second) }}},
+		{"other count", "question/top/actors", "disagree", liar{honest, func(a *answer) { a.Items[0].Count++ }}},
 		{"short walk", "walk/serial", "a walk gave", liar{honest, func(a *answer) { a.Items = a.Items[1:] }}},
 		{"lost write", "ingest/batch/full", "has acknowledged", forgetful{honest}},
 	} {
@@ -158,26 +173,45 @@ func TestVerdicts(t *testing.T) {
 		outcome         string
 		ratio           float64
 	}{
-		{"entity", unitMillis, values{nameOurs: 2, namePostgREST: 1}, false, missed, 0.5},
-		{"entity", unitRequests, values{nameOurs: 2, namePostgREST: 1}, false, met, 2},
-		{"entity", unitRequests, values{nameOurs: 9, namePostgREST: 1}, true, void, 9},
-		{"entity", unitRequests, values{nameOurs: 9, nameSQL: 1}, false, unmeasured, math.NaN()},
+		{"lookup/entity", unitMillis, values{nameOurs: 2, namePostgREST: 1}, false, met, 0.5},
+		{"lookup/entity", unitMillis, values{nameOurs: 4, namePostgREST: 1}, false, missed, 0.25},
+		{"lookup-2048/entity", unitRequests, values{nameOurs: 2, namePostgREST: 1}, false, met, 2},
+		{"lookup-2048/entity", unitRequests, values{nameOurs: 9, namePostgREST: 1}, true, void, 9},
+		{"lookup-2048/entity", unitRequests, values{nameOurs: 9, nameSQL: 1}, false, unmeasured, math.NaN()},
 		{"count/unfiltered/wide", unitMillis, values{nameOurs: 1, nameClickHouse: 4}, false, met, 4},
 		{"count/filtered/type", unitMillis, values{nameOurs: 1, nameClickHouse: 4}, false, missed, 4},
-		{"count/metadata/rare", unitMillis, values{nameOurs: 2, nameClickHouse: 3, nameSQL: 90}, false, missed, 1.5},
-		{"walk/serial", unitEvents, values{nameOurs: 100_000, namePostgREST: 40_000}, false, met, 1.25},
-		{"walk/serial", unitEvents, values{nameOurs: 200_000, namePostgREST: 150_000}, false, met, 1},
-		{"walk/serial", unitEvents, values{nameOurs: 100_000}, false, unmeasured, math.NaN()},
-		{"disk", unitBytes, values{nameOurs: 500, nameSQL: 800, nameClickHouse: 60}, false, missed, 1.6},
-		{"memory", unitMiB, values{nameOurs: 1024}, false, missed, 2},
+		{"question/flows/failed", unitMillis, values{nameOurs: 2, nameClickHouse: 90, nameVictoriaLogs: 3}, false, missed, 1.5},
+		{"question/flows/failed", unitMillis, values{nameOurs: 2, nameClickHouse: 90}, false, unmeasured, 45},
+		{"cold/flows/failed", unitMillis, values{nameOurs: 2, nameClickHouse: 90, nameVictoriaLogs: 3}, false, met, 1.5},
+		{diskLoaded, unitBytes, values{nameOurs: 80, nameSQL: 800, nameClickHouse: 60}, false, missed, 0.75},
+		{diskRandom, unitBytes, values{nameOurs: 100}, false, met, 1},
+		{purgeGroup, unitEvents, values{nameOurs: 50_000}, false, missed, 0.5},
+		{"memory/512", unitMiB, values{nameOurs: 1024}, false, missed, 0.5},
 	} {
-		r := new(report)
+		r := &report{Contenders: slices.Collect(maps.Keys(tt.values))}
+		r.figure(diskLoaded, unitBytes).Values[nameClickHouse] = 65
 		if tt.failed {
 			r.Failures = []failure{{Operation: tt.operation}}
 		}
 		got := r.verdicts(&figure{Operation: tt.operation, Unit: tt.unit, Values: tt.values})[0]
 		if got.outcome != tt.outcome || times(got.ratio) != times(tt.ratio) {
 			t.Errorf("%s %v: got %v, want %s %s", tt.operation, tt.values, got, tt.outcome, times(tt.ratio))
+		}
+	}
+}
+
+func TestATargetIsJudgedByItsWorstFigure(t *testing.T) {
+	r := &report{Contenders: []string{nameOurs, namePostgREST}}
+	for operation, rate := range map[string]float64{"ingest/single/empty": 3, "ingest/single/full": 1.5, "walk/serial": 4, "walk/parallel": 2} {
+		r.figure(operation, unitEvents).Values = map[string]float64{nameOurs: rate, namePostgREST: 1}
+	}
+	for _, want := range []string{
+		"| Single events | 2x postgrest | **missed** | 1 of 2 | ingest/single/full 1.50x |",
+		"| Walks | 2x postgrest | met | 2 of 2 | walk/parallel 2.00x |",
+		"| Verify | 2x baseline | not measured | | |",
+	} {
+		if got := r.markdown(); !strings.Contains(got, want) {
+			t.Errorf("no line %q in:\n%s", want, got)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -18,7 +17,7 @@ type clickhouse struct {
 }
 
 func (clickhouse) name() string                 { return nameClickHouse }
-func (clickhouse) batchSizes() []int            { return []int{10_000, 1000} }
+func (clickhouse) batchSize() int               { return 10_000 }
 func (clickhouse) settle(context.Context) error { return nil }
 
 // warm makes ClickHouse forget which rows matched the queries of an earlier run with the same seed. Its files are
@@ -83,37 +82,18 @@ func (c clickhouse) empty(ctx context.Context) (contender, func(), error) {
 	return c, func() { warn(c.run(ctx, nil, c.dropStatement())) }, c.reset(ctx)
 }
 
-const clickhouseSettings = " SETTINGS date_time_output_format = 'iso', output_format_json_quote_64bit_integers = 0"
+const clickhouseSettings = " SETTINGS date_time_output_format = 'iso', output_format_json_quote_64bit_integers = 1"
 
 func (c clickhouse) read(q query) (call, error) {
-	if q.Insight == entities || q.Insight == flows || q.Insight == hours {
-		return c.readInsight(q)
-	}
 	sql, err := statement(c, c.qualified(), q)
 	if err != nil {
 		return nil, err
 	}
 	sql += clickhouseSettings
-	if q.Filters == nil && q.IDs == nil { // There is too little to read for a second thread to pay.
+	if q.Filters == nil && q.IDs == nil && q.Insight == "" { // There is too little to read for a second thread to pay.
 		sql += ", max_threads = 1"
 	}
-	return c.prepare([]byte(sql+" FORMAT JSONEachRow"), func(_ http.Header, body []byte) (got answer, err error) {
-		for line := range bytes.Lines(body) {
-			var row struct {
-				ID        string    `json:"id"`
-				Timestamp time.Time `json:"timestamp"`
-				Total     int64     `json:"total"`
-			}
-			if err := json.Unmarshal(line, &row); err != nil {
-				return got, err
-			}
-			if got.Total = row.Total; row.ID != "" {
-				got.Items = append(got.Items, item{ID: row.ID, Timestamp: row.Timestamp})
-			}
-		}
-		got.OwnTieOrder = true
-		return got, nil
-	})
+	return c.prepare([]byte(sql+" FORMAT JSONEachRow"), decodeLines)
 }
 
 func (c clickhouse) write(events [][]byte) (call, error) {

@@ -115,15 +115,30 @@ func flatRow(line []byte, quoted bool) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	row := make(map[string]any, len(columns))
+	row := append(make([]byte, 0, 2*len(line)), '{')
 	for _, c := range columns {
-		value := c.value(r)
-		if doc, ok := value.(jsontext.Value); ok && quoted {
-			value = string(doc)
+		row = append(append(append(row, '"'), c.name...), `":`...)
+		if row, err = appendJSON(row, c.value(r), quoted); err != nil {
+			return nil, err
 		}
-		row[c.name] = value
+		row = append(row, ',')
 	}
-	return json.Marshal(row, lenient)
+	row[len(row)-1] = '}'
+	return row, nil
+}
+
+func appendJSON(row []byte, value any, quoted bool) ([]byte, error) {
+	switch v := value.(type) {
+	case string:
+		return jsontext.AppendQuote(row, v)
+	case jsontext.Value:
+		if quoted {
+			return jsontext.AppendQuote(row, v)
+		}
+		return append(row, v...), nil
+	}
+	text, err := json.Marshal(value)
+	return append(row, text...), err
 }
 
 // A match is a filter in the peers' terms: one of the columns, or else the metadata key, has one of the values.
@@ -149,10 +164,10 @@ func matches(q query) ([]match, error) {
 			m.key = errorCodeKey
 		case f.Field == "correlation_id":
 			m.columns = []string{"parent_flow_correlation_id", "target_flow_correlation_id"}
-		case f.Field == "outcome" && len(f.Statuses) == 0:
+		case f.Field == "outcome" && len(q.StatusesOf[f.Values[0]]) == 0:
 			return nil, errNotOffered
 		case f.Field == "outcome":
-			m.columns, m.values = []string{"activity_status"}, f.Statuses
+			m.columns, m.values = []string{"activity_status"}, q.StatusesOf[f.Values[0]]
 		default:
 			m.columns = []string{f.Field}
 		}

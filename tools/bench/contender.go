@@ -10,11 +10,16 @@ import (
 
 // The contenders, by the names that flags and the report use.
 const (
-	nameOurs       = "auditapi"
-	namePostgREST  = "postgrest"
-	nameClickHouse = "clickhouse"
-	nameSQL        = "sql"
+	nameOurs         = "auditapi"
+	nameBaseline     = "baseline" // another build of auditapi
+	namePostgREST    = "postgrest"
+	nameClickHouse   = "clickhouse"
+	nameVictoriaLogs = "victorialogs"
+	nameSQL          = "sql"
 )
+
+// scratchSuffix ends the name of a database or folder that lasts for one measurement.
+const scratchSuffix = "_scratch"
 
 // errNotOffered says that a contender has no way to express an operation, which is not a failure.
 var errNotOffered = errors.New("not offered")
@@ -26,8 +31,8 @@ type contender interface {
 	// read and write do all of a request's encoding, so that its call costs the load generator little.
 	read(q query) (call, error)
 	write(events [][]byte) (call, error)
-	// batchSizes lists the sizes worth trying for write, the likely best first.
-	batchSizes() []int
+	// batchSize is the number of events for each write at which it takes them in fastest.
+	batchSize() int
 	// empty returns a contender of the same kind that holds no events, and a function to dispose of it.
 	empty(ctx context.Context) (contender, func(), error)
 }
@@ -43,7 +48,7 @@ type storage interface {
 	settle(ctx context.Context) error
 	// warm brings the stored bytes into the operating system's cache.
 	warm(ctx context.Context) error
-	// size is the bytes of all tables and indexes.
+	// size is the bytes that its events take on disk, with their indexes.
 	size(ctx context.Context) (int64, error)
 }
 
@@ -64,14 +69,18 @@ type query struct {
 	Entities   []client.EntityKey // whose states it is for
 	AsOf       int64              // auditapi alone
 	AfterSeq   int64              // auditapi alone; implies sort=seq
+	GroupBy    string             // the field whose groups it is for
+
+	// StatusesOf has the statuses of each outcome, if the query speaks of outcomes: the peers store only the status.
+	StatusesOf map[string][]string
+	// LongestFlow, unless it is zero, tells a peer how far beyond the range to look for the rest of a flow.
+	LongestFlow time.Duration
 }
 
 // A filter matches the events whose field has one of the values.
 type filter struct {
 	Field  string
 	Values []string
-	// Statuses, in a filter on outcome, are those that have the outcome: the peers store only the status.
-	Statuses []string
 }
 
 // A position is the end of a page: a cursor for auditapi and a key for the peers.
@@ -84,14 +93,15 @@ type item struct {
 	ID        string    `json:"id"`
 	Timestamp time.Time `json:"timestamp"`
 	Seq       int64     `json:"seq"`
+	Count     int64     `json:"-"` // of a group's events
 }
 
 type answer struct {
 	Items  []item `json:"items"`
 	Total  int64  `json:"total_in_scope"`
 	Cursor string `json:"next_cursor"`
-	// OwnTieOrder says that ids which share a timestamp are in an order of the contender's own. ClickHouse sorts
-	// UUIDs by their second half first, and to make it do otherwise would slow it.
+	// OwnTieOrder says that ids which share a timestamp or a count are in an order of the contender's own. ClickHouse
+	// sorts UUIDs by their second half first, and to make it do otherwise would slow it.
 	OwnTieOrder bool `json:"-"`
 	// Heavy says that the page may have stopped short of its limit, as another event might not have fitted.
 	Heavy bool `json:"-"`

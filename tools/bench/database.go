@@ -36,6 +36,14 @@ func (d database) drop(ctx context.Context) error {
 	return execute(ctx, d.server.String(), "DROP DATABASE IF EXISTS "+d.quoted()+" WITH (FORCE)")
 }
 
+// copyFrom replaces the database by a copy of one that nobody is connected to.
+func (d database) copyFrom(ctx context.Context, source database) error {
+	if err := d.drop(ctx); err != nil {
+		return err
+	}
+	return execute(ctx, d.server.String(), "CREATE DATABASE "+d.quoted()+" TEMPLATE "+source.quoted()+" STRATEGY file_copy")
+}
+
 func (d database) label(ctx context.Context) (label string, err error) {
 	err = queryRow(ctx, d.server.String(), &label,
 		"SELECT coalesce(max(shobj_description(oid, 'pg_database')), '') FROM pg_database WHERE datname = $1", d.dbname)
@@ -56,11 +64,6 @@ func (d database) setLabel(ctx context.Context, label string) error {
 func (d database) warm(ctx context.Context) error {
 	return execute(ctx, d.url(), "BEGIN", "CREATE EXTENSION IF NOT EXISTS pg_prewarm",
 		"SELECT pg_prewarm(oid, 'read') FROM pg_class WHERE relkind IN ('r', 'i', 't') AND oid >= 16384", "ROLLBACK")
-}
-
-func (d database) size(ctx context.Context) (size int64, err error) {
-	err = queryRow(ctx, d.url(), &size, "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables")
-	return size, err
 }
 
 func execute(ctx context.Context, url string, statements ...string) error {

@@ -5,25 +5,47 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/auditapi/auditapi/client"
 )
 
-func (t turn) purge(ctx context.Context, a *auditapi) error { return t.purgeWith(ctx, a) }
+// keep is the shortest policy there is.
+const keep = 2 * time.Second
 
-// purgeWith times `auditapi retention run` of the whole log. The server is down meanwhile, or it would take a share.
-func (t turn) purgeWith(ctx context.Context, a *auditapi, flags ...string) error {
-	const keep = 2 * time.Second
-	if _, err := a.client.SetRetention(ctx, keep.String()); err != nil {
+func (t turn) purgeAll(ctx context.Context, a *auditapi) error { return t.purgeAllWith(ctx, a) }
+
+func (t turn) purgeAllWith(ctx context.Context, a *auditapi, flags ...string) error {
+	return t.purge(ctx, a, t.filled, nil, flags)
+}
+
+// purgeGroup purges the activity group whose share of the events is nearest to a tenth. Its rate is of those purged.
+func (t turn) purgeGroup(ctx context.Context, a *auditapi) error {
+	if t.fig.Absent = len(t.profile.groups) == 0; t.fig.Absent {
+		return errNotOffered
+	}
+	distance := func(g tally) int { return max(10*g.count-len(t.profile.events), len(t.profile.events)-10*g.count) }
+	group := slices.MinFunc(t.profile.groups, func(a, b tally) int { return distance(a) - distance(b) }).value
+	due, err := ask(ctx, a, query{Total: true}.where("activity_group", group))
+	if err != nil {
 		return err
 	}
+	return t.purge(ctx, a, due.Total, []string{"--activity-group", group}, nil)
+}
+
+// purge sets a policy and times `auditapi retention run`, each with its flags. The server is down meanwhile, or
+// it would take a share.
+func (t turn) purge(ctx context.Context, a *auditapi, due int64, setFlags, runFlags []string) error {
 	if err := a.stop(); err != nil {
 		return err
 	}
+	if _, err := a.run(ctx, append([]string{"retention", "set", "--tenant", tenant, "--keep", keep.String()}, setFlags...)...); err != nil {
+		return err
+	}
 	time.Sleep(keep)
-	err := t.time(t.filled, func() (purged int64, err error) {
-		tenants, err := runJSON[[]client.Purge](ctx, a, append([]string{"retention", "run"}, flags...)...)
+	err := t.time(due, func() (purged int64, err error) {
+		tenants, err := runJSON[[]client.Purge](ctx, a, append([]string{"retention", "run"}, runFlags...)...)
 		for _, result := range tenants {
 			purged += result.Events
 		}
@@ -36,21 +58,10 @@ func (t turn) purgeWith(ctx context.Context, a *auditapi, flags ...string) error
 		return err
 	}
 	left, err := countFrom(ctx, a, time.Time{})
-	if err == nil && left > 0 {
-		err = fmt.Errorf("the purge left %d events", left)
+	if err == nil && left != t.filled-due {
+		err = fmt.Errorf("a purge of %d events left %d of %d", due, left, t.filled)
 	}
 	return err
-}
-
-// delete vacuums too, as `retention run` does.
-func (t turn) delete(ctx context.Context, p plain) error {
-	return t.time(t.filled, func() (int64, error) {
-		tag, err := p.pool.Exec(ctx, "DELETE FROM "+p.table)
-		if err == nil {
-			_, err = p.pool.Exec(ctx, "VACUUM "+p.table)
-		}
-		return tag.RowsAffected(), err
-	})
 }
 
 // archive times a purge that archives, and then, as a figure of its own, an export of all of the archive.
@@ -60,7 +71,7 @@ func (t turn) archive(ctx context.Context, a *auditapi) error {
 		return err
 	}
 	defer func() { warn(os.RemoveAll(dir)) }()
-	if err := t.purgeWith(ctx, a, "--archive", dir); err != nil {
+	if err := t.purgeAllWith(ctx, a, "--archive", dir); err != nil {
 		return err
 	}
 	t.fig = t.report.figure(t.fig.Operation+"/export", unitEvents)

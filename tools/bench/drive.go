@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -25,6 +26,8 @@ type timing struct {
 // drive sends calls in order, each client waiting for one response before it sends again. Once limit has passed
 // and least calls have begun, it begins no more. It decodes nothing.
 func drive(ctx context.Context, calls []call, clients int, limit time.Duration, least int) (timing, error) {
+	// Threads with nothing to do would spin, on cores that the servers need.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(1, runtime.NumCPU()/4)))
 	latencies := make([]time.Duration, len(calls))
 	var next atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)

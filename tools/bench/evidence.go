@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -39,7 +38,7 @@ func (a *auditapi) readEvidence(q query) (call, error) {
 	case consistency:
 		path = fmt.Sprint("/v1/checkpoint/consistency?old_size=", q.AsOf)
 	}
-	send, err := a.wire.prepare(path, a.header(""), nil, func(_ http.Header, body []byte) (answer, error) { return answer{Body: body}, nil })
+	send, err := a.wire.prepare(path, a.header(""), nil, keepBody)
 	return func(ctx context.Context, decode bool) (answer, error) {
 		got, err := send(ctx, decode)
 		if err == nil && decode {

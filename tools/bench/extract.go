@@ -46,7 +46,7 @@ func (b *bench) runReport(ctx context.Context) {
 		})
 	}
 	if b.ours != nil { // so that the results, which have expired, do not count as disk in a later run
-		warn(execute(ctx, b.ours.url(), "TRUNCATE report_pieces"))
+		warn(execute(ctx, b.ours.url(), "SET search_path = auditapi, public", "TRUNCATE report_pieces"))
 	}
 }
 

@@ -14,8 +14,7 @@ const (
 	inBatches = "batch"
 	byImport  = "import"
 	singly    = "single"
-	// manyCopies sets our batches against as many concurrent COPYs, where the other ways have one at a time.
-	manyCopies = "concurrent-copy"
+	randomIDs = "random-ids" // in batches
 )
 
 // An ingest is a write operation.
@@ -29,7 +28,8 @@ func ingests() []ingest {
 	for _, way := range slices.Sorted(maps.Keys(sources)) {
 		all = append(all, ingest{way, true})
 	}
-	return append(all, ingest{manyCopies, true}, ingest{singly, true}, ingest{inBatches, false}, ingest{byImport, false}, ingest{singly, false})
+	return append(all, ingest{randomIDs, true}, ingest{singly, true},
+		ingest{inBatches, false}, ingest{byImport, false}, ingest{randomIDs, false}, ingest{singly, false})
 }
 
 func (op ingest) name() string {
@@ -50,66 +50,50 @@ func (b *bench) runIngest(ctx context.Context, op ingest) {
 }
 
 func (b *bench) ingestInto(ctx context.Context, c contender, op ingest, fig *figure) error {
-	name := c.name()
+	_, isServer := c.(*auditapi)
 	switch {
-	case op.way == singly && name == nameSQL:
-		return errNotOffered // COPY is for batches.
-	case op.way == singly:
-		return b.timeWriter(ctx, c, op, b.posting(1, singleClients), fig, "")
-	case op.way == byImport && name == nameOurs:
-		return b.timeWriter(ctx, c, op, b.through((*bench).fromFile), fig, "")
-	case sources[op.way] != nil && name == nameOurs:
-		return b.timeWriter(ctx, c, op, b.through(sources[op.way]), fig, "")
-	case sources[op.way] != nil, op.way == manyCopies && name != nameOurs && name != nameSQL:
+	case op.way == singly && c.name() == nameSQL: // COPY is for batches.
 		return errNotOffered
-	case op.way == byImport, op.way == manyCopies && name == nameOurs: // These are the contender's batches.
-		if done := b.report.find(ingest{inBatches, op.empty}.name(), unitEvents); done != nil && done.Values[name] > 0 {
-			fig.Values[name], fig.Notes[name] = done.Values[name], done.Notes[name]
-			return nil
-		}
+	case op.way == singly:
+		return b.timeWriter(ctx, c, op, b.posting(1, singleClients), fig)
+	case op.way == byImport && isServer:
+		return b.timeWriter(ctx, c, op, b.through((*bench).fromFile), fig)
+	case sources[op.way] != nil && isServer:
+		return b.timeWriter(ctx, c, op, b.through(sources[op.way]), fig)
+	case sources[op.way] != nil:
+		return errNotOffered
+	case op.way == byImport && fig.borrow(b.report.find(ingest{inBatches, op.empty}.name(), unitEvents), c.name()) == nil:
+		return nil // A peer's import is its batches.
 	}
-	sizes, clients := c.batchSizes(), batchClients
-	if name == nameSQL && op.way != manyCopies {
-		clients = 1
-	}
-	if !op.empty { // Each try would add to the data that is kept.
-		sizes = sizes[:1]
-		if best, ok := b.bestBatch[name]; ok {
-			sizes = []int{best}
-		}
-	}
-	for _, size := range sizes {
-		before := fig.Values[name]
-		if err := b.timeWriter(ctx, c, op, b.posting(size, clients), fig, fmt.Sprintf("by %d", size)); err != nil {
-			return err
-		}
-		if fig.Values[name] > before {
-			b.bestBatch[name] = size
-		}
-	}
-	return nil
+	return b.timeWriter(ctx, c, op, b.posting(c.batchSize(), batchClients), fig)
 }
 
-// timeWriter records the rate of write in fig, if it is c's best so far. The first few events are the
-// warm-up. The time includes the work that the writes leave behind, and the count is checked afterwards.
-func (b *bench) timeWriter(ctx context.Context, c contender, op ingest, write writer, fig *figure, note string) error {
+// timeWriter records the rate of write in fig. The first few events are the warm-up. The time includes the work
+// that the writes leave behind, and the count is checked afterwards.
+func (b *bench) timeWriter(ctx context.Context, c contender, op ingest, write writer, fig *figure) error {
 	count, warmUp := b.ingestCount, 5000
 	if op.way == singly {
 		count, warmUp = count/4, 20*singleClients
 	}
-	if op.empty {
-		blank, dispose, err := c.empty(ctx)
+	if a, isServer := c.(*auditapi); op.empty || isServer {
+		open := c.empty
+		if !op.empty {
+			open = a.clone
+		}
+		scratch, dispose, err := open(ctx)
 		defer dispose()
 		if err != nil {
 			return err
 		}
-		c = blank
+		c = scratch
 	}
 	want, err := countFrom(ctx, c, b.profile.end)
 	if err != nil {
 		return err
 	}
-	events, err := freshEvents(b.file, b.profile, count, want)
+	r := b.profile.after(want, count)
+	r.randomIDs = op.way == randomIDs
+	events, err := r.events(b.file, b.profile)
 	if err != nil {
 		return err
 	}
@@ -136,9 +120,7 @@ func (b *bench) timeWriter(ctx context.Context, c contender, op ingest, write wr
 	} else if have != want {
 		return fmt.Errorf("it counts %d events where it has acknowledged %d", have, want)
 	}
-	if rate > fig.Values[c.name()] {
-		fig.Values[c.name()], fig.Notes[c.name()] = rate, note
-	}
+	fig.Values[c.name()] = rate
 	return nil
 }
 

@@ -1,21 +1,24 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
-	"net/http"
+	"maps"
 	"net/url"
+	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
+	"github.com/auditapi/auditapi/client"
 )
 
-// What a query may ask for in place of events. Only auditapi and ClickHouse are asked.
+// What a query may ask for in place of events.
 const (
-	entities = "entities" // the first page, latest activity first, with the exact distinct total
-	flows    = "flows"
-	hours    = "hours" // the number of events in each hour
+	entities    = "entities" // the first page, latest activity first, with the exact distinct total
+	flows       = "flows"
+	unrecovered = "unrecovered"  // how many entities have a failure in scope, and no later success of its type
+	failedFlows = "failed flows" // how many flows in scope end in a failure
+	hours       = "hours"        // the number of events in each hour
+	groups      = "groups"       // the values of GroupBy that have the most events
+	flowStats   = "stats/flows"  // the events of each step, in the whole flows that a range touches
 )
 
 // insights returns the reads that cover nine tenths of the events' span: 27 days of the reference workload.
@@ -25,94 +28,85 @@ func insights(p *profile) (all []read) {
 		values        ranking
 	}{{"entities", entities, p.entities}, {"flows", flows, p.flows}, {"hourly", hours, p.types}} {
 		whole := func(d draw) query { return d.wideRange().about(s.insight) }
-		failed := func(d draw) query {
-			q := whole(d).where("outcome", "failure")
-			q.Filters[0].Statuses = d.statusesOf["failure"]
-			return q
-		}
 		all = append(all,
 			read{name: s.name + "/all", query: given(s.values.all(), whole)},
-			read{name: s.name + "/failed", query: given(s.values.all(), failed)})
+			read{name: s.name + "/failed", query: given(s.values.all(), func(d draw) query { return d.failed(whole(d)) })})
 	}
 	return all
 }
 
-// hourItem spells an hour's count as an item, so that answers compare as pages do.
-func hourItem(start time.Time, events int64) item {
-	return item{ID: fmt.Sprint(events, " events"), Timestamp: start}
+func (d draw) failed(q query) query {
+	q.StatusesOf = d.statusesOf
+	return q.where("outcome", "failure")
 }
 
-func (a *auditapi) readInsight(insight string, params url.Values) (call, error) {
-	path := insight
-	switch insight {
+func (a *auditapi) readInsight(q query, params url.Values) (call, error) {
+	path, parse := q.Insight, decodeAs(subjectPage.answer)
+	switch q.Insight {
 	case flows:
 		params.Set("fields", "correlation_id")
+	case unrecovered:
+		path = entities
+		params.Set("unrecovered", "true")
+	case failedFlows:
+		path = flows
+		params.Set("flow_status", "failed")
 	case hours:
-		path = "stats/events"
+		path, parse = "stats/events", decodeAs(eventStatsAnswer)
 		params.Del("limit")
 		params.Set("interval", "hour")
+	case groups:
+		path, parse = "stats/events", decodeAs(eventStatsAnswer)
+		params.Set("group_by", q.GroupBy)
+		params.Set("top", params.Get("limit"))
+		params.Del("limit")
+	case flowStats:
+		parse = decodeAs(flowStatsAnswer)
+		params.Del("limit")
 	}
-	return a.wire.prepare("/v1/"+path+"?"+params.Encode(), a.header(""), nil, func(_ http.Header, body []byte) (answer, error) {
-		var page struct {
-			Total int64 `json:"total_in_scope"`
-			Items []struct {
-				ID            string `json:"id"`
-				CorrelationID string `json:"correlation_id"`
-				SortKey       item   `json:"sort_key"`
-			} `json:"items"`
-			Buckets []struct {
-				Start time.Time `json:"start"`
-				Count int64     `json:"count"`
-			} `json:"buckets"`
-		}
-		err := json.Unmarshal(body, &page)
-		got := answer{Total: page.Total}
-		for _, it := range page.Items {
-			got.Items = append(got.Items, item{ID: cmp.Or(it.ID, it.CorrelationID), Timestamp: it.SortKey.Timestamp})
-		}
-		for _, b := range page.Buckets {
-			got.Items = append(got.Items, hourItem(b.Start, b.Count))
-		}
-		return got, err
-	})
+	return a.wire.prepare("/v1/"+path+"?"+params.Encode(), a.header(""), nil, parse)
 }
 
-func (c clickhouse) readInsight(q query) (call, error) {
-	insight := q.Insight
-	q.Insight = ""
-	where, err := predicate(c, q)
-	if err != nil {
-		return nil, err
+// A subjectPage is a page of entities or of flows.
+type subjectPage struct {
+	Total int64 `json:"total_in_scope"`
+	Items []struct {
+		ID            string `json:"id"`
+		CorrelationID string `json:"correlation_id"`
+		SortKey       struct {
+			Timestamp time.Time `json:"timestamp"`
+		} `json:"sort_key"`
+	} `json:"items"`
+}
+
+func (page subjectPage) answer() answer {
+	got := answer{Total: page.Total}
+	for _, it := range page.Items {
+		got.Items = append(got.Items, item{ID: cmp.Or(it.ID, it.CorrelationID), Timestamp: it.SortKey.Timestamp})
 	}
-	scope := " FROM " + c.qualified() + " WHERE " + where
-	// The hours are not split by outcome, as auditapi's are, which would cost ClickHouse another column.
-	sql := "SELECT toStartOfHour(timestamp) AS at, count() AS n" + scope + " GROUP BY at ORDER BY at"
-	if insight != hours {
-		id, key := "parent_flow_correlation_id", "parent_flow_correlation_id"
-		if insight == entities {
-			id, key = "entity_id", "entity_type, entity_id"
+	return got
+}
+
+func eventStatsAnswer(stats client.EventStats) answer {
+	got := answer{Total: stats.Total}
+	for _, b := range stats.Buckets {
+		if !b.Rest {
+			got.Items = append(got.Items, item{ID: b.Group, Timestamp: b.Start, Count: b.Count})
 		}
-		// One grouping gives both page and total, and costs no more than uniqExact does for the total alone.
-		sql = fmt.Sprintf("SELECT %s AS subject, max(timestamp) AS at, count() OVER () AS n%s GROUP BY %s HAVING subject != '' ORDER BY at DESC LIMIT %d",
-			id, scope, key, q.Limit)
 	}
-	return c.prepare([]byte(sql+clickhouseSettings+" FORMAT JSONEachRow"), func(_ http.Header, body []byte) (answer, error) {
-		got := answer{OwnTieOrder: insight != hours}
-		for line := range bytes.Lines(body) {
-			var row struct {
-				Subject string    `json:"subject"`
-				At      time.Time `json:"at"`
-				N       int64     `json:"n"`
-			}
-			if err := json.Unmarshal(line, &row); err != nil {
-				return got, err
-			}
-			if insight == hours {
-				got.Items, got.Total = append(got.Items, hourItem(row.At, row.N)), got.Total+row.N
-			} else {
-				got.Items, got.Total = append(got.Items, item{ID: row.Subject, Timestamp: row.At}), row.N
-			}
+	return got
+}
+
+func flowStatsAnswer(stats client.FlowStats) answer {
+	steps := map[string]int64{}
+	for _, flowType := range stats.FlowTypes {
+		for _, step := range flowType.Steps {
+			steps[step.ActivityType] += step.Count
 		}
-		return got, nil
-	})
+	}
+	got := answer{Total: stats.Total}
+	for _, step := range slices.Sorted(maps.Keys(steps)) {
+		got.Items = append(got.Items, item{ID: step, Count: steps[step]})
+	}
+	return got
 }

@@ -3,27 +3,40 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 )
 
 // A job is an operation that is timed once, by the events that it goes through. The time of a command includes its start.
 type job struct {
 	name string
-	// destructive gives it a scratch log of fresh events, in place of the one that is kept.
-	destructive bool
-	ours        func(turn, context.Context, *auditapi) error
-	sql         func(turn, context.Context, plain) error // nil if SQL has no counterpart
+	log  logKind
+	ours func(turn, context.Context, *auditapi) error
+	sql  func(turn, context.Context, plain) error // nil if SQL has no counterpart
 }
 
+// A logKind says which events a job works on.
+type logKind int
+
+const (
+	kept   logKind = iota // the loaded ones
+	cloned                // a copy of those, which only auditapi can be given
+	fresh                 // as many new ones as -ingest says
+)
+
+const (
+	purgeAll   = "destroy/purge/all"
+	purgeGroup = "destroy/purge/group"
+)
+
 var jobs = []job{
-	{"evidence/verify", false, turn.verify, nil},
-	{"export/csv", false, turn.export, turn.copyTo},
-	{"export/ndjson", false, turn.export, turn.copyTo},
-	{"export/parquet", false, turn.export, nil},
-	{"destroy/purge", true, turn.purge, turn.delete},
-	{"destroy/archive", true, turn.archive, nil},
-	{"destroy/erase", true, turn.erase, turn.nullify},
+	{"evidence/verify", kept, turn.verify, nil},
+	{"export/csv", kept, turn.export, turn.copyTo},
+	{"export/ndjson", kept, turn.export, turn.copyTo},
+	{"export/parquet", kept, turn.export, nil},
+	{purgeAll, cloned, turn.purgeAll, nil},
+	{purgeGroup, cloned, turn.purgeGroup, nil},
+	{"destroy/archive", fresh, turn.archive, nil},
+	{"destroy/erase", fresh, turn.erase, turn.nullify},
 }
 
 // A turn is one contender's at a job.
@@ -31,7 +44,7 @@ type turn struct {
 	*bench
 	fig       *figure
 	contender string
-	filled    int64 // how many events the scratch log has
+	filled    int64 // how many events a log that is not the kept one has
 }
 
 func (b *bench) runJob(ctx context.Context, j job) {
@@ -39,16 +52,24 @@ func (b *bench) runJob(ctx context.Context, j job) {
 	for _, c := range b.contenders {
 		b.attempt(ctx, fig, c, func(ctx context.Context) error {
 			t := turn{bench: b, fig: fig, contender: c.name()}
-			if t.contender != nameOurs && (t.contender != nameSQL || j.sql == nil) {
+			a, isServer := c.(*auditapi)
+			if !isServer && (t.contender != nameSQL || j.sql == nil) {
 				return errNotOffered
 			}
-			if j.destructive {
-				scratch, dispose, err := c.empty(ctx)
+			if j.log != kept {
+				open := c.empty
+				if j.log == cloned {
+					open = a.clone
+				}
+				scratch, dispose, err := open(ctx)
 				defer dispose()
+				if err == nil && j.log == fresh {
+					_, err = b.fill(ctx, scratch, b.profile.after(0, b.ingestCount))
+				}
 				if err != nil {
 					return err
 				}
-				if t.filled, err = b.fill(ctx, scratch, b.ingestCount); err != nil {
+				if t.filled, err = countFrom(ctx, scratch, time.Time{}); err != nil {
 					return err
 				}
 				c = scratch
@@ -56,28 +77,10 @@ func (b *bench) runJob(ctx context.Context, j job) {
 			if table, ok := c.(plain); ok {
 				return j.sql(t, ctx, table)
 			}
-			ours, _ := c.(*auditapi)
-			return j.ours(t, ctx, ours)
+			a, _ = c.(*auditapi)
+			return j.ours(t, ctx, a)
 		})
 	}
-}
-
-// fill gives an empty contender up to n fresh events, untimed, and returns how many.
-func (b *bench) fill(ctx context.Context, c contender, n int) (int64, error) {
-	events, err := freshEvents(b.file, b.profile, n, 0)
-	if err != nil {
-		return 0, err
-	}
-	for batch := range batches(slices.Values(events), 1000) {
-		do, err := c.write(batch)
-		if err == nil {
-			_, err = do(ctx, false)
-		}
-		if err != nil {
-			return 0, err
-		}
-	}
-	return int64(len(events)), c.settle(ctx)
 }
 
 // time records the rate of step, which says how many events it went through. That must be want.

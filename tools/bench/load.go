@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"log"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,7 +26,11 @@ func load(ctx context.Context, c contender, file eventFile, again bool) error {
 		return err
 	}
 	start := time.Now()
-	sent, err := send(ctx, c, file)
+	lines, failed := file.lines()
+	sent, err := send(ctx, c, lines)
+	if err == nil {
+		err = failed()
+	}
 	if err != nil {
 		return err
 	}
@@ -42,14 +48,13 @@ func load(ctx context.Context, c contender, file eventFile, again bool) error {
 
 // send encodes each batch while the last is in flight. The peers get one at a time, which keeps their rows in
 // the order of the file, as suits them best.
-func send(ctx context.Context, c contender, file eventFile) (sent int64, err error) {
+func send(ctx context.Context, c contender, lines iter.Seq[[]byte]) (sent int64, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(1)
-	if c.name() == nameOurs {
+	if _, ok := c.(*auditapi); ok {
 		group.SetLimit(batchClients)
 	}
-	lines, failed := file.lines()
-	for batch := range batches(lines, c.batchSizes()[0]) {
+	for batch := range batches(lines, c.batchSize()) {
 		do, err := c.write(batch)
 		if err != nil {
 			return sent, errors.Join(err, group.Wait())
@@ -62,5 +67,18 @@ func send(ctx context.Context, c contender, file eventFile) (sent int64, err err
 			break
 		}
 	}
-	return sent, errors.Join(group.Wait(), failed())
+	return sent, group.Wait()
+}
+
+// fill gives an empty contender a replay's events, untimed, and returns how many.
+func (b *bench) fill(ctx context.Context, c contender, r replay) (int64, error) {
+	events, err := r.events(b.file, b.profile)
+	if err != nil {
+		return 0, err
+	}
+	sent, err := send(ctx, c, slices.Values(events))
+	if err != nil {
+		return 0, err
+	}
+	return sent, c.settle(ctx)
 }

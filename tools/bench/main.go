@@ -1,5 +1,6 @@
 // Command bench measures auditapi beside what a user might choose instead: a plain PostgreSQL table, a
-// PostgREST-style server over that table, and ClickHouse. It prints a Markdown table of figures, ratios and targets.
+// PostgREST-style server over that table, ClickHouse, VictoriaLogs, and another build of itself. It prints Markdown
+// tables of the figures and of the verdict on each target.
 //
 //	go run ./tools/bench
 //	go run ./tools/bench -events events.ndjson -postgres URL -postgrest URL -clickhouse URL -run 'count|first-page'
@@ -13,9 +14,9 @@
 // which decode every event. Each peer gets its best query and batch size, and its table is vacuumed and analyzed,
 // or merged, after the load. auditapi's tables get no such help.
 //
-// With -postgres, each contender's events are kept, and a later run on the same file skips the load. The
-// operations ingest/*/full add to the kept events, at times that no compared read covers. The operations destroy/*
-// work on a scratch log, which they fill themselves.
+// With -postgres and -keep, each contender's events are kept, and a later run on the same file skips the load. The
+// operations ingest/*/full add to a peer's events, at times that no compared read covers. auditapi's stay as they
+// were loaded: what would change them works on a copy of its database.
 //
 // The peers' tables have no outcome or error_code. They filter on an outcome's statuses instead, and keep an
 // error code in their metadata, where it is slower to reach than a column would be.

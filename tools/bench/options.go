@@ -16,18 +16,21 @@ type options struct {
 	seed        uint64
 
 	binary, postgresURL, postgrestURL, clickhouseURL string
+	baseline, victoriaLogs, keepDir                  string
 	dataset                                          string
 	names, reload                                    []string // of contenders
 
 	only, skip               *regexp.Regexp
 	duration, ingestDuration time.Duration
-	warmUp                   time.Duration
+	warmUp, steady           time.Duration
+	longestFlow              time.Duration
+	targetsOnly              bool
 	ingestCount, walkCount   int
 
 	savePath, smallerPath string
 }
 
-var allNames = []string{nameOurs, namePostgREST, nameClickHouse, nameSQL}
+var allNames = []string{nameOurs, nameBaseline, namePostgREST, nameClickHouse, nameVictoriaLogs, nameSQL}
 
 func parseOptions(args []string) (options, error) {
 	o := options{only: regexp.MustCompile("")}
@@ -37,21 +40,27 @@ func parseOptions(args []string) (options, error) {
 	flags.IntVar(&o.days, "days", 30, "days that generated events span")
 	flags.Uint64Var(&o.seed, "seed", 1, "seed of the generated events and of the queries")
 	flags.StringVar(&o.binary, "binary", "", "`path` of auditapi (default: built from this module)")
+	flags.StringVar(&o.baseline, "baseline", "", "`path` of another auditapi to measure, such as an earlier release")
 	flags.StringVar(&o.postgresURL, "postgres", "", "superuser's `URL` of a PostgreSQL in which to keep the data (default: a private one, removed at the end)")
 	flags.StringVar(&o.postgrestURL, "postgrest", "", "`URL` under which a PostgREST-style server offers the tables of the database DATASET_plain")
 	flags.StringVar(&o.clickhouseURL, "clickhouse", "", "`URL` to which to POST ClickHouse statements")
-	flags.StringVar(&o.dataset, "dataset", "bench", "`name` of the kept data: the benchmark owns and may drop the databases NAME_auditapi,\nNAME_auditapi_empty and NAME_plain, and the tables events and events_empty of NAME in ClickHouse")
+	flags.StringVar(&o.victoriaLogs, "victorialogs", "", "`path` of VictoriaLogs' binary")
+	flags.StringVar(&o.keepDir, "keep", "", "`folder` in which to keep VictoriaLogs' data (default: one that is removed at the end)")
+	flags.StringVar(&o.dataset, "dataset", "bench", "`name` of the kept data: the benchmark owns and may drop the databases NAME_plain, NAME_auditapi and\nNAME_baseline, the folder NAME_victorialogs, each of those with _scratch, and the tables events and events_empty of NAME in ClickHouse")
 	flags.Func("contenders", "comma-separated `names` among "+strings.Join(allNames, ", ")+" (default: all that are at hand)", nameList(&o.names))
 	flags.Func("reload", "comma-separated `names` of contenders to load again though they hold these events", nameList(&o.reload))
+	flags.BoolVar(&o.targetsOnly, "targets", false, "measure only the operations that have a target, each beside only the peers that its target names")
 	flags.Func("run", "run only the operations that match this `regexp`", pattern(&o.only))
 	flags.Func("skip", "leave out the operations that match this `regexp`", pattern(&o.skip))
 	flags.DurationVar(&o.duration, "time", 500*time.Millisecond, "time for each measurement of a read")
 	flags.DurationVar(&o.warmUp, "warm-up", 0, "more time for which each contender is warmed up before eight clients are timed")
+	flags.DurationVar(&o.steady, "steady", 3*time.Second, "time for which the size of auditapi's database must stay the same")
+	flags.DurationVar(&o.longestFlow, "longest-flow", 0, "time that no flow outlasts, which spares a peer from reading all events to see flows whole")
 	flags.DurationVar(&o.ingestDuration, "ingest-time", 5*time.Second, "most time for each measurement of ingest, but for import and the other sources")
-	flags.IntVar(&o.ingestCount, "ingest", 200_000, "most events for each measurement of ingest; a quarter of this one at a time;\nalso the size of the scratch log of a purge or an erasure")
+	flags.IntVar(&o.ingestCount, "ingest", 200_000, "most events for each measurement of ingest; a quarter of this one at a time;\nalso the size of the scratch log of an archive or an erasure")
 	flags.IntVar(&o.walkCount, "walk", 1_000_000, "about how many events a walk, a report or an export covers")
 	flags.StringVar(&o.savePath, "save", "", "also write the figures to this JSON `file`")
-	flags.StringVar(&o.smallerPath, "smaller", "", "JSON `file` saved by a run on fewer events, against which to judge growth")
+	flags.StringVar(&o.smallerPath, "smaller", "", "JSON `file` saved by a run on fewer events, against which to judge the growth of lookups")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
@@ -72,14 +81,17 @@ func parseOptions(args []string) (options, error) {
 }
 
 func (o *options) chooseContenders() error {
-	lacking := map[string]bool{namePostgREST: o.postgrestURL == "", nameClickHouse: o.clickhouseURL == ""}
+	lacking := map[string]bool{
+		nameBaseline: o.baseline == "", namePostgREST: o.postgrestURL == "", nameClickHouse: o.clickhouseURL == "", nameVictoriaLogs: o.victoriaLogs == "",
+	}
 	for _, name := range o.names {
 		if lacking[name] {
 			return fmt.Errorf("the contender %s needs -%[1]s", name)
 		}
 	}
 	o.names = slices.DeleteFunc(slices.Clone(allNames), func(name string) bool {
-		return lacking[name] || o.names != nil && !slices.Contains(o.names, name)
+		unneeded := o.targetsOnly && name == nameSQL // No target names it.
+		return lacking[name] || unneeded || o.names != nil && !slices.Contains(o.names, name)
 	})
 	for _, name := range o.reload {
 		if !slices.Contains(o.names, name) {

@@ -42,7 +42,7 @@ func openPlain(ctx context.Context, db database) (plain, error) {
 }
 
 func (plain) name() string                 { return nameSQL }
-func (plain) batchSizes() []int            { return []int{10_000, 1000} }
+func (plain) batchSize() int               { return 10_000 }
 func (plain) settle(context.Context) error { return nil }
 
 func (p plain) reset(ctx context.Context) error {
@@ -84,7 +84,8 @@ func (p plain) empty(ctx context.Context) (contender, func(), error) {
 func (p plain) read(q query) (call, error) {
 	var args parameters
 	sql, err := statement(&args, p.table, q)
-	if q.Insight != "" {
+	subject := q.Insight == flowTree || q.Insight == states || q.Insight == session
+	if subject {
 		sql, err = subjectStatement(&args, p.table, q)
 	}
 	if q.Total && !q.Few { // A plan made for the values repays its making, and a kept plan for any values does not.
@@ -96,6 +97,7 @@ func (p plain) read(q query) (call, error) {
 			return got, err
 		}
 		defer rows.Close()
+		got.OwnTieOrder = q.Insight != "" && !subject
 		for decode && rows.Next() {
 			if err := scanInto(&got, rows); err != nil {
 				return got, err
@@ -107,16 +109,14 @@ func (p plain) read(q query) (call, error) {
 }
 
 func scanInto(got *answer, rows pgx.Rows) error {
-	var it item
-	wanted := map[string]any{"id": &it.ID, "timestamp": &it.Timestamp, "total": &got.Total}
+	var r row
+	wanted := map[string]any{"id": &r.ID, "timestamp": &r.Timestamp, "subject": &r.Subject, "at": &r.At, "n": &r.N, "total": &r.Total}
 	var targets []any
 	for _, field := range rows.FieldDescriptions() {
 		targets = append(targets, wanted[field.Name])
 	}
 	err := rows.Scan(targets...)
-	if it.ID != "" {
-		got.Items = append(got.Items, it)
-	}
+	got.add(r)
 	return err
 }
 

@@ -19,8 +19,8 @@ type postgrest struct {
 	wire *wire
 }
 
-func (postgrest) name() string      { return namePostgREST }
-func (postgrest) batchSizes() []int { return []int{20, 100, 1000} }
+func (postgrest) name() string   { return namePostgREST }
+func (postgrest) batchSize() int { return 20 }
 
 func (p postgrest) empty(ctx context.Context) (contender, func(), error) {
 	_, dispose, err := p.plain.empty(ctx)

@@ -27,6 +27,10 @@ type profile struct {
 	commonKey, rareKey                            string              // of metadata; "" if there is none
 	commonValues                                  []string            // one for each event, so as skewed as the data
 	rareValues                                    ranking
+	broadKey                                      string // of metadata: another common key, with the fewest values
+	broadValues                                   []string
+
+	longestFlow time.Duration // as the flag says
 
 	sampled int   // how many events the sample has in all
 	stored  int64 // how many events the first contender holds
@@ -83,16 +87,26 @@ func (p *profile) chooseMetadata() {
 		}
 	}
 	var common ranking
+	repeating := map[string]ranking{}
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		if keys[key] < len(p.events)/10 {
 			continue
 		}
 		values := p.rank(func(r *client.Event) string { return r.Metadata[key] })
-		switch repeats := keys[key] >= 20*len(values); {
+		repeats := keys[key] >= 20*len(values)
+		if repeats {
+			repeating[key] = values
+		}
+		switch {
 		case repeats && len(values) > len(common):
 			p.commonKey, common = key, values
 		case !repeats && len(values) > len(p.rareValues):
 			p.rareKey, p.rareValues = key, values
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(repeating)) {
+		if key != p.commonKey && (p.broadKey == "" || len(repeating[key]) < len(p.broadValues)) {
+			p.broadKey, p.broadValues = key, repeating[key].all()
 		}
 	}
 	for _, v := range common {

@@ -19,6 +19,8 @@ type read struct {
 	concurrent bool
 	// continued asks for the page after the query's first event.
 	continued bool
+	// large gives auditapi largeMemory in place of the default.
+	large bool
 	// verify checks an answer that no peer can confirm.
 	verify func(query, answer) error
 }
@@ -30,15 +32,27 @@ type draw struct {
 	index int // of the request in its measurement
 }
 
-func reads(p *profile) []read {
-	all := []read{
-		{name: "next-page", query: nextPage, concurrent: true, continued: true},
-		{name: "entity", query: history("entity_id", p.entities.rare(), true), concurrent: true},
-		{name: "flow", query: history("correlation_id", p.flows.all(), true), concurrent: true},
-		{name: "actor/rare", query: history("actor_id", p.actors.rare(), false), concurrent: true},
-		{name: "actor/hot", query: history("actor_id", p.actors.hot(), false), concurrent: true},
-		{name: "batch-get", query: batchGet, concurrent: true},
+// lookups returns the reads that name what they want, at the default memory or at the large one.
+func lookups(p *profile, large bool) []read {
+	prefix := "lookup/"
+	if large {
+		prefix = fmt.Sprint("lookup-", largeMemory, "/")
 	}
+	all := []read{
+		{name: "entity", query: history("entity_id", p.entities.rare(), true)},
+		{name: "flow", query: history("correlation_id", p.flows.all(), true)},
+		{name: "actor/rare", query: history("actor_id", p.actors.rare(), false)},
+		{name: "actor/hot", query: history("actor_id", p.actors.hot(), false)},
+		{name: "batch-get", query: batchGet},
+	}
+	for i := range all {
+		all[i].name, all[i].concurrent, all[i].large = prefix+all[i].name, true, large
+	}
+	return all
+}
+
+func reads(p *profile) []read {
+	all := append(lookups(p, false), read{name: "next-page", query: nextPage, concurrent: true, continued: true})
 	for _, s := range []read{
 		{name: "unfiltered/any-range", query: draw.anyRange},
 		{name: "unfiltered/wide", query: draw.wideRange},
@@ -139,11 +153,8 @@ func history(field string, values []string, few bool) func(draw) query {
 // filtered takes the values in turn, so that each weighs the same however rare it is.
 func filtered(field string, values []string) func(draw) query {
 	return given(values, func(d draw) query {
-		value := values[d.index%len(values)]
-		q := d.anyRange().where(field, value)
-		if field == "outcome" {
-			q.Filters[0].Statuses = d.statusesOf[value]
-		}
+		q := d.anyRange().where(field, values[d.index%len(values)])
+		q.StatusesOf = d.statusesOf
 		return q
 	})
 }

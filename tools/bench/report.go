@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -63,6 +64,36 @@ func (r *report) fail(operation, contender string, err error) {
 	r.Failures = append(r.Failures, failure{operation, contender, text})
 }
 
+func (r *report) failed(operation string) bool {
+	return slices.ContainsFunc(r.Failures, func(f failure) bool { return f.Operation == operation })
+}
+
+// of returns a contender's value, or 0 if there is none or f is nil.
+func (f *figure) of(contender string) float64 {
+	if f == nil {
+		return 0
+	}
+	return f.Values[contender]
+}
+
+func ours(f *figure) float64 { return f.of(nameOurs) }
+
+// borrow gives a contender the value that it has in another figure, which may be nil.
+func (f *figure) borrow(other *figure, contender string) error {
+	if other.of(contender) == 0 {
+		return errNotOffered
+	}
+	f.Values[contender], f.Notes[contender] = other.Values[contender], other.Notes[contender]
+	return nil
+}
+
+func (f *figure) setMedian(contender string, latencies []time.Duration) {
+	f.Values[contender] = medianMillis(latencies)
+	if len(latencies) < 10 {
+		f.Notes[contender] = fmt.Sprintf("n=%d", len(latencies))
+	}
+}
+
 // lead returns how many times better auditapi is than the best of the peers, or NaN if a side has no value.
 func (f *figure) lead(peers ...string) float64 {
 	least := math.NaN()
@@ -92,11 +123,9 @@ func (r *report) markdown() string {
 		"| Operation | Unit | " + strings.Join(r.Contenders, " | ") + " | Lead on the best peer | Targets |",
 		"| --- | --- |" + strings.Repeat(" ---: |", len(r.Contenders)+1) + " --- |",
 	}
-	counts := map[string]int{}
 	for _, f := range r.Figures {
 		var verdicts []string
 		for _, v := range r.verdicts(f) {
-			counts[v.outcome]++
 			verdicts = append(verdicts, v.String())
 		}
 		if f.Absent {
@@ -104,8 +133,10 @@ func (r *report) markdown() string {
 		}
 		lines = append(lines, r.row(f)+" "+strings.Join(verdicts, "; ")+" |")
 	}
-	lines = append(lines, "", fmt.Sprintf("Targets: %d met, %d missed, %d not measured, %d void through a failure.",
-		counts[met], counts[missed], counts[unmeasured], counts[void]))
+	lines = append(lines, "", "| Target | Goal | Verdict | Figures that meet it | The worst |", "| --- | --- | --- | ---: | --- |")
+	for _, t := range targets {
+		lines = append(lines, r.verdictRow(t))
+	}
 	if r.Failures != nil {
 		lines = append(lines, "", "Failures:", "")
 	}
@@ -128,7 +159,7 @@ func (r *report) row(f *figure) string {
 		}
 		cells = append(cells, cell)
 	}
-	return "| " + strings.Join(append(cells, times(f.lead(namePostgREST, nameClickHouse, nameSQL))), " | ") + " |"
+	return "| " + strings.Join(append(cells, times(f.lead(namePostgREST, nameClickHouse, nameVictoriaLogs, nameSQL))), " | ") + " |"
 }
 
 // number prints at least three significant digits.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ import (
 
 // open gets every contender loaded and warm. One that cannot be is reported and left out. Call close in any case.
 func (b *bench) open(ctx context.Context) (err error) {
-	b.report, b.bestBatch = new(report), map[string]int{}
+	b.report, b.trials = new(report), map[string]*trial{}
 	if b.smallerPath != "" {
 		if b.report.smaller, err = readReport(b.smallerPath); err != nil {
 			return err
@@ -67,7 +68,9 @@ func (b *bench) openEvents() (err error) {
 		return err
 	}
 	b.cleanups = append(b.cleanups, b.file.Close)
-	b.profile, err = newProfile(b.file, b.seed)
+	if b.profile, err = newProfile(b.file, b.seed); err == nil {
+		b.profile.longestFlow = b.longestFlow
+	}
 	return err
 }
 
@@ -115,14 +118,16 @@ func (b *bench) enter(ctx context.Context, name string, server *url.URL, loaded 
 		}
 		loaded[loader.name()] = true
 	}
-	if ours, ok := c.(*auditapi); ok {
-		if err := ours.start(ctx); err != nil {
+	if a, ok := c.(*auditapi); ok {
+		if err := a.start(ctx); err != nil {
 			return err
 		}
-		if err := ours.settle(ctx); err != nil {
+		if err := a.settle(ctx); err != nil {
 			return err
 		}
-		b.ours = ours
+		if name == nameOurs {
+			b.ours = a
+		}
 	}
 	b.contenders, b.report.Contenders = append(b.contenders, c), append(b.report.Contenders, name)
 	return nil
@@ -131,11 +136,20 @@ func (b *bench) enter(ctx context.Context, name string, server *url.URL, loaded 
 // connect returns a contender, and the one through which its events are loaded.
 func (b *bench) connect(ctx context.Context, name string, server *url.URL) (c, loader contender, err error) {
 	switch name {
-	case nameOurs:
-		ours := &auditapi{database: database{server, b.dataset + "_auditapi"}, peak: new(peakMemory)}
-		b.cleanups = append(b.cleanups, ours.stop)
-		ours.binary, err = b.build(ctx)
-		return ours, ours, err
+	case nameOurs, nameBaseline:
+		a := &auditapi{
+			database:  database{server, b.dataset + "_" + name},
+			contender: name, binary: b.baseline, steady: b.steady, memory: defaultMemory, peaks: map[int]float64{},
+		}
+		b.cleanups = append(b.cleanups, a.stop)
+		if name == nameOurs {
+			a.binary, err = b.build(ctx)
+		}
+		return a, a, err
+	case nameVictoriaLogs:
+		v := &victoriaLogs{binary: b.victoriaLogs, dir: filepath.Join(cmp.Or(b.keepDir, b.dir), b.dataset+"_"+name)}
+		b.cleanups = append(b.cleanups, v.stop)
+		return v, v, v.start(ctx)
 	case nameClickHouse:
 		w, err := newWire(b.clickhouseURL)
 		c = clickhouse{w, b.dataset, loadedTable}

@@ -13,10 +13,18 @@ type dialect interface {
 	metadata(key string) string
 	hasID(ids []string) string
 	before(last item) string
+	// last is the aggregate that gives the value of a group's last row in some order.
+	last(value, order string) string
+	// steps is the statement for flowStats, given the clauses from FROM on that make a group of each flow.
+	steps(flows string) string
 }
 
 // statement returns one SELECT for q. If q asks for its total, each row has it in the column total.
 func statement(d dialect, table string, q query) (string, error) {
+	switch q.Insight {
+	case entities, flows, unrecovered, failedFlows, hours, groups, flowStats:
+		return summary(d, table, q)
+	}
 	where, err := predicate(d, q)
 	if err != nil {
 		return "", err

@@ -14,19 +14,15 @@ import (
 
 // The insights that only auditapi and plain SQL are asked for.
 const (
-	flowStats = "stats/flows"       // the events of each step, in the whole flows that a range touches
-	flowTree  = "flows:tree"        // the events of a flow, and of all that it started
-	states    = "entities:batchGet" // the time of each entity's latest event
-	session   = "events"            // the first page of a session, with its total
+	flowTree = "flows:tree"        // the events of a flow, and of all that it started
+	states   = "entities:batchGet" // the time of each entity's latest event
+	session  = "events"            // the first page of a session, with its total
 )
 
 func subjectReads(p *profile) []read {
 	parents, sessions := p.rank(func(e *client.Event) string { return e.ParentFlow.CorrelationID }).all(), p.rank(sessionOf).all()
 	withEntity := slices.DeleteFunc(slices.Clone(p.events), func(e *client.Event) bool { return e.Entity.ID == "" })
 	return []read{
-		{name: "subjects/flow-stats", query: given(parents, func(d draw) query {
-			return d.ranged(1.0 / 30).about(flowStats) // a day of the reference workload
-		})},
 		{name: "subjects/tree", concurrent: true, query: given(parents, func(d draw) query {
 			return query{Insight: flowTree}.where("correlation_id", d.pick(parents))
 		})},
@@ -53,20 +49,6 @@ func (a *auditapi) readSubjects(q query, params url.Values) (call, error) {
 	switch q.Insight {
 	case session:
 		return a.wire.prepare(path, a.header(""), nil, decodeEnvelope)
-	case flowStats:
-		return a.wire.prepare(path, a.header(""), nil, decodeAs(func(stats client.FlowStats) answer {
-			steps := map[string]int64{}
-			for _, flowType := range stats.FlowTypes {
-				for _, step := range flowType.Steps {
-					steps[step.ActivityType] += step.Count
-				}
-			}
-			got := answer{Total: stats.Total}
-			for step, events := range steps {
-				got.Items = append(got.Items, item{ID: fmt.Sprint(step, ": ", events)})
-			}
-			return got
-		}))
 	case flowTree:
 		return a.wire.prepare(path, a.header(""), nil, decodeAs(func(tree client.FlowTree) (got answer) {
 			for _, flow := range tree.Flows {
@@ -98,21 +80,9 @@ func decodeAs[T any](convert func(T) answer) decoder {
 }
 
 // subjectStatement is [statement] for these insights. It does less than auditapi: it gives no figures of a flow,
-// does not tell flow types apart, and keeps no record of who asked for a session, for which it has no index.
+// and keeps no record of who asked for a session, for which it has no index.
 func subjectStatement(args *parameters, table string, q query) (string, error) {
 	switch q.Insight {
-	case flowStats:
-		return fmt.Sprintf(`
-			WITH touched AS (
-				SELECT DISTINCT parent_flow_correlation_id AS flow FROM %s
-				WHERE timestamp >= %s AND timestamp < %s AND parent_flow_correlation_id IS NOT NULL
-			), steps AS (
-				SELECT activity_type, timestamp - lag(timestamp) OVER (PARTITION BY flow ORDER BY timestamp) AS took
-				FROM touched JOIN %[1]s ON parent_flow_correlation_id = flow
-			)
-			SELECT activity_type || ': ' || count(*) AS id, (SELECT count(*) FROM touched) AS total,
-				percentile_disc('{0.5,0.9,0.99,1}'::float8[]) WITHIN GROUP (ORDER BY took)
-			FROM steps GROUP BY activity_type`, table, args.add(q.From), args.add(q.To)), nil
 	case flowTree:
 		return fmt.Sprintf(`
 			WITH RECURSIVE tree (flow) AS (

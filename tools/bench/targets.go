@@ -8,134 +8,110 @@ import (
 	"strings"
 )
 
-// The outcomes of a target.
+// The outcomes of a target, from best to worst.
 const (
 	met        = "met"
-	missed     = "**missed**"
 	unmeasured = "not measured"
+	missed     = "**missed**"
 	void       = "**void**"
 )
 
-// A target is a bound on a ratio that a figure gives. The ratio is NaN if it was not measured.
+var outcomes = []string{met, unmeasured, missed, void}
+
+// A target holds the figures of some operations to a goal.
 type target struct {
+	title      string
 	operations *regexp.Regexp
 	unit       string
 	goal
 }
 
+// A goal is a lower bound on a ratio, in which more is always better. The ratio is NaN if it was not measured.
 type goal struct {
 	text  string
+	peers []string // whose figures it needs
 	ratio func(*report, *figure) float64
-	holds func(ratio float64) bool
+	least float64
 }
 
-var (
-	lookups = regexp.MustCompile(`^(next-page|entity|flow|actor/.*|batch-get)$`)
-	bulk    = regexp.MustCompile(`^ingest/(batch|import)/`)
-)
-
+// targets are the store's. -targets measures only what they need, and the report ends with a verdict on each.
 var targets = []target{
-	{lookups, unitMillis, leads(1, namePostgREST)},
-	{lookups, unitRequests, leads(2, namePostgREST)},
-	{regexp.MustCompile(`/unfiltered/`), unitMillis, leads(2, nameClickHouse)},
-	{regexp.MustCompile(`/filtered/`), unitMillis, leads(10, nameClickHouse)},
-	{regexp.MustCompile(`/(un)?filtered/`), unitMillis, goal{"within 1.5x of the smaller log", growth, atMost(1.5)}},
-	{regexp.MustCompile(`/metadata/`), unitMillis, leads(2, namePostgREST, nameClickHouse, nameSQL)},
-	{regexp.MustCompile(`^(entities|flows)/`), unitMillis, leads(2, nameClickHouse)},
-	{regexp.MustCompile(`^hourly/`), unitMillis, leads(10, nameClickHouse)},
-	{regexp.MustCompile(`^walk/`), unitEvents, goal{"the lesser of 200000/s and 2x postgrest", walkMargin, atLeast(1)}},
-	{regexp.MustCompile(`^client-walk/\w+$`), unitEvents, goal{"within 1.3x of a bare loop", timesBare, atMost(1.3)}},
-	{regexp.MustCompile(`^report/`), unitEvents, leads(0.5, nameSQL)},
-	{bulk, unitEvents, leads(4, namePostgREST)},
-	{bulk, unitEvents, leads(1, nameSQL)},
-	{regexp.MustCompile(`^ingest/(batch|import)/full`), unitEvents, goal{"0.7x the empty log", shareOfEmpty, atLeast(0.7)}},
-	{regexp.MustCompile(`^ingest/(import|kafka)/empty`), unitEvents, goal{"0.8x plain batches", shareOfBatch, atLeast(0.8)}},
-	{regexp.MustCompile(`^ingest/(cloudtrail|csv)/empty`), unitEvents, goal{"0.5x import of our own shape", shareOfImport, atLeast(0.5)}},
-	{regexp.MustCompile(`^ingest/single/`), unitEvents, leads(2, namePostgREST)},
-	{regexp.MustCompile(`^disk$`), unitBytes, leads(2, nameSQL, namePostgREST)},
-	{regexp.MustCompile(`^memory$`), unitMiB, goal{"under 512 MiB", shareOf512, atMost(1)}},
+	{"Disk", named(diskLoaded), unitBytes, leads(1, nameClickHouse)},
+	{"Disk with random ids", named(diskRandom), unitBytes, goal{"at most 35 bytes over clickhouse", nil, randomIDsMargin, 1}},
+	{"Disk over a year", named(diskYear), unitBytes, atMost(100, "bytes")},
+	{"Batches and import", named(`ingest/(batch|import)/.*`), unitEvents, leads(2, nameClickHouse)},
+	{"Batches with random ids", named(`ingest/random-ids/.*`), unitEvents, leads(1, nameClickHouse)},
+	{"Batches, as an aim", named(`ingest/batch/.*`), unitEvents, leads(1, nameVictoriaLogs)},
+	{"Single events", named(`ingest/single/.*`), unitEvents, leads(2, namePostgREST)},
+	{"Questions", named(`question/.*`), unitMillis, leads(2, nameClickHouse, nameVictoriaLogs)},
+	{"Questions, just started", named(`cold/.*`), unitMillis, leads(1, nameClickHouse, nameVictoriaLogs)},
+	{"Counts and summaries", named(`.*/unfiltered/.*|(entities|flows|hourly)/all`), unitMillis, leads(2, nameClickHouse)},
+	{"Counts and summaries, filtered", named(`(count|first-page)/(filtered|metadata)/.*|(entities|flows|hourly)/failed`), unitMillis, leads(10, nameClickHouse)},
+	{"Next page", named(`next-page`), unitRequests, leads(2, namePostgREST)},
+	{"Walks", named(`walk/(serial|parallel)`), unitEvents, leads(2, namePostgREST)},
+	{"Lookups with --memory 2048", named(`lookup-2048/.*`), unitRequests, leads(2, namePostgREST)},
+	{"Lookups", named(`lookup/.*`), unitMillis, leads(1.0/3, namePostgREST)},
+	{"A purge of all", named(purgeAll), unitEvents, atLeast(1_000_000, unitEvents)},
+	{"A purge of one group", named(purgeGroup), unitEvents, atLeast(100_000, unitEvents)},
+	{"Verify", named(`evidence/verify`), unitEvents, leads(2, nameBaseline)},
+	{"Memory", named(memoryName(defaultMemory)), unitMiB, atMost(defaultMemory, unitMiB)},
+	{"Memory with --memory 2048", named(memoryName(largeMemory)), unitMiB, atMost(largeMemory, unitMiB)},
 }
 
-func atLeast(bound float64) func(float64) bool { return func(v float64) bool { return v >= bound } }
-func atMost(bound float64) func(float64) bool  { return func(v float64) bool { return v <= bound } }
+// sideTargets are judged beside their figures only.
+var sideTargets = []target{
+	{"", named(`lookup/.*`), unitMillis, goal{"0.5x its speed on the smaller log", nil, growth, 0.5}},
+	{"", named(reportCSV), unitEvents, leads(0.5, nameSQL)},
+	{"", named(`ingest/(import|kafka)/empty`), unitEvents, goal{"0.8x plain batches", nil, shareOf(inBatches), 0.8}},
+	{"", named(`ingest/(cloudtrail|csv)/empty`), unitEvents, goal{"0.5x import of our own shape", nil, shareOf(byImport), 0.5}},
+	{"", named(clientWalks + `\w+`), unitEvents, goal{"at most 1.3x the time of a bare loop", nil, shareOfBare, 1 / 1.3}},
+}
 
+func named(pattern string) *regexp.Regexp { return regexp.MustCompile("^(" + pattern + ")$") }
+
+// targeted reports whether some target needs a contender's figure for an operation.
+func targeted(operation, contender string) bool {
+	return slices.ContainsFunc(targets, func(t target) bool {
+		return t.operations.MatchString(operation) && (contender == nameOurs || slices.Contains(t.peers, contender))
+	})
+}
+
+// leads is the goal of being factor times better than the best of the peers.
 func leads(factor float64, peers ...string) goal {
-	against := peers[0]
-	if len(peers) > 2 {
-		against = "the best peer"
-	}
-	return goal{
-		fmt.Sprintf("%gx %s", factor, against),
-		func(_ *report, f *figure) float64 { return f.lead(peers...) },
-		atLeast(factor),
-	}
+	ratio := func(_ *report, f *figure) float64 { return f.lead(peers...) }
+	return goal{fmt.Sprintf("%.2gx %s", factor, strings.Join(peers, " and ")), peers, ratio, factor}
 }
 
-// ours returns auditapi's value in another figure, which may be nil.
-func ours(f *figure) float64 {
-	if f == nil {
-		return 0
+func atLeast(bound int, unit string) goal {
+	ratio := func(_ *report, f *figure) float64 { return quotient(ours(f), float64(bound)) }
+	return goal{fmt.Sprint("at least ", bound, " ", unit), nil, ratio, 1}
+}
+
+func atMost(bound int, unit string) goal {
+	ratio := func(_ *report, f *figure) float64 { return quotient(float64(bound), ours(f)) }
+	return goal{fmt.Sprint("at most ", bound, " ", unit), nil, ratio, 1}
+}
+
+func randomIDsMargin(r *report, f *figure) float64 {
+	peer := r.find(diskLoaded, f.Unit).of(nameClickHouse)
+	if peer == 0 {
+		return math.NaN()
 	}
-	return f.Values[nameOurs]
+	return quotient(peer+35, ours(f))
 }
 
 func growth(r *report, f *figure) float64 {
 	if r.smaller == nil {
 		return math.NaN()
 	}
-	return quotient(ours(f), ours(r.smaller.find(f.Operation, f.Unit)))
+	return quotient(ours(r.smaller.find(f.Operation, f.Unit)), ours(f))
 }
 
-func shareOfEmpty(r *report, f *figure) float64 {
-	return quotient(ours(f), ours(r.find(strings.TrimSuffix(f.Operation, "full")+"empty", f.Unit)))
-}
-
-func shareOfBatch(r *report, f *figure) float64 {
-	return quotient(ours(f), ours(r.find(ingest{inBatches, true}.name(), f.Unit)))
-}
-
-func shareOfImport(r *report, f *figure) float64 {
-	return quotient(ours(f), ours(r.find(ingest{byImport, true}.name(), f.Unit)))
-}
-
-func shareOf512(_ *report, f *figure) float64 { return quotient(ours(f), 512) }
-
-// walkMargin can tell without the peer only if the fixed rate is reached.
-func walkMargin(_ *report, f *figure) float64 {
-	const enough = 200_000
-	if _, ok := f.Values[namePostgREST]; !ok && ours(f) >= enough {
-		return ours(f) / enough
+// shareOf returns the ratio to the rate of another way into an empty log.
+func shareOf(way string) func(*report, *figure) float64 {
+	return func(r *report, f *figure) float64 {
+		return quotient(ours(f), ours(r.find(ingest{way, true}.name(), f.Unit)))
 	}
-	return quotient(ours(f), min(enough, 2*f.Values[namePostgREST]))
 }
 
-type verdict struct {
-	goal, outcome string
-	ratio         float64
-}
-
-func (v verdict) String() string {
-	return strings.TrimSpace(v.goal + ": " + v.outcome + " " + times(v.ratio))
-}
-
-// verdicts judges a figure. After any failure of its operation no target counts as met, since the wrong answer
-// may have been auditapi's.
-func (r *report) verdicts(f *figure) (all []verdict) {
-	failed := slices.ContainsFunc(r.Failures, func(x failure) bool { return x.Operation == f.Operation })
-	for _, t := range targets {
-		if t.unit != f.Unit || !t.operations.MatchString(f.Operation) {
-			continue
-		}
-		v := verdict{t.text, missed, t.ratio(r, f)}
-		switch {
-		case failed:
-			v.outcome = void
-		case math.IsNaN(v.ratio):
-			v.outcome = unmeasured
-		case t.holds(v.ratio):
-			v.outcome = met
-		}
-		all = append(all, v)
-	}
-	return all
-}
+func shareOfBare(r *report, f *figure) float64 { return 1 / timesBare(r, f) }

@@ -12,6 +12,8 @@ import (
 const (
 	maxChecked  = 24     // answers compared for each contender and operation
 	maxPrepared = 50_000 // requests in one measurement
+	// A contender that takes longer than this for an answer is timed on one request, and otherwise on three or more.
+	slowAnswer = 2 * time.Second
 )
 
 // A phase has queries of its own, so that no contender is timed on one that it has already answered.
@@ -41,46 +43,58 @@ func (b *bench) runRead(ctx context.Context, op read) {
 		return
 	}
 	t := &trial{bench: b, read: op, queries: map[phase][]query{}}
+	b.trials[op.name] = t
 	for _, c := range b.contenders {
 		b.attempt(ctx, median, c, func(ctx context.Context) error { return t.run(ctx, c, median) })
 	}
 }
 
 func (t *trial) run(ctx context.Context, c contender, median *figure) error {
+	if a, ok := c.(*auditapi); ok {
+		if t.continued && c != t.contenders[0] { // The cursors are another server's.
+			return errNotOffered
+		}
+		memory := defaultMemory
+		if t.large {
+			memory = largeMemory
+		}
+		if err := a.allow(ctx, memory); err != nil {
+			return err
+		}
+	}
 	latency, err := t.check(ctx, c)
 	if err != nil {
 		return err
 	}
+	if t.concurrent && c.name() != nameClickHouse { // Its endpoint runs one query at a time.
+		got, err := t.measure(ctx, c, warmingTogether, together, readClients, latency)
+		if err != nil {
+			return err
+		}
+		t.report.figure(t.name, unitRequests).Values[c.name()] = got.perSecond()
+	}
 	got, err := t.measure(ctx, c, warmingAlone, alone, 1, latency)
-	if err != nil {
-		return err
+	if err == nil {
+		median.setMedian(c.name(), got.latencies)
 	}
-	median.Values[c.name()] = medianMillis(got.latencies)
-	if len(got.latencies) < 10 {
-		median.Notes[c.name()] = fmt.Sprintf("n=%d", len(got.latencies))
-	}
-	if !t.concurrent || c.name() == nameClickHouse { // Its endpoint runs one query at a time.
-		return nil
-	}
-	if got, err = t.measure(ctx, c, warmingTogether, together, readClients, latency); err != nil {
-		return err
-	}
-	t.report.figure(t.name, unitRequests).Values[c.name()] = got.perSecond()
-	return nil
+	return err
 }
 
-// check compares c's answers with the reference's for half of a measurement's time, and returns its mean latency.
+// check compares c's answers with the reference's for half of a measurement's time, and returns its least latency.
 func (t *trial) check(ctx context.Context, c contender) (time.Duration, error) {
-	var spent time.Duration
-	i, deadline := 0, time.Now().Add(t.duration/2)
-	for ; i == 0 || i < maxChecked && time.Now().Before(deadline); i++ {
+	least := 1
+	if t.concurrent { // A slow first lookup must not pass for a contender that is too slow to warm up.
+		least = 3
+	}
+	fastest, deadline := patience, time.Now().Add(t.duration/2)
+	for i := 0; i < least || i < maxChecked && time.Now().Before(deadline); i++ {
 		q, err := t.queryAt(ctx, checking, i)
 		if err != nil {
 			return 0, err
 		}
 		start := time.Now()
 		got, err := ask(ctx, c, q)
-		spent += time.Since(start)
+		fastest = min(fastest, time.Since(start))
 		if err == nil {
 			err = t.confirm(ctx, c, i, got)
 		}
@@ -88,7 +102,7 @@ func (t *trial) check(ctx context.Context, c contender) (time.Duration, error) {
 			return 0, fmt.Errorf("%v: %w", q, err)
 		}
 	}
-	return spent / time.Duration(i), nil
+	return fastest, nil
 }
 
 func (t *trial) confirm(ctx context.Context, c contender, i int, got answer) error {
@@ -114,24 +128,27 @@ func (t *trial) confirm(ctx context.Context, c contender, i int, got answer) err
 }
 
 // measure warms c up, which also tells how many requests to prepare, and then times it. A contender that takes
-// a whole measurement's time for one answer has had its warm-up in the check, and is timed once.
+// a whole measurement's time for one answer has had its warm-up in the check.
 func (t *trial) measure(ctx context.Context, c contender, warming, timed phase, clients int, latency time.Duration) (timing, error) {
-	count, least := clients, clients
+	least := max(clients, 3)
+	if latency > slowAnswer {
+		least = clients
+	}
+	count := least
 	if latency < t.duration {
-		calls, err := t.prepare(ctx, c, warming, clients*(1+int(t.duration/2/latency)))
+		calls, err := t.prepare(ctx, c, warming, clients*(1+int(t.duration/4/latency)))
 		if err != nil {
 			return timing{}, err
 		}
 		warm, err := drive(ctx, calls, clients, t.duration/4, 1)
-		// Each process of PostgreSQL maps a buffer the first time that it reads it, and ours are as new as this run.
+		// Our server is as new as this run: its cache is empty, and its processes of PostgreSQL have mapped no buffer.
 		for until := time.Now().Add(t.warmUp); clients > 1 && err == nil && time.Now().Before(until); {
 			warm, err = drive(ctx, calls, clients, time.Until(until)+t.duration/4, 1)
 		}
 		if err != nil {
 			return timing{}, err
 		}
-		least = max(clients, 3)
-		count = least + int(1.2*warm.perSecond()*t.duration.Seconds())
+		count += int(1.2 * warm.perSecond() * t.duration.Seconds())
 	}
 	calls, err := t.prepare(ctx, c, timed, count)
 	if err != nil {

@@ -29,7 +29,7 @@ func (b *bench) runWebhook(ctx context.Context) {
 			return err
 		}
 		ours, _ := blank.(*auditapi)
-		stored, err := b.fill(ctx, ours, b.ingestCount/4)
+		stored, err := b.fill(ctx, ours, b.profile.after(0, b.ingestCount/4))
 		if err == nil {
 			fig.Values[nameOurs], err = ours.deliveryRate(ctx, int(stored))
 		}

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 )
 
@@ -65,6 +66,18 @@ func (w *wire) prepare(path string, header http.Header, body []byte, parse decod
 	}, nil
 }
 
+// get returns the body of one response, untimed.
+func (w *wire) get(ctx context.Context, path string) ([]byte, error) {
+	do, err := w.prepare(path, nil, nil, keepBody)
+	if err != nil {
+		return nil, err
+	}
+	got, err := do(ctx, true)
+	return got.Body, err
+}
+
+func keepBody(_ http.Header, body []byte) (answer, error) { return answer{Body: body}, nil }
+
 func (w *wire) exchange(ctx context.Context, request []byte, keep bool) (http.Header, []byte, error) {
 	conn, err := w.connect(ctx)
 	if err != nil {
@@ -84,6 +97,12 @@ func (c *connection) exchange(request []byte, keep bool) (header http.Header, bo
 	if _, err := c.Write(request); err != nil {
 		return nil, nil, false, err
 	}
+	if !keep {
+		if size, ok := c.plainSuccess(); ok {
+			_, err := c.in.Discard(size)
+			return nil, nil, true, err
+		}
+	}
 	response, err := http.ReadResponse(c.in, nil)
 	if err != nil {
 		return nil, nil, false, err
@@ -97,6 +116,24 @@ func (c *connection) exchange(request []byte, keep bool) (header http.Header, bo
 		err = fmt.Errorf("%s: %.300s", response.Status, bytes.TrimSpace(body))
 	}
 	return response.Header, body, !response.Close, err
+}
+
+// plainSuccess returns the size of the response that is arriving, if it is a success that gives its length and
+// leaves the connection open. Such a response can be dropped unparsed. It consumes nothing.
+func (c *connection) plainSuccess() (size int, ok bool) {
+	if _, err := c.in.Peek(1); err != nil {
+		return 0, false
+	}
+	arrived, _ := c.in.Peek(c.in.Buffered())
+	end := bytes.Index(arrived, []byte("\r\n\r\n"))
+	head := arrived[:max(end, 0)]
+	if !bytes.HasPrefix(head, []byte("HTTP/1.1 2")) || bytes.Contains(head, []byte("\r\nConnection: close")) {
+		return 0, false
+	}
+	_, rest, _ := bytes.Cut(head, []byte("\r\nContent-Length: "))
+	digits, _, _ := bytes.Cut(rest, []byte("\r"))
+	length, err := strconv.Atoi(string(digits))
+	return end + len("\r\n\r\n") + length, err == nil
 }
 
 func (w *wire) connect(ctx context.Context) (*connection, error) {
@@ -114,6 +151,13 @@ func (w *wire) connect(ctx context.Context) (*connection, error) {
 			}
 			return &connection{Conn: conn, in: bufio.NewReaderSize(conn, 256<<10)}, nil
 		}
+	}
+}
+
+// close ends the idle connections, for which a server that is told to stop might wait.
+func (w *wire) close() {
+	for len(w.idle) > 0 {
+		_ = (<-w.idle).Close()
 	}
 }
 

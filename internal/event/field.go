@@ -9,7 +9,7 @@ import (
 // A Field is one leaf of an event. Its number is stored with events, so a new field goes at the end.
 type Field uint8
 
-// The fields, in the order in which they are written.
+// The fields.
 const (
 	ID Field = iota
 	Timestamp

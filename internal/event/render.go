@@ -1,46 +1,66 @@
 package event
 
 import (
+	"cmp"
 	"encoding/hex"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/google/uuid"
 )
 
-// spelling holds the punctuation that goes before each field's value.
-var spelling = func() (s [NumFields]struct {
+// A spelling is a field's place in an event's JSON, with the punctuation that goes before its value.
+type spelling struct {
+	field Field
 	group Field  // the first field of its object, or 0 for the event itself
 	first string // before the first value that its object has
 	next  string // before any other
 	quote bool
-},
-) {
-	for f := range All.Fields() {
-		key := `"` + f.Name() + `":`
-		if s[f].quote = f.Type() == String || f.Type() == Time; s[f].quote {
+}
+
+var spellings = spell(All.Paths())
+
+// spell returns the spellings of the fields after the id, given the path of each. A field that is added to the catalogue
+// joins its object, and comes before those that the server assigns, at which proofs cut an event's text.
+func spell(paths []string) (all []spelling) {
+	groups := map[string]Field{}
+	for f := Timestamp; int(f) < len(paths); f++ {
+		group, name, nested := strings.Cut(paths[f], ".")
+		if !nested {
+			name = group
+		}
+		s := spelling{field: f, quote: f < NumFields && (f.Type() == String || f.Type() == Time)}
+		key := `"` + name + `":`
+		if s.quote {
 			key += `"`
 		}
-		s[f].first, s[f].next = ","+key, ","+key
-		if group := f.Group(); group != "" {
-			s[f].first, s[f].group = `,"`+group+`":{`+key, f
-			if (f - 1).Group() == group {
-				s[f].group = s[f-1].group
-			}
+		if s.first, s.next = ","+key, ","+key; nested {
+			groups[group] = cmp.Or(groups[group], f)
+			s.first, s.group = `,"`+group+`":{`+key, groups[group]
 		}
+		all = append(all, s)
 	}
-	return s
-}()
+	place := func(s spelling) int {
+		if Assigned.Has(s.field) {
+			return len(paths) + int(s.field)
+		}
+		return int(cmp.Or(s.group, s.field))
+	}
+	slices.SortStableFunc(all, func(a, b spelling) int { return place(a) - place(b) })
+	return all
+}
 
 // AppendJSON appends the projected fields of e as a JSON object. The id is always among them.
 func (e *Event) AppendJSON(dst []byte, p Projection) []byte {
 	dst = AppendID(append(dst, `{"id":`...), e.ID)
 	var open Field
-	for f := Timestamp; f < NumFields; f++ {
-		value := e.Values[f]
+	for i := range spellings {
+		s := &spellings[i]
+		f, value := s.field, e.Values[s.field]
 		if !p.Fields.Has(f) || value == nil && !(Assigned|1<<Timestamp|1<<Metadata).Has(f) {
 			continue
 		}
-		s := &spelling[f]
 		before := s.next
 		if s.group != open {
 			if open != 0 {

@@ -1,0 +1,18 @@
+package event
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestANewFieldIsWrittenBeforeThoseAtWhichProofsCut(t *testing.T) {
+	paths := append(All.Paths(), "actor.team", "region")
+	var order []string
+	for _, s := range spell(paths) {
+		order = append(order, paths[s.field])
+	}
+	want := []string{"actor.context", "actor.team", "context", "metadata", "raw", "region", "seq", "received_at"}
+	if got := order[len(order)-len(want):]; !slices.Equal(got, want) {
+		t.Errorf("an event ends with %v, want %v", got, want)
+	}
+}

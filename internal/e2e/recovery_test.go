@@ -15,17 +15,18 @@ import (
 	"github.com/auditapi/auditapi/internal/e2e/harness"
 	stored "github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyring"
-	"github.com/auditapi/auditapi/internal/pack"
+	"github.com/auditapi/auditapi/internal/segment"
 	"github.com/auditapi/auditapi/internal/store"
 )
 
-// A recovery is an attempt on the restricted values of one event, by someone with a dump, the secret and
-// the source code.
+// A recovery is an attempt on what has been erased or purged, by someone with a dump, the secret and the source code.
 type recovery struct {
-	key    *keyring.TenantKey
-	dump   []byte
-	values [][]byte // every binary value of every table
-	uuids  []string
+	key     *keyring.TenantKey
+	dump    []byte
+	values  [][]byte // every binary value of every table
+	uuids   []string
+	events  []stored.Event // of every segment of both logs, decrypted
+	orphans int            // chunks that are of no segment or index, and that the key would open too
 }
 
 var (
@@ -35,6 +36,11 @@ var (
 
 func newRecovery(t *testing.T, site *harness.Site) recovery {
 	t.Helper()
+	check := func(err error) {
+		if t.Helper(); err != nil {
+			t.Fatal(err)
+		}
+	}
 	r := recovery{dump: dump(t, site)}
 	for _, match := range byteaPattern.FindAllSubmatch(r.dump, -1) {
 		value, _ := hex.DecodeString(string(match[1]))
@@ -43,42 +49,65 @@ func newRecovery(t *testing.T, site *harness.Site) recovery {
 	r.uuids = uuidPattern.FindAllString(string(r.dump), -1)
 
 	restored := restore(t, r.dump)
+	r.orphans = orphans(t, restored)
 	st, err := store.Open(t.Context(), restored.DatabaseURL)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(err)
 	defer st.Close()
 	ring, err := keyring.Open(t.Context(), st.Pool(), harness.Secret)
-	if err == nil {
-		r.key, err = ring.Unwrap("acme", scalar[[]byte](t, restored, `SELECT wrapped_key FROM tenants WHERE name = 'acme'`))
-	}
-	if err != nil {
-		t.Fatal(err)
+	check(err)
+	r.key, err = ring.Unwrap("acme", scalar[[]byte](t, restored, `SELECT wrapped_key FROM tenants WHERE name = 'acme'`))
+	check(err)
+	for _, log := range []string{"events", "system"} {
+		check(st.Log(store.LogOf(1, log), r.key).Inspect(t.Context(), func(in *store.Inspection) error {
+			for _, s := range in.Segments {
+				sound, err := in.ReadSegment(t.Context(), s, func(v segment.View) {
+					for row := range v.Rows() {
+						r.events = append(r.events, stored.Event{})
+						v.ReadEvent(row, stored.All, &r.events[len(r.events)-1])
+					}
+				})
+				if check(err); !sound || in.Faults != nil {
+					t.Fatalf("the %s log of the dump is damaged", log)
+				}
+			}
+			return nil
+		}))
 	}
 	return r
 }
 
-// ways returns those by which the dump gives away an event's name or its session. The attempt even has the
-// name's old ciphertext, as from a disk.
-func (r recovery) ways(id, name, session string, oldCiphertext []byte) []string {
+// shows reports whether the dump has a text, in clear or in a segment.
+func (r recovery) shows(text string) bool {
+	return holds(r.dump, text) || slices.ContainsFunc(r.events, func(e stored.Event) bool {
+		return bytes.Contains(e.AppendJSON(e.Session[:len(e.Session):len(e.Session)], stored.Projection{Fields: stored.All}), []byte(text))
+	})
+}
+
+// saltOf returns that of a stored event, with which a guess at its restricted values can be tested against its leaf.
+func (r recovery) saltOf(id string) []byte {
+	return r.events[slices.IndexFunc(r.events, func(e stored.Event) bool { return e.ID.String() == id })].Salt
+}
+
+// ways returns those by which the dump gives away an event's name, its session or its salt.
+func (r recovery) ways(id, name, session string, salt []byte) []string {
 	found := map[string]bool{}
 	note := func(way string, works bool) {
 		if works {
 			found[way] = true
 		}
 	}
-	hash := r.key.Blind([]byte(session))
-	note("in clear", holds(r.dump, name) || holds(r.dump, session))
-	note("session hash", holds(r.dump, string(hash)))
-	for _, value := range r.values {
-		note("in clear", bytes.Contains(value, pack.Append(nil, []byte(name))))
-		note("session hash", bytes.Contains(value, pack.Append(nil, hash)))
-		note("ciphertext", bytes.Contains(value, oldCiphertext))
-		for i := 0; i+12 <= len(value); i++ {
-			e := stored.Event{ID: uuid.MustParse(id), Salt: value[i : i+12]}
-			e.Values[stored.ActorName] = oldCiphertext
-			note("salt", r.key.Open(&e) == nil && string(e.Values[stored.ActorName]) == name)
+	note("in clear", holds(r.dump, name) || holds(r.dump, session) || holds(r.dump, string(salt)))
+	note("orphans", r.orphans > 0)
+	note("segment", r.shows(name) || r.shows(session))
+	note("session hash", r.shows(string(r.key.Blind([]byte(session)))))
+	for _, e := range r.events {
+		note("salt", bytes.Equal(e.Salt, salt))
+		if other := (stored.Event{ID: uuid.MustParse(id)}); e.Seed != nil && e.ID != other.ID {
+			other.SetSeed(e.Seed)
+			note("a neighbour's seed", bytes.Equal(other.Salt, salt))
 		}
+	}
+	for _, value := range r.values {
 		for _, owner := range r.uuids {
 			piece, _ := r.key.Cipher("report "+owner).Open(nil, nil, value, make([]byte, 8))
 			text, _ := s2.Decode(nil, piece)
@@ -106,21 +135,21 @@ func TestAnErasedValueCannotBeRecoveredFromANewDumpAndTheSecret(t *testing.T) {
 	whole, unrelated := f.keptRun(`{}`), f.keptRun(`{"actor_id":["v"]}`)
 	f.keptRun(`{"session_id":["` + session + `"]}`)
 	f.all("session_id=" + session + "&fields=" + everyField)
-	f.awaitTallies()
-	ciphertext := scalar[[]byte](t, f.site, `SELECT actor_name FROM events WHERE id = '`+e["id"]+`'`)
+	before := newRecovery(t, f.site)
+	salt := before.saltOf(e["id"])
 
-	want := []string{"ciphertext", "report result", "report state", "salt", "session hash"}
-	if ways := newRecovery(t, f.site).ways(e["id"], name, session, ciphertext); !slices.Equal(ways, want) {
+	want := []string{"a neighbour's seed", "report result", "report state", "salt", "segment", "session hash"}
+	if ways := before.ways(e["id"], name, session, salt); !slices.Equal(ways, want) {
 		t.Fatalf("before the erasure the attempt succeeds by %q, want %q", ways, want)
 	}
-	execute(t, connect(t, f.site.DatabaseURL), `ANALYZE events`, `ANALYZE`)
+	execute(t, connect(t, f.site.DatabaseURL), `ANALYZE`)
 	f.erase(`{"actor_id":"u"}`)
 	f.append(e)
-	if ways := newRecovery(t, f.site).ways(e["id"], name, session, ciphertext); len(ways) > 0 {
+	if ways := newRecovery(t, f.site).ways(e["id"], name, session, salt); len(ways) > 0 {
 		t.Errorf("after the erasure the attempt succeeds by %q", ways)
 	}
-	if n := onEachNode(t, f.site, `SELECT count(*) FROM pg_stats WHERE attname IN ('salt', 'session')`); n > 0 {
-		t.Errorf("the planner keeps %d samples of salts and sessions", n)
+	if n := onEachNode(t, f.site, `SELECT count(*) FROM pg_stats WHERE tablename LIKE 'chunks%' AND attname = 'data'`); n > 0 {
+		t.Errorf("the planner keeps %d samples of chunks", n)
 	}
 	if gone, kept := f.Get(whole), f.Get(unrelated); gone.Status != http.StatusGone || kept.Status != http.StatusOK {
 		t.Errorf("the result with the value gives %v, and one without it %v", gone, kept)
@@ -138,4 +167,10 @@ func TestAnErasureReachesAResultThatOutlivedItsEvents(t *testing.T) {
 	if gone, kept := a.Get(whole), a.Get(unrelated); gone.Status != http.StatusGone || kept.Status != http.StatusOK {
 		t.Errorf("the result with the value gives %v, and one without it %v", gone, kept)
 	}
+}
+
+func orphans(t *testing.T, site *harness.Site) int {
+	t.Helper()
+	return scalar[int](t, site, `SELECT count(*) FROM chunks c
+		WHERE NOT EXISTS (SELECT FROM segments WHERE log = c.log AND id = blob) AND NOT EXISTS (SELECT FROM indexes WHERE log = c.log AND id = blob)`)
 }

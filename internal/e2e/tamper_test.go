@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/e2e/harness"
-	"github.com/auditapi/auditapi/internal/pack"
 )
 
 // findings runs verify, and returns a line for each finding, such as "acme/events altered 5-5 DETAIL".
@@ -156,10 +155,6 @@ func TestVerifyNamesTheEventsThatWereTamperedWith(t *testing.T) {
 		{"session", setting(`session = ''`, 1), inAcme(misfiled + "its column session")},
 		{"packing", setting(`entity = '\x00' || 'V-1'::bytea`, 1), inAcme(misfiled + "its column entity")},
 		{"spell out a label", setting(`labels = '\xff0000'::bytea || 'region' || '\xfe00' || 'north' || '\xff'`, 1), inAcme(misfiled + "its column labels")},
-		{
-			"move the actor into the entity", setting(fmt.Sprintf(`actor = '', entity = '\x%x'`, pack.Append(nil, []byte(`V-1"},"actor":{"id":"u-7`))), 1),
-			inAcme(misfiled + "its values have been moved"),
-		},
 
 		{"a word", `UPDATE words SET text = overlay(text PLACING 'X' FROM 2) WHERE log = ACME AND number = 2`, inAcme("altered the dictionary")},
 		{"a block's hash", `UPDATE blocks SET hashes = sha256(hashes) WHERE log = ACME AND block = 0`, inAcme("tree 1-256")},

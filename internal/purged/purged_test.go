@@ -9,36 +9,46 @@ import (
 	"time"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/scope"
 )
 
 const hour = event.Micros(time.Hour / time.Microsecond)
 
 func group(n int) Group { return GroupOf(fmt.Append(nil, n)) }
 
-func reachOf(e Extent) Reach {
-	return Reach{From: e.Oldest, To: e.Newest + 1, AfterSeq: e.First - 1, AsOf: e.Last, Groups: []Group{e.Group}, WholeFlows: e.Kind == Severed}
+// ofGroups returns the filters of a scope that names some groups, or none.
+func ofGroups(groups ...int) (filters scope.Filters) {
+	for _, n := range groups {
+		filters = append(filters, scope.Filter{Fields: event.ActivityGroup.Set(), Values: []string{fmt.Sprint(n)}})
+	}
+	return filters
 }
 
 func TestATraceForgetsNoPurge(t *testing.T) {
 	for _, groups := range []int{1, 30, 5000} {
 		random := rand.New(rand.NewPCG(1, uint64(groups)))
-		var trace, all Trace
+		var trace Trace
+		var all []Extent
+		numbers := map[Group]int{}
 		for purge := range uint32(100) {
 			extents := make([]Extent, random.IntN(80))
 			for i := range extents {
 				at, seq := event.Micros(random.Int64N(1<<50)-1<<49), 1+random.Int64N(1e6)
-				extents[i] = Extent{Kind(random.IntN(3)), group(random.IntN(groups)), at, at, seq, seq, purge + 1, int64(purge) + 1e6}
+				n := random.IntN(groups)
+				extents[i], numbers[group(n)] = Extent{Kind(random.IntN(3)), group(n), at, at, seq, seq, purge + 1, int64(purge) + 1e6, purge + 1}, n
 			}
-			stored, err := trace.With(extents, purge+1, int64(purge)+1e6).Encode()
+			stored, err := trace.With(extents, nil, purge+1, int64(purge)+1e6).Encode()
 			if err == nil {
 				trace, err = Decode(stored)
 			}
-			if all = append(all, extents...); err != nil || len(trace) > MaxExtents {
-				t.Fatalf("%d extents, %v", len(trace), err)
+			if all = append(all, extents...); err != nil || len(trace.Extents) > MaxExtents {
+				t.Fatalf("%d extents, %v", len(trace.Extents), err)
 			}
 		}
 		for _, e := range all {
-			o := trace.Overlap(reachOf(e))
+			o := trace.Overlap(Reach{
+				From: e.Oldest, To: e.Newest + 1, AfterSeq: e.First - 1, AsOf: e.Last, Filters: ofGroups(numbers[e.Group]), WholeFlows: e.Kind == Severed,
+			})
 			if o.Latest < e.Purge || e.Kind != Future && (o.Firm < e.Purge || o.FirmHead < e.Head) || e.Kind == Past && !o.Past {
 				t.Fatalf("with %d groups, %+v overlaps as %+v", groups, e, o)
 			}
@@ -49,21 +59,21 @@ func TestATraceForgetsNoPurge(t *testing.T) {
 // A policy of 90 days purges ten groups each hour, and once an event that was dated 2099.
 func TestAYearOfASteadyPolicyLeaveATraceThatIsStillSharp(t *testing.T) {
 	const purges = 365 * 24
-	trace := Trace{}.With([]Extent{{Kind: Future, Group: group(0), Oldest: 1e6 * hour, Newest: 1e6 * hour, First: 1, Last: 1}}, 1, 1)
+	trace := Trace{}.With([]Extent{{Kind: Future, Group: group(0), Oldest: 1e6 * hour, Newest: 1e6 * hour, First: 1, Last: 1}}, nil, 1, 1)
 	for n := int64(2); n <= purges; n++ {
 		extents := make([]Extent, 10)
 		for i := range extents {
 			extents[i] = Extent{Group: group(i), Oldest: event.Micros(n) * hour, Newest: event.Micros(n+1)*hour - 1, First: n, Last: n}
 		}
-		trace = trace.With(extents, uint32(n), n+90*24)
+		trace = trace.With(extents, nil, uint32(n), n+90*24)
 	}
-	during := func(from, to event.Micros, groups ...Group) Overlap {
-		return trace.Overlap(Reach{From: from * hour, To: to * hour, AsOf: math.MaxInt64, Groups: groups})
+	during := func(from, to event.Micros, groups ...int) Overlap {
+		return trace.Overlap(Reach{From: from * hour, To: to * hour, AsOf: math.MaxInt64, Filters: ofGroups(groups...)})
 	}
 	if o := during(purges+1, 2e6); o.Latest != 1 || o.Firm != 0 {
 		t.Errorf("what is retained overlaps as %+v", o)
 	}
-	if o := during(0, 2e6, group(10)); o != (Overlap{}) {
+	if o := during(0, 2e6, 10); o != (Overlap{}) {
 		t.Errorf("a group that was never purged overlaps as %+v", o)
 	}
 	for _, age := range []event.Micros{1, 24, 30 * 24} { // a walk of held events is not ended by a purge of later ones
@@ -71,7 +81,7 @@ func TestAYearOfASteadyPolicyLeaveATraceThatIsStillSharp(t *testing.T) {
 			t.Errorf("what was purged %d hours ago counts as purge %d of %d", age, o.Latest, purges)
 		}
 	}
-	if slices.ContainsFunc(trace, func(e Extent) bool { return e.Group == AnyGroup }) {
+	if slices.ContainsFunc(trace.Extents, func(e Extent) bool { return e.Group == AnyGroup }) {
 		t.Error("the trace no longer tells ten groups apart")
 	}
 }

@@ -14,10 +14,10 @@ type Activity struct {
 
 // Add takes an event.
 func (a *Activity) Add(s *Step) {
-	if a.Events++; a.Events == 1 || Later(a.First, s.Key) {
+	if a.Events++; a.Events == 1 || !s.after(&a.First) {
 		a.First = s.Key
 	}
-	if Later(s.Key, a.Last) {
+	if s.after(&a.Last) {
 		a.Last = s.Key
 	}
 	if s.Outcome == Failure {
@@ -36,10 +36,10 @@ type Latest struct{ Event, Change keyset.Key }
 
 // Add takes an event.
 func (l *Latest) Add(s *Step) {
-	if Later(s.Key, l.Event) {
+	if s.after(&l.Event) {
 		l.Event = s.Key
 	}
-	if s.Changes && Later(s.Key, l.Change) {
+	if s.Changes && s.after(&l.Change) {
 		l.Change = s.Key
 	}
 }
@@ -60,8 +60,8 @@ type attempt struct {
 
 // Add takes a success or a failure.
 func (r *Recovery) Add(s *Step) {
-	if latest, at := r.latest.add(s.Name), momentOf(s); latest.none() || at.compare(latest.moment) > 0 {
-		*latest = attempt{at, s.Outcome == Failure}
+	if latest := r.latest.add(s.Name); latest.none() || !latest.follows(s) {
+		*latest = attempt{momentOf(s), s.Outcome == Failure}
 	}
 }
 

@@ -12,12 +12,13 @@ type result struct {
 	outcome int
 }
 
-func (r *result) take(p position, outcome int) bool {
-	last := r.none() || p.compare(r.position) > 0
-	if last {
-		*r = result{p, outcome}
+// take makes a step the result if it is the last so far, and reports whether it is.
+func (r *result) take(s *Step) bool {
+	if !r.none() && r.follows(s) {
+		return false
 	}
-	return last
+	r.rank, r.at, r.seq, r.outcome = s.rank, s.Timestamp, s.Seq, s.Outcome
+	return true
 }
 
 // A Flow sums up the events of one flow.
@@ -41,22 +42,21 @@ type stepResults struct {
 // Add takes an event of the flow.
 func (f *Flow) Add(s *Step) {
 	f.Activity.Add(s)
-	p := positionOf(s)
-	if s.FlowType != "" && (f.Type == "" || p.moment.compare(f.typed) < 0) {
-		f.Type, f.typed = s.FlowType, p.moment
+	if s.FlowType != "" && (f.Type == "" || f.typed.follows(s)) {
+		f.Type, f.typed = s.FlowType, momentOf(s)
 	}
-	if f.last.take(p, s.Outcome) {
+	if f.last.take(s) {
 		f.LastStep = s.Name
 	}
 	if s.Outcome != Success && s.Outcome != Failure {
 		return
 	}
 	step := f.steps.add(s.Name)
-	step.settled.take(p, s.Outcome)
+	step.settled.take(s)
 	if s.Outcome == Success {
 		step.succeeded = true
-	} else if step.firstFailure.none() || p.compare(step.firstFailure) < 0 {
-		step.firstFailure = p
+	} else if step.firstFailure.none() || step.firstFailure.follows(s) {
+		step.firstFailure = positionOf(s)
 	}
 }
 

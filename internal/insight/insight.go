@@ -76,11 +76,6 @@ func KeyOf(e *event.Event) keyset.Key {
 	return keyset.Key{Timestamp: e.Timestamp, ID: e.ID, Seq: e.Seq}
 }
 
-// Later reports whether a is the later event. Any event is later than the zero key.
-func Later(a, b keyset.Key) bool {
-	return b.Seq == 0 || a.Seq != 0 && moment{a.Timestamp, a.Seq}.compare(moment{b.Timestamp, b.Seq}) > 0
-}
-
 // Outcomes counts events by outcome.
 type Outcomes struct {
 	Success int64 `json:"success"`

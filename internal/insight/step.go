@@ -35,6 +35,11 @@ func StepOf(e *event.Event) Step {
 	return s
 }
 
+// after reports whether s is later than the event with a key. Any is later than the zero key.
+func (s *Step) after(key *keyset.Key) bool {
+	return key.Seq == 0 || s.Timestamp > key.Timestamp || s.Timestamp == key.Timestamp && s.Seq > key.Seq
+}
+
 // A moment is an event's place in time. The zero moment is that of no event.
 type moment struct {
 	at  event.Micros
@@ -48,6 +53,11 @@ func (m moment) compare(other moment) int {
 		return cmp.Compare(m.at, other.at)
 	}
 	return cmp.Compare(m.seq, other.seq)
+}
+
+// follows reports whether m is later than a step.
+func (m *moment) follows(s *Step) bool {
+	return m.at > s.Timestamp || m.at == s.Timestamp && m.seq > s.Seq
 }
 
 func (m moment) none() bool { return m.seq == 0 }
@@ -83,6 +93,14 @@ func (p position) compare(other position) int {
 	return p.moment.compare(other.moment)
 }
 
+// follows reports whether p comes after a step.
+func (p *position) follows(s *Step) bool {
+	if p.rank != s.rank {
+		return p.rank.compare(s.rank) > 0
+	}
+	return p.moment.follows(s)
+}
+
 // byName is a map for what is usually a handful of names, which are quicker to compare than to hash.
 type byName[V any] struct {
 	names  []Text
@@ -95,15 +113,14 @@ const fewNames = 16
 
 // get returns the value of a name, or nil. It is valid until the next add.
 func (m *byName[V]) get(name Text) *V {
-	i, ok := m.places[name]
-	if m.places == nil {
-		i = slices.Index(m.names, name)
-		ok = i >= 0
+	if m.places != nil {
+		if i, ok := m.places[name]; ok {
+			return &m.values[i]
+		}
+	} else if i := slices.Index(m.names, name); i >= 0 {
+		return &m.values[i]
 	}
-	if !ok {
-		return nil
-	}
-	return &m.values[i]
+	return nil
 }
 
 // add is get, but gives a new name a zero value.

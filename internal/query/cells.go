@@ -22,22 +22,21 @@ type cellCounter struct {
 	shift   int               // to the code by which cells are chained
 	heads   []int32
 	cells   []cell
+	dense   denseCounter
 }
 
 // newCounter readies the nth of the scratch's counters.
 func (m *match) newCounter(n int, names ...segment.Name) *cellCounter {
 	c := &m.counter[n]
 	c.clear()
+	c.dense.ready = false
 	c.columns, c.tables, c.shift = c.columns[:0], c.tables[:0], 0
 	most := 1
 	for i, name := range names {
 		column, table := m.Column(name), []uint16(nil)
 		if column != nil && column.Codes > 1 {
 			table = m.codes.take(m.Tuples(column.Group))
-			for page := 0; page*pageRows < len(table); page++ {
-				m.ReadCodes(column, page, table[page*pageRows:])
-			}
-			if column.Codes > most {
+			if m.AllCodes(column, table); column.Codes > most {
 				most, c.shift = column.Codes, 16*i
 			}
 		}
@@ -72,7 +71,7 @@ func (c *cellCounter) find(key uint64) int32 {
 
 // keysOf returns the key of each of some rows in the nth page, or nil. They are valid until the next call.
 func (m *match) keysOf(c *cellCounter, n int, rows []uint16) []uint64 {
-	keys, tuples, group, lacking := m.keys[:len(rows)], &m.tuples[0], -1, false
+	keys, tuples, group, lacking := m.keys[:len(rows)], &m.numbers[0], -1, false
 	clear(keys)
 	for i, table := range c.tables {
 		if table == nil {
@@ -80,11 +79,12 @@ func (m *match) keysOf(c *cellCounter, n int, rows []uint16) []uint64 {
 		}
 		if c.columns[i].Group != group {
 			group = c.columns[i].Group
-			lacking = m.ReadTuples(group, n, tuples[:]) == nil || lacking
+			lacking = m.ReadTuples(group, n, tuples) == 0 || lacking
 		}
 		if shift := 16 * i & 63; !lacking {
+			table = table[tuples.Base:]
 			for j, row := range rows {
-				keys[j] |= uint64(table[tuples[row%pageRows]]) << shift
+				keys[j] |= uint64(table[tuples.Offsets[row%pageRows]]) << shift
 			}
 		}
 	}
@@ -102,6 +102,9 @@ func (m *match) count(c *cellCounter) []cell {
 	constant := !slices.ContainsFunc(c.tables, func(table []uint16) bool { return table != nil })
 	if constant && len(m.tests) == 0 && m.seqs == nil {
 		c.add(0, m.to-m.from)
+		return c.cells
+	}
+	if !constant && m.countDensely(c) {
 		return c.cells
 	}
 	for n, end := m.pages(); n < end; n++ {
@@ -145,13 +148,20 @@ func (m *match) countTuples(c *cellCounter, group int) []cell {
 		if slices.ContainsFunc(m.tests, func(t test) bool { return !t[0].zone.Join(t[len(t)-1].zone).Meets(ofPage) }) {
 			continue
 		}
-		counts, all := m.ReadCounts(group, n, m.counts[:]), &m.tuples[0]
-		for i := range counts {
-			all[i] = uint16(n*pageRows + i)
-		}
-		tuples := m.rows[:copy(m.rows[:], all[:len(counts)])]
+		from, to := n*pageRows, min((n+1)*pageRows, m.Tuples(group))
+		var tuples []uint16
 		for _, t := range m.tests {
-			tuples = t.keep(tuples, all, all)
+			for i := range t {
+				m.numbers[i].SetAscending(from)
+			}
+			tuples = m.keep(t, tuples, from, to)
+		}
+		if tuples == nil {
+			tuples = m.every(from, to)
+		}
+		counts := &m.numbers[0]
+		if len(tuples) == 0 || m.ReadCounts(group, n, counts) == 0 {
+			continue
 		}
 		for _, tuple := range tuples {
 			var key uint64
@@ -160,7 +170,7 @@ func (m *match) countTuples(c *cellCounter, group int) []cell {
 					key |= uint64(table[tuple]) << (16 * i & 63)
 				}
 			}
-			c.add(key, int(counts[tuple%pageRows]))
+			c.add(key, counts.At(int(tuple)))
 		}
 	}
 	return c.cells

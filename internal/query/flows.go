@@ -16,7 +16,7 @@ func (l *Log) SumFlows(ctx context.Context, sel Selection, stats *insight.FlowSt
 		if err := stats.Add(h); err != nil {
 			return err
 		}
-		return l.need(stats.Memory() + f.memory + len(f.wanted.slots)*slotBytes)
+		return l.need(stats.Memory() + f.fixed + f.memory)
 	}
 	return f.over(ctx, sel)
 }

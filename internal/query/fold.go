@@ -5,9 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/insight"
-	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/segment"
 )
@@ -22,9 +20,9 @@ type folder[F any] interface {
 
 // A fold sums up the events of each of some subjects.
 //
-// It first counts each subject's events, which takes no rows. It can then take the segments in any order and side by
-// side, and finish a subject as soon as it has had them all. So it holds only the subjects that span segments, and of
-// those only the ones that it is in the middle of.
+// It first finds the segments that each subject is in, which seldom takes a row. It can then take the segments in any
+// order and side by side, and finish a subject as soon as it has had them all. So it holds only the subjects that
+// span segments, and of those only the ones that it is in the middle of.
 type fold[F any, P folder[F]] struct {
 	*Log
 	class   insight.Class
@@ -35,17 +33,24 @@ type fold[F any, P folder[F]] struct {
 	// done is given each subject that has such an event, one at a time. It may keep the sum if it zeroes it.
 	done func(typ, id []byte, sum *F) error
 
-	wanted table // how many events each subject has
+	wanted table // in how many segments each subject is
 
 	mu       sync.Mutex
-	open     map[int]*openSum[F] // by the subject's place in wanted
-	deferred map[int]bool        // to another pass, for want of memory
-	memory   int
+	open     map[int32]*openSum[F] // by the subject's place in wanted
+	deferred map[int32]bool        // to another pass, for want of memory
+	memory   int                   // of open
+	fixed    int                   // the memory of all else
 }
 
 type openSum[F any] struct {
-	sum    F
-	events int64
+	sum              F
+	segments, events int64
+}
+
+// A member is a wanted subject in one segment.
+type member struct {
+	key   uint32 // as in a sighting
+	place int32  // in wanted
 }
 
 // A fold opens no further subject once it holds this much, and fails at twice that. It is a variable for tests.
@@ -56,21 +61,33 @@ const openSumBytes = 384
 var errFoldTooLarge = problem.New(problem.TooLarge,
 	"the entities or flows have too many events or activity types to sum up; ask for fewer with limit, or narrow the scope")
 
+// Looking a subject up in the indexes costs as much as going through the dictionaries of so many events.
+const (
+	eventsPerLookup = 2000
+	maxLookups      = 100_000
+)
+
 // over folds each subject that has an event in a selection.
 func (f *fold[F, P]) over(ctx context.Context, members Selection) error {
+	events := 0
+	for _, s := range f.Segments {
+		events += s.Rows
+	}
 	return inShares(func(s share) error {
-		if err := f.collect(ctx, &f.wanted, f.class, members, s); err != nil {
+		first, err := f.collect(ctx, &f.wanted, f.class, members, s, min(events/eventsPerLookup, maxLookups))
+		switch {
+		case err != nil:
 			return err
+		case len(first) == f.wanted.len:
+			return f.run(ctx, s, Everything.ofSubjects(f.class, first))
 		}
-		return f.run(ctx, s)
+		return f.run(ctx, s, Everything)
 	})
 }
 
 // of folds some subjects.
 func (f *fold[F, P]) of(ctx context.Context, subjects []insight.Subject) error {
-	for i := range f.history {
-		f.history[i] = f.history[i].ofSubjects(f.class, subjects)
-	}
+	named := Everything.ofSubjects(f.class, subjects)
 	return inShares(func(s share) error {
 		f.wanted.clear()
 		for _, subject := range subjects {
@@ -81,103 +98,96 @@ func (f *fold[F, P]) of(ctx context.Context, subjects []insight.Subject) error {
 				f.wanted.add(d)
 			}
 		}
-		return f.run(ctx, s)
+		return f.run(ctx, s, named)
 	})
 }
 
-func (f *fold[F, P]) run(ctx context.Context, s share) (err error) {
+// run folds the wanted subjects, all of whose events are in a selection.
+func (f *fold[F, P]) run(ctx context.Context, s share, within Selection) error {
 	if f.wanted.len == 0 {
 		return nil
 	}
-	targets := make([][]target, len(f.history))
-	for i, sel := range f.history {
-		if targets[i], err = f.countEvents(ctx, sel, s); err != nil {
-			return err
-		}
-	}
-	for {
-		f.open, f.deferred = map[int]*openSum[F]{}, map[int]bool{}
-		for i, sel := range f.history {
-			if err := f.scan(ctx, sel, targets[i], func(_ int, m *match) error { return f.add(m, s) }); err != nil {
-				return err
-			}
-		}
+	targets, members, err := f.locate(ctx, s, within)
+	for err == nil && len(targets) > 0 {
+		f.open, f.deferred = map[int32]*openSum[F]{}, map[int32]bool{}
+		err = f.each(ctx, len(targets), func(task int, r *segment.Reader, s *scratch) error {
+			return f.add(r, s, targets[task].Segment, members[task])
+		})
 		if len(f.deferred) == 0 {
-			return nil
+			break
 		}
-		for place := range f.wanted.slots {
-			if !f.deferred[place] {
-				f.wanted.slots[place].value = 0
-			}
+		for task := range members {
+			members[task] = slices.DeleteFunc(members[task], func(m member) bool { return !f.deferred[m.place] })
 		}
 	}
+	return err
 }
 
-// countEvents adds those of a selection to the wanted subjects, and returns the targets that have any.
-func (f *fold[F, P]) countEvents(ctx context.Context, sel Selection, s share) (useful []target, err error) {
-	targets, err := f.plan(ctx, sel)
-	if err != nil {
-		return nil, err
+// locate returns the segments that the history reaches, and the wanted subjects in each.
+func (f *fold[F, P]) locate(ctx context.Context, s share, within Selection) (targets []target, members [][]member, err error) {
+	if targets, err = f.plan(ctx, within); err != nil {
+		return nil, nil, err
 	}
-	has := make([]bool, len(targets))
-	err = f.eachSighting(ctx, f.class, sel, targets, s, func(task int, found []sighting) error {
+	targets = slices.DeleteFunc(targets, func(t target) bool {
+		return !slices.ContainsFunc(f.history, func(sel Selection) bool { return sel.reaches(t.Segment) })
+	})
+	members, f.fixed = make([][]member, len(targets)), len(f.wanted.slots)*slotBytes
+	err = f.eachSighting(ctx, f.class, within, targets, s, func(task int, found []sighting) error {
+		for i := range found {
+			f.wanted.touch(found[i].digest)
+		}
 		for i := range found {
 			if place := f.wanted.find(found[i].digest); place >= 0 {
-				f.wanted.slots[place].value += int64(found[i].events)
-				has[task] = true
+				f.wanted.slots[place].value++
+				members[task] = append(members[task], member{found[i].key, int32(place)})
 			}
 		}
-		return nil
+		f.fixed += 8 * cap(members[task])
+		return f.need(f.fixed)
 	})
-	for task, t := range targets {
-		if has[task] {
-			useful = append(useful, t)
-		}
-	}
-	return useful, err
+	return targets, members, err
 }
 
-// A foldStep is a row of a wanted subject.
-type foldStep struct {
-	key  keyset.Key
-	kind int32 // its cell in the match's second counter
-}
-
-// add folds the rows of one segment.
-func (f *fold[F, P]) add(m *match, s share) error {
-	var places []int
-	found := slices.DeleteFunc(m.sight(f.class, s), func(s sighting) bool {
-		place := f.wanted.find(s.digest)
-		if place < 0 || f.wanted.slots[place].value == 0 {
-			return true
+// add folds the rows that some members have in a segment.
+func (f *fold[F, P]) add(r *segment.Reader, s *scratch, seg *segment.Segment, members []member) error {
+	if len(members) == 0 {
+		return nil
+	}
+	v, ok := r.Open(seg)
+	if !ok {
+		return nil
+	}
+	g, names := &s.gathered, subjectColumns(f.class)
+	g.reset(len(members))
+	ids, types := v.Column(names[0]), v.Column(names[1])
+	for _, m := range members {
+		g.ids, g.types = append(g.ids, v.Value(ids, int(uint16(m.key)))), append(g.types, v.Value(types, int(m.key>>16)))
+		g.segments = append(g.segments, f.wanted.slots[m.place].value)
+	}
+	for _, sel := range f.history {
+		if !sel.reaches(seg) {
+			continue
 		}
-		places = append(places, place)
-		return false
-	})
-	if m.Missed() || len(found) == 0 {
+		if m, ok := newMatch(r, s, sel, target{Segment: seg}); ok {
+			m.gather(f.class, members, f.withIDs, f.changes)
+		}
+	}
+	if r.Missed() {
 		return nil
 	}
-	steps, kinds := f.gather(m, found)
-	if m.Missed() {
-		return nil
-	}
+	g.sort()
 	var local F
-	for i := range found {
-		own := steps[:found[i].events]
-		steps = steps[len(own):]
-		addTo := func(sum P) {
-			for _, step := range own {
-				kinds[step.kind].Key = step.key
-				sum.Add(&kinds[step.kind])
-			}
-		}
+	for i, m := range members {
 		var err error
-		if total := f.wanted.slots[places[i]].value; total == int64(len(own)) {
+		switch {
+		case g.segments[i] > 1:
+			err = f.addToOpen(g, i, m.place)
+		case g.events(i) > 0:
 			P(&local).Reset()
-			addTo(&local)
-			err = f.finish(&found[i], &local)
-		} else {
-			err = f.addToOpen(&found[i], places[i], total, addTo)
+			g.each(i, P(&local).Add)
+			f.mu.Lock()
+			err = f.done(g.types[i], g.ids[i], &local)
+			f.mu.Unlock()
 		}
 		if err != nil {
 			return err
@@ -186,73 +196,8 @@ func (f *fold[F, P]) add(m *match, s share) error {
 	return nil
 }
 
-// gather returns the rows of some subjects, one subject after another, and the step that each kind of row is.
-func (f *fold[F, P]) gather(m *match, found []sighting) (steps []foldStep, kinds []insight.Step) {
-	subjects := &m.counter[0]
-	next, total := make([]int32, len(subjects.cells)), int32(0) // where a cell's next row goes, plus 1
-	for _, s := range found {
-		next[s.cell], total = total+1, total+s.events
-	}
-	fields := [...]event.Field{event.ActivityType, event.ActivitySequence, event.Outcome, event.ParentFlowType}
-	var names []segment.Name
-	for _, field := range fields {
-		names = append(names, segment.NameOf(field))
-	}
-	if f.changes {
-		names[3] = segment.Presence
-	}
-	ofKind := m.newCounter(1, names...)
-	m.steps = slices.Grow(m.steps[:0], int(total))[:total]
-	var slots [pageRows]int32
-	for n, end := m.pages(); n < end; n++ {
-		rows, kept := m.page(n), 0
-		if len(rows) == 0 {
-			continue
-		}
-		for i, key := range m.keysOf(subjects, n, rows) {
-			if cell := subjects.find(key); int(cell) < len(next) && next[cell] > 0 {
-				rows[kept], slots[kept] = rows[i], next[cell]-1
-				next[cell]++
-				kept++
-			}
-		}
-		if kept == 0 {
-			continue
-		}
-		for i, row := range rows[:kept] {
-			if step := &m.steps[slots[i]]; f.withIDs {
-				step.key = m.Key(int(row))
-			} else {
-				step.key.Timestamp, step.key.Seq = m.TimeAndSeq(int(row))
-			}
-		}
-		for i, key := range m.keysOf(ofKind, n, rows[:kept]) {
-			m.steps[slots[i]].kind = ofKind.find(key)
-		}
-	}
-	kinds = make([]insight.Step, len(ofKind.cells))
-	for i := range kinds {
-		var e event.Event
-		for column, field := range fields {
-			e.Values[field] = m.value(ofKind, &ofKind.cells[i], column)
-		}
-		if f.changes {
-			present, erased := segment.ParsePresence(e.Values[fields[3]])
-			e.Values[fields[3]], e.Erased = nil, present|erased
-		}
-		kinds[i] = insight.StepOf(&e)
-	}
-	return m.steps, kinds
-}
-
-func (f *fold[F, P]) finish(s *sighting, sum *F) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.done(s.typ, s.id, sum)
-}
-
-// addToOpen adds a segment's rows to a subject that has others too.
-func (f *fold[F, P]) addToOpen(s *sighting, place int, total int64, addTo func(P)) error {
+// addToOpen adds the rows of the ith member to a subject that is in other segments too.
+func (f *fold[F, P]) addToOpen(g *gathered, i int, place int32) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	open := f.open[place]
@@ -266,14 +211,16 @@ func (f *fold[F, P]) addToOpen(s *sighting, place int, total int64, addTo func(P
 	}
 	sum := P(&open.sum)
 	f.memory -= sum.Memory()
-	addTo(sum)
-	if open.events += int64(s.events); open.events == total {
+	g.each(i, sum.Add)
+	if open.segments, open.events = open.segments+1, open.events+int64(g.events(i)); open.segments == g.segments[i] {
 		delete(f.open, place)
-		f.memory -= openSumBytes
-		return f.done(s.typ, s.id, sum)
+		if f.memory -= openSumBytes; open.events == 0 {
+			return nil
+		}
+		return f.done(g.types[i], g.ids[i], sum)
 	}
 	if f.memory += sum.Memory(); f.memory > 2*foldMemory {
 		return errFoldTooLarge
 	}
-	return f.need(f.memory + len(f.wanted.slots)*slotBytes)
+	return f.need(f.fixed + f.memory)
 }

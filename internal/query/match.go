@@ -116,8 +116,8 @@ func (m *match) newTerm(c *segment.Column, codes []uint16) term {
 		if i, _ := slices.BinarySearch(codes, uint16(zone.Min)); i == len(codes) || int64(codes[i]) > zone.Max {
 			continue
 		}
-		for i, code := range m.ReadCodes(c, n, m.tuples[0][:]) {
-			if wanted[code] != 0 {
+		for i := range m.ReadCodes(c, n, &m.numbers[0]) {
+			if wanted[m.numbers[0].At(i)] != 0 {
 				t.takes[n*pageRows+i], t.zone = 1, t.zone.With(int64(n*pageRows+i))
 			}
 		}
@@ -138,44 +138,60 @@ func (m *match) page(n int) []uint16 {
 			return nil
 		}
 	}
-	first := max(m.from, n*pageRows)
-	rows := m.rows[:min(m.to, (n+1)*pageRows)-first]
-	for i := range rows {
-		rows[i] = uint16(first + i)
-	}
-	lacking := false
+	from, to := m.rowsOf(n)
+	rows, lacking := []uint16(nil), false
 	for _, t := range m.tests {
 		for i := range t {
-			lacking = m.ReadTuples(t[i].group, n, m.tuples[i][:]) == nil || lacking
+			lacking = m.ReadTuples(t[i].group, n, &m.numbers[i]) == 0 || lacking
 		}
 		if !lacking {
-			if rows = t.keep(rows, &m.tuples[0], &m.tuples[len(t)-1]); len(rows) == 0 {
+			if rows = m.keep(t, rows, from, to); len(rows) == 0 {
 				return nil
 			}
 		}
 	}
-	switch {
-	case lacking:
+	if lacking {
 		return nil
-	case m.seqs != nil:
+	}
+	if rows == nil {
+		rows = m.every(from, to)
+	}
+	if m.seqs != nil {
 		return m.KeepSeqs(rows, *m.seqs)
 	}
 	return rows
 }
 
-// keep returns the rows that pass, given the tuples of their page for the test's first term and for its last.
-func (t test) keep(rows []uint16, first, last *[pageRows]uint16) []uint16 {
-	kept, a, b := 0, t[0].takes, t[len(t)-1].takes
-	if len(t) == 1 {
-		for _, row := range rows {
-			rows[kept] = row
-			kept += int(a[first[row%pageRows]])
+// rowsOf returns the part of the match's range of rows that lies in the nth page.
+func (m *match) rowsOf(n int) (from, to int) {
+	return max(m.from, n*pageRows), min(m.to, (n+1)*pageRows)
+}
+
+func (m *match) every(from, to int) []uint16 {
+	rows := m.rows[:to-from]
+	for i := range rows {
+		rows[i] = uint16(from + i)
+	}
+	return rows
+}
+
+// keep returns those of some rows that pass a test, whose terms' tuples have been read. nil stands for all in a range.
+func (m *match) keep(t test, rows []uint16, from, to int) []uint16 {
+	first, last, out := &m.numbers[0], &m.numbers[len(t)-1], &m.rows
+	kept, a, b := uint(0), t[0].takes[first.Base:], t[len(t)-1].takes[last.Base:]
+	switch {
+	case len(t) == 1 && rows == nil:
+		for i, offset := range first.Offsets[from%pageRows:][:to-from] {
+			out[kept%pageRows] = uint16(from + i)
+			kept += uint(a[offset])
 		}
-		return rows[:kept]
+		return out[:kept]
+	case rows == nil:
+		rows = m.every(from, to)
 	}
 	for _, row := range rows {
-		rows[kept] = row
-		kept += int(a[first[row%pageRows]] | b[last[row%pageRows]])
+		out[kept%pageRows] = row
+		kept += uint(a[first.Offsets[row%pageRows]] | b[last.Offsets[row%pageRows]])
 	}
-	return rows[:kept]
+	return out[:kept]
 }

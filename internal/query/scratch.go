@@ -11,16 +11,17 @@ const pageRows = segment.PageRows
 
 // A scratch is the memory that a worker uses again for each segment.
 type scratch struct {
-	rows, counts [pageRows]uint16
-	tuples       [2][pageRows]uint16
-	keys         [pageRows]uint64
+	rows    [pageRows]uint16
+	numbers [2]segment.Numbers
+	keys    [pageRows]uint64
 
-	flags     arena[uint8]
-	codes     arena[uint16]
-	counter   [2]cellCounter
+	flags   arena[uint8]
+	codes   arena[uint16]
+	counter [2]cellCounter
+
 	sightings []sighting
 	tallies   []tally
-	steps     []foldStep
+	gathered  gathered
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}

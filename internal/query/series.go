@@ -102,14 +102,22 @@ const rankedGroupBytes = 160
 func (l *Log) rank(ctx context.Context, sel Selection, grouping insight.Grouping, n int) (best []rankedGroup, rest insight.Outcomes, err error) {
 	var places table
 	var groups []rankedGroup
+	var digests []digest
 	err = inShares(func(s share) error {
 		places.clear()
 		var names arena[byte]
 		groups = groups[:0]
 		memory := 0
 		err := l.eachTally(ctx, sel, insight.Calendar{Interval: insight.NoInterval}, grouping, func(tallies []tally) error {
-			for _, t := range tallies {
-				if d := digestOf(t.group); s.has(d) {
+			digests = digests[:0]
+			for i := range tallies {
+				digests = append(digests, digestOf(tallies[i].group))
+			}
+			for _, d := range digests {
+				places.touch(d)
+			}
+			for i, t := range tallies {
+				if d := digests[i]; s.has(d) {
 					if err := places.reserve(1, l.need); err != nil {
 						return err
 					}

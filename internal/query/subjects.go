@@ -13,8 +13,7 @@ import (
 type sighting struct {
 	digest  digest
 	typ, id []byte
-	cell    int32 // in the match's first counter
-	events  int32
+	key     uint32 // of its cell, in a counter of [subjectColumns]
 }
 
 func subjectOf(typ, id []byte) insight.Subject {
@@ -25,13 +24,17 @@ func digestOfSubject(s insight.Subject) digest {
 	return digestOf([]byte(s.ID)).with(digestOf([]byte(s.Type)))
 }
 
-// sight returns the match's subjects of a class that are in a share. It counts them in its first counter.
-func (m *match) sight(class insight.Class, share share) []sighting {
-	names := []segment.Name{segment.NameOf(class.ID()), ""}
+// subjectColumns returns the names of those with the id and the type of a class.
+func subjectColumns(class insight.Class) []segment.Name {
 	if class == insight.Entities {
-		names[1] = segment.NameOf(event.EntityType)
+		return []segment.Name{segment.NameOf(class.ID()), segment.NameOf(event.EntityType)}
 	}
-	c := m.newCounter(0, names...)
+	return []segment.Name{segment.NameOf(class.ID()), ""}
+}
+
+// sight returns the match's subjects of a class that are in a share.
+func (m *match) sight(class insight.Class, share share) []sighting {
+	c := m.newCounter(0, subjectColumns(class)...)
 	cells, sightings := m.count(c), m.sightings[:0]
 	if m.Missed() {
 		return nil
@@ -45,7 +48,7 @@ func (m *match) sight(class insight.Class, share share) []sighting {
 		}
 		if id := m.value(c, &cells[i], 0); id != nil {
 			if d := digestOf(id).with(typeDigest); share.has(d) {
-				sightings = append(sightings, sighting{d, typ, id, int32(i), cells[i].events})
+				sightings = append(sightings, sighting{d, typ, id, uint32(cells[i].key)})
 			}
 		}
 	}
@@ -67,29 +70,36 @@ func (l *Log) eachSighting(ctx context.Context, class insight.Class, sel Selecti
 	})
 }
 
-// collect empties a table, and puts into it those of a selection's subjects that are in a share.
-func (l *Log) collect(ctx context.Context, t *table, class insight.Class, sel Selection, share share) error {
+// collect empties a table, and puts into it those of a selection's subjects that are in a share. It also returns the
+// first so many of them.
+func (l *Log) collect(ctx context.Context, t *table, class insight.Class, sel Selection, share share, named int) (first []insight.Subject, err error) {
 	t.clear()
 	targets, err := l.plan(ctx, sel)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return l.eachSighting(ctx, class, sel, targets, share, func(_ int, found []sighting) error {
+	err = l.eachSighting(ctx, class, sel, targets, share, func(_ int, found []sighting) error {
 		if err := t.reserve(len(found), l.need); err != nil {
 			return err
 		}
 		for i := range found {
-			t.add(found[i].digest)
+			t.touch(found[i].digest)
+		}
+		for i := range found {
+			if t.add(found[i].digest); len(first) < min(t.len, named) {
+				first = append(first, subjectOf(found[i].typ, found[i].id))
+			}
 		}
 		return nil
 	})
+	return first, err
 }
 
 // CountSubjects returns how many entities or flows have an event in a selection.
 func (l *Log) CountSubjects(ctx context.Context, class insight.Class, sel Selection) (total int64, err error) {
 	var t table
 	err = inShares(func(s share) error {
-		err := l.collect(ctx, &t, class, sel, s)
+		_, err := l.collect(ctx, &t, class, sel, s, 0)
 		if err == nil {
 			total += int64(t.len)
 		}

@@ -51,8 +51,9 @@ func inShares(do func(share) error) error {
 
 // A table has a number for each of some digests.
 type table struct {
-	slots []slot
-	len   int
+	slots   []slot
+	len     int
+	touched uint64 // only keeps the compiler from dropping the loads
 }
 
 type slot struct {
@@ -88,6 +89,14 @@ func (t *table) reserve(n int, need func(bytes int) error) error {
 		}
 	}
 	return nil
+}
+
+// touch loads the first slot of a digest. A table is larger than the processor's cache, and loads that do not wait for
+// each other overlap. So a loop over digests is much quicker after another that touches them.
+func (t *table) touch(d digest) {
+	if len(t.slots) > 0 {
+		t.touched += t.slots[d.high&uint64(len(t.slots)-1)].digest.low
+	}
 }
 
 // place returns where a digest is, or would be.

@@ -83,13 +83,13 @@ func (v View) Tuples(group int) int { return v.groups[group].tuples }
 // TupleZone bounds the tuples that a group has in the nth page of rows.
 func (v View) TupleZone(group, n int) Range { return v.groups[group].rows.zones[n] }
 
-// ReadTuples puts the tuples of the nth page of rows into dst, and returns that part of it, or nil.
-func (v View) ReadTuples(group, n int, dst []uint16) []uint16 {
+// ReadTuples sets dst to the tuples of the nth page of rows, and returns how many those are, or 0.
+func (v View) ReadTuples(group, n int, dst *Numbers) int {
 	return v.unpack(&v.directory, &v.groups[group].rows, n, dst)
 }
 
 // ReadCounts is [View.ReadTuples] for how many rows each of the nth page of tuples has.
-func (v View) ReadCounts(group, n int, dst []uint16) []uint16 {
+func (v View) ReadCounts(group, n int, dst *Numbers) int {
 	return v.unpack(&v.directory, &v.groups[group].counts, n, dst)
 }
 
@@ -102,15 +102,26 @@ func (v View) CodeZone(c *Column, n int) Range {
 }
 
 // ReadCodes is [View.ReadTuples] for the codes of the nth page of tuples.
-func (v View) ReadCodes(c *Column, n int, dst []uint16) []uint16 {
+func (v View) ReadCodes(c *Column, n int, dst *Numbers) int {
 	if c.table.length > 0 {
 		return v.unpack(&v.directory, &c.table, n, dst)
 	}
-	dst = dst[:min(PageRows, c.Codes-n*PageRows)]
-	for i := range dst {
-		dst[i] = uint16(n*PageRows + i)
+	dst.SetAscending(n * PageRows)
+	return min(PageRows, c.Codes-n*PageRows)
+}
+
+// AllCodes fills dst with the code of each tuple.
+func (v View) AllCodes(c *Column, dst []uint16) {
+	readAll(dst, func(n int, page *Numbers) int { return v.ReadCodes(c, n, page) })
+}
+
+func readAll(dst []uint16, read func(n int, page *Numbers) int) {
+	page := new(Numbers)
+	for n := range pagesFor(len(dst), PageRows) {
+		for i := range read(n, page) {
+			dst[n*PageRows+i] = uint16(page.At(i))
+		}
 	}
-	return dst
 }
 
 // Value returns that of a code, or nil if it has none. A nil column has one code, with none.

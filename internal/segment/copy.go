@@ -39,7 +39,8 @@ func (b *Builder) copyColumns(v View, rows []uint16, spent map[string]bool) {
 	}
 	tuples := make([][]uint16, len(v.groups))
 	for g := range tuples {
-		tuples[g] = unpackAll(v.rows, func(n int, dst []uint16) { v.ReadTuples(g, n, dst) })
+		tuples[g] = make([]uint16, v.rows)
+		readAll(tuples[g], func(n int, page *Numbers) int { return v.ReadTuples(g, n, page) })
 	}
 	for i := range v.columns {
 		b.copyColumn(v, &v.columns[i], tuples[v.columns[i].Group], rows, first)
@@ -68,16 +69,9 @@ func (b *Builder) hasColumnsFor(v View) bool {
 	return v.others == nil && labels <= maxLabelColumns
 }
 
-func unpackAll(length int, read func(n int, dst []uint16)) []uint16 {
-	all := make([]uint16, length)
-	for n := range pagesFor(length, PageRows) {
-		read(n, all[n*PageRows:])
-	}
-	return all
-}
-
 func (b *Builder) copyColumn(v View, from *Column, tuples, rows []uint16, first int) {
-	table := unpackAll(v.Tuples(from.Group), func(n int, dst []uint16) { v.ReadCodes(from, n, dst) })
+	table := make([]uint16, v.Tuples(from.Group))
+	v.AllCodes(from, table)
 	var to *columnBuilder // made for the first value, so that nothing stays of a column whose rows are all left out
 	codes, copied := make([]int32, from.Codes), make([]uint16, len(rows))
 	for i, row := range rows {

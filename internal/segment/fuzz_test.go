@@ -19,11 +19,11 @@ func FuzzPacked(f *testing.F) {
 		var e encoder
 		zone := e.pack(numbers)
 		d := &decoder{rest: slices.Grow([]byte(e), padding)}
-		p, small := d.packed(len(numbers)), make([]uint16, len(numbers))
-		p.unpack(small)
+		p, small := d.packed(len(numbers)), new(Numbers)
+		p.unpack(small, len(numbers))
 		for i, want := range numbers {
-			if p.at(i) != want || (Range{0, math.MaxUint16}).Covers(zone) && int64(small[i]) != want {
-				t.Fatalf("number %d is %d, or unpacked %d, and not %d", i, p.at(i), small[i], want)
+			if p.at(i) != want || (Range{0, math.MaxUint16}).Covers(zone) && int64(small.At(i)) != want {
+				t.Fatalf("number %d is %d, or unpacked %d, and not %d", i, p.at(i), small.At(i), want)
 			}
 		}
 	})

@@ -130,6 +130,24 @@ func (v View) Key(row int) (key keyset.Key) {
 	return key
 }
 
+// ReadKeys appends those of some ascending rows, with or without their ids.
+func (v View) ReadKeys(keys []keyset.Key, rows []uint16, withIDs bool) []keyset.Key {
+	var times *[3]packed
+	for i, row := range rows {
+		if i == 0 || row/keyRows != rows[i-1]/keyRows {
+			times = v.keys(int(row/keyRows), timesPart)
+		}
+		var key keyset.Key
+		if at := int(row % keyRows); withIDs {
+			key = v.Key(int(row))
+		} else if times != nil {
+			key.Timestamp, key.Seq = event.Micros(times[0].at(at)), times[1].at(at)
+		}
+		keys = append(keys, key)
+	}
+	return keys
+}
+
 func (v View) receivedAt(row int) event.Micros {
 	if times := v.keys(row/keyRows, timesPart); times != nil {
 		return event.Micros(times[2].at(row % keyRows))

@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/parquet-go/bitpack"
 )
 
 // A Range is the numbers from Min to Max, both included.
@@ -37,8 +39,8 @@ type packed struct {
 	mask       uint64
 }
 
-// padding lets the last number be read with one load of 8 bytes.
-const padding = 8
+// padding lets the last numbers be read with one wide load.
+const padding = bitpack.PaddingInt32
 
 // pack appends some numbers, at least one, and returns their range.
 func (e *encoder) pack(numbers []int64) Range {
@@ -89,18 +91,32 @@ func (p *packed) at(i int) int64 {
 	return p.base + p.step*int64(binary.LittleEndian.Uint64(p.data[bit/8:])>>(bit%8)&p.mask)
 }
 
-// unpack fills dst with the first numbers, which must fit in 16 bits.
-func (p *packed) unpack(dst []uint16) {
-	data, base, step, width, mask := p.data, uint16(p.base), uint16(p.step), p.width, p.mask
-	i, bit := 0, uint(0)
-	for ; width <= 14 && step == 1 && i+4 <= len(dst); i, bit = i+4, bit+4*width { // one load has four
-		word, four := binary.LittleEndian.Uint64(data[bit/8:])>>(bit%8), dst[i:i+4]
-		four[0] = base + uint16(word&mask)
-		four[1] = base + uint16(word>>(width&63)&mask)
-		four[2] = base + uint16(word>>(2*width&63)&mask)
-		four[3] = base + uint16(word>>(3*width&63)&mask)
+// unpack sets a page to the first n numbers, which must be small.
+func (p *packed) unpack(dst *Numbers, n int) {
+	if dst.Base = int(p.base); p.step == 1 && 0 < p.width && p.width <= 16 {
+		bitpack.Unpack(dst.Offsets[:n], p.data, p.width)
+		return
 	}
-	for ; i < len(dst); i++ {
-		dst[i] = uint16(p.at(i))
+	for i := range n {
+		dst.Offsets[i] = int32(p.at(i) - p.base)
 	}
 }
+
+// Numbers is a page of codes, tuples or counts. Each is Base plus its offset.
+type Numbers struct {
+	Base    int
+	Offsets [PageRows]int32
+}
+
+// At returns the number that a page has for a row or a tuple, which counts from the start of the first page.
+func (n *Numbers) At(i int) int { return n.Base + int(n.Offsets[uint(i)%PageRows]) }
+
+// SetAscending makes the numbers rise by one from a base.
+func (n *Numbers) SetAscending(base int) { n.Base, n.Offsets = base, ascending }
+
+var ascending = func() (offsets [PageRows]int32) {
+	for i := range offsets {
+		offsets[i] = int32(i)
+	}
+	return offsets
+}()

@@ -68,19 +68,16 @@ func (r *Reader) at(dir *directory, v *vector, i int) int64 {
 	return -1
 }
 
-// unpack puts the nth page of a vector of small numbers at the start of dst, and returns that part of it, or nil.
-func (r *Reader) unpack(dir *directory, v *vector, n int, dst []uint16) []uint16 {
-	dst = dst[:v.pageLength(n)]
+// unpack sets dst to the nth page of a vector of small numbers, and returns how many that has, or 0.
+func (r *Reader) unpack(dir *directory, v *vector, n int, dst *Numbers) int {
 	if zone := v.zones[n]; zone.Min == zone.Max {
-		for i := range dst {
-			dst[i] = uint16(zone.Min)
-		}
+		*dst = Numbers{Base: int(zone.Min)}
 	} else if p := r.page(dir, v, n); p != nil {
-		p.unpack(dst)
+		p.unpack(dst, v.pageLength(n))
 	} else {
-		return nil
+		return 0
 	}
-	return dst
+	return v.pageLength(n)
 }
 
 // search calls yield with each number of a sorted vector that is in a range.

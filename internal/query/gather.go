@@ -1,0 +1,111 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/insight"
+	"github.com/auditapi/auditapi/internal/keyset"
+	"github.com/auditapi/auditapi/internal/segment"
+)
+
+// gathered is the rows that the members of a fold have in one segment.
+type gathered struct {
+	// By member.
+	ids, types [][]byte
+	segments   []int64 // that it is in
+	starts     []int32 // in order, and then the end
+
+	// By row.
+	keys   []keyset.Key
+	kindOf []int32
+	owners []int32
+	order  []int32 // of the rows, one member after another
+
+	kinds []insight.Step // without their keys
+}
+
+func (g *gathered) reset(members int) {
+	g.ids, g.types, g.segments = g.ids[:0], g.types[:0], g.segments[:0]
+	g.keys, g.kindOf, g.owners, g.kinds = g.keys[:0], g.kindOf[:0], g.owners[:0], g.kinds[:0]
+	g.starts = slices.Grow(g.starts[:0], members+2)[:members+2]
+	clear(g.starts)
+}
+
+// sort puts the rows in order of their members.
+func (g *gathered) sort() {
+	for _, owner := range g.owners {
+		g.starts[owner+2]++
+	}
+	for i := 2; i < len(g.starts); i++ {
+		g.starts[i] += g.starts[i-1]
+	}
+	g.order = slices.Grow(g.order[:0], len(g.owners))[:len(g.owners)]
+	for row, owner := range g.owners {
+		g.order[g.starts[owner+1]] = int32(row)
+		g.starts[owner+1]++
+	}
+}
+
+func (g *gathered) events(member int) int { return int(g.starts[member+1] - g.starts[member]) }
+
+func (g *gathered) each(member int, add func(*insight.Step)) {
+	for _, row := range g.order[g.starts[member]:g.starts[member+1]] {
+		step := &g.kinds[g.kindOf[row]]
+		step.Key = g.keys[row]
+		add(step)
+	}
+}
+
+// stepFields are those that a step is made of. If it is to say whether it changes its entity, it has no last one.
+var stepFields = [...]event.Field{event.ActivityType, event.ActivitySequence, event.Outcome, event.ParentFlowType}
+
+// gather adds the matching rows of some members to the scratch.
+func (m *match) gather(class insight.Class, members []member, withIDs, changes bool) {
+	g, subjects := &m.gathered, m.newCounter(0, subjectColumns(class)...)
+	codes := m.codes.take(len(members))
+	for i, member := range members {
+		subjects.find(uint64(member.key)) // so that its cell is the ith
+		codes[i] = uint16(member.key)
+	}
+	if ids := subjects.columns[0]; 2*len(members) < ids.Codes {
+		slices.Sort(codes)
+		m.tests = slices.Insert(m.tests, 0, test{m.newTerm(ids, codes)})
+	}
+	var names [len(stepFields)]segment.Name
+	for i, field := range stepFields {
+		names[i] = segment.NameOf(field)
+	}
+	last := len(names) - 1
+	if changes {
+		names[last] = segment.Presence
+	}
+	kinds := m.newCounter(1, names[:]...)
+	for n, end := m.pages(); n < end; n++ {
+		rows, kept := m.page(n), 0
+		if len(rows) == 0 {
+			continue
+		}
+		for i, key := range m.keysOf(subjects, n, rows) {
+			if owner := subjects.find(key); int(owner) < len(members) {
+				rows[kept], g.owners = rows[i], append(g.owners, owner)
+				kept++
+			}
+		}
+		g.keys = m.ReadKeys(g.keys, rows[:kept], withIDs)
+		for _, key := range m.keysOf(kinds, n, rows[:kept]) {
+			g.kindOf = append(g.kindOf, int32(len(g.kinds))+kinds.find(key))
+		}
+	}
+	for i := range kinds.cells {
+		var e event.Event
+		for column, field := range stepFields {
+			e.Values[field] = m.value(kinds, &kinds.cells[i], column)
+		}
+		if changes {
+			present, erased := segment.ParsePresence(e.Values[stepFields[last]])
+			e.Values[stepFields[last]], e.Erased = nil, present|erased
+		}
+		g.kinds = append(g.kinds, insight.StepOf(&e))
+	}
+}

@@ -60,28 +60,12 @@ func (l *Log) Find(ctx context.Context, ids []uuid.UUID) ([]Hit, error) {
 
 // search looks for ids among their candidates, in which those of one segment stand together.
 func (l *Log) search(ctx context.Context, ids []uuid.UUID, hits []Hit, candidates []candidate, find func(segment.View, uuid.UUID) int) error {
-	start := 0
-	endOf := func(start int) (end int) {
-		for end = start; end < len(candidates) && candidates[end].segment == candidates[start].segment; end++ {
-		}
-		return end
-	}
-	next := func() (int, bool) {
-		task := start
-		start = endOf(start)
-		return task, task < len(candidates)
-	}
-	return l.Loader.Each(ctx, next, func(task int, r *segment.Reader) error {
-		s := candidates[task].segment
-		if s.Rows == 0 {
-			return nil
-		}
+	tasks := runsOf(candidates, func(c candidate) *segment.Segment { return c.segment })
+	return l.each(ctx, len(tasks), func(task int, r *segment.Reader, _ *scratch) error {
+		s := tasks[task][0].segment
 		if v, ok := r.Open(s); ok {
-			for _, c := range candidates[task:endOf(task)] {
-				if hits[c.item].Segment != nil {
-					continue
-				}
-				if row := find(v, ids[c.item]); row >= 0 { // which no miss can make untrue
+			for _, c := range tasks[task] {
+				if row := find(v, ids[c.item]); row >= 0 { // which no miss can make untrue, and no other segment true
 					hits[c.item] = Hit{Segment: s, Row: row}
 				}
 			}

@@ -73,3 +73,13 @@ func (l *Log) each(ctx context.Context, n int, step func(task int, r *segment.Re
 
 // maxWorkers bounds the scratch and the fetches of one question.
 const maxWorkers = 8
+
+// runsOf cuts some items wherever their segment changes.
+func runsOf[T any](items []T, segmentOf func(T) *segment.Segment) (runs [][]T) {
+	for start, i := 0, 1; i <= len(items); i++ {
+		if i == len(items) || segmentOf(items[i]) != segmentOf(items[start]) {
+			runs, start = append(runs, items[start:i]), i
+		}
+	}
+	return runs
+}

@@ -1,8 +1,12 @@
 package query
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
@@ -13,7 +17,7 @@ import (
 // must fetch.
 const (
 	batchEvents = 1024
-	batchBytes  = 4 * segment.FetchBytes
+	batchBytes  = 12 << 20
 )
 
 var batches = sync.Pool{New: func() any { return new([]event.Event) }}
@@ -27,40 +31,50 @@ func (l *Log) ReadBatches(ctx context.Context, hits []Hit, fields event.Set, yie
 		if size = min(size, len(hits)); len(*pooled) < size {
 			*pooled = append(*pooled, make([]event.Event, size-len(*pooled))...)
 		}
-		events, light := (*pooled)[:size], false
-		err := l.Loader.Run(ctx, func(r *segment.Reader) error {
-			for readInto(events, r, hits, fields); r.Weight() > batchBytes && len(events) > 1; {
-				events = events[:max(len(events)*batchBytes/r.Weight()*3/4, 1)]
-				r.Release()
-				readInto(events, r, hits, fields)
-			}
-			light = r.Weight() < batchBytes/2
-			return nil
-		})
-		if err != nil {
+		events := (*pooled)[:size]
+		weight, err := l.readInto(ctx, events, hits[:size], fields)
+		if errors.Is(err, errTooHeavy) {
+			size = max(size/4, 1)
+			continue
+		} else if err != nil {
 			return err
 		}
 		if more, err := yield(events); !more || err != nil {
 			return err
 		}
-		if hits, size = hits[len(events):], len(events); light {
+		if hits = hits[size:]; weight < batchBytes/3 {
 			size = min(2*size, batchEvents)
 		}
 	}
 	return nil
 }
 
-func readInto(events []event.Event, r *segment.Reader, hits []Hit, fields event.Set) {
-	var v segment.View
-	var open bool
-	for i := range events {
-		if i == 0 || hits[i].Segment != hits[i-1].Segment {
-			v, open = r.Open(hits[i].Segment)
-		}
-		if open {
-			v.ReadEvent(hits[i].Row, fields, &events[i])
-		}
+var errTooHeavy = errors.New("the batch needs too many pages")
+
+// readInto reads one batch, segment by segment, and returns the memory for the pages that it had to fetch.
+func (l *Log) readInto(ctx context.Context, events []event.Event, hits []Hit, fields event.Set) (int64, error) {
+	order := make([]int, len(hits))
+	for i := range order {
+		order[i] = i
 	}
+	slices.SortFunc(order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(hits[a].Segment.Seqs.Min, hits[b].Segment.Seqs.Min), a-b)
+	})
+	tasks := runsOf(order, func(i int) *segment.Segment { return hits[i].Segment })
+	var weight atomic.Int64
+	err := l.each(ctx, len(tasks), func(task int, r *segment.Reader, _ *scratch) error {
+		before := r.Weight()
+		if v, ok := r.Open(hits[tasks[task][0]].Segment); ok {
+			for _, i := range tasks[task] {
+				v.ReadEvent(hits[i].Row, fields, &events[i])
+			}
+		}
+		if r.Weight() > before && weight.Add(int64(r.Weight()-before)) > batchBytes && len(hits) > 1 {
+			return errTooHeavy
+		}
+		return nil
+	})
+	return weight.Load(), err
 }
 
 // Read is [Log.ReadBatches] for one event at a time, to the end or the first error.

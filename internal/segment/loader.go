@@ -32,17 +32,8 @@ const (
 // bridgedGap is a distance between two parts that is cheaper to fetch than to skip.
 const bridgedGap = 256
 
-// Run calls step until it has run without a miss.
-func (l *Loader) Run(ctx context.Context, step func(*Reader) error) error {
-	done := false
-	return l.Each(ctx, func() (int, bool) {
-		done = !done
-		return 0, done
-	}, func(_ int, r *Reader) error { return step(r) })
-}
-
-// Each is [Loader.Run] for each task that next gives. Those that miss share their fetches, so they may finish out
-// of order.
+// Each calls step for each task that next gives, until it has run without a miss. Tasks that miss share their fetches,
+// so they may finish out of order.
 func (l *Loader) Each(ctx context.Context, next func() (task int, ok bool), step func(task int, r *Reader) error) error {
 	type attempt struct {
 		task   int
@@ -74,7 +65,7 @@ func (l *Loader) Each(ctx context.Context, next func() (task int, ok bool), step
 			if a.reader.missed {
 				waiting, pending = append(waiting, a), pending+a.reader.pending
 			} else {
-				a.reader.Release()
+				a.reader.release()
 				spare = a.reader
 			}
 		}

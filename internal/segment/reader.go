@@ -32,8 +32,8 @@ func (r *Reader) Missed() bool { return r.missed }
 // Weight returns the memory for all the pages that the step has had to ask for.
 func (r *Reader) Weight() int { return r.weight }
 
-// Release forgets those pages.
-func (r *Reader) Release() {
+// release forgets those pages.
+func (r *Reader) release() {
 	clear(r.held)
 	r.wanted, r.pending, r.weight, r.missed = nil, 0, 0, false
 }

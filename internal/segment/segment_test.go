@@ -29,7 +29,8 @@ func sample(n int) (*segmenttest.Disk, *segment.Segment, []event.Event) {
 
 func readAll(ctx context.Context, l *segment.Loader, s *segment.Segment, fields event.Set) ([]event.Event, error) {
 	events := make([]event.Event, s.Rows)
-	return events, l.Run(ctx, func(r *segment.Reader) error {
+	begun := false
+	return events, l.Each(ctx, func() (int, bool) { begun = !begun; return 0, begun }, func(_ int, r *segment.Reader) error {
 		if v, ok := r.Open(s); ok {
 			for row := range events {
 				v.ReadEvent(row, fields, &events[row])

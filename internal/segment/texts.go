@@ -2,7 +2,6 @@ package segment
 
 import (
 	"encoding/binary"
-	"sort"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -143,8 +142,13 @@ func (r *Reader) texts(dir *directory, l *list, n int) *texts {
 // text returns one value of a list, or nil.
 func (r *Reader) text(dir *directory, l *list, i int) []byte {
 	n := 0
-	if len(l.starts) > 2 {
-		n = sort.Search(len(l.starts)-2, func(n int) bool { return int(l.starts[n+1]) > i })
+	if pages := l.pages(); pages > 1 { // they are of about equal length, so a guess is seldom far out
+		for n = i * pages / int(l.starts[pages]); int(l.starts[n]) > i; {
+			n--
+		}
+		for int(l.starts[n+1]) <= i {
+			n++
+		}
 	}
 	if t := r.texts(dir, l, n); t != nil {
 		return t.at(i - int(l.starts[n]))

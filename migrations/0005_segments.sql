@@ -1,5 +1,34 @@
--- A server of the first release reads the column tallied in every transaction on a log, so none can go on.
+-- A server of the first release checks the schema only when it starts. It names the column tallied whenever it reads,
+-- appends or purges, month when it moves rows, and last_ts when it erases. All three go here, so none can go on.
 ALTER TABLE logs RENAME tallied TO merged; -- up to this seq, merging has nothing to do
+ALTER TABLE events RENAME month TO partition_month;
+
+-- Converting the rows needs none of these, and can use their room.
+DROP TABLE hour_tallies, day_tallies, hours, subjects, subject_counts, subject_sets;
+DROP INDEX events_by_time, events_by_id, events_by_entity, events_by_actor, events_by_parent_flow, events_by_target_flow, events_by_session;
+DROP FUNCTION prepare_partition;
+DROP FUNCTION reset_partition;
+
+-- A log is listed here until its rows have been converted to segments, and checked.
+CREATE TABLE format1_logs (
+    id        integer PRIMARY KEY,
+    n         bigint NOT NULL DEFAULT 0, -- of its rows, and bounds on them
+    first_seq bigint NOT NULL DEFAULT 1,
+    last_seq  bigint NOT NULL DEFAULT 0,
+    rejected  int8multirange NOT NULL DEFAULT '{}' -- each seq that has a row which is in no segment
+);
+
+INSERT INTO format1_logs (id, n, first_seq, last_seq) SELECT log, count(*), min(seq), max(seq) FROM events GROUP BY log;
+INSERT INTO format1_logs (id) SELECT id FROM logs ON CONFLICT DO NOTHING;
+
+-- What the conversion found changed or could not convert, for the operator to look at. Nothing reads it.
+CREATE TABLE format1_rejects (
+    log    integer NOT NULL,
+    source text NOT NULL, -- the table that had the row
+    data   jsonb NOT NULL
+);
+
+ALTER TABLE format1_rejects ALTER data SET STATISTICS 0;
 
 ALTER TABLE logs
     ADD version bigint NOT NULL DEFAULT 0, -- rises with each change of the log's segments
@@ -65,5 +94,3 @@ UPDATE erasures SET erased = 0, already_erased = 0, held = 0, held_by = '{}' WHE
 ALTER TABLE erasures DROP last_ts, DROP last_id;
 
 ALTER TABLE purge_traces DROP stamp;
-
-DELETE FROM jobs WHERE name IN ('tallies', 'partitions');

@@ -30,7 +30,7 @@ func Distribute(ctx context.Context, pool *pgxpool.Pool, start bool) (distribute
 		}
 		rows, _ := tx.Query(ctx, `
 			SELECT relname, attname FROM pg_class c JOIN pg_attribute ON attrelid = oid
-			WHERE `+OurTable+` AND relkind IN ('r', 'p') AND NOT relispartition
+			WHERE `+OurTable+` AND relkind = 'r'
 				AND (attname = 'log' OR relname = 'logs' AND attname = 'id') AND oid NOT IN (SELECT logicalrelid FROM pg_dist_partition)
 			ORDER BY relname <> 'logs', relname`)
 		tables, err := pgx.CollectRows(rows, pgx.RowToStructByPos[table])

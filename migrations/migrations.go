@@ -9,6 +9,7 @@ import (
 	"io/fs"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -40,13 +41,45 @@ func inTurn(ctx context.Context, pool *pgxpool.Pool, do func(pgx.Tx) error) erro
 
 // A Result is what [Apply] did.
 type Result struct {
-	Applied int      // migrations
-	Closed  []string // the roles of an earlier installation that had privileges on our objects, and have lost them
+	Applied     int      // migrations
+	Closed      []string // the roles of an earlier installation that had privileges on our objects, and have lost them
+	Unconverted bool     // it has stopped short, since some logs are still in stored format 1
+}
+
+// dropsRows is the version that drops the tables of stored format 1. It fails while they have rows to convert.
+const dropsRows = 6
+
+// InFormat1 reports whether the database still has the tables of stored format 1.
+func InFormat1(ctx context.Context, pool *pgxpool.Pool) (bool, error) {
+	var installed bool
+	if err := pool.QueryRow(ctx, `SELECT `+Installed).Scan(&installed); err != nil || !installed {
+		return false, err
+	}
+	version, err := current(ctx, pool)
+	return err == nil && version < dropsRows, err
 }
 
 // Apply brings the schema up to date in one transaction, and leaves it open only to its owner and the [Roles].
-// Concurrent calls take turns.
-func Apply(ctx context.Context, pool *pgxpool.Pool) (result Result, err error) {
+// Concurrent calls take turns. It goes no further than it can without losing rows that are yet to be converted.
+func Apply(ctx context.Context, pool *pgxpool.Pool) (Result, error) {
+	for {
+		// Servers that are still running take their locks in another order.
+		if result, err := tryApply(ctx, pool); sqlState(err) != deadlockDetected {
+			return result, err
+		}
+	}
+}
+
+const deadlockDetected, duplicateTable = "40P01", "42P07"
+
+func sqlState(err error) string {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return refusal.Code
+	}
+	return ""
+}
+
+func tryApply(ctx context.Context, pool *pgxpool.Pool) (result Result, err error) {
 	err = inTurn(ctx, pool, func(tx pgx.Tx) error {
 		var major int
 		var installed bool
@@ -66,7 +99,15 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) (result Result, err error) {
 			return err
 		}
 		for ; version+result.Applied < Latest(); result.Applied++ {
-			if err := apply(ctx, tx, version+result.Applied+1); err != nil {
+			next := version + result.Applied + 1
+			if next == dropsRows {
+				if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM format1_logs)`).Scan(&result.Unconverted); err != nil {
+					return err
+				} else if result.Unconverted {
+					break
+				}
+			}
+			if err := apply(ctx, tx, next); err != nil {
 				return err
 			}
 		}
@@ -88,7 +129,13 @@ func apply(ctx context.Context, tx pgx.Tx, version int) error {
 	if err != nil {
 		return err
 	}
-	if _, err := tx.Exec(ctx, string(sql)); err != nil {
+	// Citus lets a transaction change both functions and distributed tables only in this mode. PostgreSQL alone ignores it.
+	if _, err := tx.Exec(ctx, `SET LOCAL citus.multi_shard_modify_mode = sequential`); err != nil {
+		return err
+	}
+	if _, err := tx.Exec(ctx, string(sql)); sqlState(err) == duplicateTable {
+		return fmt.Errorf("migration %s: %w; auditapi needs that name in its schema, so rename or move what has it", names[version-1], err)
+	} else if err != nil {
 		return fmt.Errorf("migration %s: %w", names[version-1], err)
 	}
 	_, err = tx.Exec(ctx, `INSERT INTO schema_migrations (version) VALUES ($1)`, version)

@@ -21,9 +21,8 @@ const Installed = `EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass
 // An installation may share its schema and its owner with another program. So an object is ours only if a
 // migration has made one of that name.
 
-// OurTable is the SQL condition that the row c of pg_class is one of our tables or views, or a partition of one.
-var OurTable = `(c.relkind IN ('r', 'p', 'v') AND (c.relnamespace, c.relowner) = ` + home + ` AND
-	(SELECT regexp_replace(relname, '_\d+$', '_0') FROM pg_class WHERE oid = coalesce(pg_partition_root(c.oid), c.oid)) IN (` + made("TABLE|VIEW", "schema_migrations") + `))`
+// OurTable is the SQL condition that the row c of pg_class is one of our tables or views.
+var OurTable = `(c.relkind IN ('r', 'v') AND (c.relnamespace, c.relowner) = ` + home + ` AND c.relname IN (` + made("TABLE|VIEW", "schema_migrations") + `))`
 
 // ourFunction is the same for the row p of pg_proc.
 var ourFunction = `((p.pronamespace, p.proowner) = ` + home + ` AND p.proname IN (` + made("FUNCTION") + `))`
@@ -31,7 +30,7 @@ var ourFunction = `((p.pronamespace, p.proowner) = ` + home + ` AND p.proname IN
 const home = `(SELECT relnamespace, relowner FROM pg_class WHERE oid = 'keyring'::regclass)`
 
 // made returns, as SQL literals, the names of the objects of a kind that the migrations make and do not drop,
-// and some others. A table that is renamed with a rising number is made with the number 0.
+// and some others.
 func made(kind string, others ...string) string {
 	statement := regexp.MustCompile(`(?m)^(CREATE|DROP) (?:OR REPLACE |UNLOGGED )?(?:` + kind + `) (?:IF (?:NOT )?EXISTS )?(\w+(?:,\s+\w+)*)`)
 	exists := map[string]bool{}
@@ -43,6 +42,7 @@ func made(kind string, others ...string) string {
 			}
 		}
 	}
+	delete(exists, "dump_again_0") // it is dropped under whichever name it then has
 	maps.DeleteFunc(exists, func(_ string, exists bool) bool { return !exists })
 	return `'` + strings.Join(append(slices.Sorted(maps.Keys(exists)), others...), `', '`) + `'`
 }

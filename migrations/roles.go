@@ -23,6 +23,7 @@ var servingRights = map[string]string{
 	"segments": "SELECT, INSERT", "chunks": "SELECT, INSERT", "commits": "SELECT, INSERT", "blocks": "SELECT, INSERT",
 	"logs": "SELECT, INSERT, UPDATE", "tenants": "SELECT, INSERT", "holds": "SELECT, INSERT, UPDATE (released_at)",
 	"indexes": "SELECT", "stumps": "SELECT", "purged_flows": "SELECT", "purge_traces": "SELECT", "deleted_tenants": "SELECT",
+	"format1_rejects": "SELECT",
 }
 
 // Grant gives roles the privileges that this schema needs, and no others on its tables. It makes a role that
@@ -84,7 +85,7 @@ func grant(ctx context.Context, tx pgx.Tx, roles Roles) error {
 	serve, purge, batch := pgx.Identifier{roles.Serve}.Sanitize(), pgx.Identifier{roles.Purge}.Sanitize(), &pgx.Batch{}
 	var schema, table string
 	rows, _ := tx.Query(ctx, `SELECT relnamespace::regnamespace::text, oid::regclass::text FROM pg_class c
-		WHERE `+OurTable+` AND NOT relispartition`) // a partition is reached through its parent
+		WHERE `+OurTable)
 	_, err := pgx.ForEachRow(rows, []any{&schema, &table}, func() error {
 		if table == "schema_migrations" || table == "roles" {
 			batch.Queue(`GRANT SELECT ON ` + table + ` TO ` + serve + `, ` + purge)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 
@@ -21,8 +22,10 @@ import (
 // A database is the one at DATABASE_URL, or else the private one in the data folder.
 type database struct {
 	store  *store.Store
+	url    string
 	secret string
 	log    *slog.Logger
+	screen io.Writer // for progress and warnings
 
 	dir      datadir.Dir     // empty with DATABASE_URL
 	postgres *localpg.Server // if this process started it
@@ -31,15 +34,14 @@ type database struct {
 // withDatabase connects, starting the private PostgreSQL if need be, and undoes that when use returns.
 func withDatabase(cmd *cobra.Command, use func(context.Context, *database) error) (err error) {
 	ctx := cmd.Context()
-	db := &database{}
+	db := &database{screen: cmd.ErrOrStderr()}
 	if db.log, err = newLog(cmd); err != nil {
 		return err
 	}
-	url := os.Getenv("DATABASE_URL")
-	if url != "" {
+	if db.url = os.Getenv("DATABASE_URL"); db.url != "" {
 		db.secret, err = datadir.EnvSecret()
 	} else {
-		url, err = db.findPrivate(ctx, cmd.Annotations[setsUpKey] != "")
+		db.url, err = db.findPrivate(ctx, cmd.Annotations[setsUpKey] != "")
 	}
 	if err != nil {
 		return err
@@ -47,7 +49,7 @@ func withDatabase(cmd *cobra.Command, use func(context.Context, *database) error
 	if db.postgres != nil {
 		defer func() { err = errors.Join(err, db.postgres.Stop()) }()
 	}
-	if db.store, err = store.Open(ctx, url); err != nil {
+	if db.store, err = store.Open(ctx, db.url); err != nil {
 		return fmt.Errorf("cannot reach the database: %w", err)
 	}
 	defer db.store.Close()
@@ -71,7 +73,7 @@ func withDatabase(cmd *cobra.Command, use func(context.Context, *database) error
 func (db *database) unlock(ctx context.Context) (*auth.Service, error) {
 	var err error
 	if db.dir != "" {
-		_, err = migrations.Apply(ctx, db.store.Pool())
+		_, err = db.upgrade(ctx, false)
 	} else {
 		err = migrations.Check(ctx, db.store.Pool())
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +15,7 @@ func migrateCommand() *cobra.Command {
 		Use:   "migrate",
 		Short: "Prepare the database, or bring it up to date",
 		Long: "Prepare the database, or bring it up to date. It is safe to run again, and several times at once.\n\n" +
+			"It converts the events that the first release stored. No server can run meanwhile, and there is no way back but a backup.\n\n" +
 			"With --serve-role and --purge-role it also sets up a role for DATABASE_URL that cannot change an event, and one for\n" +
 			"AUDITAPI_PURGE_DATABASE_URL. It makes them if need be, without passwords, and later runs keep their privileges up to date.\n\n" +
 			"To change the secret, run it with the new one in AUDITAPI_SECRET and the old one in AUDITAPI_OLD_SECRET. " +
@@ -24,17 +24,17 @@ func migrateCommand() *cobra.Command {
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	citus := cmd.Flags().Bool("citus", false, "spread the tenants over the workers of Citus, whose coordinator DATABASE_URL names")
+	dryRun := cmd.Flags().Bool("dry-run", false, "say whether events have to be converted, and how much disk that may take; change nothing")
 	retire := cmd.Flags().Bool("retire-old-secrets", false, "leave AUDITAPI_SECRET the only secret that opens the database")
 	var roles migrations.Roles
 	once(cmd.Flags(), "serve-role", "the `ROLE` that servers connect as", setText(&roles.Serve))
 	once(cmd.Flags(), "purge-role", "the `ROLE` that purges and erases", setText(&roles.Purge))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return withDatabase(cmd, func(ctx context.Context, db *database) error {
-			result, err := migrations.Apply(ctx, db.store.Pool())
-			if err != nil {
-				return err
+			if *dryRun {
+				return db.rehearse(ctx)
 			}
-			distributed, err := migrations.Distribute(ctx, db.store.Pool(), *citus)
+			result, err := db.upgrade(ctx, *citus)
 			if err != nil {
 				return err
 			}
@@ -52,17 +52,15 @@ func migrateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if result.Closed != nil {
-				cmd.PrintErrf("Privileges on auditapi's tables have been taken from: %s.\n", strings.Join(result.Closed, ", "))
-			}
 			if *asJSON {
 				return printJSONLine(cmd.OutOrStdout(), map[string]any{
-					"schema": migrations.Latest(), "applied": result.Applied, "distributed": distributed, "secret_changed": changed, "other_secrets": others, "roles": roles,
+					"schema": migrations.Latest(), "applied": result.applied, "distributed": result.distributed, "tampered": result.tampered,
+					"secret_changed": changed, "other_secrets": others, "roles": roles,
 				})
 			}
-			cmd.Printf("The schema is at version %d; migrations applied: %d.\n", migrations.Latest(), result.Applied)
-			if distributed > 0 {
-				cmd.Printf("Tables distributed: %d.\n", distributed)
+			cmd.Printf("The schema is at version %d; migrations applied: %d.\n", migrations.Latest(), result.applied)
+			if result.distributed > 0 {
+				cmd.Printf("Tables distributed: %d.\n", result.distributed)
 			}
 			if roles.Serve != "" {
 				cmd.Printf("The role %s serves, and %s purges.\n", roles.Serve, roles.Purge)

@@ -1,4 +1,4 @@
-// Package folder makes the name of a new file as durable as its content.
+// Package folder asks the file system about folders: to put their names on disk, and how much room they have.
 package folder
 
 import (

@@ -26,13 +26,13 @@ func Prepare(key *keyring.TenantKey, events []event.Event) store.Batch {
 	var digester proof.Digester
 	for i := range events {
 		batch.Digests[i] = digester.Digest(&events[i])
-		events[i].Session = session(key, &events[i])
+		events[i].Session = Session(key, &events[i])
 	}
 	return batch
 }
 
-// session returns the keyed hash of the session of an event, or nil if it has none.
-func session(key *keyring.TenantKey, e *event.Event) []byte {
+// Session returns the keyed hash of the session of an event, or nil if it has none.
+func Session(key *keyring.TenantKey, e *event.Event) []byte {
 	if id := SessionID(e); id != "" {
 		return key.Blind(event.Escape(id))
 	}

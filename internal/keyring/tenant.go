@@ -23,6 +23,9 @@ func (k *TenantKey) Cipher(purpose string) cipher.AEAD { return wrapperOf(k.Deri
 // Segments returns the secret under which the tenant's segments are sealed.
 func (k *TenantKey) Segments() [keySize]byte { return k.segments }
 
+// Format1 returns the secret under which stored format 1 sealed the tenant's restricted values.
+func (k *TenantKey) Format1() []byte { return derive(k.key, "sealing") }
+
 // Sign returns a truncated HMAC-SHA256 of message.
 func (k *TenantKey) Sign(message []byte) [16]byte {
 	mac := hmac.New(sha256.New, k.signing)

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/event"
 )
 
 // A Summary says how much of a log has been verified.
@@ -54,6 +55,20 @@ func (s *Service) Verify(ctx context.Context, tenant string, saved Saved, emit f
 			"if it was deleted on purpose, take its checkpoints out of the file").in(name, ""))
 	}
 	return summaries, nil
+}
+
+// VerifyLogs is [Service.Verify] for the logs of one operator's tenant. It calls read for each event that is sound.
+func (s *Service) VerifyLogs(ctx context.Context, p *auth.Principal, read func(), emit func(Finding)) error {
+	in := s.newInquiry(p, emit)
+	for _, l := range in.logs() {
+		sound := l.sound
+		l.sound = func(e *event.Event) {
+			sound(e)
+			read()
+		}
+		defer l.flush()
+	}
+	return in.run(ctx)
 }
 
 // roll returns the entries of a tenant, or with "" of all.

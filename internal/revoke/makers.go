@@ -2,6 +2,8 @@ package revoke
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -12,6 +14,7 @@ import (
 	"github.com/auditapi/auditapi/internal/read"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
+	"github.com/auditapi/auditapi/internal/tree"
 )
 
 // An origin says which record of the system log names the maker of a table's row.
@@ -27,7 +30,8 @@ var origins = []origin{
 	{"policies", "retention_set", "activity_group", "context.activity_group"},
 }
 
-// FindMakers fills in who made the things that were stored without that, which takes their tables' owner.
+// FindMakers fills in who made the things that were stored without that, which takes their tables' owner. It
+// passes over a tenant whose key or system log has been tampered with.
 //
 //completeness:required
 func FindMakers(ctx context.Context, st *store.Store, keys *auth.Service) error {
@@ -37,12 +41,20 @@ func FindMakers(ctx context.Context, st *store.Store, keys *auth.Service) error 
 		if err != nil {
 			return err
 		}
+		if len(logs) == 0 {
+			continue
+		}
+		tenants, err := keys.Roll(ctx)
+		if err != nil {
+			return err
+		}
 		for _, log := range logs {
-			operator, err := keys.OperatorOf(ctx, log)
-			if err == nil {
-				err = o.fill(ctx, st, operator, log)
+			i := slices.IndexFunc(tenants, func(t auth.Entry) bool { return t.ID == log.Tenant() && t.Operator != nil })
+			if i < 0 {
+				continue
 			}
-			if err != nil {
+			err := o.fill(ctx, st, tenants[i].Operator, log)
+			if err != nil && !errors.Is(err, tree.ErrTampered) && !errors.Is(err, pgx.ErrNoRows) {
 				return err
 			}
 		}

@@ -141,29 +141,3 @@ func (r *Rewrite) Erase(ctx context.Context, seqs []int64) (erased int64, err er
 	}
 	return erased, r.Flush(ctx)
 }
-
-// Adopt stores, as the log's next segment, what fill adds of the events up to a seq. It is for events that are in the
-// tree and in no segment, as those of an earlier format are. unverified says, once fill has run, whether they disagree
-// with the tree. The log then stays locked until the transaction ends.
-func (r *Rewrite) Adopt(ctx context.Context, fill func(*segment.Builder) (through int64, unverified bool, err error)) error {
-	b := new(segment.Builder)
-	through, unverified, err := fill(b)
-	if err != nil {
-		return err
-	}
-	plan := r.planFor(segment.Range{Min: r.Covered() + 1, Max: through})
-	plan.Unverified = unverified
-	if err := r.put(ctx, b, plan); err != nil {
-		return err
-	}
-	r.publish()
-	return r.Flush(ctx)
-}
-
-// Covered returns the seq at which the log's last segment ends.
-func (r *Rewrite) Covered() int64 {
-	if len(r.segments) == 0 {
-		return 0
-	}
-	return r.segments[len(r.segments)-1].Seqs.Max
-}

@@ -21,8 +21,9 @@ type Site struct {
 	// DatabaseURL is empty for a site that runs its own private PostgreSQL.
 	DatabaseURL string
 
-	t   testing.TB
-	env []string
+	t       testing.TB
+	env     []string
+	program string // if it is not [Binary]
 }
 
 // Private returns a site with an empty data folder and no other setting.
@@ -57,10 +58,21 @@ func (s *Site) With(settings ...string) *Site {
 	return &site
 }
 
+// Running returns a copy of the site that runs another build of auditapi.
+func (s *Site) Running(program string) *Site {
+	site := *s
+	site.program = program
+	return &site
+}
+
 // Command returns auditapi with the site's settings, not yet started. The end of the test kills it.
 func (s *Site) Command(args ...string) *exec.Cmd {
 	s.t.Helper()
-	cmd := exec.CommandContext(s.t.Context(), Binary(s.t), args...)
+	program := s.program
+	if program == "" {
+		program = Binary(s.t)
+	}
+	cmd := exec.CommandContext(s.t.Context(), program, args...)
 	cmd.Env, cmd.SysProcAttr = s.env, endWithParent()
 	return cmd
 }

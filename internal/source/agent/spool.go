@@ -64,7 +64,7 @@ func Open(ctx context.Context, c Config) (*Spool, error) {
 		return nil, errors.Join(err, owner.Release())
 	}
 	s := &Spool{
-		Folder: f, name: c.Name, maxBytes: c.MaxBytes, log: c.Log, claim: owner, diskFree: func() (int64, error) { return diskFree(c.Dir) },
+		Folder: f, name: c.Name, maxBytes: c.MaxBytes, log: c.Log, claim: owner, diskFree: func() (int64, error) { return folder.Free(c.Dir) },
 		requests: make(chan *request, 256), added: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	go s.commitRequests()

@@ -1,9 +1,9 @@
-package agent
+package folder
 
 import "golang.org/x/sys/windows"
 
-// diskFree returns the bytes that this user may still write in a folder.
-func diskFree(dir string) (int64, error) {
+// Free returns the bytes that this user may still write in a folder.
+func Free(dir string) (int64, error) {
 	name, err := windows.UTF16PtrFromString(dir)
 	if err != nil {
 		return 0, err

@@ -1,11 +1,11 @@
 //go:build unix
 
-package agent
+package folder
 
 import "golang.org/x/sys/unix"
 
-// diskFree returns the bytes that an ordinary user may still write in a folder.
-func diskFree(dir string) (int64, error) {
+// Free returns the bytes that an ordinary user may still write in a folder.
+func Free(dir string) (int64, error) {
 	var disk unix.Statfs_t
 	err := unix.Statfs(dir, &disk)
 	return product(disk.Bavail, disk.Bsize), err

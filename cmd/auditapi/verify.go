@@ -105,15 +105,18 @@ func (v verification) run(cmd *cobra.Command) error {
 		return err
 	}
 	return withKeys(cmd, func(ctx context.Context, db *database, keys *auth.Service) error {
-		service, out := newServices(db, keys, &serviceSettings{}).Ledger, &verdict{cmd: cmd, asJSON: v.asJSON}
-		logs, err := service.Verify(ctx, v.tenant, all, out.add)
+		services, out := newServices(db, keys, &serviceSettings{}), &verdict{cmd: cmd, asJSON: v.asJSON}
+		logs, err := services.Ledger.Verify(ctx, v.tenant, all, out.add)
+		if err == nil && out.findings == 0 { // so the system log can be believed
+			err = services.Revoker.Revived(ctx, v.tenant, out.addRevived)
+		}
 		if err == nil && out.findings > 0 {
 			err = fmt.Errorf("the database has been changed: %s", plural(out.findings, "finding"))
 		} else if err == nil && len(logs) == 0 {
 			err = errors.New("the database has no tenant, so nothing was verified; is it the right one?")
 		}
 		if err == nil && v.save != "" {
-			if err = service.Renew(ctx, renewed, v.tenant); err == nil && len(renewed) > 0 {
+			if err = services.Ledger.Renew(ctx, renewed, v.tenant); err == nil && len(renewed) > 0 {
 				err = export.File(v.save, false, func(w io.Writer) error {
 					_, err := w.Write(renewed.Bytes())
 					return err
@@ -149,6 +152,12 @@ func (v *verdict) add(f ledger.Finding) {
 		}
 	}
 	fmt.Fprintf(out, "%s: %s: %s\n", where, f.Fault, f.Detail)
+}
+
+func (v *verdict) addRevived(tenant, id string) {
+	f := ledger.Finding{Tenant: tenant}
+	f.Fault, f.Detail = "state", "a key that was revoked has been put back; run `auditapi keys revoke "+id+" --heirs`"
+	v.add(f)
 }
 
 func (v *verdict) end(logs []ledger.Summary, ok bool) error {

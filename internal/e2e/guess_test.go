@@ -113,3 +113,19 @@ func TestAWriterCannotGuessRestrictedValuesAtAnAgent(t *testing.T) {
 		t.Errorf("a restart lets the key guess again: %+v", r)
 	}
 }
+
+func TestOurOwnProducersSayWhatWasNotCompared(t *testing.T) {
+	f := start(t)
+	key, stored := f.site.Key("acme", "write"), times(101, func(int) event { return guess(f.full(), 1) })
+	f.add(stored...)
+	others := times(len(stored), func(i int) event { return guess(stored[i], 2) })
+	result := f.site.With("AUDITAPI_URL="+f.server.URL, "AUDITAPI_KEY="+key).Try("import", saveAs(t, "again.ndjson", string(ndjson(others...))))
+	if !strings.Contains(result.Stderr, "101 may differ") {
+		t.Errorf("import: %+v", result)
+	}
+	o := newOutpost(t, key, "--server", f.server.URL)
+	o.append(others[0])
+	if o.settle(); !strings.Contains(o.agent.Output(), others[0]["id"]) {
+		t.Errorf("the agent's log is %s", o.agent.Output())
+	}
+}

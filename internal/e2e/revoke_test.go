@@ -106,3 +106,17 @@ func TestAReceiverThatIsGoneIsLeftAlone(t *testing.T) {
 		t.Errorf("after a retry the receiver has %d events, and the webhook is %+v", len(gone.events()), w)
 	}
 }
+
+func TestVerifyFindsARevokedKeyThatWasPutBack(t *testing.T) {
+	f := start(t)
+	id, owner := created[event](f.caller, makingKey(`"can":["read"]`))["id"], connect(t, f.site.DatabaseURL)
+	execute(t, owner, `CREATE TEMPORARY TABLE earlier AS SELECT * FROM keys`)
+	f.site.Run("keys", "revoke", id)
+	f.site.Run("verify")
+	execute(t, owner, `UPDATE keys SET revoked_at = NULL, hash = earlier.hash FROM earlier WHERE earlier.id = keys.id`)
+	if result := f.site.Try("verify"); result.ExitCode != 1 || !strings.Contains(result.Stdout, "auditapi keys revoke "+id) {
+		t.Errorf("verify: %+v", result)
+	}
+	f.site.Run("keys", "revoke", id)
+	f.site.Run("verify")
+}

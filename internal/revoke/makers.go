@@ -2,15 +2,12 @@ package revoke
 
 import (
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/ingest"
-	"github.com/auditapi/auditapi/internal/read"
-	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
 )
 
@@ -52,26 +49,15 @@ func FindMakers(ctx context.Context, st *store.Store, keys *auth.Service) error 
 
 // fill goes from the newest record to the oldest, since a policy is its last setter's.
 func (o origin) fill(ctx context.Context, st *store.Store, operator *auth.Principal, log store.LogID) error {
-	for cursor := ""; ; {
-		req, err := scope.ParseList("log=system&limit=200&activity_type="+o.activity, time.Now())
-		if err != nil {
-			return err
-		}
-		req.Cursor = cursor
-		page, err := read.Reader{Store: st}.Events(ctx, operator, req, nil)
-		if err != nil {
-			return err
-		}
+	return eachRecord(ctx, st, operator, o.activity, func(records []gjson.Result) error {
 		var names [][]byte
 		var makers []string
-		for _, record := range gjson.Parse("[" + string(page.Items) + "]").Array() {
+		for _, record := range records {
 			maker := ingest.Party{Type: record.Get("actor.actor_type").Str, ID: record.Get("actor.id").Str}
 			names, makers = append(names, append([]byte{}, record.Get(o.path).Str...)), append(makers, maker.Name())
 		}
-		_, err = st.Pool().Exec(ctx, `UPDATE `+o.table+` SET created_by = ($3::text[])[array_position($2::bytea[], `+o.column+`)]
+		_, err := st.Pool().Exec(ctx, `UPDATE `+o.table+` SET created_by = ($3::text[])[array_position($2::bytea[], `+o.column+`)]
 			WHERE log = $1 AND created_by IS NULL AND `+o.column+` = ANY($2::bytea[])`, log, names, makers)
-		if cursor = page.NextCursor; err != nil || cursor == "" {
-			return err
-		}
-	}
+		return err
+	})
 }

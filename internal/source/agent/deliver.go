@@ -65,7 +65,7 @@ func (f *Forwarder) becomeNewSite(ctx context.Context, server *client.Client, no
 
 // deliver sends the batch that follows a position, and moves the log's position past it.
 func (f *Forwarder) deliver(ctx context.Context, server *client.Client, from position, b batch) error {
-	receipts, err := send(ctx, server, b.events)
+	receipts, err := f.send(ctx, server, b.events)
 	if err != nil {
 		return err
 	}
@@ -100,11 +100,14 @@ func (f *Forwarder) deliver(ctx context.Context, server *client.Client, from pos
 }
 
 // send stores events on a server, but for those to which it gives a refusal, and returns the receipts.
-func send(ctx context.Context, server *client.Client, events []waiting) (receipts []api.SiteReceipt, err error) {
+func (f *Forwarder) send(ctx context.Context, server *client.Client, events []waiting) (receipts []api.SiteReceipt, err error) {
 	w, err := server.NewWriter(ctx, client.WriterOptions{
 		BatchEvents: event.MaxBatchEvents, BatchBytes: event.MaxBatchBytes, Linger: time.Hour,
 		Acknowledged: func(a client.Appended) {
 			receipts = append(receipts, api.SiteReceipt{AsOf: a.AsOf, Fingerprint: a.Fingerprint})
+			if len(a.NotCompared) > 0 {
+				f.Log.WarnContext(ctx, "the log already has these ids, and did not compare their restricted values", "ids", a.NotCompared)
+			}
 		},
 		Reject: func(_ []byte, cause *client.RecordError) error {
 			events[cause.Origin.Line].refusal = &refusal{codeOf(cause), cause.Err.Error()}

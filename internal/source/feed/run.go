@@ -94,6 +94,11 @@ func runOnce(ctx context.Context, f *Feed, o Options, session Session) (err erro
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	o.Batch.Reject = f.queueRefusal
+	o.Batch.Acknowledged = func(a client.Appended) {
+		if len(a.NotCompared) > 0 {
+			f.Log.Warn("the log already has these ids, and did not compare their restricted values", "ids", a.NotCompared)
+		}
+	}
 	if f.writer, err = o.Client.NewWriter(ctx, o.Batch); err != nil {
 		return err
 	}

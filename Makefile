@@ -10,7 +10,7 @@ in-each-module = for dir in $(MODULES); do (cd "$$dir" && $(1)) || exit; done
 # Where `make node` installs Node.js, if the machine lacks it.
 export PATH := $(CURDIR)/bin/node/bin:$(PATH)
 
-.PHONY: build dist dist-binaries test postgres lint vet generate current
+.PHONY: build dist dist-binaries test race postgres lint vet generate current
 
 build:
 	go build -o bin/ ./cmd/auditapi
@@ -33,10 +33,15 @@ dist-binaries:
 			-o "dist/auditapi-$(VERSION)-$$platform$$(go env GOEXE)" ./cmd/auditapi || exit; \
 	done
 
-# Flags for go test go in TESTFLAGS, as in `make test TESTFLAGS=-race`.
+# Flags for go test go in TESTFLAGS, as in `make test TESTFLAGS=-failfast`.
 test: postgres clients test-web
 	@sh internal/e2e/install.sh
 	$(call in-each-module,go test -count=1 -timeout 30m $(TESTFLAGS) ./...)
+
+# The tests in which goroutines meet, and the servers that they start, under the race detector. It needs a C compiler.
+race: postgres
+	go test -race -count=1 -timeout 20m ./internal/torture ./internal/admit ./internal/completeness ./internal/work
+	go test -race -count=1 -timeout 20m -run 'Concurrent|OnTwoServers|Writer|ShareACommit|RaceDetector' ./internal/e2e ./internal/source/agent ./client
 
 postgres:
 	@sh internal/pgtest/install.sh

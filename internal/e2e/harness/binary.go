@@ -41,7 +41,15 @@ func run(m *testing.M) int {
 		return 1
 	}
 	defer func() { _ = os.RemoveAll(buildDir) }()
-	return pgtest.Run(m)
+	raced, err := collectRaces(buildDir)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	if code := pgtest.Run(m); !raced() {
+		return code
+	}
+	return 1
 }
 
 // Binary returns the path of cmd/auditapi, which the first call builds.
@@ -69,7 +77,7 @@ var build = sync.OnceValues(func() (string, error) {
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/auditapi")
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", fmt.Sprint("-race=", underRace()), "-o", path, "./cmd/auditapi")
 	cmd.Dir = root
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build auditapi: %w\n%s", err, out)

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -55,12 +56,15 @@ func (c *canonical) append(v value) {
 		}
 		c.text = append(c.text, ']')
 	case '"':
-		if !v.doc.escapes || strings.IndexByte(raw, '\\') < 0 {
+		switch {
+		case !v.doc.escapes || strings.IndexByte(raw, '\\') < 0:
 			c.text = append(c.text, raw...)
-		} else if c.isRow {
-			c.text = appendQuoted(c.text, strings.ReplaceAll(v.text(), "\r\n", "\n"))
-		} else {
+		case !c.isRow:
 			c.text = appendQuoted(c.text, v.text())
+		case strings.Contains(v.text(), "\r\n"):
+			c.text = appendQuoted(c.text, strings.ReplaceAll(v.text(), "\r\n", "\n"))
+		default: // We have quoted it ourselves.
+			c.text = append(c.text, raw...)
 		}
 	default:
 		c.text = append(c.text, trimZeros(raw)...)
@@ -95,13 +99,12 @@ func (c *canonical) appendObject(v value) {
 
 func (c *canonical) sortable(name string, at int32) sortedMember {
 	m := sortedMember{name: name, at: at}
-	for i := range len(name) {
-		// Below U+E000, whose first byte is 0xEE, UTF-8 sorts as UTF-16 does.
-		if b := name[i]; b == '\\' || b >= 0xee {
+	var prefix [8]byte
+	copy(prefix[:], name)
+	m.prefix = binary.BigEndian.Uint64(prefix[:])
+	for _, b := range []byte(name) {
+		if b == '\\' || b >= 0xee { // Below U+E000, whose first byte is 0xEE, UTF-8 sorts as UTF-16 does.
 			c.odd = true
-		}
-		if i < 8 {
-			m.prefix |= uint64(name[i]) << (56 - 8*i)
 		}
 	}
 	return m

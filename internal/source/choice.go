@@ -51,14 +51,14 @@ func parseChoice(node *yaml.Node) (c choice, err error) {
 
 // put gives a target the choice's value, and reports whether there was one that it could use.
 func (c *choice) put(d *draft, t target) bool {
-	v, path := c.take(d.record), ""
+	v, path := c.take(&d.record), ""
 	if c.path != nil {
 		path = c.path[len(c.path)-1]
 	}
 	return v.present() && d.put(t, path, v)
 }
 
-func (c *choice) take(r view) value {
+func (c *choice) take(r *view) value {
 	switch {
 	case !c.when.holds(r):
 	case c.path != nil:
@@ -88,7 +88,7 @@ func parseTemplate(text string) (t template) {
 }
 
 // expand returns the text with the value of each path in its place, unless one has none.
-func (t template) expand(r view) (string, bool) {
+func (t template) expand(r *view) (string, bool) {
 	text := t[0]
 	for i := 1; i < len(t); i += 2 {
 		v := r.find(t[i])
@@ -101,7 +101,10 @@ func (t template) expand(r view) (string, bool) {
 }
 
 // find returns the value at the path that t spells. LIST.*.PATH is an array of each element's value at PATH.
-func (t template) find(r view) value {
+func (t template) find(r *view) value {
+	if len(t) == 1 && strings.IndexByte(t[0], '*') < 0 {
+		return r.find(t[0])
+	}
 	path, ok := t.expand(r)
 	if !ok {
 		return value{}
@@ -153,7 +156,7 @@ func parseCondition(node *yaml.Node) (c condition, err error) {
 	return c, nil
 }
 
-func (c condition) holds(r view) bool {
+func (c condition) holds(r *view) bool {
 	for i := range c {
 		if c[i].holdsFor(c[i].path.find(r)) == c[i].negated {
 			return false

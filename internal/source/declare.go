@@ -115,10 +115,10 @@ func (d *declaration) matches(_ *Mapper, r view) bool {
 		return false
 	}
 	if d.match != nil {
-		return slices.ContainsFunc(d.match, func(c condition) bool { return c.holds(r) })
+		return slices.ContainsFunc(d.match, func(c condition) bool { return c.holds(&r) })
 	}
 	d.enter(&r)
-	return slices.ContainsFunc(d.field(event.ActivityType), func(c choice) bool { return c.take(r).present() })
+	return slices.ContainsFunc(d.field(event.ActivityType), func(c choice) bool { return c.take(&r).present() })
 }
 
 func (d *declaration) enter(r *view) {

@@ -78,6 +78,8 @@ func (d *draft) set(f event.Field, v value) {
 		d.setLabels(v.open())
 	case v.isNested(): // An object where text belongs may hold anything, so it is not stored in clear.
 		d.keepRaw = true
+	case v.isString() && len(v.raw()) == len(v.text())+len(`""`) && len(v.raw()) <= event.MaxFilterable: // It needs no escape.
+		d.Values[f] = d.keep(v.text())
 	default:
 		d.setText(f, v.text())
 	}

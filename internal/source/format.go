@@ -27,7 +27,7 @@ type view struct {
 }
 
 // find returns the value at a path.
-func (r view) find(path string) value {
+func (r *view) find(path string) value {
 	if r.within.exists() {
 		if found := r.within.get(path); found.present() {
 			return found

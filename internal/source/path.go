@@ -10,22 +10,31 @@ import (
 // get returns the value at a path: keys and indexes joined by dots. A key may have dots of its own, and a
 // path goes on into a string that holds JSON.
 func (v value) get(path string) (found value) {
-	switch v = v.open(); {
-	case v.isArray():
+	if v.isString() {
+		v = v.open()
+	}
+	switch v.kind() {
+	case '[':
 		step, rest, nested := strings.Cut(path, ".")
 		if element := v.element(step); nested {
 			found = element.get(rest)
 		} else {
 			found = element
 		}
-	case v.isObject():
-		for member := range v.children() {
-			name := member.name()
-			if name == path {
-				return member
+	case '{':
+		doc := v.doc
+		for at, end := v.at+1, doc.nodes[v.at].next; at < end; at = doc.nodes[at].next {
+			member, n := value{doc, at}, doc.nodes[at].nameLen()
+			if doc.escapedNames {
+				n = len(member.name())
 			}
-			if len(name) < len(path) && path[len(name)] == '.' && path[:len(name)] == name && !found.exists() {
-				found = member.get(path[len(name)+1:])
+			// Most of the time that a format takes is spent here, and most names are ruled out by their length.
+			switch {
+			case n > len(path) || n < len(path) && path[n] != '.' || member.name() != path[:n]:
+			case n == len(path):
+				return member
+			case !found.exists():
+				found = member.get(path[n+1:])
 			}
 		}
 	}

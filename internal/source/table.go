@@ -20,7 +20,6 @@ type Table struct {
 	isDeclared bool     // by the user
 	isUTF8     bool     // are its columns' names
 	isOwn      bool     // the columns are named as our fields or by the rules
-	text       []byte
 }
 
 var errNotUTF8 = errors.New("the text is not UTF-8: name its encoding, as in --encoding windows-1252")
@@ -134,24 +133,17 @@ func (t *Table) Open(cells []string) []Record {
 	return m.records
 }
 
-// row returns the cells as an object. It leaves out those that have neither a value nor a name.
+// row returns the cells as an object.
 func (t *Table) row(cells []string) (view, error) {
 	n := min(len(cells), len(t.columns))
 	if !Blank(cells[n:]) || !Blank(t.columns[n:]) {
 		return view{}, fmt.Errorf("the row has %d cells and the header has %d", len(cells), len(t.columns))
 	}
-	t.text = append(t.text[:0], '{')
-	for i, cell := range cells[:n] {
-		if cell == "" && t.columns[i] == "" {
-			continue
-		}
-		if !t.isUTF8 || !utf8.ValidString(cell) {
-			return view{}, errNotUTF8
-		}
-		t.text = appendQuoted(append(separate(t.text), t.keys[i]...), cell)
+	row, isUTF8 := t.mapper.document.row(t.keys, cells[:n])
+	if !isUTF8 || !t.isUTF8 {
+		return view{}, errNotUTF8
 	}
-	t.text = append(t.text, '}')
-	return t.mapper.view(t.mapper.document.index(string(t.text)), true), nil
+	return t.mapper.view(row, true), nil
 }
 
 // Blank reports whether no cell has a value.

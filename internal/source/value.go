@@ -1,123 +1,15 @@
 package source
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
 	"iter"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
-
-// A document is compact, valid JSON with an index of its values. A format reads dozens of paths from a record
-// and then hashes all of it, and the index lets it do so without scanning the text again.
-type document struct {
-	text    string
-	nodes   []node // in the order of the text
-	depth   int    // of the deepest nesting
-	escapes bool   // the text has a backslash
-	opened  map[int32]value
-	scratch []byte
-}
-
-// A node is where one value stands in a document's text.
-type node struct {
-	name       int32 // the opening quote of its name, in an object
-	start, end int32
-	next       int32 // the first node that is not within it
-}
 
 // A value is one node of a document. The zero value is absent.
 type value struct {
 	doc *document
 	at  int32
-}
-
-// freeJSON reads any JSON as it was written.
-var freeJSON = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true)}
-
-// parse replaces what d holds with text, less the white space between its tokens.
-func (d *document) parse(text []byte) (value, error) {
-	var err error
-	if d.scratch, err = jsontext.AppendFormat(d.scratch[:0], text, freeJSON...); err != nil {
-		return value{}, syntaxError(text, err)
-	}
-	return d.index(string(d.scratch)), nil
-}
-
-// syntaxError describes err by position alone, as the decoder's own message may quote a restricted value.
-func syntaxError(text []byte, err error) error {
-	at := 0
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		at = min(int(syntax.ByteOffset), len(text))
-	}
-	where := fmt.Sprintf("at column %d", at-bytes.LastIndexByte(text[:at], '\n'))
-	if lines := bytes.Count(text[:at], []byte("\n")); lines > 0 {
-		where += fmt.Sprintf(" of its line %d", lines+1)
-	}
-	if !utf8.Valid(text) {
-		return fmt.Errorf("the record is not UTF-8 %s: name its encoding, as in --encoding windows-1252", where)
-	}
-	return fmt.Errorf("the record is not valid JSON %s", where)
-}
-
-// index replaces what d holds with text, which must be valid and compact.
-func (d *document) index(text string) value {
-	d.text, d.nodes, d.depth, d.opened = text, d.nodes[:0], 0, nil
-	d.escapes = strings.IndexByte(text, '\\') >= 0
-	d.add(0, 0, 0)
-	return value{doc: d}
-}
-
-// add indexes the value that begins at start, and returns where it ends.
-func (d *document) add(name, start, depth int) int {
-	text, at, end := d.text, len(d.nodes), start+1
-	d.nodes = append(d.nodes, node{name: int32(name), start: int32(start)})
-	switch kind := text[start]; kind {
-	case '"':
-		end = d.stringEnd(start)
-	case '{', '[':
-		d.depth = max(d.depth, depth+1)
-		for text[end] != '}' && text[end] != ']' {
-			if text[end] == ',' {
-				end++
-			}
-			if name = end; kind == '{' {
-				end = d.stringEnd(name) + len(":")
-			}
-			end = d.add(name, end, depth+1)
-		}
-		end++
-	default:
-		for end < len(text) && text[end] != ',' && text[end] != '}' && text[end] != ']' {
-			end++
-		}
-	}
-	d.nodes[at].end, d.nodes[at].next = int32(end), int32(len(d.nodes))
-	return end
-}
-
-func (d *document) stringEnd(start int) int {
-	if !d.escapes {
-		return start + 2 + strings.IndexByte(d.text[start+1:], '"')
-	}
-	i := start + 1
-	for ; d.text[i] != '"'; i++ {
-		if d.text[i] == '\\' {
-			i++
-		}
-	}
-	return i + 1
-}
-
-func (d *document) unquote(quoted string) string {
-	if !d.escapes || strings.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
-	text, _ := jsontext.AppendUnquote(nil, quoted)
-	return string(text)
 }
 
 // jsonValue returns the value that valid, compact JSON spells.
@@ -164,6 +56,9 @@ func (v value) raw() string {
 func (v value) text() string {
 	switch v.kind() {
 	case '"':
+		if len(v.doc.cells) > 0 {
+			return v.doc.cells[v.at-1]
+		}
 		return v.doc.unquote(v.raw())
 	case 'n':
 		return ""
@@ -172,7 +67,12 @@ func (v value) text() string {
 }
 
 // name returns the name of a member of an object.
-func (v value) name() string { return v.doc.unquote(v.quotedName()) }
+func (v value) name() string {
+	if n := &v.doc.nodes[v.at]; !v.doc.escapedNames {
+		return v.doc.text[n.name+1 : n.start-2]
+	}
+	return v.doc.unquote(v.quotedName())
+}
 
 func (v value) quotedName() string {
 	n := &v.doc.nodes[v.at]
@@ -208,11 +108,13 @@ func (v value) first() value {
 
 // member returns the first member with exactly this name.
 func (v value) member(name string) value {
-	if v.isObject() {
-		for member := range v.children() {
-			if member.name() == name {
-				return member
-			}
+	if !v.isObject() {
+		return value{}
+	}
+	doc := v.doc
+	for at, end := v.at+1, doc.nodes[v.at].next; at < end; at = doc.nodes[at].next {
+		if member := (value{doc, at}); (doc.escapedNames || doc.nodes[at].nameLen() == len(name)) && member.name() == name {
+			return member
 		}
 	}
 	return value{}
@@ -228,7 +130,7 @@ func (v value) open() value {
 	}
 	opened, done := v.doc.opened[v.at]
 	if !done {
-		if opened, _ = new(document).parse([]byte(v.text())); !opened.isNested() {
+		if opened, _ = v.doc.nextInner().parse([]byte(v.text())); !opened.isNested() {
 			opened = v
 		}
 		if v.doc.opened == nil {

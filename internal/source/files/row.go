@@ -21,17 +21,19 @@ const (
 
 // A dialect is how a table spells its rows.
 type dialect struct {
-	separator, lineEnd byte
-	quotes             Quotes
+	separator string
+	lineEnd   byte
+	quotes    Quotes
 }
 
 // A rowReader reads rows as RFC 4180 has them, and as people save them. Unlike encoding/csv it keeps the line
 // breaks in a cell as they are, and after a stray quote it goes on at the next line.
 type rowReader struct {
 	dialect
-	window *window
-	width  int // of the header, if that is known
-	cells  []string
+	window  *window
+	width   int // of the header, if that is known
+	cells   []string
+	scratch []byte
 }
 
 var errQuote = errors.New("a quote opens a cell and is not closed at the cell's end; if quotes in this file are plain characters, pass --quotes literal")
@@ -48,9 +50,9 @@ func (r *rowReader) read() (end int, fault error) {
 		return end, nil
 	}
 	rowEnd, closed := r.splitQuoted(line)
-	switch isPlainRow := r.width > 0 && strings.Count(line, string(r.separator))+1 >= r.width; {
+	switch isPlainRow := r.width > 0 && strings.Count(line, r.separator)+1 >= r.width; {
 	case r.quotes == CSVQuotes && closed:
-	case r.quotes == "" && r.separator == '\t' && isPlainRow && (!closed || rowEnd == end && len(r.cells) < r.width):
+	case r.quotes == "" && r.separator == "\t" && isPlainRow && (!closed || rowEnd == end && len(r.cells) < r.width):
 		r.splitPlain(line) // Most programs that write tabs never quote.
 		return end, nil
 	case !closed:
@@ -72,7 +74,7 @@ func (r *rowReader) endOfLine(from int) (int, bool) {
 
 func (r *rowReader) splitPlain(line string) {
 	r.cells = r.cells[:0]
-	for cell := range strings.SplitSeq(line, string(r.separator)) {
+	for cell := range strings.SplitSeq(line, r.separator) {
 		r.cells = append(r.cells, strings.TrimSpace(cell))
 	}
 }
@@ -82,12 +84,12 @@ func (r *rowReader) splitQuoted(line string) (end int, closed bool) {
 	r.cells, end = r.cells[:0], len(line)
 	for more := true; more; {
 		start := line
-		if r.separator != '\t' {
-			start = strings.TrimLeft(line, " \t")
+		for r.separator != "\t" && start != "" && (start[0] == ' ' || start[0] == '\t') {
+			start = start[1:]
 		}
 		var cell string
 		if !strings.HasPrefix(start, `"`) { // A quote further on, as in 5" disk, is a character.
-			cell, line, more = strings.Cut(line, string(r.separator))
+			cell, line, more = strings.Cut(line, r.separator)
 			r.cells = append(r.cells, strings.TrimSpace(cell))
 			continue
 		}
@@ -105,26 +107,47 @@ func (r *rowReader) splitQuoted(line string) (end int, closed bool) {
 			return end, false
 		}
 		var after string
-		if after, line, more = strings.Cut(line, string(r.separator)); strings.TrimSpace(after) != "" {
+		if after, line, more = strings.Cut(line, r.separator); strings.TrimSpace(after) != "" {
 			return end, false
 		}
 		if r.lineEnd == '\r' {
 			cell = strings.ReplaceAll(cell, "\r", "\n")
 		}
-		r.cells = append(r.cells, strings.TrimSpace(strings.ReplaceAll(cell, `""`, `"`)))
+		r.cells = append(r.cells, strings.TrimSpace(r.undouble(cell)))
 	}
 	return end, true
 }
 
 // closingQuote returns where the first quote past from is that is not doubled.
 func (r *rowReader) closingQuote(from int) (int, bool) {
-	for {
-		at, found := r.window.index(from, `"`)
-		if next := r.window.peek(at + 2); !found || len(next) < at+2 || next[at+1] != '"' {
-			return at, found
+	for at := from; ; {
+		text := r.window.buffered()
+		for ; at+1 < len(text); at++ {
+			if text[at] == '"' {
+				if text[at+1] != '"' {
+					return at, true
+				}
+				at++
+			}
 		}
-		from = at + 2
+		if endsInQuote := at < len(text) && text[at] == '"'; !r.window.fill() {
+			return at, endsInQuote
+		}
 	}
+}
+
+// undouble returns the text of a quoted cell, in which every quote is doubled.
+func (r *rowReader) undouble(cell string) string {
+	if !strings.Contains(cell, `"`) {
+		return cell
+	}
+	r.scratch = r.scratch[:0]
+	for i := 0; i < len(cell); i++ {
+		if r.scratch = append(r.scratch, cell[i]); cell[i] == '"' {
+			i++
+		}
+	}
+	return string(r.scratch)
 }
 
 var startsAsTime = regexp.MustCompile(`^[" ]*(\d{1,4}[-/.:]\d\d?[-/.:]\d|\d\d?:\d\d|\d{8}|\d\d?[ -][A-Za-z]{3,9}[ -]\d|([A-Za-z]{3,9},? ){1,2}\d\d?,? \d)`)
@@ -132,7 +155,7 @@ var startsAsTime = regexp.MustCompile(`^[" ]*(\d{1,4}[-/.:]\d\d?[-/.:]\d|\d\d?:\
 // checkSwallowed returns an error if one of the lines that a quoted cell runs over has a row's cells and a time.
 func (r *rowReader) checkSwallowed(lines []byte) error {
 	for line := range bytes.SplitSeq(lines, []byte{r.lineEnd}) {
-		if cells := bytes.Split(line, []byte{r.separator}); len(cells) >= r.width && slices.ContainsFunc(cells, startsAsTime.Match) {
+		if cells := bytes.Split(line, []byte(r.separator)); len(cells) >= r.width && slices.ContainsFunc(cells, startsAsTime.Match) {
 			last := r.window.line + bytes.Count(bytes.TrimRight(lines, "\r\n"), []byte{r.lineEnd}) + 1
 			return fmt.Errorf("a quote opens a cell that runs on to line %d, over lines that look like rows: "+
 				"pass --quotes literal if they are rows, or --quotes csv if they are one cell", last)

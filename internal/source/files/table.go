@@ -13,7 +13,7 @@ import (
 // headSize is how much of a file is searched for its header row.
 const headSize = 256 << 10
 
-const separators = ",;\t|"
+var separators = []string{",", ";", "\t", "|"}
 
 // A table is the layout of a CSV or TSV file.
 type table struct {
@@ -42,7 +42,7 @@ func (im *importer) findTable(head []byte) (*table, error) {
 			break
 		}
 		rest := head[t.offset+len(line):]
-		for _, t.separator = range []byte(separators) {
+		for _, t.separator = range separators {
 			if widest == 0 || t.offset == 0 {
 				if t.Table = im.mapper.Headerless(t.firstRow(head[t.offset:])); t.Table != nil {
 					return t, nil
@@ -69,7 +69,7 @@ func (im *importer) findTable(head []byte) (*table, error) {
 // useColumns finds the separator under which the first row has the given columns.
 func (t *table) useColumns(m *source.Mapper, columns []string, head []byte) (err error) {
 	widest := 0
-	for _, t.separator = range []byte(separators) {
+	for _, t.separator = range separators {
 		first := t.firstRow(head)
 		if len(first) >= len(columns) && source.Blank(first[len(columns):]) {
 			t.Table, err = m.Table(columns, first)

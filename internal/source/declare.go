@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v4"
@@ -131,18 +132,17 @@ func (d *declaration) fill(e *draft) error {
 	if d.Skip != "" {
 		return Skip(d.Skip)
 	}
-	d.enter(&e.record)
+	if d.enter(&e.record); e.record.within.open().isString() && strings.HasPrefix(e.record.within.text(), "{") {
+		return fmt.Errorf("%s is not valid JSON; it may have been cut short", d.Within)
+	}
 	// What a system documents of its times holds whatever the flags say, as they may be meant for other files.
 	e.calendar.zone, e.calendar.order = cmp.Or(d.zone, e.calendar.zone), cmp.Or(d.DateOrder, e.calendar.order)
 	for _, path := range d.Delivery {
 		e.delivery = append(e.delivery, e.record.find(path))
 	}
 	for i := range d.fields {
-		f := &d.fields[i]
-		for j := range f.choices {
-			if c := &f.choices[j]; c.put(e, f.target) {
-				break
-			}
+		if err := d.fields[i].fill(e); err != nil {
+			return err
 		}
 	}
 	e.oddOutcome = value{} // A declaration says itself what the status is.
@@ -151,6 +151,19 @@ func (d *declaration) fill(e *draft) error {
 	}
 	if d.finish != nil {
 		return d.finish(e)
+	}
+	return nil
+}
+
+func (f *declaredField) fill(e *draft) error {
+	for i := range f.choices {
+		switch c := &f.choices[i]; {
+		case !c.put(e, f.target):
+		case c.path == nil:
+			return nil
+		default:
+			return checkOneRecord(e.record.value, f.field, c.path[0])
+		}
 	}
 	return nil
 }

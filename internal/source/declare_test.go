@@ -33,6 +33,16 @@ func TestTheManualsMappingFile(t *testing.T) {
 	}
 }
 
+func TestAMappingFileTakesNoEventFromAListOfMany(t *testing.T) {
+	m, err := NewMapper(Options{Mapping: []byte("fields: {activity_type: rows.0.do, timestamp: at}")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := mapAll(m, `{"at":1772625600,"rows":[{"do":"a"},{"do":"b"}]}`); len(got) != 1 || !strings.Contains(got[0], "one event from a list of 2") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestABadMappingFileSaysWhereItIsWrong(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                          "declares no format",

@@ -48,10 +48,10 @@ func outcomeOfWord(text string) string {
 			return failure
 		}
 	}
-	if outcome := event.OutcomeOfStatus(text); outcome != unknown {
+	word := fold(text)
+	if outcome := event.OutcomeOfStatus(word); outcome != unknown {
 		return outcome
 	}
-	word := fold(text)
 	if outcome, known := outcomeWords[word]; known {
 		return outcome
 	}

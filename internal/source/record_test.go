@@ -43,7 +43,7 @@ func TestMappingsAndEnvelopes(t *testing.T) {
 	for _, c := range []struct{ text, rules, want string }{
 		{list, "activity_type=do timestamp=at", `["a"] ["b"]`},
 		{list, "activity_type=rows.0.do timestamp=rows.0.at", "one event from a list of 2"},
-		{list, "activity_type=rows.do timestamp=rows.at", "as in --map activity_type=do"},
+		{list, "activity_type=rows.do timestamp=rows.at", "as in activity_type=do"},
 		{list, "activity_type=host timestamp=rows[1].at", "one event from a list of 2"},
 		{`{"rows":[{"at":1772625600,"do":"a"}]}`, "activity_type=rows.0.do timestamp=rows.0.at", `["a"]`},
 		{line, "activity_type=message.do timestamp=at actor.id=message.by.id", `["a","u",1772625600]`},

@@ -60,7 +60,7 @@ func (rs rules) findActivity(object view) bool {
 func (rs rules) apply(d *draft, around value) error {
 	for i := range rs {
 		r := &rs[i]
-		if err := r.checkOneRecord(d.record.value); err != nil {
+		if err := checkOneRecord(d.record.value, r.field, r.path); err != nil {
 			return err
 		}
 		v := r.find(d, around)
@@ -108,21 +108,20 @@ func (r *rule) halves() (date, clock string, ok bool) {
 	return date, clock, ok && r.field == event.Timestamp
 }
 
-// checkOneRecord refuses a rule that would make one event of a list of records, and so lose the others.
-func (r *rule) checkOneRecord(record value) error {
-	if r.field != event.ActivityType && r.field != event.Timestamp {
+// checkOneRecord refuses a path that would make one event of a list of records, and so lose the others.
+func checkOneRecord(record value, f event.Field, path string) error {
+	if f != event.ActivityType && f != event.Timestamp {
 		return nil
 	}
-	list, rest := record.listOnPath(r.path)
-	index, inner, _ := strings.Cut(rest, ".")
-	if !isDigits(index) {
-		inner = rest
-	} else if list.len() == 1 {
-		return nil
-	}
+	list, inner := record.listOnPath(path)
 	if !list.exists() {
 		return nil
 	}
-	return fmt.Errorf("--map %s would take one event from a list of %d: give every path as it is within one record, as in --map %s=%s",
-		r.text, list.len(), r.field, inner)
+	if index, rest, _ := strings.Cut(inner, "."); isDigits(index) {
+		if inner = rest; list.len() == 1 {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s=%s would take one event from a list of %d: give every path as it is within one record, as in %[1]s=%[4]s",
+		f, path, list.len(), inner)
 }

@@ -16,7 +16,7 @@ type Table struct {
 	mapper     *Mapper
 	columns    []string
 	keys       []string // each column's name as JSON, with its colon
-	format     *format  // if it has no header
+	format     *format  // that its columns are those of, if any
 	isDeclared bool     // by the user
 	isUTF8     bool     // are its columns' names
 	isOwn      bool     // the columns are named as our fields or by the rules
@@ -51,7 +51,10 @@ func (m *Mapper) Table(columns, first []string) (*Table, error) {
 	}
 	isKnown := func(r Record) bool { return r.format != nil && (r.format != mappedFormat || !r.isRow) }
 	isValue := func(column string) bool { return column != "" && isDigits(column[:1]) }
-	if isKnown(Record{format: m.recognise(header), isRow: true}) ||
+	if t.format = m.recognise(header); t.format == mappedFormat {
+		t.format = nil
+	}
+	if t.format != nil ||
 		slices.ContainsFunc(t.Open(first), isKnown) && !slices.ContainsFunc(columns, isValue) {
 		return t, nil
 	}
@@ -117,7 +120,7 @@ func (t *Table) Open(cells []string) []Record {
 	case err != nil:
 	case t.isOwn:
 		r.format = ownFormat
-	case t.isDeclared || t.format != nil:
+	case t.isDeclared || t.format != nil && t.format.columns != nil:
 		r.format = cmp.Or(m.firstMatch(m.declared, row), t.format)
 	default:
 		found := false
@@ -127,7 +130,7 @@ func (t *Table) Open(cells []string) []Record {
 		if found {
 			return m.records
 		}
-		r.format = m.recognise(row)
+		r.format = cmp.Or(m.recognise(row), t.format)
 	}
 	m.records = append(m.records, r)
 	return m.records

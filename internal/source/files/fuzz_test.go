@@ -8,16 +8,17 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/source"
 )
 
-// Every record of any file is accounted for, every event that comes of it is one that a server takes, and
-// neither depends on how the bytes arrive.
-func FuzzImport(f *testing.F) {
+func addFiles(f *testing.F) {
 	a, b := record("a"), record("b")
 	for _, seed := range []string{
 		a + "\n" + b, "[" + a + "," + b + "]", `{"Records":[` + a + `],"items":[1]}`, a[:40] + "\n" + b + "\nx", "\xff\xfe{\x00}\x00",
@@ -35,6 +36,12 @@ func FuzzImport(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
+}
+
+// Every record of any file is accounted for, every event that comes of it is one that a server takes, and
+// neither depends on how the bytes arrive.
+func FuzzImport(f *testing.F) {
+	addFiles(f)
 	f.Fuzz(func(t *testing.T, file string) {
 		got := preview(t, strings.NewReader(file), Options{})
 		if got.Stored != int64(len(got.events)) || (got.Rejected > 0 || got.BadFiles > 0) != (got.reports != "") {
@@ -48,6 +55,23 @@ func FuzzImport(f *testing.F) {
 		slowly := preview(t, iotest.OneByteReader(strings.NewReader(file)), Options{})
 		if !slices.EqualFunc(got.events, slowly.events, func(a, b gjson.Result) bool { return a.Raw == b.Raw }) || got.reports != slowly.reports {
 			t.Errorf("at once: %+v\na byte at a time: %+v", got, slowly)
+		}
+	})
+}
+
+// Any body is refused with a problem that a caller may see, or becomes events that the server takes.
+func FuzzConvert(f *testing.F) {
+	addFiles(f)
+	f.Fuzz(func(t *testing.T, body string) {
+		o := Options{Options: source.Options{Zone: time.UTC, DefaultTime: time.Unix(1, 0)}}
+		batch, err := Convert(t.Context(), []byte(body), o, func(int) error { return nil })
+		if err != nil && problem.CodeOf(err) == "" || len(batch.Derived) != len(batch.Events) {
+			t.Fatalf("%v, with %+v", err, batch)
+		}
+		for _, e := range batch.Events {
+			if events, err := event.ParseBatch(e); err != nil || len(events) != 1 {
+				t.Errorf("%s: %v", e, err)
+			}
 		}
 	})
 }

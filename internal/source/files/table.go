@@ -41,10 +41,10 @@ func (im *importer) findTable(head []byte) (*table, error) {
 		if number++; number > mostTitleLines {
 			break
 		}
-		rest := head[t.offset+len(line):]
+		rest, widestAbove := head[t.offset+len(line):], widest
 		for _, t.separator = range separators {
-			if widest == 0 || t.offset == 0 {
-				if t.Table = im.mapper.Headerless(t.firstRow(head[t.offset:])); t.Table != nil {
+			if row := t.firstRow(head[t.offset:]); len(row) > 2*widestAbove { // or else a row at fault would pass for a title
+				if t.Table = im.mapper.Headerless(row); t.Table != nil {
 					return t, nil
 				}
 			}

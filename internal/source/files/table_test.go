@@ -128,7 +128,7 @@ func TestTablesOfOtherSystems(t *testing.T) {
 			text:    "1773489600;ops;a\n1773489600;ops;b\n", want: `["a","ops"] ["b","ops"]`,
 		},
 		"pgaudit": {
-			text: logLine + "LOG,00000,\"connection authorized\",,,,,,,,,\"psql\"\n" +
+			text: "sep=,\n" + logLine + "LOG,00000,\"connection authorized\",,,,,,,,,\"psql\"\n" +
 				logLine + "LOG,00000,\"AUDIT: SESSION,4,1,WRITE,UPDATE,TABLE,public.stock,\"\"update stock\nset a=1, b=2\"\",<not logged>\",,,,,,,,,\"psql\"\n" +
 				logLine + "ERROR,42501,\"permission denied for table pay\",,,,,,\"update pay\",,,\"psql\"\n",
 			want: `["UPDATE","ops","public.stock"] ["UPDATE","ops","failure","42501"]`,
@@ -139,9 +139,9 @@ func TestTablesOfOtherSystems(t *testing.T) {
 				"ops,2026-03-14T12:00:00Z,signin.amazonaws.com,ConsoleLogin,,[]\n",
 			want: `["DeleteRole","ops","r","failure","NoSuchEntity"] ["ConsoleLogin","ops"]`,
 		},
-		"Purview, with its record cut short": {
-			text: "CreationDate,UserId,Operation,AuditData\n2026-03-14T12:00:00,ops,UserLoginFailed,\"{\"\"Creat\"\n",
-			want: `["UserLoginFailed","ops","failure"]`,
+		"Purview": {
+			text: "CreationDate,UserId,Operation,AuditData\n2026-03-14T12:00:00,ops,Set-User,\"{\"\"ResultStatus\"\":\"\"False\"\"}\"\n",
+			want: `["Set-User","ops","failure"]`,
 		},
 		"a path into a cell": {
 			Options: Options{Options: source.Options{Map: []string{"entity.id=details.file", "outcome=Details.ok"}}},
@@ -155,5 +155,13 @@ func TestTablesOfOtherSystems(t *testing.T) {
 		if got := preview(t, strings.NewReader(c.text), c.Options); got.column("[activity_type,actor.id,entity.id,outcome,error_code]") != c.want || got.reports != "" {
 			t.Errorf("%s: got %+v", name, got)
 		}
+	}
+}
+
+// Without its cell's JSON, the row would not say that it failed.
+func TestACellOfJSONThatIsCutShortIsABadRecord(t *testing.T) {
+	got := preview(t, strings.NewReader("CreationDate,Operation,AuditData\n2026-03-14T12:00:00,Set-User,\"{\"\"Result\"\n"), Options{})
+	if got.types != "" || !strings.HasPrefix(got.reports, "2: AuditData is not valid JSON") {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -1,8 +1,6 @@
 # An entry of an audit device of Vault or OpenBao. A request and its response are one flow.
 name: vault
-match:
-  - type = response and request.operation
-  - type = request and request.operation
+match: type and request.operation and request.path
 unique: true
 fields:
   timestamp: time
@@ -15,7 +13,7 @@ fields:
     - {text: failure, when: error}
     - {text: failure, when: response.data.error}
     - {text: pending, when: type = request}
-    - {text: success}
+    - {text: success, when: type = response}
   parent_flow.correlation_id: request.id
   entity.type: {text: path}
   entity.id:

@@ -222,3 +222,26 @@ func TestAnErasureFollowsARowThroughItsKeys(t *testing.T) {
 	a.site.Run("verify")
 	a.filesAgree("in the end")
 }
+
+func TestServersThatEraseInTheArchiveAtOnceBringNothingBack(t *testing.T) {
+	a := startArchiving(t)
+	a.add(times(120, func(i int) event { return a.full().with(event{"actor.id": "u-" + strconv.Itoa(i%12)}) })...)
+	a.expire()
+	a.purge()
+	a.serveArchive()
+	a.site.Serve("--no-purge", "--archive", a.dir)
+	var ids []string
+	for i := range 10 {
+		actor := "u-" + strconv.Itoa(i)
+		a.log.erase(having("actor.id", actor))
+		if ids = append(ids, decode[erasure](t, a.send(erasing(`{"actor_id":"`+actor+`"}`)).Body).ID); i%3 == 2 {
+			a.site.Run("archive", "rewrite", a.dir)
+		}
+	}
+	for _, id := range ids {
+		if x := a.awaitErasure(id); x.Erased+x.AlreadyErased != 10 {
+			t.Errorf("got %+v, want 10 events counted", x)
+		}
+	}
+	a.filesAgree("in the end")
+}

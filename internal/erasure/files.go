@@ -164,7 +164,7 @@ func (ps *pass) erase(ctx context.Context, f archive.File, group []*Erasure) err
 	}
 	moveOn := func(tx pgx.Tx) error {
 		return updateAll(ctx, tx, group, func(i int, x *Erasure) {
-			x.Counts.add(counts[i])
+			x.add(counts[i])
 			x.place.LastFile, x.place.Rekeyed = max(x.place.LastFile, f.Name()), x.place.Rekeyed || rekeyed[i]
 			if x.place.Skipped = slices.DeleteFunc(x.place.Skipped, func(name string) bool { return name == f.Name() }); len(x.place.Skipped) == 0 {
 				x.WaitingFor = ""

@@ -291,6 +291,9 @@ class NewEvent(TypedDict, total=False):
     timestamp: Required[str | datetime]
 
 
+Maker: TypeAlias = str
+
+
 class ReportRunError(TypedDict, total=False):
     """Why the run failed, or why its result is gone early."""
 
@@ -305,6 +308,7 @@ class ReportRun(TypedDict, total=False):
     as_of: Required[int]
     bytes: int
     created_at: Required[str]
+    created_by: Maker
     error: ReportRunError
     expires_at: str
     fields: list[str]

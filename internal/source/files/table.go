@@ -35,15 +35,17 @@ func (im *importer) findTable(head []byte) (*table, error) {
 	if im.Columns != nil {
 		return t, t.useColumns(im.mapper, im.Columns, head)
 	}
-	err, widest, number := errors.New("it has no header row"), 0, 0
+	err, number := errors.New("it has no header row"), 0
+	widest, filled := 0, 0 // the most cells in a line so far, and the most that have a value
 	for line := range bytes.SplitAfterSeq(head, []byte{t.lineEnd}) {
 		const mostTitleLines = 200
 		if number++; number > mostTitleLines {
 			break
 		}
-		rest, widestAbove := head[t.offset+len(line):], widest
+		rest, filledAbove := head[t.offset+len(line):], filled
 		for _, t.separator = range separators {
-			if row := t.firstRow(head[t.offset:]); len(row) > 2*widestAbove { // or else a row at fault would pass for a title
+			// A title has few cells. A fuller line is a row at fault, which must not be passed over.
+			if row := t.firstRow(head[t.offset:]); len(row) > 2*filledAbove {
 				if t.Table = im.mapper.Headerless(row); t.Table != nil {
 					return t, nil
 				}
@@ -57,6 +59,7 @@ func (im *importer) findTable(head []byte) (*table, error) {
 				t.header, t.offset = bytes.Clone(line), t.offset+len(line)
 				return t, nil
 			}
+			filled = max(filled, len(slices.DeleteFunc(slices.Clone(columns), func(cell string) bool { return cell == "" })))
 			if len(columns) > widest {
 				widest, err = len(columns), fmt.Errorf("with its header on line %d, %w; if it has no header, name its columns with --columns", number, fault)
 			}

@@ -128,7 +128,7 @@ func TestTablesOfOtherSystems(t *testing.T) {
 			text:    "1773489600;ops;a\n1773489600;ops;b\n", want: `["a","ops"] ["b","ops"]`,
 		},
 		"pgaudit": {
-			text: "sep=,\n" + logLine + "LOG,00000,\"connection authorized\",,,,,,,,,\"psql\"\n" +
+			text: "Friday" + strings.Repeat(",", 22) + "\n" + logLine + "LOG,00000,\"connection authorized\",,,,,,,,,\"psql\"\n" +
 				logLine + "LOG,00000,\"AUDIT: SESSION,4,1,WRITE,UPDATE,TABLE,public.stock,\"\"update stock\nset a=1, b=2\"\",<not logged>\",,,,,,,,,\"psql\"\n" +
 				logLine + "ERROR,42501,\"permission denied for table pay\",,,,,,\"update pay\",,,\"psql\"\n",
 			want: `["UPDATE","ops","public.stock"] ["UPDATE","ops","failure","42501"]`,

@@ -16,11 +16,10 @@ type Table struct {
 	mapper     *Mapper
 	columns    []string
 	keys       []string // each column's name as JSON, with its colon
-	format     *format  // if it has no header
+	format     *format  // that its columns are those of, if any
 	isDeclared bool     // by the user
 	isUTF8     bool     // are its columns' names
 	isOwn      bool     // the columns are named as our fields or by the rules
-	text       []byte
 }
 
 var errNotUTF8 = errors.New("the text is not UTF-8: name its encoding, as in --encoding windows-1252")
@@ -52,7 +51,10 @@ func (m *Mapper) Table(columns, first []string) (*Table, error) {
 	}
 	isKnown := func(r Record) bool { return r.format != nil && (r.format != mappedFormat || !r.isRow) }
 	isValue := func(column string) bool { return column != "" && isDigits(column[:1]) }
-	if isKnown(Record{format: m.recognise(header), isRow: true}) ||
+	if t.format = m.recognise(header); t.format == mappedFormat {
+		t.format = nil
+	}
+	if t.format != nil ||
 		slices.ContainsFunc(t.Open(first), isKnown) && !slices.ContainsFunc(columns, isValue) {
 		return t, nil
 	}
@@ -118,7 +120,7 @@ func (t *Table) Open(cells []string) []Record {
 	case err != nil:
 	case t.isOwn:
 		r.format = ownFormat
-	case t.isDeclared || t.format != nil:
+	case t.isDeclared || t.format != nil && t.format.columns != nil:
 		r.format = cmp.Or(m.firstMatch(m.declared, row), t.format)
 	default:
 		found := false
@@ -128,30 +130,23 @@ func (t *Table) Open(cells []string) []Record {
 		if found {
 			return m.records
 		}
-		r.format = m.recognise(row)
+		r.format = cmp.Or(m.recognise(row), t.format)
 	}
 	m.records = append(m.records, r)
 	return m.records
 }
 
-// row returns the cells as an object. It leaves out those that have neither a value nor a name.
+// row returns the cells as an object.
 func (t *Table) row(cells []string) (view, error) {
 	n := min(len(cells), len(t.columns))
 	if !Blank(cells[n:]) || !Blank(t.columns[n:]) {
 		return view{}, fmt.Errorf("the row has %d cells and the header has %d", len(cells), len(t.columns))
 	}
-	t.text = append(t.text[:0], '{')
-	for i, cell := range cells[:n] {
-		if cell == "" && t.columns[i] == "" {
-			continue
-		}
-		if !t.isUTF8 || !utf8.ValidString(cell) {
-			return view{}, errNotUTF8
-		}
-		t.text = appendQuoted(append(separate(t.text), t.keys[i]...), cell)
+	row, isUTF8 := t.mapper.document.row(t.keys, cells[:n])
+	if !isUTF8 || !t.isUTF8 {
+		return view{}, errNotUTF8
 	}
-	t.text = append(t.text, '}')
-	return t.mapper.view(t.mapper.document.index(string(t.text)), true), nil
+	return t.mapper.view(row, true), nil
 }
 
 // Blank reports whether no cell has a value.

@@ -13,7 +13,7 @@ import (
 // headSize is how much of a file is searched for its header row.
 const headSize = 256 << 10
 
-const separators = ",;\t|"
+var separators = []string{",", ";", "\t", "|"}
 
 // A table is the layout of a CSV or TSV file.
 type table struct {
@@ -35,16 +35,18 @@ func (im *importer) findTable(head []byte) (*table, error) {
 	if im.Columns != nil {
 		return t, t.useColumns(im.mapper, im.Columns, head)
 	}
-	err, widest, number := errors.New("it has no header row"), 0, 0
+	err, number := errors.New("it has no header row"), 0
+	widest, filled := 0, 0 // the most cells in a line so far, and the most that have a value
 	for line := range bytes.SplitAfterSeq(head, []byte{t.lineEnd}) {
 		const mostTitleLines = 200
 		if number++; number > mostTitleLines {
 			break
 		}
-		rest := head[t.offset+len(line):]
-		for _, t.separator = range []byte(separators) {
-			if widest == 0 || t.offset == 0 {
-				if t.Table = im.mapper.Headerless(t.firstRow(head[t.offset:])); t.Table != nil {
+		rest, filledAbove := head[t.offset+len(line):], filled
+		for _, t.separator = range separators {
+			// A title has few cells. A fuller line is a row at fault, which must not be passed over.
+			if row := t.firstRow(head[t.offset:]); len(row) > 2*filledAbove {
+				if t.Table = im.mapper.Headerless(row); t.Table != nil {
 					return t, nil
 				}
 			}
@@ -57,6 +59,7 @@ func (im *importer) findTable(head []byte) (*table, error) {
 				t.header, t.offset = bytes.Clone(line), t.offset+len(line)
 				return t, nil
 			}
+			filled = max(filled, len(slices.DeleteFunc(slices.Clone(columns), func(cell string) bool { return cell == "" })))
 			if len(columns) > widest {
 				widest, err = len(columns), fmt.Errorf("with its header on line %d, %w; if it has no header, name its columns with --columns", number, fault)
 			}
@@ -69,7 +72,7 @@ func (im *importer) findTable(head []byte) (*table, error) {
 // useColumns finds the separator under which the first row has the given columns.
 func (t *table) useColumns(m *source.Mapper, columns []string, head []byte) (err error) {
 	widest := 0
-	for _, t.separator = range []byte(separators) {
+	for _, t.separator = range separators {
 		first := t.firstRow(head)
 		if len(first) >= len(columns) && source.Blank(first[len(columns):]) {
 			t.Table, err = m.Table(columns, first)

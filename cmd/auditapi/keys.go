@@ -137,7 +137,9 @@ func printThings(cmd *cobra.Command, title string, things []revoke.Thing) error 
 	cmd.Println(title)
 	table := newTable(cmd, "  WHAT\tID\tMADE BY")
 	for _, thing := range things {
-		if thing.Type == "policy" {
+		if thing.ID == "" {
+			thing.ID = "of the tenant"
+		} else if thing.Type == "policy" {
 			thing.ID = fmt.Sprintf("of the activity group %q", thing.ID)
 		}
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", thing.Type, thing.ID, thing.CreatedBy)

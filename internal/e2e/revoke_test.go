@@ -112,6 +112,11 @@ func TestVerifyFindsARevokedKeyThatWasPutBack(t *testing.T) {
 	id, owner := created[event](f.caller, makingKey(`"can":["read"]`))["id"], connect(t, f.site.DatabaseURL)
 	execute(t, owner, `CREATE TEMPORARY TABLE earlier AS SELECT * FROM keys`)
 	f.site.Run("keys", "revoke", id)
+	maker := created[event](f.caller, makingKey(`"can":["admin"]`))
+	for range 200 { // so that the first revocation is beyond a page of records
+		created[event](as(t, f.server, maker["key"]), makingKey(`"can":["admin"]`))
+	}
+	f.site.Run("keys", "revoke", "--heirs", maker["id"])
 	f.site.Run("verify")
 	execute(t, owner, `UPDATE keys SET revoked_at = NULL, hash = earlier.hash FROM earlier WHERE earlier.id = keys.id`)
 	if result := f.site.Try("verify"); result.ExitCode != 1 || !strings.Contains(result.Stdout, "auditapi keys revoke "+id) {

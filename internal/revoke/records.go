@@ -1,6 +1,7 @@
 package revoke
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/completeness"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/read"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -15,24 +17,27 @@ import (
 )
 
 // eachRecord walks the records of one activity in a tenant's system log, newest first and a page at a time.
+//
+//completeness:required
 func eachRecord(ctx context.Context, st *store.Store, operator *auth.Principal, activity string, do func([]gjson.Result) error) error {
-	for cursor := ""; ; {
-		req, err := scope.ParseList("log=system&limit=200&activity_type="+activity, time.Now())
-		if err != nil {
-			return err
-		}
-		req.Cursor = cursor
-		page, err := read.Reader{Store: st}.Events(ctx, operator, req, nil)
-		if err != nil {
-			return err
-		}
-		if err := do(gjson.Parse("[" + string(page.Items) + "]").Array()); err != nil {
-			return err
-		}
-		if cursor = page.NextCursor; cursor == "" {
-			return nil
-		}
-	}
+	_, err := completeness.Source[gjson.Result]{
+		Fetch: func(ctx context.Context, r completeness.Request) (completeness.Page[gjson.Result], error) {
+			req, err := scope.ParseList("log=system&limit=200&activity_type="+activity, time.Now())
+			if err != nil {
+				return completeness.Page[gjson.Result]{}, err
+			}
+			req.Cursor = r.Cursor
+			//completeness:ignore the walk holds the pages to their total
+			page, err := read.Reader{Store: st}.Events(ctx, operator, req, nil)
+			return completeness.Page[gjson.Result]{
+				Items: gjson.Parse("[" + string(page.Items) + "]").Array(), NextCursor: page.NextCursor, TotalInScope: &page.Total, AsOf: page.AsOf,
+			}, err
+		},
+		Compare: func(a, b gjson.Result) int {
+			return cmp.Or(cmp.Compare(b.Get("timestamp").Str, a.Get("timestamp").Str), cmp.Compare(b.Get("id").Str, a.Get("id").Str))
+		},
+	}.Walk(ctx, do)
+	return err
 }
 
 // Revived calls found with each key whose revocation is on record and has been undone in the database, as by a row

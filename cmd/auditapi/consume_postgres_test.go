@@ -261,7 +261,7 @@ func TestChangesRefuseWhatWouldDoHarm(t *testing.T) {
 		CREATE TABLE parted (n int) PARTITION BY LIST (n); CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child () INHERITS (parent)`)
 	for table, why := range map[string]string{
 		"keyless": "ALTER TABLE keyless REPLICA IDENTITY FULL", "deferred": "deletes of deferred fail", "parent": "deletes of child fail",
-		"parted": "each new partition", "events_stray": "auditapi's own", "logs": "auditapi's own", "absent": "does not exist",
+		"parted": "each new partition", "chunks": "auditapi's own", "logs": "auditapi's own", "absent": "does not exist",
 	} {
 		refuses(t, a.site, why, "postgres", "setup", "orders", table)
 	}

@@ -211,7 +211,7 @@ func TestARestrictedReadOfTheArchiveIsGatedRecordedAndMasked(t *testing.T) {
 	if n := len(limited.archived("actor_id=u-3")); n != 15 {
 		t.Errorf("a key read %d events inside its pin", n)
 	}
-	execute(t, connect(t, a.site.DatabaseURL), `ALTER TABLE events ADD CONSTRAINT closed CHECK (false) NOT VALID`)
+	execute(t, connect(t, a.site.DatabaseURL), `ALTER TABLE segments ADD CONSTRAINT closed CHECK (false) NOT VALID`)
 	a.refuses("fields=raw", "recording")
 }
 

@@ -68,16 +68,17 @@ func TestABadRequestNeverFailsThoseInItsCommit(t *testing.T) {
 	}
 	f.absorb(good)
 
-	if commits := scalar[int](t, f.site, `SELECT count(DISTINCT xmin::text) FROM events WHERE seq > 1 AND log = `+acmeLog); commits >= len(good) {
+	if commits := scalar[int](t, f.site, `SELECT count(*) FROM commits WHERE last_seq > 1 AND log = `+acmeLog); commits >= len(good) {
 		t.Errorf("%d waiting requests took %d commits", len(good), commits)
 	}
 }
 
 func TestARequestThatPostgreSQLRefusesFailsAlone(t *testing.T) {
 	f := start(t)
-	requests := times(10, func(int) []event { return f.events(3) })
+	requests := times(10, func(int) []event { return []event{f.plain(nil), f.plain(nil)} })
 	const bad = 5
-	execute(t, connect(t, f.site.DatabaseURL), `ALTER TABLE events ADD CHECK (id <> '`+requests[bad][1]["id"]+`')`)
+	requests[bad][1]["error_code"] = "refused"
+	execute(t, connect(t, f.site.DatabaseURL), `ALTER TABLE chunks ADD CHECK (position('refused'::bytea IN data) = 0)`)
 
 	writes := f.together(requests, f.expectingFaults())
 	for i, w := range writes {

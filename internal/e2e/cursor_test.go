@@ -143,14 +143,13 @@ func otherLetter(c byte) string {
 	return "A"
 }
 
-func TestTheTripwireCatchesARowThatVanishes(t *testing.T) {
-	f := start(t)
-	f.add(f.events(30)...)
+func TestTheTripwireCatchesAnEventThatVanishes(t *testing.T) {
+	f := startManual(t)
+	events := times(30, func(i int) event { return f.plain(event{"timestamp": stamp(month(i))}) })
+	events[15] = events[15].with(vanishing)
+	f.add(events...)
 	walks := []*walk{f.step(over("sort=seq"), 1), f.step(over("sort=timestamp"), 1), f.step(over(""), 1)}
-
-	middle := f.log.ordered(over("").query, 30)[15]
-	execute(t, connect(t, f.site.DatabaseURL), `DELETE FROM events WHERE id = '`+middle["id"]+`'`)
-
+	f.vanish()
 	for _, w := range walks {
 		f.expectingFaults().refused(w.next(maxLimit), "incomplete_read", "30")
 	}

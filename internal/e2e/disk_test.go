@@ -13,7 +13,7 @@ import (
 	"github.com/auditapi/auditapi/internal/pgtest"
 )
 
-// The disk is full for this month's empty partition, whose file is /dev/full for a while.
+// The disk is full for the empty table of the tree's blocks, whose file is /dev/full for a while.
 func TestAFullDiskRefusesWritesAndDamagesNothing(t *testing.T) {
 	t.Parallel()
 	postgres := pgtest.Start(t, nil)
@@ -25,7 +25,7 @@ func TestAFullDiskRefusesWritesAndDamagesNothing(t *testing.T) {
 	f.add(f.plain(event{"timestamp": stamp(time.Unix(0, 0)), "id": f.uuid().String()}))
 
 	address, _ := url.Parse(postgres.URL())
-	file := filepath.Join(address.Query().Get("host"), scalar[string](t, site, `SELECT pg_relation_filepath('`+now.Format("events_y2006m01")+`')`))
+	file := filepath.Join(address.Query().Get("host"), scalar[string](t, site, `SELECT pg_relation_filepath('blocks')`))
 	swap := func(change func() error) {
 		postgres.Stop()
 		if err := change(); err != nil {
@@ -35,7 +35,7 @@ func TestAFullDiskRefusesWritesAndDamagesNothing(t *testing.T) {
 	}
 	swap(func() error { return errors.Join(os.Rename(file, file+".kept"), os.Symlink("/dev/full", file)) })
 
-	recent := times(100, func(int) event { return f.plain(event{"timestamp": stamp(now), "id": f.uuid().String()}) })
+	recent := times(300, func(int) event { return f.plain(event{"timestamp": stamp(now), "id": f.uuid().String()}) })
 	harness.Eventually(t, "a write is told that the disk is full", func() bool {
 		res := f.Do(appending(recent...))
 		if res.Status != http.StatusServiceUnavailable {

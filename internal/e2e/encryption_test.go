@@ -15,7 +15,8 @@ import (
 func TestNoRestrictedValueOrKeyIsLeftInClear(t *testing.T) {
 	f := start(t)
 	visible := f.full().with(event{"activity_type": "visible-in-clear"})
-	f.add(append(f.events(100), visible)...)
+	f.add(f.events(100)...)
+	f.add(visible) // alone, so that its values are too short to be compressed
 	f.agreeOnAll()
 
 	var refusals []byte
@@ -79,7 +80,7 @@ func TestChangingTheSecretRewritesKeysAndNotEvents(t *testing.T) {
 	f.add(events...)
 	w := f.step(over("fields="+everyField), 7)
 	f.server.Stop()
-	rows := `SELECT md5(string_agg(xmin::text || events::text, '' ORDER BY seq)) FROM events WHERE log = ` + acmeLog
+	rows := `SELECT md5(string_agg(xmin::text || chunks::text, '' ORDER BY blob, number)) FROM chunks WHERE log = ` + acmeLog
 	before := scalar[string](t, f.site, rows)
 
 	old := f.site

@@ -16,6 +16,7 @@ import (
 
 	"github.com/auditapi/auditapi/client"
 	"github.com/auditapi/auditapi/internal/e2e/harness"
+	stored "github.com/auditapi/auditapi/internal/event"
 )
 
 var erasureEvents = flag.Int("erasure-events", 3500, "how many events the actor has whose erasure is killed")
@@ -265,15 +266,17 @@ func TestAnErasureGoesOnAfterAKill(t *testing.T) {
 	reached()
 	f.server.Kill()
 	resume()
-	left := `SELECT count(*) FROM events WHERE octet_length(actor_name) > 1`
-	if n := scalar[int](t, f.site, left); n == 0 || n == *erasureEvents {
+	left := func() int {
+		return len(slices.DeleteFunc(storedEvents(t, f.site, "acme", "events"), func(e stored.Event) bool { return e.Present(stored.Restricted) == 0 }))
+	}
+	if n := left(); n == 0 || n == *erasureEvents {
 		t.Fatalf("the kill left %d of %d events whole", n, *erasureEvents)
 	}
 
 	f.serve()
 	f.serve()
 	x := f.awaitErasure(scalar[string](t, f.site, `SELECT id::text FROM erasures`))
-	if n := scalar[int](t, f.site, left); n != 0 || x.Erased != *erasureEvents || x.AlreadyErased != 0 {
+	if n := left(); n != 0 || x.Erased != *erasureEvents || x.AlreadyErased != 0 {
 		t.Errorf("got %+v, with %d events whole", x, n)
 	}
 	f.site.Run("verify")

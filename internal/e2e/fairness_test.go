@@ -34,12 +34,11 @@ func (f *fixture) head(target string, length int) string {
 }
 
 // A read of slowRead waits in PostgreSQL from a call of blockScans until the end of the test.
-const slowRead = "/v1/stats/events?interval=day"
+const slowRead = "/v1/stats/flows"
 
 func (f *fixture) blockScans() (awaitBlocked func(n int)) {
-	f.add(f.full())
-	f.awaitTallies()
-	execute(f.t, connect(f.t, f.site.DatabaseURL), `BEGIN`, `LOCK day_tallies, hour_tallies`)
+	f.purgeChatter()
+	execute(f.t, connect(f.t, f.site.DatabaseURL), `BEGIN`, `LOCK purged_flows`) // which only the figures of flows need
 	return func(n int) {
 		harness.Eventually(f.t, fmt.Sprint(n, " reads are in PostgreSQL"), func() bool {
 			return n == sessions(f.t, f.site, `wait_event_type = 'Lock' AND query LIKE 'SELECT%'`)

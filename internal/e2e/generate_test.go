@@ -33,7 +33,7 @@ func month(offset int) time.Time {
 	return time.Date(now.Year(), now.Month()+time.Month(offset), 1, 0, 0, 0, 0, time.UTC)
 }
 
-// landmarks are where a second, an hour, a day and a partition all end at once.
+// landmarks are where a second, an hour, a day and a month all end at once.
 var landmarks = []time.Time{
 	instant("1931-05-01T00:00:00Z"), time.Unix(0, 0), month(0), month(1), month(2), instant("2099-01-01T00:00:00Z"),
 }

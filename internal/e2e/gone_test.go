@@ -65,7 +65,7 @@ func TestWhichReadsAreGone(t *testing.T) {
 	}
 	for query, want := range map[string]string{
 		"log=events": "purged", "to=2020-01-01": "whole", "to=2020-01-02": "purged", "from=2020-01-01": "gone",
-		"from=2020-01-01T00:00:00.000001Z&to=2020-06-01": "whole", "from=2022-01-01": "purged", // it meets only the wrong clock
+		"from=2020-01-01T00:00:00.000001Z&to=2020-06-01": "whole", "from=2022-01-01": "whole", "from=2022-01-01&to=2100-01-01": "purged", // the wrong clock
 		"from=2019-01-01&activity_group=Chatter&activity_group=Kept": "gone", "from=2022-01-01&to=2030-01-01&as_of=4": "whole",
 		"as_of=6": "purged", "as_of=5": "gone", "as_of=0": "whole",
 		"as_of=6&fingerprint=" + late.Fingerprint: "gone", "as_of=6&fingerprint=" + now: "purged", "log=system&from=2019-01-01": "whole",

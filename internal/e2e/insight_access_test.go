@@ -108,8 +108,14 @@ func TestSessionFilter(t *testing.T) {
 	}
 
 	f.newKey("other", "write").append(events[0])
-	if hashes := scalar[int](t, f.site, `SELECT count(DISTINCT session) FROM events WHERE session <> ''`); hashes != 4 {
-		t.Errorf("three sessions, and one of them in another tenant, have %d hashes", hashes)
+	hashes := map[string]bool{}
+	for _, e := range append(storedEvents(t, f.site, "acme", "events"), storedEvents(t, f.site, "other", "events")...) {
+		if e.Session != nil {
+			hashes[string(e.Session)] = true
+		}
+	}
+	if len(hashes) != 4 {
+		t.Errorf("three sessions, and one of them in another tenant, have %d hashes", len(hashes))
 	}
 	if result := f.site.Try("keys", "create", "--tenant", "acme", "--can", "read", "--pin", "session_id=s"); result.ExitCode == 0 {
 		t.Error("a key was pinned to a session")

@@ -34,8 +34,8 @@ func (f *fixture) probe(filter string) {
 	}
 }
 
-func TestValuesBeyondTheDictionary(t *testing.T) {
-	const numbered = 1024
+func TestValuesBeyondADictionarysFirstPage(t *testing.T) {
+	const many = 1024
 	f := start(t)
 	round := func(values int) []event {
 		return times(values, func(i int) event {
@@ -44,7 +44,7 @@ func TestValuesBeyondTheDictionary(t *testing.T) {
 		})
 	}
 	compare := func() {
-		for _, i := range []int{0, numbered - 1, numbered, numbered + 1, numbered + 99} {
+		for _, i := range []int{0, many - 1, many, many + 1, many + 99} {
 			f.probe(fmt.Sprintf("actor_id=u%d", i))
 			f.probe(fmt.Sprintf("metadata.order=o%d&metadata.half=%d", i, i%2))
 		}
@@ -52,17 +52,16 @@ func TestValuesBeyondTheDictionary(t *testing.T) {
 		f.probe("metadata.order=o3&metadata.order=o1100&metadata.order=none")
 	}
 
-	f.add(round(numbered + 100)...)
+	f.add(round(many + 100)...)
 	compare()
-	f.serve() // The second server has to learn the dictionary from the database.
-	f.add(round(numbered + 100)...)
-	f.awaitTallies()
+	f.serve() // which has nothing cached
+	f.addInPieces(round(many + 100)...)
 	compare()
 	f.agreeOnAll()
 }
 
-func TestCombinationsBeyondTheDictionary(t *testing.T) {
-	const numbered = 16384
+func TestManyCombinationsOfValues(t *testing.T) {
+	const many = 16384
 	f := start(t)
 	combination := func(i int) event {
 		return f.plain(event{
@@ -70,10 +69,10 @@ func TestCombinationsBeyondTheDictionary(t *testing.T) {
 			"target_flow.type": "f" + strconv.Itoa(i%3), "actor.role": "r" + strconv.Itoa(i%2),
 		})
 	}
-	events := times(numbered+tallyBatch, combination)
-	f.add(events...)
-	f.awaitTallies()
-	f.add(times(400, func(i int) event { return combination(numbered - 200 + i) })...)
+	events := times(many+2048, combination)
+	f.addInPieces(events...)
+	f.awaitMerges()
+	f.add(times(400, func(i int) event { return combination(many - 200 + i) })...)
 
 	for _, filter := range []string{
 		"activity_type=t0", "activity_type=t127", "activity_type=t128", "activity_type=t127&activity_type=t128",
@@ -81,10 +80,10 @@ func TestCombinationsBeyondTheDictionary(t *testing.T) {
 	} {
 		f.probe(filter)
 	}
-	f.agree(fmt.Sprintf("sort=seq&after_seq=%d&as_of=%d", numbered-100, numbered+100))
+	f.agree(fmt.Sprintf("sort=seq&after_seq=%d&as_of=%d", many-100, many+100))
 	f.agree("error_code=c5")
-	if r := f.append(events[numbered-1], events[numbered]); r.Duplicates != 2 {
-		t.Errorf("the last numbered and the first inline combination, sent again: %+v", r)
+	if r := f.append(events[many-1], events[many]); r.Duplicates != 2 {
+		t.Errorf("two merged events, sent again: %+v", r)
 	}
 }
 
@@ -105,8 +104,7 @@ func TestHotEntitiesFlowsAndActors(t *testing.T) {
 		f.events(200),
 	)
 	f.Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
-	f.add(events[:5000]...)
-	f.awaitTallies()
+	f.addInPieces(events[:5000]...)
 	f.add(events[5000:]...)
 
 	for _, filter := range []string{"entity_id", "correlation_id", "actor_id"} {
@@ -157,17 +155,9 @@ func (f *fixture) storesAndFinds(values []string) {
 	}
 }
 
-func TestOddTimestampsMakeNoPartitions(t *testing.T) {
+func TestTimestampsOfSixHundredMonthsInOneSegment(t *testing.T) {
 	f := start(t)
-	const tables = `SELECT count(*) FROM pg_partition_tree('events') WHERE isleaf`
 	f.add(times(600, func(i int) event { return f.plain(event{"id": f.uuid().String(), "timestamp": stamp(month(i - 300))}) })...)
-
-	// One for each of three months, should the month turn meanwhile, and the catch-all.
-	if n := scalar[int](t, f.site, tables); n > 4 {
-		t.Errorf("events in 600 months made %d partitions", n)
-	}
-	if n := scalar[int](t, f.site, `SELECT count(DISTINCT tableoid) FROM events WHERE log = `+acmeLog); n < 2 {
-		t.Error("this month has no partition of its own")
-	}
 	f.agree("sort=timestamp")
+	f.probe("outcome=success")
 }

@@ -90,10 +90,10 @@ func (f *fixture) agreeOnAll() {
 }
 
 type logStatus struct {
-	Tenant  string `json:"tenant"`
-	Log     string `json:"log"`
-	Head    int    `json:"head"`
-	Tallied int    `json:"tallied"`
+	Tenant string `json:"tenant"`
+	Log    string `json:"log"`
+	Head   int    `json:"head"`
+	Merged int    `json:"merged"`
 }
 
 // status returns what `auditapi status` says of one log.
@@ -107,12 +107,4 @@ func (f *fixture) status(tenant, log string) logStatus {
 		f.t.Fatalf("status lacks the %s log of %s: %+v", log, tenant, logs)
 	}
 	return logs[i]
-}
-
-// awaitTallies returns once the background job has tallied every event.
-func (f *fixture) awaitTallies() {
-	f.t.Helper()
-	harness.Eventually(f.t, "every event is tallied", func() bool {
-		return scalar[bool](f.t, f.site, `SELECT tallied = head FROM logs WHERE id = `+acmeLog)
-	})
 }

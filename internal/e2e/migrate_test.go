@@ -89,10 +89,10 @@ func TestStatusShowsEachLog(t *testing.T) {
 	f := start(t)
 	f.newKey("other", "write").append(f.events(2)...)
 	f.add(f.events(5)...)
-	f.awaitTallies()
+	f.awaitMerges()
 
-	if got := f.status("acme", "events"); got.Head != 5 || got.Tallied != 5 {
-		t.Errorf("got %+v, want 5 events, all tallied", got)
+	if got := f.status("acme", "events"); got.Head != 5 || got.Merged != 5 {
+		t.Errorf("got %+v, want 5 events, with nothing to merge", got)
 	}
 	if got := f.status("other", "events"); got.Head != 2 {
 		t.Errorf("got %+v, want 2 events", got)

@@ -13,7 +13,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 )
 
-// A model is a log with no indexes, tallies or pages: the event with seq n is at index n-1, or nil once it is purged.
+// A model is a log with no segments, indexes or pages: the event with seq n is at index n-1, or nil once it is purged.
 type model []event
 
 // anyTime stands for received_at, which only the server knows.

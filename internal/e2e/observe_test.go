@@ -81,11 +81,10 @@ func TestLogsAndMetricsFollowRequestsAndHoldNothingOfThem(t *testing.T) {
 	f.Get("/v1/events/" + telltale)
 	f.Get("/" + telltale)
 	f.Do(withHeader(harness.Request{Method: telltale, Target: "/v1/events"}, "X-Request-Id", telltale))
-	f.awaitTallies()
-	f.awaitMetric(`auditapi_backlog{of="tallies"}`, 0)
+	f.awaitMetric(`auditapi_backlog{of="merges"}`, 0)
 
-	execute(t, connect(t, f.site.DatabaseURL), `DELETE FROM events WHERE seq = 2 AND log = `+acmeLog)
-	res := f.ExpectingFaults().Get("/v1/events")
+	f.owner().run(`DELETE FROM chunks WHERE ` + chunksOf(2))
+	res := f.ExpectingFaults().Get("/v1/events?fields=restricted")
 	failure := f.server.Await(regexp.MustCompile(`\{.*"request failed","request_id":"` + res.Header.Get("X-Request-Id") + `".*\}`))[0]
 	if line := decode[map[string]any](t, []byte(failure)); line["route"] != "GET /v1/events" || line["tenant"] != "acme" || line["code"] != "incomplete_read" {
 		t.Errorf("%v is logged as %s", res, failure)
@@ -126,12 +125,12 @@ func TestReadinessAndStatusNameWhatIsWrong(t *testing.T) {
 	}
 	awaitProblems("")
 
-	execute(t, db, `ALTER TABLE hour_tallies ADD CONSTRAINT broken CHECK (false) NOT VALID`)
-	f.add(f.events(2100)...)
-	awaitProblems("job tallies is failing")
-	execute(t, db, `ALTER TABLE hour_tallies DROP CONSTRAINT broken`)
+	execute(t, db, `ALTER TABLE segments ADD CONSTRAINT broken CHECK (first_seq = last_seq) NOT VALID`)
+	f.addInPieces(f.events(mergeFanIn)...)
+	awaitProblems("job merges is failing")
+	execute(t, db, `ALTER TABLE segments DROP CONSTRAINT broken`)
 	awaitProblems("")
-	if text := f.site.Run("status"); !regexp.MustCompile(`tallies +false +\d{4}-.*broken`).MatchString(text) {
+	if text := f.site.Run("status"); !regexp.MustCompile(`merges +false +\d{4}-.*broken`).MatchString(text) {
 		t.Errorf("status has forgotten the last failure:\n%s", text)
 	}
 

@@ -123,11 +123,11 @@ func TestReadsEqualTheModelThroughoutPurges(t *testing.T) {
 	f := startManual(t)
 	events := f.busy(2600, 300)
 	for _, e := range events {
-		if f.oneIn(8) { // its kind gets no number
+		if f.oneIn(8) {
 			e["parent_flow.group"] = fmt.Sprintf("%02000d", 0)
 		}
 	}
-	f.add(events...)
+	f.addInPieces(events...)
 	whole := slices.Clone(f.log)
 	var scopes []url.Values
 	for _, query := range []string{"outcome=failure", "activity_type=red", "entity_type=green&entity_type=Red", "metadata.region=a,b", "to=1971-01-01T00:00:00Z"} {
@@ -153,14 +153,11 @@ func TestReadsEqualTheModelThroughoutPurges(t *testing.T) {
 	if found < 500 {
 		t.Errorf("the walks had only %d subjects to compare", found)
 	}
-	for _, table := range []string{"events", "hour_tallies", "day_tallies", "hours", "subject_sets", "subjects"} {
-		if n := scalar[int](t, f.site, `SELECT count(*) FROM `+table+` WHERE log = `+acmeLog); n != 0 {
-			t.Errorf("%s still has %d rows of a log with no events", table, n)
-		}
+	if segments, chunks := f.rowsIn("segments"), f.rowsIn("chunks"); segments != 1 || chunks != 1 {
+		t.Errorf("a log with no events has %d segments in %d chunks", segments, chunks)
 	}
 
 	f.add(events[:300]...) // a purged id is free again
-	f.awaitTallies()
 	f.agree("sort=seq&fields=" + everyField)
 	f.log.checkSubjects(t, f.finish(overList("entities", "")))
 	f.site.Run("verify")
@@ -174,7 +171,7 @@ func TestAPurgeDuringAWalkLeavesItWholeOrGone(t *testing.T) {
 			e["parent_flow.correlation_id"] += e["timestamp"][:len("2006-01")]
 		}
 	}
-	f.add(events...)
+	f.addInPieces(events...)
 	whole := slices.Clone(f.log)
 	var scopes []url.Values
 	edges := slices.Concat([]time.Time{instant("1900-01-01T00:00:00Z")}, landmarks, []time.Time{instant("2200-01-01T00:00:00Z")})
@@ -217,11 +214,12 @@ func TestAPurgeDuringAWalkLeavesItWholeOrGone(t *testing.T) {
 
 func TestAHoldInTheMiddleOfAPurge(t *testing.T) {
 	f := startManual(t)
-	f.add(times(6000, func(i int) event { return f.plain(event{"actor.id": fmt.Sprint("u-", i%3)}) })...)
-	f.awaitTallies()
+	for range 3 {
+		f.addLarge(times(60, func(i int) event { return f.plain(event{"actor.id": fmt.Sprint("u-", i%3)}) })...)
+	}
 	f.holdAll(nil)
 
-	// The first batch stops at the tally job's lock, and the hold then waits for that batch alone.
+	// The first batch stops before it prunes the tree, and the hold then waits for that batch alone.
 	waiting := func(n int) func() bool {
 		return func() bool {
 			return scalar[int](t, f.site, `SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted
@@ -229,7 +227,7 @@ func TestAHoldInTheMiddleOfAPurge(t *testing.T) {
 		}
 	}
 	obstacle := connect(t, f.site.DatabaseURL)
-	execute(t, obstacle, `BEGIN`, `SELECT pg_advisory_xact_lock('logs'::regclass::integer, `+acmeLog+`)`)
+	execute(t, obstacle, `BEGIN`, `SELECT pg_advisory_xact_lock('stumps'::regclass::integer, `+acmeLog+`)`)
 	purged, placed := make(chan harness.Result), make(chan harness.Response)
 	go func() { purged <- f.site.Try("retention", "run", "--tenant", "acme") }()
 	harness.Eventually(t, "the first batch waits", waiting(1))

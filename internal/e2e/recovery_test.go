@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/hex"
+	"errors"
 	"maps"
 	"net/http"
 	"regexp"
@@ -36,11 +37,6 @@ var (
 
 func newRecovery(t *testing.T, site *harness.Site) recovery {
 	t.Helper()
-	check := func(err error) {
-		if t.Helper(); err != nil {
-			t.Fatal(err)
-		}
-	}
 	r := recovery{dump: dump(t, site)}
 	for _, match := range byteaPattern.FindAllSubmatch(r.dump, -1) {
 		value, _ := hex.DecodeString(string(match[1]))
@@ -49,37 +45,59 @@ func newRecovery(t *testing.T, site *harness.Site) recovery {
 	r.uuids = uuidPattern.FindAllString(string(r.dump), -1)
 
 	restored := restore(t, r.dump)
+	_, r.key = openStore(t, restored, "acme")
+	r.events = append(storedEvents(t, restored, "acme", "events"), storedEvents(t, restored, "acme", "system")...)
 	r.orphans = orphans(t, restored)
-	st, err := store.Open(t.Context(), restored.DatabaseURL)
-	check(err)
-	defer st.Close()
-	ring, err := keyring.Open(t.Context(), st.Pool(), harness.Secret)
-	check(err)
-	r.key, err = ring.Unwrap("acme", scalar[[]byte](t, restored, `SELECT wrapped_key FROM tenants WHERE name = 'acme'`))
-	check(err)
-	for _, log := range []string{"events", "system"} {
-		check(st.Log(store.LogOf(1, log), r.key).Inspect(t.Context(), func(in *store.Inspection) error {
-			for _, s := range in.Segments {
-				sound, err := in.ReadSegment(t.Context(), s, func(v segment.View) {
-					for row := range v.Rows() {
-						r.events = append(r.events, stored.Event{})
-						v.ReadEvent(row, stored.All, &r.events[len(r.events)-1])
-					}
-				})
-				if check(err); !sound || in.Faults != nil {
-					t.Fatalf("the %s log of the dump is damaged", log)
-				}
-			}
-			return nil
-		}))
-	}
 	return r
+}
+
+// openStore opens a site's database with the server's own code and the secret.
+func openStore(t *testing.T, site *harness.Site, tenant string) (st *store.Store, key *keyring.TenantKey) {
+	t.Helper()
+	st, err := store.Open(t.Context(), site.DatabaseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(st.Close)
+	ring, err := keyring.Open(t.Context(), st.Pool(), harness.Secret)
+	if err == nil {
+		key, err = ring.Unwrap(tenant, scalar[[]byte](t, site, `SELECT wrapped_key FROM tenants WHERE name = '`+tenant+`'`))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return st, key
+}
+
+// storedEvents returns all that the segments of a log hold, decrypted.
+func storedEvents(t *testing.T, site *harness.Site, tenant, log string) (events []stored.Event) {
+	t.Helper()
+	st, key := openStore(t, site, tenant)
+	id := store.LogOf(scalar[int32](t, site, `SELECT id FROM tenants WHERE name = '`+tenant+`'`), log)
+	err := st.Log(id, key).Inspect(t.Context(), func(in *store.Inspection) error {
+		for _, s := range in.Segments {
+			sound, err := in.ReadSegment(t.Context(), s, func(v segment.View) {
+				for row := range v.Rows() {
+					events = append(events, stored.Event{})
+					v.ReadEvent(row, stored.All, &events[len(events)-1])
+				}
+			})
+			if err != nil || !sound || in.Faults != nil {
+				return errors.Join(err, segment.ErrDamaged)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatalf("the %s log of %s: %v", log, tenant, err)
+	}
+	return events
 }
 
 // shows reports whether the dump has a text, in clear or in a segment.
 func (r recovery) shows(text string) bool {
 	return holds(r.dump, text) || slices.ContainsFunc(r.events, func(e stored.Event) bool {
-		return bytes.Contains(e.AppendJSON(e.Session[:len(e.Session):len(e.Session)], stored.Projection{Fields: stored.All}), []byte(text))
+		return bytes.Contains(e.AppendJSON(slices.Clip(e.Session), stored.Projection{Fields: stored.All}), []byte(text))
 	})
 }
 
@@ -167,10 +185,4 @@ func TestAnErasureReachesAResultThatOutlivedItsEvents(t *testing.T) {
 	if gone, kept := a.Get(whole), a.Get(unrelated); gone.Status != http.StatusGone || kept.Status != http.StatusOK {
 		t.Errorf("the result with the value gives %v, and one without it %v", gone, kept)
 	}
-}
-
-func orphans(t *testing.T, site *harness.Site) int {
-	t.Helper()
-	return scalar[int](t, site, `SELECT count(*) FROM chunks c
-		WHERE NOT EXISTS (SELECT FROM segments WHERE log = c.log AND id = blob) AND NOT EXISTS (SELECT FROM indexes WHERE log = c.log AND id = blob)`)
 }

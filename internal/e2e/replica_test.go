@@ -31,11 +31,11 @@ func (s standby) logged(text string) int {
 	return bytes.Count(log, []byte(text))
 }
 
-// served reports whether the standby was asked for events during do.
+// served reports whether the standby was asked for chunks during do.
 func (s standby) served(do func()) bool {
-	before := s.logged("FROM events")
+	before := s.logged("FROM chunks")
 	do()
-	return s.logged("FROM events") > before
+	return s.logged("FROM chunks") > before
 }
 
 func (s standby) catchUp(primary *pgtest.Instance) {
@@ -69,30 +69,24 @@ func TestALaggingStandbyServesOnlyWhatItHolds(t *testing.T) {
 	f := startOn(t, site.With("AUDITAPI_REPLICA_URL="+replica.URL()))
 	f.add(f.events(300)...)
 	replica.catchUp(primary)
-	replica.awaitUse(func() { f.agree("") })
+	replica.awaitUse(f.agreeOnAll) // restricted values are never cached
 	early := f.step(over(""), 7)
 
-	if f.agreeOnAll(); replica.logged("entity_before")+replica.logged("FROM keys") > 0 {
-		t.Error("the standby was asked for restricted values or keys")
-	}
-	if replica.served(func() { f.count("session_id=s-1") }) {
-		t.Error("the standby was asked to filter on a restricted value")
-	}
-
 	replica.pause()
-	if replica.served(func() {
-		for range 5 {
-			e := f.full()
-			f.add(e)
-			f.event(e["id"], "standard")
-			f.agree("sort=seq")
-			f.agree("as_of=301")
-		}
-		f.newKey("new", "read").count("")
-	}) {
-		t.Error("the standby served a snapshot that it has not reached")
+	for range 5 {
+		e := f.full()
+		f.add(e)
+		f.event(e["id"], "standard")
+		f.agreeOnAll()
+		f.agree("as_of=301")
 	}
-	replica.awaitUse(func() { f.step(early, 1) })
+	f.newKey("new", "read").count("")
+	replica.awaitUse(func() { f.agree("as_of=300&fields=" + everyField) })
+	for _, table := range []string{"logs", "segments", "indexes", "commits", "keys"} {
+		if replica.logged("FROM "+table) > 0 {
+			t.Errorf("the standby was asked about %s", table)
+		}
+	}
 
 	replica.Kill()
 	f.retries = true
@@ -112,7 +106,7 @@ func TestNothingActsOnAStandbysStaleView(t *testing.T) {
 	named := func(int) event { return a.full().with(event{"actor.id": "u"}) }
 	a.add(times(20, named)...)
 	replica.catchUp(primary)
-	replica.awaitUse(func() { a.agree("") })
+	replica.awaitUse(a.agreeOnAll)
 	replica.pause()
 
 	hook := a.subscribe(nil, nil)
@@ -130,7 +124,7 @@ func TestNothingActsOnAStandbysStaleView(t *testing.T) {
 		t.Errorf("the archive has %d of 40 events", n)
 	}
 	finds(t, findings(t, a.site))
-	a.owner().run(`UPDATE events SET ts = 0 WHERE log = ACME - 1 AND seq = 1`)
+	a.owner().run(changingTheSystemLog)
 	finds(t, findings(t, a.site), "acme/system altered 1-1")
 }
 
@@ -150,7 +144,7 @@ func TestAFailoverThatLosesCommits(t *testing.T) {
 	f.add(f.events(50)...)
 	stale.catchUp(primary)
 	doomed := f.step(over(""), 7)
-	stale.awaitUse(func() { f.step(doomed, 1) })
+	stale.awaitUse(f.agreeOnAll)
 	primary.Kill()
 	heir.Restart()
 	heir.Promote()
@@ -161,9 +155,7 @@ func TestAFailoverThatLosesCommits(t *testing.T) {
 			f.add(f.events(more)...)
 		}
 		f.refused(doomed.next(7), "log_rewound", "rewound")
-		if stale.served(func() { f.agree("") }) {
-			t.Error("a standby of the old primary served the new one's log")
-		}
+		f.agreeOnAll()
 	}
 	f.log.check(t, f.finish(early))
 	f.agreeOnAll()
@@ -189,8 +181,7 @@ func TestBehindPgBouncer(t *testing.T) {
 	load := startLoad(t, slices.Repeat([]caller{f.caller}, 8)...)
 	load.awaitMore(100)
 	f.recoverFrom(load.stop())
-	f.add(f.events(500)...)
-	f.awaitTallies()
+	f.addInPieces(f.events(500)...)
 	for range 20 {
 		f.agreeOnCount(f.scope(f.log))
 	}

@@ -129,7 +129,7 @@ func (f *fixture) holdRuns(pieces int) {
 func (f *fixture) stallReads() (resume func()) {
 	f.t.Helper()
 	conn := connect(f.t, f.site.DatabaseURL)
-	execute(f.t, conn, `BEGIN`, `LOCK TABLE events`)
+	execute(f.t, conn, `BEGIN`, `LOCK TABLE segments`)
 	return func() { execute(f.t, conn, `ROLLBACK`) }
 }
 

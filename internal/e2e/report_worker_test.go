@@ -131,6 +131,7 @@ func TestARunOutlivesItsWorkers(t *testing.T) {
 func TestARunEndsWithoutAResultRatherThanShort(t *testing.T) {
 	f := start(t)
 	f.add(times(24, func(int) event { return f.plain(event{"context": `"` + strings.Repeat("x", 900_000) + `"`}) })...)
+	f.add(f.plain(event{"context": f.noise(20_000)}))
 	f.server.Stop()
 	f.serveBriefly()
 	conn := connect(t, f.site.DatabaseURL)
@@ -154,7 +155,7 @@ func TestARunEndsWithoutAResultRatherThanShort(t *testing.T) {
 	}
 
 	short := held()
-	execute(t, conn, `DELETE FROM events WHERE seq = 23 AND log = `+acmeLog)
+	f.owner().run(`DELETE FROM chunks WHERE ` + chunksOf(25))
 	f.holdRuns(math.MaxInt32)
 	if short = f.ended(short, "failed"); short.Error.Code != "incomplete_read" {
 		t.Errorf("a run that lacks a row failed with %+v", short.Error)

@@ -111,28 +111,24 @@ func TestARestrictedFieldNeedsAskingAndPermission(t *testing.T) {
 	}
 }
 
-func TestAFieldThatWasNotAskedForIsNotSelected(t *testing.T) {
-	f := start(t)
-	subjects := f.addSubjects()
-	execute(t, connect(t, f.site.DatabaseURL), `ALTER TABLE events RENAME raw TO out_of_reach`)
+func TestAFieldThatWasNotAskedForIsNeitherFetchedNorDecrypted(t *testing.T) {
+	t.Parallel()
+	second := chunksOf(1) + ` AND number = 1` // which has nothing but raw values
+	for name, sql := range map[string]string{"deleted": `DELETE FROM chunks WHERE ` + second, "changed": flipping("chunks", "data", second)} {
+		t.Run(name, func(t *testing.T) {
+			f := start(t)
+			subjects := times(3, func(int) event { return f.full().with(event{"entity.id": "subject", "raw": f.noise(8000)}) })
+			f.add(subjects...)
+			f.owner().run(sql)
 
-	for _, r := range reads(subjects, "standard") {
-		call[any](f.caller, r)
-	}
-	for _, r := range reads(subjects, "raw") {
-		f.failsClosed(r)
-	}
-}
-
-func TestAFieldThatWasNotAskedForIsNotDecrypted(t *testing.T) {
-	f := start(t)
-	subjects := f.addSubjects()
-	// Each event gets a ciphertext that is sound, but belongs to another field.
-	execute(t, connect(t, f.site.DatabaseURL), `UPDATE events SET raw = entity_after WHERE log = `+acmeLog)
-
-	f.agree("fields=standard,actor.name,entity.after_value")
-	for _, r := range reads(subjects, "raw") {
-		f.failsClosed(r)
+			for _, r := range reads(subjects, "standard") {
+				call[any](f.caller, r)
+			}
+			f.agree("fields=standard,actor.name,entity.after_value")
+			for _, r := range reads(subjects, "raw") {
+				f.failsClosed(r)
+			}
+		})
 	}
 }
 

@@ -158,7 +158,7 @@ func TestDeletingATenant(t *testing.T) {
 	hold := mistake.placeHold(url.Values{"actor_id": {"nobody"}})
 	call[event](mistake, settingPolicy(`{"keep":"1y"}`))
 	logs := scalar[string](t, f.site, `SELECT array_agg(id)::text FROM logs WHERE tenant = (SELECT id FROM tenants WHERE name = 'mistake')`)
-	harness.Eventually(t, "it is tallied", func() bool { return scalar[bool](t, f.site, `SELECT bool_and(tallied = head) FROM logs`) })
+	f.awaitMerges()
 	deleting := func(typed string) (string, error) {
 		cmd := f.site.Command("tenants", "delete", "mistake")
 		cmd.Stdin = strings.NewReader(typed)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -17,15 +18,11 @@ import (
 	"github.com/auditapi/auditapi/internal/pgtest"
 )
 
-// refusesChanges fails the test unless the database refuses conn every change to events and to each partition.
+// refusesChanges fails the test unless the database refuses conn every change to segments and chunks.
 func (f *fixture) refusesChanges(conn *pgx.Conn) {
 	f.t.Helper()
-	partitions := scalar[[]string](f.t, f.site, `SELECT array_agg(inhrelid::regclass::text) FROM pg_inherits WHERE inhparent = 'events'::regclass`)
-	if len(partitions) < 2 {
-		f.t.Errorf("the partitions are %v", partitions)
-	}
-	for _, table := range append(partitions, "events") {
-		for _, sql := range []string{`UPDATE ` + table + ` SET raw = ''`, `DELETE FROM ` + table, `TRUNCATE ` + table} {
+	for table, column := range map[string]string{"segments": "summary", "chunks": "data"} {
+		for _, sql := range []string{`UPDATE ` + table + ` SET ` + column + ` = ''`, `DELETE FROM ` + table, `TRUNCATE ` + table} {
 			_, err := conn.Exec(f.t.Context(), sql)
 			if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.Code != "42501" {
 				f.t.Errorf("%s: %v", sql, err)
@@ -75,14 +72,15 @@ func TestTheProductUnderSeparateRoles(t *testing.T) {
 	if result := owner.Try("migrate", "--serve-role", scalar[string](t, owner, `SELECT current_user::text`)); !strings.Contains(result.Stderr, "could change events") {
 		t.Errorf("the owner as the serving role: %+v", result)
 	}
-	execute(t, connect(t, owner.DatabaseURL), `DROP TABLE `+month(0).Format("events_y2006m01")) // for the server to make
 
 	unprivileged := harness.On(t, serving)
 	f := startOn(t, unprivileged.With("AUDITAPI_PURGE_DATABASE_URL="+purging))
-	f.add(f.busy(300, 40)...)
-	f.awaitTallies()
+	f.addInPieces(f.busy(300, 40)...)
+	f.awaitMerges()
 	f.refusesChanges(connect(t, serving)) // though it has set what lets an owner past the guard
-	for _, sql := range []string{`DELETE FROM holds`, `DELETE FROM purge_traces`, `SELECT reset_partition(1)`, `ALTER TABLE events DISABLE TRIGGER guard`} {
+	for _, sql := range []string{
+		`DELETE FROM holds`, `DELETE FROM purge_traces`, `DELETE FROM purged_flows`, `DELETE FROM indexes`, `ALTER TABLE chunks DISABLE TRIGGER guard`,
+	} {
 		if _, err := connect(t, serving).Exec(t.Context(), sql); err == nil || !strings.Contains(err.Error(), "42501") {
 			t.Errorf("%s: %v", sql, err)
 		}
@@ -112,4 +110,25 @@ func TestTheProductUnderSeparateRoles(t *testing.T) {
 		t.Errorf("%d events are left", n)
 	}
 	f.site.Run("tenants", "delete", "acme", "--yes")
+}
+
+func TestServeAndStatusSayWhenNobodyCanMerge(t *testing.T) {
+	t.Parallel()
+	owner := harness.On(t, pgtest.URL(t))
+	serving, purging := separateRoles(t, owner)
+	f := startOn(t, harness.On(t, serving))
+	f.addInPieces(f.events(mergeFanIn)...)
+	reached := scalar[int](t, owner, `SELECT pg_relation_size('chunks')`)
+	f.server.Await(regexp.MustCompile(`(?s)(job=merges[^\n]*AUDITAPI_PURGE_DATABASE_URL.*){3}`))
+	if result := f.site.Try("status"); result.ExitCode != 1 || !regexp.MustCompile(`job merges.*AUDITAPI_PURGE_DATABASE_URL`).MatchString(result.Stderr) {
+		t.Errorf("status: %+v", result)
+	}
+	if now := scalar[int](t, owner, `SELECT pg_relation_size('chunks')`); now > reached+16<<10 {
+		t.Errorf("merges that cannot succeed have written %d bytes", now-reached)
+	}
+	f.agreeOnAll()
+
+	f.site.With("AUDITAPI_PURGE_DATABASE_URL=" + purging).Serve()
+	harness.Eventually(t, "status is well", func() bool { return f.rowsIn("segments") == 1 && f.site.Try("status").ExitCode == 0 })
+	f.agreeOnAll()
 }

@@ -5,47 +5,52 @@ import (
 	"net/url"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/auditapi/auditapi/internal/e2e/harness"
+	"github.com/auditapi/auditapi/internal/pgtest"
 )
 
-// sizeOf adds up a function on the tables, partitions and shards whose names have a prefix.
+// sizeOf adds up a function on the tables and shards whose names have a prefix.
 func sizeOf(t *testing.T, site *harness.Site, function, prefix string) int {
 	t.Helper()
 	return onEachNode(t, site, `SELECT coalesce(sum(`+function+`(oid)), 0)::bigint FROM pg_class
 		WHERE relkind = 'r' AND starts_with(relname, '`+prefix+`') AND NOT pg_is_in_recovery()`)
 }
 
-func TestTheSpaceOfPurgedEventsIsReused(t *testing.T) {
-	f := startManual(t)
+// bulky returns an event that takes 100 KB on disk.
+func (g generator) bulky(fields event) event {
+	return g.plain(event{"raw": g.noise(100_000)}).with(fields)
+}
+
+// In each round a server merges what comes, and purges the round before.
+func TestTheDiskLevelsOffUnderASteadyPolicy(t *testing.T) {
+	f := start(t)
 	call[event](f.caller, settingPolicy(`{"keep":"2s"}`))
-	size := func() int {
-		return sizeOf(t, f.site, `pg_table_size`, `events`)
-	}
-	empty, full := size(), 0
-	for round := range 3 {
-		f.add(f.events(3000)...)
-		if round == 0 {
-			full = size()
-		} else if now := size(); now-full > (full-empty)/4 {
-			t.Fatalf("3,000 events took %d bytes, and their successors %d more", full-empty, now-full)
-		}
-		f.awaitAge()
-		harness.Eventually(t, "the rows have been vacuumed", func() bool {
-			f.site.Run("retention", "run")
-			const stats = ` FROM pg_stat_user_tables WHERE relname LIKE 'events%'`
-			return onEachNode(t, f.site, `SELECT sum(n_tup_del)`+stats) == len(f.log) && onEachNode(t, f.site, `SELECT count(*)`+stats+` AND n_dead_tup > 250`) == 0
+	db, size := connect(t, f.site.DatabaseURL), func() int { return sizeOf(t, f.site, `pg_total_relation_size`, `chunks`) }
+	const rounds, roundBytes = 8, mergeFanIn * 100_000
+	var sizes []int
+	for range rounds {
+		f.addInPieces(times(mergeFanIn, func(int) event { return f.bulky(nil) })...)
+		f.awaitMerges()
+		harness.Eventually(t, "the round before has been purged", func() bool {
+			execute(t, db, `UPDATE policies SET due_at = 0`) // spares the minute for second thoughts
+			return f.count("") <= mergeFanIn
 		})
+		sizes = append(sizes, size())
 	}
+	// A round is written twice. So with no reuse the last would end at 16 times its bytes.
+	if t.Log(sizes); slices.Max(sizes) > 6*roundBytes {
+		t.Errorf("rounds of %d bytes have left the table with %v", roundBytes, sizes)
+	}
+	f.site.Run("verify")
 }
 
 // stored returns the bytes in the rows of each table. Unlike a file's size, they do not depend on when vacuums ran.
 func (f *fixture) stored() map[string]int {
-	harness.Eventually(f.t, "both logs are tallied", func() bool { return scalar[bool](f.t, f.site, `SELECT bool_and(tallied = head) FROM logs`) })
+	f.awaitMerges()
 	bytes := map[string]int{}
 	for _, table := range scalar[[]string](f.t, f.site, `SELECT array_agg(relname::text) FROM pg_class
-		WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition`) {
+		WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r'`) {
 		bytes[table] = scalar[int](f.t, f.site, `SELECT coalesce(sum(length(record_send(t))), 0)::bigint FROM `+table+` t`)
 	}
 	return bytes
@@ -69,11 +74,12 @@ func TestASteadyLoadLeavesOnlyASmallRecordOfEachPurge(t *testing.T) {
 		return f.count("log=system&activity_type=events_purged"), f.stored()
 	}
 	earlier, before := pass()
+	f.owner().run(`UPDATE purged_flows SET expires_at = now() - interval '2 days'`)
 	purges, after := pass()
-	// The first two are the system log's, and the trace stops at 1,024 extents.
-	perPurge := map[string]int{"events": 500, "commits": 80, "hour_tallies": 30, "purge_traces": 53, "logs": 4}
-	// A new hour or day adds rows for the system log, and a tree that doubles has one more hash.
-	once := map[string]int{"hour_tallies": 400, "day_tallies": 400, "hours": 100, "blocks": 32, "logs": 256}
+	// The first three are the system log's, and the trace stops at 1,024 extents.
+	perPurge := map[string]int{"segments": 200, "chunks": 1000, "commits": 80, "purge_traces": 57, "logs": 4, "purged_flows": 80}
+	// A tree that doubles has one more hash.
+	once := map[string]int{"blocks": 32, "logs": 256}
 	for table := range after {
 		if grown := after[table] - before[table]; grown > once[table]+perPurge[table]*(purges-earlier) {
 			t.Errorf("%s has grown by %d bytes with %d events and %d purges", table, grown, round, purges-earlier)
@@ -84,51 +90,39 @@ func TestASteadyLoadLeavesOnlyASmallRecordOfEachPurge(t *testing.T) {
 	}
 }
 
-func TestAPastMonthGivesItsSpaceBackAndStillTakesLateEvents(t *testing.T) {
+func TestAPurgedHistoryGivesItsSpaceBack(t *testing.T) {
 	f := startManual(t)
-	preparePast(t, f.site)
-	f.server.Stop()
-	f.server = f.site.Serve("--no-purge") // which finds the partition
-	f.caller = as(t, f.server, f.key)
-	inPast := func(i int) event {
-		return f.full().with(event{"id": f.uuid().String(), "timestamp": stamp(pastMonth.Add(time.Duration(i) * time.Minute))})
+	size := func() int { return sizeOf(t, f.site, `pg_total_relation_size`, `chunks`) }
+	for range 4 {
+		f.add(append(times(25, func(int) event { return f.bulky(nil) }), f.full().with(event{"actor.id": "held"}))...)
 	}
-	size := func() int {
-		return sizeOf(t, f.site, `pg_total_relation_size`, pastPartition)
-	}
-	empty := size()
-	f.add(times(3000, inPast)...)
 	other := f.newKey("other", everyPermission)
-	other.append(times(100, inPast)...)
-	if size() < empty+1<<20 {
-		t.Fatalf("the partition has only %d bytes", size())
+	other.append(f.events(100)...) // at the table's end
+	full := size()
+	if full < 10_000_000 {
+		t.Fatalf("the table has only %d bytes", full)
 	}
 
-	// A read whose snapshot is from before the purge has yet to come to the partition.
-	reader := connect(t, f.site.DatabaseURL)
+	// A read whose snapshot is from before the purge has yet to come to the table.
+	reader, chunks := connect(t, f.site.DatabaseURL), f.rowsIn("chunks")
 	execute(t, reader, `BEGIN ISOLATION LEVEL REPEATABLE READ`, `SELECT FROM logs WHERE id = `+acmeLog)
-	f.holdAll([]url.Values{{"actor_id": {"n-7"}}}).purgeUnheld()
+	f.holdAll([]url.Values{{"actor_id": {"held"}}}).purgeUnheld()
 	f.placeHold(url.Values{})
-	harness.Eventually(t, "the survivors have moved", func() bool {
-		f.site.Run("retention", "run")
-		return scalar[int](t, f.site, `SELECT count(*) FROM events WHERE month > 0`) == 0
-	})
+	f.site.Run("retention", "run")
 	var seen int
-	if err := reader.QueryRow(t.Context(), `SELECT count(*) FROM events WHERE month > 0 AND log = `+acmeLog).Scan(&seen); err != nil || seen != 3000 {
-		t.Errorf("the older snapshot sees %d of 3000 events: %v", seen, err)
+	if err := reader.QueryRow(t.Context(), `SELECT count(*) FROM chunks WHERE log = `+acmeLog).Scan(&seen); err != nil || seen != chunks {
+		t.Errorf("the older snapshot sees %d of %d chunks: %v", seen, chunks, err)
 	}
 	execute(t, reader, `COMMIT`)
-	harness.Eventually(t, "the partition is as new", func() bool {
+	harness.Eventually(t, "the table has shrunk to a tenth", func() bool {
 		f.site.Run("retention", "run")
-		return size() <= empty
+		return size() < full/10 || pgtest.Citus() // where the space is only used again
 	})
 
-	f.add(inPast(1), inPast(2))
+	f.serve("--no-purge")
+	f.add(f.events(2)...)
 	f.agree("sort=timestamp&fields=" + everyField)
-	if kept := slices.DeleteFunc(slices.Clone(f.log), func(e event) bool { return e == nil }); len(kept) < 50 || len(f.batchGet(idsOf(kept)).Missing) > 0 {
-		t.Errorf("some of the %d events that are kept cannot be found by id", len(kept))
-	}
-	if n := len(other.all("")); n != 100 {
+	if n := len(other.all("fields=" + everyField)); n != 100 {
 		t.Errorf("the other tenant has %d of its 100 events", n)
 	}
 	f.site.Run("verify")

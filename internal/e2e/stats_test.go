@@ -131,8 +131,8 @@ func (got eventStats) check(t *testing.T, m model) {
 func TestEventStatsMatchTheModel(t *testing.T) {
 	f := start(t)
 	for round := range 3 {
-		if f.add(f.events(700)...); round < 2 {
-			f.awaitTallies()
+		if f.addInPieces(f.events(700)...); round == 1 {
+			f.awaitMerges()
 		}
 		for range 70 {
 			f.eventStats(f.statsQuery(f.log)).check(t, f.log)
@@ -153,10 +153,9 @@ func TestEventStatsAcrossClockChanges(t *testing.T) {
 			return f.plain(event{"actor.id": "someone", "timestamp": stamp(instant(at).Add(time.Duration(i-100) * 15 * time.Minute))})
 		})...)
 	}
-	f.awaitTallies()
 	for zone := range changes {
 		for _, interval := range []string{"hour", "day", "month"} {
-			for _, grouping := range []string{"outcome", "actor_id"} { // from tallies, and from rows
+			for _, grouping := range []string{"outcome", "actor_id"} {
 				f.eventStats(url.Values{"timezone": {zone}, "interval": {interval}, "group_by": {grouping}}).check(t, f.log)
 			}
 		}
@@ -176,7 +175,6 @@ func TestTooManyBuckets(t *testing.T) {
 	f.add(times(most+1, func(i int) event {
 		return f.plain(event{"entity.id": strconv.Itoa(i), "timestamp": stamp(month(0).Add(time.Duration(i) * time.Minute))})
 	})...)
-	f.awaitTallies()
 	for _, query := range []string{"interval=minute", "group_by=entity_id"} {
 		f.refused(get("/v1/stats/events?"+query), "invalid_parameter", "10000 buckets")
 		if got := f.eventStats(over(query + "&as_of=10000").query); len(got.Buckets) != most || got.Total != most {
@@ -253,8 +251,7 @@ func (got flowStats) check(t *testing.T, m model) {
 
 func TestFlowStatsMatchTheModel(t *testing.T) {
 	f := start(t)
-	f.add(f.busy(1500, 400)...)
-	f.awaitTallies()
+	f.addInPieces(f.busy(1500, 400)...)
 	f.add(f.busy(200, 400)...)
 	for range 40 {
 		query := summaryOf(f.wideScope(f.log))

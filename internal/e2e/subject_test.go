@@ -29,7 +29,7 @@ func (g generator) busy(events, n int) []event {
 	return all
 }
 
-// wideScope is a scope that is often one for which the store keeps rollups.
+// wideScope is a scope that often has no filter, or one on the outcome alone.
 func (g generator) wideScope(log model) url.Values {
 	if g.oneIn(2) {
 		return g.scope(log)
@@ -71,9 +71,8 @@ func TestSubjectsMatchTheModel(t *testing.T) {
 	f := start(t)
 	found := 0
 	for round := range 3 {
-		f.add(f.busy(700, 250)...)
-		if round < 2 { // The last round's events stay above the tallied mark for a while.
-			f.awaitTallies()
+		if f.addInPieces(f.busy(700, 250)...); round == 1 {
+			f.awaitMerges()
 		}
 		for range 50 {
 			found += f.log.checkSubjects(t, f.wander(f.subjectWalk(f.log)))
@@ -86,8 +85,7 @@ func TestSubjectsMatchTheModel(t *testing.T) {
 
 func TestInsightsUnderLateWrites(t *testing.T) {
 	f := start(t)
-	f.add(f.busy(1200, 200)...)
-	f.awaitTallies()
+	f.addInPieces(f.busy(1200, 200)...)
 	writers := startLoad(t, f.caller, f.caller)
 	var checks []func()
 	for range 30 {
@@ -103,8 +101,7 @@ func TestInsightsUnderLateWrites(t *testing.T) {
 	}
 }
 
-// A kind that is too long for the dictionary has no number, and so keeps its entity's type in its row.
-func TestSubjectsOfKindsWithoutNumbers(t *testing.T) {
+func TestSubjectsWithLongValues(t *testing.T) {
 	f := start(t)
 	events := f.busy(900, 40)
 	for _, e := range events {
@@ -112,8 +109,7 @@ func TestSubjectsOfKindsWithoutNumbers(t *testing.T) {
 			e["parent_flow.group"] = fmt.Sprintf("%02000d", 0)
 		}
 	}
-	f.add(events...)
-	f.awaitTallies()
+	f.addInPieces(events...)
 	for range 40 {
 		f.log.checkSubjects(t, f.wander(f.subjectWalk(f.log)))
 		f.eventStats(f.statsQuery(f.log)).check(t, f.log)
@@ -121,21 +117,20 @@ func TestSubjectsOfKindsWithoutNumbers(t *testing.T) {
 	f.checkLatest(time.Time{}, len(f.log))
 }
 
-func TestALostEventEndsAWalkOfEntities(t *testing.T) {
-	f := start(t)
-	f.add(times(30, func(i int) event { return f.plain(event{"entity.id": strconv.Itoa(i), "timestamp": stamp(month(0))}) })...)
-	f.awaitTallies()
-	w := f.step(overList("entities", "sort=seq"), 5)
-	execute(t, connect(t, f.site.DatabaseURL), `DELETE FROM events WHERE seq = 20 AND log = `+acmeLog)
+func TestALostOrReturningEventEndsAWalkOfEntities(t *testing.T) {
+	f := startManual(t)
+	events := times(30, func(i int) event { return f.plain(event{"entity.id": strconv.Itoa(i), "timestamp": stamp(month(0))}) })
+	events[19] = events[19].with(vanishing)
+	f.add(events...)
+	o, w := f.owner(), f.step(overList("entities", "sort=seq"), 5)
+	o.keep("whole")
+	f.vanish()
 	f.expectingFaults().refused(w.next(maxLimit), "incomplete_read", "29")
-}
 
-func TestAnEntityBeyondTheTotalEndsAWalk(t *testing.T) {
-	f := start(t)
-	f.add(times(5000, func(int) event { return f.plain(event{"entity.id": "busy", "timestamp": stamp(month(0))}) })...)
-	f.awaitTallies()
-	execute(t, connect(t, f.site.DatabaseURL), `UPDATE events SET entity = entity || 'x' WHERE seq = 5000 AND log = `+acmeLog)
-	f.expectingFaults().refused(get("/v1/entities?sort=seq"), "incomplete_read", "at least 2")
+	w = f.step(overList("entities", "sort=seq"), 5)
+	o.run(bringing("whole", 1, 30))
+	f.serve()
+	f.expectingFaults().refused(w.next(maxLimit), "incomplete_read", "30")
 }
 
 func TestStandardFieldsAreTheDefault(t *testing.T) {
@@ -231,7 +226,7 @@ func (f *fixture) checkLatest(to time.Time, asOf int) {
 
 func TestLatestMatchesTheModel(t *testing.T) {
 	f := start(t)
-	f.add(f.busy(1000, 80)...)
+	f.addInPieces(f.busy(1000, 80)...)
 	f.checkLatest(time.Time{}, len(f.log))
 	for range 8 {
 		f.checkLatest(f.time(), f.IntN(len(f.log)))

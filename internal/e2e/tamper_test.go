@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/e2e/harness"
@@ -63,7 +64,7 @@ func (o owner) onEachTable(statements string) {
 	o.t.Helper()
 	var all string
 	err := o.conn.QueryRow(o.t.Context(), `SELECT string_agg(format($1, relname), '; ') FROM pg_class
-		WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition`, statements).Scan(&all)
+		WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r'`, statements).Scan(&all)
 	if err != nil {
 		o.t.Fatal(err)
 	}
@@ -89,7 +90,6 @@ type tampering struct {
 // tries stops the fixture's server, and makes each change to the database as it is then.
 func (f *fixture) tries(tamperings []tampering) {
 	f.t.Helper()
-	harness.Eventually(f.t, "every log is tallied", func() bool { return scalar[bool](f.t, f.site, `SELECT bool_and(tallied = head) FROM logs`) })
 	f.server.Stop()
 	finds(f.t, findings(f.t, f.site))
 	o := f.owner()
@@ -108,106 +108,131 @@ func inAcme(findings ...string) []string {
 	return times(len(findings), func(i int) string { return "acme/events " + findings[i] })
 }
 
-func setting(assignment string, seq int) string {
-	return fmt.Sprintf(`UPDATE events SET %s WHERE log = ACME AND seq = %d`, assignment, seq)
-}
-
-func copying(seq int, assignment string) string {
-	return fmt.Sprintf(`CREATE TEMP TABLE c ON COMMIT DROP AS SELECT * FROM events WHERE log = ACME AND seq = %d;
-		UPDATE c SET %s; INSERT INTO events TABLE c`, seq, assignment)
-}
-
-// tamperable returns a fixture with 700 events, of which the first has known values.
+// tamperable returns a fixture with segments that end at seq 1, 250, 500 and 700.
 func tamperable(t *testing.T) *fixture {
 	f := start(t)
-	f.add(event{
-		"id": f.uuid().String(), "timestamp": stamp(month(0)), "activity_type": "FIRST", "outcome": "success", "entity.id": "V-1", "actor.id": "u-7",
-		"actor.context": `{"session_id":"s-3"}`, "metadata.region": "north",
-	})
-	f.add(times(699, func(int) event { return f.full() })...)
+	for _, n := range []int{1, 249, 250, 200} {
+		f.add(times(n, func(int) event { return f.full() })...)
+	}
 	return f
 }
 
+// swapping exchanges the chunks of the segments that have two seqs.
+func swapping(a, b int) string {
+	return fmt.Sprintf(`CREATE TEMP TABLE c ON COMMIT DROP AS SELECT * FROM chunks WHERE %s OR %s;
+		DELETE FROM chunks WHERE log = ACME AND blob IN (SELECT blob FROM c);
+		INSERT INTO chunks SELECT log, number, (SELECT blob FROM c other WHERE other.blob <> c.blob LIMIT 1), data FROM c`, chunksOf(a), chunksOf(b))
+}
+
 func TestVerifyNamesTheEventsThatWereTamperedWith(t *testing.T) {
-	const misfiled = "misfiled 1-1 a search could miss the event: "
+	third, altered := chunksOf(300), inAcme("altered 251-500")
 	tamperable(t).tries([]tampering{
-		{"edit", setting(`entity = '\x0041'`, 300), inAcme("altered 300-300")},
-		{"edit in the last block", setting(`ts = ts + 1000`, 690), inAcme("altered 690-690")},
-		{"edit a range", `UPDATE events SET actor = '' WHERE log = ACME AND seq BETWEEN 250 AND 260`, inAcme("altered 250-260")},
-		{"edit a ciphertext", setting(`raw = raw || '\x00'`, 7), inAcme("altered 7-7")},
-		{"drop a restricted value", setting(`actor_name = ''`, 7), inAcme("altered 7-7")},
-		{"garble a row", setting(`body = '\xffff', labels = '\xff0102', kind = -9`, 7), inAcme("altered 7-7")},
-		{"edit a record", `UPDATE events SET ts = 0 WHERE log = ACME - 1`, []string{"acme/system altered 1-1"}},
-		{"delete", `DELETE FROM events WHERE log = ACME AND (seq = 9 OR seq BETWEEN 200 AND 600)`, inAcme("removed 9-9", "removed 200-600")},
-		{"delete all", `DELETE FROM events WHERE log = ACME`, inAcme("removed 1-700")},
-		{"swap", `UPDATE events SET seq = 410 - seq WHERE log = ACME AND seq IN (10, 400)`, inAcme("altered 10-10", "altered 400-400")},
-		{"insert a copy", copying(20, `seq = 20`), inAcme("inserted 20-20")},
-		{"insert another", copying(20, `id = gen_random_uuid()`), inAcme("inserted 20-20")},
-		{"insert at the end", copying(20, `seq = 701`), inAcme("inserted 701-701")},
-		{"insert out of the indexes' reach", copying(20, `seq = 0, kind = -1`), inAcme("inserted 0-0")},
-		{"cut the tail", `DELETE FROM events WHERE log = ACME AND seq > 650`, inAcme("removed 651-700")},
-		{"lower the head", `UPDATE logs SET head = 650, tallied = 650 WHERE id = ACME`, inAcme("unsealed", "inserted 651-700", "state")},
+		{"edit the first chunk", flipping("chunks", "data", third+` AND number = 0`), altered},
+		{"edit a later chunk", flipping("chunks", "data", third+` AND number = 2`), altered},
+		{"edit the last segment", changing(690), inAcme("altered 501-700")},
+		{"edit two segments", changing(1) + `; ` + changing(300), inAcme("altered 1-1", "altered 251-500")},
+		{"edit a summary", flipping("segments", "summary", segmentOf(300)), altered},
+		{"empty a summary", `UPDATE segments SET summary = '' WHERE ` + segmentOf(300), altered},
+		{"edit a record", changingTheSystemLog, []string{"acme/system altered 1-1"}},
+		{"truncate a chunk", `UPDATE chunks SET data = substr(data, 1, 100) WHERE number = 1 AND ` + third, altered},
+		{"delete a chunk", `DELETE FROM chunks WHERE number = 1 AND ` + third, altered},
+		{"delete every chunk", `DELETE FROM chunks WHERE log = ACME`, inAcme("altered 1-700")},
+		{"reorder chunks", `UPDATE chunks SET number = -number WHERE number IN (1, 2) AND ` + third + `; UPDATE chunks SET number = number + 3 WHERE number < 0`, altered},
+		{"swap", swapping(1, 300), inAcme("altered 1-1", "altered 251-500")},
+		{"rename", `UPDATE chunks SET blob = '` + uuid.Max.String() + `' WHERE ` + third + `; UPDATE segments SET id = '` + uuid.Max.String() + `' WHERE ` + segmentOf(300), altered},
+		{
+			"take a segment of the other log", `UPDATE segments s SET id = other.id, summary = other.summary FROM segments other
+				WHERE s.log = ACME AND s.last_seq = 1 AND other.log = ACME - 1 AND other.last_seq = 1;
+				INSERT INTO chunks SELECT ACME, number, blob, data FROM chunks WHERE log = ACME - 1`,
+			inAcme("altered 1-1"),
+		},
+		{"delete", dropping(1, 1) + `; ` + dropping(300, 300), inAcme("removed 1-1", "removed 251-500")},
+		{"delete all", dropping(1, 700), inAcme("removed 1-700")},
+		{"hide in a later version", `UPDATE segments SET version = 99 WHERE ` + segmentOf(300), inAcme("removed 251-500")},
+		{"insert a copy", copying(20), inAcme("inserted 2-250")},
+		{"insert at the end", `INSERT INTO segments VALUES (0, 701, 701, '` + uuid.Max.String() + `', ACME, 'made up')`, inAcme("state 701-701")},
+		{"cut the tail", dropping(501, 700), inAcme("removed 501-700")},
+		{"lower the head", `UPDATE logs SET head = 500 WHERE id = ACME`, inAcme("unsealed", "inserted 501-700", "state")},
 		{"raise the head", `UPDATE logs SET head = 999999 WHERE id = ACME`, inAcme("unsealed", "tree 513-700", "removed 701-999999")},
 
-		{"month", `CREATE TABLE other PARTITION OF events FOR VALUES FROM (1) TO (2); ` + setting(`month = 1`, 1), inAcme(misfiled + "its column month")},
-		{"loose", setting(`loose = false`, 1), inAcme(misfiled + "its column loose")},
-		{"outcome in kind", setting(`kind = kind # 1`, 1), inAcme(misfiled + "its column kind")},
-		{"session", setting(`session = ''`, 1), inAcme(misfiled + "its column session")},
-		{"packing", setting(`entity = '\x00' || 'V-1'::bytea`, 1), inAcme(misfiled + "its column entity")},
-		{"spell out a label", setting(`labels = '\xff0000'::bytea || 'region' || '\xfe00' || 'north' || '\xff'`, 1), inAcme(misfiled + "its column labels")},
-
-		{"a word", `UPDATE words SET text = overlay(text PLACING 'X' FROM 2) WHERE log = ACME AND number = 2`, inAcme("altered the dictionary")},
 		{"a block's hash", `UPDATE blocks SET hashes = sha256(hashes) WHERE log = ACME AND block = 0`, inAcme("tree 1-256")},
 		{"a commit's root", `UPDATE commits SET root = sha256(root) WHERE log = ACME AND last_seq = 1`, inAcme("tree 1-1")},
 		{"the root", `UPDATE logs SET root = sha256(root) WHERE id = ACME`, inAcme("tree")},
 		{"the clock", `UPDATE logs SET received_at = received_at * 2 WHERE id = ACME`, inAcme("state the log's clock")},
 		{"the purge number", `UPDATE logs SET purges = 1 WHERE id = ACME`, inAcme("state the purge number")},
 		{"the log", `DELETE FROM logs WHERE id = ACME`, inAcme("removed the whole log")},
-		{"the tenant", `DELETE FROM events; DELETE FROM logs; DELETE FROM keys; DELETE FROM tenants`, []string{"acme removed the tenant"}},
+		{"the tenant", `DELETE FROM segments; DELETE FROM chunks; DELETE FROM logs; DELETE FROM keys; DELETE FROM tenants`, []string{"acme removed the tenant"}},
 		{"the tenant's name", `UPDATE tenants SET name = 'other'`, []string{"acme removed the tenant", "other removed the tenant"}},
 		{"the roster", `UPDATE keyring SET roster = ''`, []string{"acme state the tenant is not on the roster"}},
 	})
 }
 
-func TestVerifyNamesTheRollupsThatWereTamperedWith(t *testing.T) {
-	// The first event is a success in this hour. Term 4 counts all successes, and series 0 has their entities.
-	hour, day := month(0).Unix()/3600, month(0).Format("2006-01-02")
-	wrong := func(table string) []string { return inAcme("rollup " + table + ": not what the events of " + day) }
-	all, sets := fmt.Sprintf(`log = ACME AND term = 4 AND hour = %d`, hour), fmt.Sprintf(`log = ACME AND series = 0 AND unit = %d`, hour)
-	inDay, inHour := fmt.Sprintf(`log = ACME AND term = 4 AND day = %d`, hour/24), fmt.Sprintf(`log = ACME AND hour = %d`, hour)
-	tamperable(t).tries([]tampering{
-		{"an hour's count", `UPDATE hour_tallies SET n = n - 1 WHERE ` + all, wrong("hour_tallies")},
-		{"an hour's seconds", `UPDATE hour_tallies SET seconds = set_byte(seconds, 0, get_byte(seconds, 0) + 2) WHERE ` + all, wrong("hour_tallies")},
-		{"damage after the seconds", `UPDATE hour_tallies SET seconds = seconds || '\xff7f' WHERE ` + all, wrong("hour_tallies")},
-		{"an hour's term", `UPDATE hour_tallies SET term = -5 WHERE ` + all, wrong("hour_tallies")},
-		{"a missing hour", `DELETE FROM hour_tallies WHERE ` + all, wrong("hour_tallies")},
-		{"a day's count", `UPDATE day_tallies SET n = n + 1 WHERE ` + inDay, wrong("day_tallies")},
-		{"a day without events", `INSERT INTO day_tallies VALUES (ACME, 4, 365, 1)`, inAcme("rollup day_tallies: not what the events of 1971-01-01")},
-		{"the first seq", `UPDATE hours SET first_seq = first_seq + 1 WHERE ` + inHour, wrong("hours")},
-		{"the last seq", `UPDATE hours SET last_seq = last_seq - 1 WHERE ` + inHour, wrong("hours")},
-		{"the size", `UPDATE hours SET n = n + 1 WHERE ` + inHour, wrong("hours")},
-		{"a missing row of hours", `DELETE FROM hours WHERE ` + inHour, wrong("hours")},
-		{"a missing set", `DELETE FROM subject_sets WHERE ` + sets, wrong("subject_sets or subjects")},
-		{"an emptied set", `UPDATE subject_sets SET members = '\x0000000000000000' WHERE ` + sets, wrong("subject_sets or subjects")},
-		{"a damaged set", `UPDATE subject_sets SET members = '\xffffffffffffff7f01' WHERE ` + sets, wrong("subject_sets or subjects")},
-		{"an added subject", `INSERT INTO subjects VALUES (1, 2, 0, ACME, 0)`, inAcme("rollup subjects")},
-		{"the next number", `UPDATE subject_counts SET n = n - 1 WHERE log = ACME AND class = 1`, inAcme("rollup subject_counts")},
-	})
+func TestAReadOfATamperedSegmentFailsAndNamesIt(t *testing.T) {
+	f := tamperable(t)
+	begun, o := f.step(over("sort=seq"), 10), f.owner()
+	f.server.Stop()
+	o.keep("sound")
+	for name, sql := range map[string]string{
+		"changed": `UPDATE chunks SET data = substr(data, 2) || '\x00' WHERE ` + chunksOf(300), "emptied": `DELETE FROM chunks WHERE ` + chunksOf(300),
+		"deleted": dropping(300, 300), "copied": copying(300), "with another summary": flipping("segments", "summary", segmentOf(300)),
+	} {
+		t.Log(name)
+		o.run(sql)
+		f.serve()
+		for _, r := range []harness.Request{
+			begun.next(maxLimit), get("/v1/events?limit=0&outcome=failure"), get("/v1/entities"), get("/v1/flows"), get("/v1/stats/flows"),
+			get("/v1/stats/events?group_by=outcome"), get("/v1/events/" + f.log[299]["id"]), batchGetting(idsOf(f.log[200:300])),
+		} {
+			f.expectingFaults().refused(r, "incomplete_read", "seq 251 to 500")
+		}
+		f.agree("as_of=250")
+		f.agree("sort=seq&after_seq=500")
+		f.server.Stop()
+		o.putBack("sound")
+	}
 }
 
-func TestVerifyNoticesAMovedMarkOrARenumberedSubject(t *testing.T) {
+func TestAMergeOrAnErasureLaundersNoChange(t *testing.T) {
 	f := start(t)
-	at := event{"timestamp": "2020-02-02T00:00:00.000000Z"}
-	f.add(f.plain(at.with(event{"entity.id": "a"})), f.plain(at.with(event{"entity.id": "b"})), f.plain(at))
-	// A Roaring bitmap of the number 0.
-	const only0 = `'\x0100000000000000000000003a3000000100000000000000100000000000'`
+	f.add(f.plain(event{"actor.id": "u", "raw": f.noise(20_000)}))
+	f.owner().run(flipping("chunks", "data", chunksOf(1)+` AND number = 1`))
+	f.addInPieces(f.events(2 * mergeFanIn)...)
+	f.awaitMerges()
+	if n := f.rowsIn("segments"); n > mergeFanIn+1 {
+		t.Errorf("one changed segment has kept %d from being merged", n)
+	}
+	f.ExpectingFaults().Do(erasing(`{"actor_id":"u"}`))
+	finds(t, findings(t, f.site), inAcme("altered 1-1")...)
+	f.agree("sort=seq&after_seq=1&fields=" + everyField)
+}
+
+func TestATamperedIndexHidesNoEvent(t *testing.T) {
+	f := start(t)
+	first := f.full()
+	f.add(first)
+	for f.rowsIn("indexes") == 0 {
+		f.addLarge(f.events(100)...)
+		f.awaitMerges()
+	}
+	index, covered := `log = ACME AND blob IN (SELECT id FROM indexes)`, fmt.Sprint("index 1-", len(f.log))
 	f.tries([]tampering{
-		{"the mark", `UPDATE logs SET tallied = 2 WHERE id = ACME`, inAcme("rollup day_tallies", "rollup hour_tallies", "rollup hours")},
-		{"a number", `UPDATE subjects SET number = 0 WHERE log = ACME`, inAcme("rollup subject_sets or subjects")},
-		{
-			"two subjects as one, with all made to match",
-			`UPDATE subjects SET number = 0 WHERE log = ACME; UPDATE subject_sets SET members = ` + only0 + ` WHERE log = ACME; UPDATE subject_counts SET n = 1 WHERE log = ACME`,
-			inAcme("rollup subjects: "),
-		},
+		{"edit", flipping("chunks", "data", index), inAcme(covered)},
+		{"delete its chunks", `DELETE FROM chunks WHERE ` + index, inAcme(covered)},
+		{"edit its summary", flipping("indexes", "summary", "true"), inAcme("index the summaries")},
 	})
+
+	o, lookup := f.owner(), batchGetting(idsOf(f.log[:150]))
+	for _, sql := range []string{`SELECT`, `DELETE FROM indexes`, flipping("indexes", "summary", "true"), `DELETE FROM chunks WHERE ` + index} {
+		o.run(sql)
+		if f.serve(); strings.Contains(sql, "chunks") {
+			f.expectingFaults().refused(lookup, "incomplete_read", "indexes")
+		} else {
+			f.agree("entity_id=n-30&entity_id=n-40")
+			if r := f.append(first); len(f.batchGet(idsOf(f.log[:150])).Missing) > 0 || r.Duplicates != 1 {
+				t.Errorf("after %s, some ids are not found", sql)
+			}
+		}
+		f.server.Stop()
+		o.putBack("sound")
+	}
 }

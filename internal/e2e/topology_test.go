@@ -25,7 +25,6 @@ func TestMigrateTakesEveryLogToTheWorkersOfCitusOrSaysThatThereAreNone(t *testin
 	for i := range 3 { // so that each worker has some
 		f.newKey(fmt.Sprint("other-", i), "write").append(f.events(5)...)
 	}
-	f.awaitTallies()
 	begun := f.step(over(""), 50)
 	f.server.Stop()
 
@@ -51,7 +50,7 @@ func TestMigrateTakesEveryLogToTheWorkersOfCitusOrSaysThatThereAreNone(t *testin
 		}
 	}
 	f.server.Stop()
-	stored, status := sizeOf(t, site, `pg_relation_size`, `events`), gjson.Parse(site.Try("status", "--json").Stdout)
+	stored, status := sizeOf(t, site, `pg_relation_size`, `chunks`), gjson.Parse(site.Try("status", "--json").Stdout)
 	if events, all := int(status.Get("events_bytes").Int()), int(status.Get("database_bytes").Int()); events < stored || all < events {
 		t.Errorf("the events' heaps take %d bytes, and status says %s", stored, status.Raw)
 	}
@@ -60,7 +59,6 @@ func TestMigrateTakesEveryLogToTheWorkersOfCitusOrSaysThatThereAreNone(t *testin
 func TestPagesAreReadOnTheStandbyOrTheWorkersIfThereAreAny(t *testing.T) {
 	f := start(t)
 	f.add(f.events(50)...)
-	f.awaitTallies()
 	// A standby counts only the scans that it makes itself, and a coordinator makes none.
 	nodes := pgtest.Nodes(f.site.DatabaseURL)
 	if replica := pgtest.ReplicaURL(f.site.DatabaseURL); replica != "" {
@@ -69,12 +67,12 @@ func TestPagesAreReadOnTheStandbyOrTheWorkersIfThereAreAny(t *testing.T) {
 		nodes = nodes[1:]
 	}
 	harness.Eventually(t, "pages are read there", func() bool {
-		f.agree("")
+		f.agreeOnAll() // restricted values are never cached
 		scans := 0
 		for _, node := range nodes {
 			scans += scalarAt[int](t, node, showShards,
-				`SELECT coalesce(sum(idx_tup_fetch), 0)::bigint FROM pg_stat_user_indexes WHERE indexrelname LIKE 'events%log_ts_id%'`)
+				`SELECT coalesce(sum(idx_tup_fetch), 0)::bigint FROM pg_stat_user_indexes WHERE indexrelname LIKE 'chunks%'`)
 		}
-		return scans > 500
+		return scans > 50
 	})
 }

@@ -17,10 +17,13 @@ import (
 func TestVerifyTellsRecordedChangesFromTampering(t *testing.T) {
 	f := start(t)
 	// Seq 1 to 600 are due, and then every other one up to 620.
-	f.add(times(700, func(i int) event {
+	events := times(700, func(i int) event {
 		group := map[bool]string{true: "brief", false: "lasting"}[i < 600 || i < 620 && i%2 == 1]
 		return f.full().with(event{"activity_group": group, "actor.id": fmt.Sprint("u-", i)})
-	})...)
+	})
+	for _, end := range []int{4, 5, 618, 619, 620, 659, 660, 700} { // a segment each
+		f.add(events[len(f.log):end]...)
+	}
 	a := f.auditor(f.key)
 	early, err := client.OpenCheckpoint(string(f.Get("/v1/checkpoint?as_of=300").Body), a.publicKey)
 	a.holds(err)
@@ -28,12 +31,10 @@ func TestVerifyTellsRecordedChangesFromTampering(t *testing.T) {
 	f.site.Run("verify", "--save", file)
 	before := a.checkpoint()
 	// A forger can take the hashes that it needs from proofs: the first in that of seq 620 is the leaf of 619.
-	var of620, of659, of670 struct {
-		Restricted []byte   `json:"restricted_hash"`
-		Path       [][]byte `json:"hashes"`
+	var of620, of659 struct {
+		Path [][]byte `json:"hashes"`
 	}
 	a.holds(json.Unmarshal(a.prove(f.log[619], before).JSON, &of620))
-	f.awaitTallies()
 	f.owner().keep("whole")
 
 	f.erase(`{"actor_id":"u-649"}`)
@@ -50,32 +51,26 @@ func TestVerifyTellsRecordedChangesFromTampering(t *testing.T) {
 	f.refused(get("/v1/checkpoint?as_of=100"), "purged", "purged")
 
 	a.holds(json.Unmarshal(a.prove(f.log[658], before).JSON, &of659))
-	a.holds(json.Unmarshal(a.prove(f.log[669], before).JSON, &of670))
 	f.tries([]tampering{
 		{
-			"a forged purge", fmt.Sprintf(`DELETE FROM events WHERE log = ACME AND seq = 660;
+			"a forged purge", dropping(660, 660) + fmt.Sprintf(`;
 				UPDATE stumps SET nodes = nodes || '\x%02x00%x' || substr(nodes, 35, 8) WHERE log = ACME AND block = 2`, 659%256, of659.Path[0]),
-			inAcme("removed 660-660 the events look purged"),
+			inAcme("state 660-660", "removed 660-660 the events look purged"),
 		},
 		{
 			// The last stump is that of seq 620. The count of purged events stays right.
-			"a purged event swapped for one that the purge left", fmt.Sprintf(`DELETE FROM events WHERE log = ACME AND seq = 619;
-				INSERT INTO events SELECT * FROM whole.events WHERE log = ACME AND seq = 620;
+			"a purged event swapped for one that the purge left", dropping(619, 619) + `; ` + bringing("whole", 620, 620) + fmt.Sprintf(`;
 				UPDATE stumps SET nodes = overlay(nodes PLACING '\x%02x00%x' FROM length(nodes) - 41) WHERE log = ACME AND block = 2`, 618%256, of620.Path[0]),
-			inAcme("removed 619-619 the events look purged"),
+			inAcme("state 619-619", "removed 619-619 the events look purged"),
 		},
 		{
-			"a purged event put back in place of its stump", `INSERT INTO events SELECT * FROM whole.events WHERE log = ACME AND seq = 620;
+			"a purged event put back in place of its stump", bringing("whole", 620, 620) + `;
 				UPDATE stumps SET nodes = substr(nodes, 1, length(nodes) - 42) WHERE log = ACME AND block = 2`,
 			inAcme("inserted events that purges took are there again: 1"),
 		},
-		{
-			"a forged erasure", setting(fmt.Sprintf(`salt = '\x%x', session = '', entity_before = '-', entity_after = '-',
-				actor_name = '-', actor_context = '-', raw = '-'`, of670.Restricted), 670),
-			inAcme("altered 670-670 the event looks erased"),
-		},
-		{"a changed hash of erased values", setting(`salt = sha256(salt)`, 650), inAcme("altered 650-650")},
-		{"a purged event put back", `INSERT INTO events SELECT * FROM whole.events WHERE log = ACME AND seq = 5`, inAcme("inserted 5-5")},
+		{"a changed segment with an erased event", changing(650), inAcme("altered 621-659")},
+		{"purged events put back", bringing("whole", 1, 5), inAcme("inserted 1-5")},
+		{"the empty segment of purged events", dropping(1, 5), inAcme("state 1-5")},
 		{"a lost stump", `DELETE FROM stumps WHERE log = ACME AND block = 0`, inAcme("removed 1-256")},
 		{"a changed stump", `UPDATE stumps SET nodes = overlay(nodes PLACING 'abcd' FROM 5) WHERE log = ACME AND block = 0`, inAcme("tree 1-256")},
 		{"the purge number", `UPDATE logs SET purges = purges + 1 WHERE id = ACME`, inAcme("state the purge number")},
@@ -95,8 +90,7 @@ func TestVerifyAcceptsADeletedTenantButForItsCheckpoints(t *testing.T) {
 
 func TestVerifyRunsBesideWritersPurgesAndErasures(t *testing.T) {
 	f := start(t)
-	f.add(f.events(1000)...)
-	f.awaitTallies()
+	f.addInPieces(f.events(1000)...)
 	f.site.Run("retention", "set", "--tenant", "acme", "--keep", "2s", "--activity-group", "red")
 	ctx, stop := context.WithCancel(t.Context())
 	var workers sync.WaitGroup

@@ -19,7 +19,6 @@ func TestACutTailIsCaughtThoughAllElseIsMadeToMatch(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := start(t)
 			f.add(f.events(kept)...)
-			f.awaitTallies()
 			o := f.owner()
 			o.keep("early")
 			f.add(f.events(300)...)
@@ -46,8 +45,9 @@ func TestACutTailIsCaughtThoughAllElseIsMadeToMatch(t *testing.T) {
 
 func TestTheServerProvesNothingThatWasTamperedWith(t *testing.T) {
 	f := start(t)
-	f.add(f.events(600)...)
-	f.owner().run(setting(`entity = '\x0041'`, 5) + `; UPDATE blocks SET hashes = sha256(hashes) WHERE log = ACME AND block = 0`)
+	f.add(f.events(10)...)
+	f.add(f.events(590)...)
+	f.owner().run(`DELETE FROM chunks WHERE ` + chunksOf(5) + `; UPDATE blocks SET hashes = sha256(hashes) WHERE log = ACME AND block = 0`)
 	for _, target := range []string{"/v1/events/" + f.log[4]["id"] + "/proof", "/v1/checkpoint?as_of=6", "/v1/checkpoint?as_of=256"} {
 		if res := f.ExpectingFaults().Get(target); res.Status != http.StatusInternalServerError {
 			t.Errorf("%s: %v", target, res)

@@ -8,9 +8,6 @@ import (
 	"testing"
 )
 
-// tallyBatch is how many waiting events make the background job tally at once.
-const tallyBatch = 2048
-
 // wander finishes a walk with a limit that changes on every page, in about five pages where it can.
 func (f *fixture) wander(w *walk) *walk {
 	f.t.Helper()
@@ -51,36 +48,26 @@ func TestWalksAndCountsEqualTheModel(t *testing.T) {
 	}
 
 	f.add(f.events(600)...)
-	compare() // With no tallies yet.
-	f.add(f.events(tallyBatch)...)
-	f.awaitTallies()
-	compare() // With tallies alone.
+	compare() // In one segment.
+	f.addInPieces(f.events(2048)...)
+	compare() // While they are merged.
+	f.awaitMerges()
+	if n := f.rowsIn("segments"); n >= mergeFanIn {
+		t.Errorf("merging has left %d segments", n)
+	}
 	f.add(f.events(600)...)
-	compare() // With both.
+	f.serve()
+	compare() // With nothing cached.
 }
 
-func TestCountsEqualCountStar(t *testing.T) {
+func TestCountsOfRangesAndSnapshotsEqualTheModel(t *testing.T) {
 	f := start(t)
-	f.add(f.events(tallyBatch)...)
-	f.awaitTallies()
+	f.addInPieces(f.events(2048)...)
 	f.add(f.events(300)...)
-
-	db := connect(t, f.site.DatabaseURL)
 	for range 150 {
 		edges := []string{stamp(f.time()), stamp(f.time())}
 		slices.Sort(edges)
-		asOf := pick(f.generator, len(f.log), tallyBatch, f.IntN(len(f.log)))
-		var want int
-		err := db.QueryRow(t.Context(),
-			`SELECT count(*) FROM events WHERE log = `+acmeLog+` AND ts >= $1 AND ts < $2 AND seq <= $3`,
-			instant(edges[0]).UnixMicro(), instant(edges[1]).UnixMicro(), asOf).Scan(&want)
-		if err != nil {
-			t.Fatal(err)
-		}
-		query := fmt.Sprintf("from=%s&to=%s&as_of=%d", edges[0], edges[1], asOf)
-		if got := f.count(query); got != want {
-			t.Errorf("%s: total_in_scope is %d and count(*) is %d", query, got, want)
-		}
+		f.agreeOnCount(over(fmt.Sprintf("from=%s&to=%s&as_of=%d", edges[0], edges[1], pick(f.generator, len(f.log), 2048, f.IntN(len(f.log))))).query)
 	}
 }
 

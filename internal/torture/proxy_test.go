@@ -30,7 +30,7 @@ const (
 const appending, announcing = "INTO commits", "INTO report_starts"
 
 var otherWrites = []string{
-	"INTO purge_traces", "UPDATE erasures", "UPDATE holds", "INTO hour_tallies",
+	"INTO purge_traces", "UPDATE erasures", "UPDATE holds", "DELETE FROM segments",
 	announcing, "INTO report_runs", "INTO report_pieces", "UPDATE report_runs",
 }
 

@@ -60,7 +60,10 @@ CREATE TABLE chunks (
     blob   uuid NOT NULL,
     data   bytea NOT NULL,
     PRIMARY KEY (log, blob, number)
-) WITH (autovacuum_vacuum_scale_factor = 0.02);
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.02,
+    vacuum_index_cleanup = on -- or a vacuum leaves a few dead rows be, and one of them keeps the file from shrinking
+);
 
 -- A sample in the planner's statistics would outlive an erasure.
 ALTER TABLE chunks ALTER data SET STORAGE PLAIN, ALTER data SET STATISTICS 0;

@@ -257,8 +257,11 @@ func (f *fixture) stall(change, table, condition string) (reached, resume func()
 
 func TestAnErasureGoesOnAfterAKill(t *testing.T) {
 	f := start(t)
-	for done := 0; done < *erasureEvents; done += 5000 {
-		f.append(times(min(5000, *erasureEvents-done), func(int) event { return f.plain(event{"actor.id": "u", "actor.name": private}) })...)
+	for some := range slices.Chunk(make([]event, *erasureEvents), min(*erasureEvents/4, 4000)) { // more than one step rewrites
+		for i := range some {
+			some[i] = f.plain(event{"actor.id": "u", "actor.name": private})
+		}
+		f.addLarge(append(times(10, func(int) event { return f.plain(nil) }), some...)...)
 	}
 	reached, resume := f.stall("UPDATE", "erasures", "OLD.erased > 0")
 	first := f.Client
@@ -267,7 +270,7 @@ func TestAnErasureGoesOnAfterAKill(t *testing.T) {
 	f.server.Kill()
 	resume()
 	left := func() int {
-		return len(slices.DeleteFunc(storedEvents(t, f.site, "acme", "events"), func(e stored.Event) bool { return e.Present(stored.Restricted) == 0 }))
+		return len(slices.DeleteFunc(storedEvents(t, f.site, "acme", "events"), func(e stored.Event) bool { return e.Values[stored.ActorName] == nil }))
 	}
 	if n := left(); n == 0 || n == *erasureEvents {
 		t.Fatalf("the kill left %d of %d events whole", n, *erasureEvents)

@@ -57,7 +57,7 @@ func TestAScopeThatWasHeldAtEveryPurgeIsWhole(t *testing.T) {
 	round()
 	f.purge(unheld("held", "late"))
 	f.verdicts(map[string]string{"events" + entity: "whole", "events" + inMonth: "whole", "events" + late: "gone"})
-	f.agree(entity[1:])
+	f.agree("entity_id=held")
 
 	f.lift(second)
 	f.verdicts(map[string]string{"events" + entity: "whole"})

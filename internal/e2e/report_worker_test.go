@@ -131,13 +131,13 @@ func TestARunOutlivesItsWorkers(t *testing.T) {
 func TestARunEndsWithoutAResultRatherThanShort(t *testing.T) {
 	f := start(t)
 	f.add(times(24, func(int) event { return f.plain(event{"context": `"` + strings.Repeat("x", 900_000) + `"`}) })...)
-	f.add(f.plain(event{"context": f.noise(20_000)}))
+	f.add(f.plain(event{"raw": f.noise(20_000)}))
 	f.server.Stop()
 	f.serveBriefly()
 	conn := connect(t, f.site.DatabaseURL)
 	held := func() reportRun {
 		f.holdRuns(1)
-		run := f.order(ordering(`{"scope":{"sort":"seq"}}`))
+		run := f.order(ordering(`{"scope":{"sort":"seq"},"fields":["standard","raw"]}`)) // which no cache has
 		f.awaitSession(atBarrier)
 		return run
 	}
@@ -155,11 +155,12 @@ func TestARunEndsWithoutAResultRatherThanShort(t *testing.T) {
 	}
 
 	short := held()
-	f.owner().run(`DELETE FROM chunks WHERE ` + chunksOf(25))
+	f.owner().run(changing(25))
 	f.holdRuns(math.MaxInt32)
 	if short = f.ended(short, "failed"); short.Error.Code != "incomplete_read" {
 		t.Errorf("a run that lacks a row failed with %+v", short.Error)
 	}
+	f.owner().run(changing(25))
 
 	execute(t, conn, `ALTER TABLE report_pieces ADD CHECK (start < 0) NOT VALID`)
 	stuck := f.ended(f.order(ordering(`{"scope":{"as_of":1}}`)), "failed")

@@ -152,7 +152,7 @@ func TestVerifyNamesTheEventsThatWereTamperedWith(t *testing.T) {
 		{"insert a copy", copying(20), inAcme("inserted 2-250")},
 		{"insert at the end", `INSERT INTO segments VALUES (0, 701, 701, '` + uuid.Max.String() + `', ACME, 'made up')`, inAcme("state 701-701")},
 		{"cut the tail", dropping(501, 700), inAcme("removed 501-700")},
-		{"lower the head", `UPDATE logs SET head = 500 WHERE id = ACME`, inAcme("unsealed", "inserted 501-700", "state")},
+		{"lower the head", `UPDATE logs SET head = 500 WHERE id = ACME`, inAcme("unsealed", "state the log's clock", "inserted 501-700", "state")},
 		{"raise the head", `UPDATE logs SET head = 999999 WHERE id = ACME`, inAcme("unsealed", "tree 513-700", "removed 701-999999")},
 
 		{"a block's hash", `UPDATE blocks SET hashes = sha256(hashes) WHERE log = ACME AND block = 0`, inAcme("tree 1-256")},
@@ -169,7 +169,7 @@ func TestVerifyNamesTheEventsThatWereTamperedWith(t *testing.T) {
 
 func TestAReadOfATamperedSegmentFailsAndNamesIt(t *testing.T) {
 	f := tamperable(t)
-	begun, o := f.step(over("sort=seq"), 10), f.owner()
+	begun, o := f.step(over("sort=seq"), 200), f.owner()
 	f.server.Stop()
 	o.keep("sound")
 	for name, sql := range map[string]string{

@@ -21,6 +21,7 @@ type Reach struct {
 	Beyond         bool // it also depends on events that the filters leave out
 	WholeFlows     bool // it also depends on every other event of their flows
 	Now            event.Micros
+	Purges         uint32 // that are known to have come before its snapshot
 }
 
 // groups returns those that the reach has, or nil for all.
@@ -37,7 +38,8 @@ func (r *Reach) groups() (groups []Group) {
 
 func (r *Reach) meets(e *Extent, groups []Group) bool {
 	to := r.To
-	if e.Kind == Future && to == event.MaxTime && r.AsOf >= e.Head { // or one wrong clock would stand in the way for years
+	// One wrong clock would otherwise stand in the way of every recent read, for years. A follower soon passes it.
+	if e.Kind == Future && to == event.MaxTime && r.AfterSeq == 0 && (r.Purges >= e.Purge || r.AsOf > e.Head) {
 		to = r.Now
 	}
 	return max(r.From, e.Oldest) < min(to, e.Newest+1) && max(r.AfterSeq+1, e.First) <= min(r.AsOf, e.Last) &&

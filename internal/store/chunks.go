@@ -61,6 +61,9 @@ func (v *view) readWhole(ctx context.Context, segments []*segment.Segment, use f
 			return err
 		}
 		for i, fetched := range all {
+			if err := segments[i].Check(fetched.Data); err != nil { // even in the parts that use does not read
+				return err
+			}
 			if err := segments[i].ReadWhole(fetched.Data, use); err != nil {
 				return err
 			}

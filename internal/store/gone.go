@@ -50,7 +50,8 @@ func (v *view) checkPurges(ctx context.Context, sc *scope.Scope, s Snapshot, sel
 	if v.trace == nil {
 		return errNoTrace
 	}
-	overlap := v.trace.Overlap(reachOf(sc, sel))
+	known := s.purgesBefore(uint32(v.purges))
+	overlap := v.trace.Overlap(reachOf(sc, sel, known))
 	i := slices.IndexFunc(s.Expect, func(m Mark) bool { return m.OfCursor })
 	if i < 0 {
 		if sc.Beyond == scope.WholeFlows {
@@ -60,7 +61,7 @@ func (v *view) checkPurges(ctx context.Context, sc *scope.Scope, s Snapshot, sel
 		}
 		return begin(sc, s, overlap, page)
 	}
-	began, since := s.Expect[i].Fingerprint.Purges, v.trace.Overlap(reachOf(sc, rest))
+	began, since := s.Expect[i].Fingerprint.Purges, v.trace.Overlap(reachOf(sc, rest, known))
 	if sc.Beyond == scope.WholeFlows {
 		if err := v.addLostFlows(ctx, &since, rest, began); err != nil {
 			return err
@@ -98,11 +99,11 @@ func begin(sc *scope.Scope, s Snapshot, overlap purged.Overlap, page *Page) erro
 }
 
 // reachOf returns the events that bear on some part of a scope.
-func reachOf(sc *scope.Scope, part query.Selection) purged.Reach {
+func reachOf(sc *scope.Scope, part query.Selection, purges uint32) purged.Reach {
 	times := part.Times()
 	r := purged.Reach{
 		From: event.Micros(times.Min), To: event.Micros(times.Max + 1), AfterSeq: part.Seqs.Min - 1, AsOf: part.Seqs.Max,
-		Filters: sc.Filters, WholeFlows: sc.Beyond == scope.WholeFlows, Now: event.MicrosOf(time.Now()),
+		Filters: sc.Filters, WholeFlows: sc.Beyond == scope.WholeFlows, Now: event.MicrosOf(time.Now()), Purges: purges,
 	}
 	if sc.Beyond == scope.LaterEvents {
 		r.To, r.AfterSeq, r.Beyond = event.MaxTime, 0, true

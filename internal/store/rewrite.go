@@ -29,6 +29,7 @@ func (l Log) Rewrite(ctx context.Context, tx pgx.Tx) (*Rewrite, error) {
 	v := l.newView(ctx, pg.In(tx, int32(l.id)), true)
 	v.ticket = nil                                                       // it cannot start again, so its caller pays for it first
 	v.Queue(`SELECT pg_stat_force_next_flush() FROM logs WHERE id = $1`) // so that a vacuum knows what it deletes
+	v.Queue(`DELETE FROM segments WHERE log = $1 AND false`)             // a role that may not learns so before it writes anything
 	return &Rewrite{view: v}, v.queueState()(ctx)
 }
 

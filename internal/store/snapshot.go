@@ -21,6 +21,19 @@ type Snapshot struct {
 	Expect []Mark // the read fails unless the log still has each of them
 }
 
+// purgesBefore returns how many of a log's purges are known to have come before the snapshot.
+func (s Snapshot) purgesBefore(all uint32) (known uint32) {
+	if s.AsOf == AtHead {
+		return all
+	}
+	for _, mark := range s.Expect {
+		if mark.Seq <= s.AsOf {
+			known = max(known, mark.Fingerprint.Purges)
+		}
+	}
+	return known
+}
+
 // A Mark is what a log once was up to some seq.
 type Mark struct {
 	Seq         int64

@@ -47,7 +47,7 @@ func startCluster(t *testing.T, seen *figures, fail func(error)) *cluster {
 }
 
 func (c *cluster) serve(i int) {
-	c.servers[i] = c.site.With("DATABASE_URL="+c.proxy.url).Serve("--report-lease", "2s")
+	c.servers[i] = c.site.With("DATABASE_URL="+c.proxy.urls[i]).Serve("--report-lease", "2s")
 	c.hosts[i].Store(new(strings.TrimPrefix(c.servers[i].URL, "http://")))
 }
 
@@ -94,8 +94,11 @@ func (c *cluster) RoundTrip(req *http.Request) (*http.Response, error) {
 // from a shuffled deck, so that each kind comes soon.
 func (u *user) breakSomething() {
 	if len(u.deck) == 0 {
-		u.deck = []func(*user){(*user).killServer, (*user).freezeServer, (*user).restartPostgres, (*user).killPostgres}
-		u.deck = slices.Concat(u.deck, u.deck[:2])
+		u.deck = []func(*user){
+			(*user).killAnyServer, (*user).freezeServer, (*user).restartPostgres, (*user).killPostgres,
+			(*user).killMergingServer, (*user).killMergingPostgres,
+		}
+		u.deck = slices.Concat(u.deck, u.deck[1:2])
 		u.Shuffle(len(u.deck), func(i, j int) { u.deck[i], u.deck[j] = u.deck[j], u.deck[i] })
 	}
 	u.proxy.arm(appending, pick(u, beforeCommit, afterCommit))
@@ -105,10 +108,43 @@ func (u *user) breakSomething() {
 	u.deck = u.deck[1:]
 }
 
-func (u *user) killServer() {
-	i := u.IntN(2)
+func (u *user) killAnyServer() { u.killServer(u.IntN(2), func() {}) }
+
+func (u *user) killMergingServer() {
+	if i, release := u.catchMerge(); release != nil {
+		u.killServer(i, release)
+		u.seen.add("faults: server killed in a merge", 1)
+	}
+}
+
+func (u *user) killMergingPostgres() {
+	if _, release := u.catchMerge(); release != nil {
+		u.pg.Kill()
+		release()
+		u.pg.Restart()
+		u.seen.add("faults: PostgreSQL killed in a merge", 1)
+	}
+}
+
+// catchMerge returns a server that is held up in the middle of a merge, unless the round ends first.
+func (u *user) catchMerge() (server int, release func()) {
+	a := u.proxy.waylay(u.oneIn(2))
+	select {
+	case server = <-a.caught:
+		return server, func() { close(a.over) }
+	case <-time.After(patience):
+		u.fail(errors.New("no server merges"))
+	case <-u.ctx.Done():
+	}
+	close(a.over)
+	return 0, nil
+}
+
+// killServer calls dead before it starts the server again.
+func (u *user) killServer(i int, dead func()) {
 	u.hosts[i].Store(nil)
 	u.servers[i].Kill()
+	dead()
 	u.searchOutput(u.servers[i])
 	u.seen.add("faults: server killed", 1)
 	u.rest(400 * time.Millisecond)

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -27,21 +28,29 @@ const (
 )
 
 // A piece of SQL picks out the transactions of one kind.
-const appending, announcing = "INTO commits", "INTO report_starts"
+const appending, announcing, merging = "INTO commits", "INTO report_starts", "'synchronous_commit', 'off'"
 
 var otherWrites = []string{
-	"INTO purge_traces", "UPDATE erasures", "UPDATE holds", "DELETE FROM segments",
+	"INTO purge_traces", "UPDATE erasures", "UPDATE holds", merging,
 	announcing, "INTO report_runs", "INTO report_pieces", "UPDATE report_runs",
 }
 
 // A proxy carries PostgreSQL's protocol, and cuts the connections that it has been told to.
 type proxy struct {
-	url  string
+	urls [2]string // one for each server
 	seen *figures
 	fail func(error)
 
-	mu    sync.Mutex
-	traps map[string]cut // for the next transaction that has this SQL
+	mu     sync.Mutex
+	traps  map[string]cut // for the next transaction that has this SQL
+	ambush *ambush        // for the next merge
+}
+
+// An ambush holds a merge up, once it has stored its new segment or else when it is about to commit.
+type ambush struct {
+	atCommit bool
+	caught   chan int // the server's number
+	over     chan struct{}
 }
 
 func startProxy(t *testing.T, databaseURL string, seen *figures, fail func(error)) *proxy {
@@ -49,21 +58,44 @@ func startProxy(t *testing.T, databaseURL string, seen *figures, fail func(error
 	if err != nil {
 		t.Fatal(err)
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = listener.Close() })
-	p := &proxy{
-		url:  fmt.Sprintf("postgres://%s@%s/%s?sslmode=disable", to.User, listener.Addr(), to.Database),
-		seen: seen, fail: fail, traps: map[string]cut{},
-	}
-	go func() {
-		for server, err := listener.Accept(); err == nil; server, err = listener.Accept() {
-			go p.carry(server, to)
+	p := &proxy{seen: seen, fail: fail, traps: map[string]cut{}}
+	for i := range p.urls {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			t.Fatal(err)
 		}
-	}()
+		t.Cleanup(func() { _ = listener.Close() })
+		p.urls[i] = fmt.Sprintf("postgres://%s@%s/%s?sslmode=disable", to.User, listener.Addr(), to.Database)
+		go func() {
+			for server, err := listener.Accept(); err == nil; server, err = listener.Accept() {
+				go p.carry(i, server, to)
+			}
+		}()
+	}
 	return p
+}
+
+// waylay sets an ambush. Whoever does must close its over.
+func (p *proxy) waylay(atCommit bool) *ambush {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.ambush = &ambush{atCommit, make(chan int, 1), make(chan struct{})}
+	return p.ambush
+}
+
+// holdUp is told of each statement of a merge, and reports whether an ambush has ended it.
+func (p *proxy) holdUp(server int, commits bool) bool {
+	p.mu.Lock()
+	a := p.ambush
+	if a == nil || a.atCommit != commits {
+		p.mu.Unlock()
+		return false
+	}
+	p.ambush = nil
+	p.mu.Unlock()
+	a.caught <- server
+	<-a.over
+	return true
 }
 
 func (p *proxy) arm(sql string, at cut) {
@@ -94,7 +126,7 @@ func (p *proxy) spring(statements []string) cut {
 	return ""
 }
 
-func (p *proxy) carry(server net.Conn, to *pgconn.Config) {
+func (p *proxy) carry(number int, server net.Conn, to *pgconn.Config) {
 	defer server.Close()
 	network, address := pgconn.NetworkAddress(to.Host, to.Port)
 	database, err := net.Dial(network, address)
@@ -122,12 +154,24 @@ func (p *proxy) carry(server net.Conn, to *pgconn.Config) {
 		if bytes.Contains(body, []byte(secret)) {
 			p.fail(errors.New("a restricted value went to the database in clear"))
 		}
-		at := p.spring(s.commits(kind, body))
+		committed := s.commits(kind, body)
+		if isMerge(committed) && p.holdUp(number, true) || isMerge(s.transaction) && p.holdUp(number, false) {
+			_ = database.Close() // which ends this copying too
+			return false
+		}
+		at := p.spring(committed)
+		if isMerge(committed) && at == "" {
+			p.seen.add("merges", 1)
+		}
 		loseAnswer.CompareAndSwap(false, at == afterCommit)
 		return at == beforeCommit
 	}) {
 		p.seen.add("faults: cut "+string(beforeCommit), 1)
 	}
+}
+
+func isMerge(statements []string) bool {
+	return slices.ContainsFunc(statements, func(sql string) bool { return strings.Contains(sql, merging) })
 }
 
 // A session follows what a server asks of PostgreSQL on one connection.
@@ -152,6 +196,8 @@ func (s *session) commits(kind byte, body []byte) (statements []string) {
 	switch {
 	case strings.EqualFold(sql, "COMMIT"):
 		statements, s.transaction = s.transaction, nil
+	case strings.EqualFold(sql, "ROLLBACK"):
+		s.transaction = nil
 	case strings.HasPrefix(sql, "BEGIN"):
 		s.transaction = []string{sql}
 	case sql != "" && s.transaction != nil:

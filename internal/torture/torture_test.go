@@ -164,6 +164,7 @@ var required = []string{
 	"walks by seq", "walks by timestamp", "walks by -timestamp", "walks of entities", "walks resumed", "counts", "report runs",
 	"faults: server killed", "faults: server frozen", "faults: PostgreSQL restarted", "faults: PostgreSQL killed",
 	"faults: cut before COMMIT", "faults: cut after COMMIT",
+	"merges", "faults: server killed in a merge", "faults: PostgreSQL killed in a merge",
 }
 
 func (f *figures) add(what string, n int) {

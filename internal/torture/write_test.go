@@ -73,7 +73,7 @@ func (u *user) writeBatch() error {
 	if !u.oneIn(30) {
 		return u.write(2 + u.IntN(40))
 	}
-	var together errgroup.Group // so that large commits overlap, on one server or across the two
+	var together errgroup.Group // so that large commits contend, on one server or across the two
 	for range 3 {
 		twin := *u
 		twin.Rand = rand.New(rand.NewPCG(u.Uint64(), 0))

@@ -176,7 +176,7 @@ func TestConflictsWithHugeEventsAreNotAllRead(t *testing.T) {
 
 func TestAFlowWithEndlessStepsIsRefused(t *testing.T) {
 	f := start(t)
-	for batch := range 7 {
+	for batch := range 8 { // the limit is reached before the last segment
 		call[receipt](f.caller, post("/v1/events", slices.Concat(times(10_000, func(i int) []byte {
 			return fmt.Appendf(nil, `{"timestamp":"2002-01-01T00:00:00Z","activity_type":"%d %01000d","outcome":"failure",`+
 				`"parent_flow":{"correlation_id":"f"},"entity":{"id":"e"}}`, batch, i)

@@ -55,6 +55,12 @@ func (rd reading) selects(r *record) bool {
 		(among(s.CorrelationID, r.ParentFlow.CorrelationID) || among(s.CorrelationID, r.TargetFlow.CorrelationID))
 }
 
+// missesIfPurged reports whether a read must own up to the purge of an event of its scope. One that has no end and
+// follows no seq need not, if the event's time is yet to come.
+func (rd reading) missesIfPurged(r *record) bool {
+	return !rd.scope.To.IsZero() || rd.scope.AfterSeq > 0 || !r.Timestamp.After(time.Now())
+}
+
 func (rd reading) order(a, b *record) int {
 	switch rd.sort {
 	case client.Seq:
@@ -85,14 +91,20 @@ func (u *user) judge(rd reading, got client.Receipt, same func(want []*record) e
 	}
 	slices.SortFunc(want, rd.order)
 	var faults error
-	for purges, all := rd.purges, len(want); purges <= m.purges; purges++ {
-		want = slices.DeleteFunc(want, func(r *record) bool { return r.purge != 0 && r.purge <= purges })
+	for purges, lost := rd.purges, 0; purges <= m.purges; purges++ {
+		want = slices.DeleteFunc(want, func(r *record) bool {
+			gone := r.purge != 0 && r.purge <= purges
+			if gone && rd.missesIfPurged(r) {
+				lost++
+			}
+			return gone
+		})
 		var err error
 		switch {
 		case got.Count != int64(len(want)) && same == nil:
 			err = fmt.Errorf("the total is %d, want %d", got.Count, len(want))
-		case len(want) < all && !got.Purged:
-			err = fmt.Errorf("it does not say that %d events have been purged", all-len(want))
+		case lost > 0 && !got.Purged:
+			err = fmt.Errorf("it does not say that %d events have been purged", lost)
 		case same != nil:
 			err = same(want)
 		}

@@ -4,12 +4,14 @@ import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import { invalid } from "./errors.js";
 
 const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*/g;
+// Sixteen digits where a number can begin. V8 searches ten times faster when they are spelled out than for \d{16}.
+const mayHaveLongInteger = new RegExp(`[-:,[\\s]${"\\d".repeat(16)}`);
 const longInteger = /^-?[1-9]\d{15,}$/;
 
 export const randomText = () => bytesToHex(randomBytes(16));
 
 export function parse(text: string): unknown {
-  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  if (!mayHaveLongInteger.test(text)) return JSON.parse(text);
   const mark = randomText();
   const marked = text.replace(stringOrNumber, (token) =>
     longInteger.test(token) && !Number.isSafeInteger(Number(token)) ? `"${mark}${token}"` : token,

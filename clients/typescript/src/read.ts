@@ -77,7 +77,9 @@ export class Read<T> implements AsyncIterable<T> {
 
   /** Yields every item, in constant memory. They are provisional until the loop ends without an error. */
   async *[Symbol.asyncIterator](): AsyncGenerator<T, void> {
-    for await (const { items } of walk(this.#list, undefined, {})) yield* items;
+    for await (const { items } of walk(this.#list, undefined, {})) {
+      for (const item of items) yield item; // faster than yield*
+    }
   }
 
   /** Yields the items a page at a time. A later call can go on from any batch, and the tripwire spans both calls. */

@@ -28,36 +28,28 @@
   answers: [{ times: 1, status: 429, headers: { Retry-After: "Fri, 01 Jan 2100 00:00:00 GMT" } }]
   error: unavailable
 
-- {
-    name: no answer,
-    method: all,
-    timeout_ms: 100,
-    answers: [{ when: { cursor: "4" }, then: stall }],
-    error: unavailable,
-  }
+- name: no answer
+  method: all
+  timeout_ms: 100
+  answers: [{ when: { cursor: "4" }, then: stall }]
+  error: unavailable
 - { name: half an answer, method: all, timeout_ms: 100, answers: [{ cut: 100, then: stall }], error: unavailable }
 - { name: an answer that drips, method: all, timeout_ms: 100, answers: [{ cut: 1, then: drip }], error: unavailable }
-- {
-    name: an endless answer,
-    method: count,
-    answers: [{ cut: 1, then: flood }],
-    error: unexpected_answer,
-    cause: more than,
-  }
+- name: an endless answer
+  method: count
+  answers: [{ cut: 1, then: flood }]
+  error: unexpected_answer
+  cause: more than
 - { name: a connection that drops, answers: [{ when: { cursor: "8" }, then: hang up }], error: unavailable }
-- {
-    name: a cut that HTTP shows,
-    answers: [{ when: { cursor: "8" }, cut: 100, then: hang up }],
-    error: unavailable,
-    cause: cut short,
-  }
+- name: a cut that HTTP shows
+  answers: [{ when: { cursor: "8" }, cut: 100, then: hang up }]
+  error: unavailable
+  cause: cut short
 - { name: a hidden cut, answers: [{ when: { cursor: "8" }, cut: 100 }], error: unavailable, cause: cut short }
-- {
-    name: a hidden cut of one byte,
-    answers: [{ when: { cursor: "8" }, cut: -1 }],
-    error: unavailable,
-    cause: cut short,
-  }
+- name: a hidden cut of one byte
+  answers: [{ when: { cursor: "8" }, cut: -1 }]
+  error: unavailable
+  cause: cut short
 - { name: an empty body, answers: [{ cut: 0 }], error: unavailable, cause: cut short }
 
 - name: a refusal is not retried

@@ -23,37 +23,29 @@
     - { times: 1, set: { items: [1], missing: [] } }
     - { times: 1, set: { items: [2], missing: [] } }
   want: { "items.#.seq": [1, 2] }
-- {
-    name: one event is too large,
-    method: batchGet,
-    ids: *two,
-    answers: [{ status: 413, text: *tooLarge }],
-    error: too_large,
-  }
+- name: one event is too large
+  method: batchGet
+  ids: *two
+  answers: [{ status: 413, text: *tooLarge }]
+  error: too_large
 - { name: an id dropped, method: batchGet, ids: *two, answers: [{ set: { items: [1] } }], error: incomplete_read }
 - { name: another order, method: batchGet, ids: *two, answers: [{ set: { items: [2, 1] } }], error: incomplete_read }
-- {
-    name: a repeated item,
-    method: batchGet,
-    ids: *two,
-    answers: [{ set: { items: [1, 2, 2] } }],
-    error: incomplete_read,
-  }
+- name: a repeated item
+  method: batchGet
+  ids: *two
+  answers: [{ set: { items: [1, 2, 2] } }]
+  error: incomplete_read
 - { name: a stranger, method: batchGet, ids: *two, answers: [{ set: { items: [1, 2, 3] } }], error: incomplete_read }
-- {
-    name: found and also missing,
-    method: batchGet,
-    ids: *two,
-    answers: [{ set: { items: [1, 2], missing: [1] } }],
-    error: incomplete_read,
-  }
-- {
-    name: missing twice,
-    method: batchGet,
-    ids: *two,
-    answers: [{ set: { items: [1], missing: [2, 2] } }],
-    error: incomplete_read,
-  }
+- name: found and also missing
+  method: batchGet
+  ids: *two
+  answers: [{ set: { items: [1, 2], missing: [1] } }]
+  error: incomplete_read
+- name: missing twice
+  method: batchGet
+  ids: *two
+  answers: [{ set: { items: [1], missing: [2, 2] } }]
+  error: incomplete_read
 - name: another event
   method: event
   ids: *two

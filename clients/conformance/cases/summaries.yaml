@@ -15,26 +15,20 @@
   scope: { as_of: 7 }
   answers: [{ set: { buckets: [], total_in_scope: 0 } }]
   error: incomplete_read
-- {
-    name: a purge,
-    method: eventStats,
-    answers: [{ set: { buckets: [], total_in_scope: 0, purged: true } }],
-    error: purged,
-  }
+- name: a purge
+  method: eventStats
+  answers: [{ set: { buckets: [], total_in_scope: 0, purged: true } }]
+  error: purged
 - { name: an empty filter, method: eventStats, scope: { entity_id: [] }, error: invalid_parameter }
-- {
-    name: a lost flow type,
-    method: flowStats,
-    answers: [{ set: { flow_types: [], total_in_scope: 1 } }],
-    error: incomplete_read,
-  }
-- {
-    name: a tree with no root,
-    method: flowTree,
-    answers: [{ set: { flows: [] } }],
-    error: incomplete_read,
-    cause: no root,
-  }
+- name: a lost flow type
+  method: flowStats
+  answers: [{ set: { flow_types: [], total_in_scope: 1 } }]
+  error: incomplete_read
+- name: a tree with no root
+  method: flowTree
+  answers: [{ set: { flows: [] } }]
+  error: incomplete_read
+  cause: no root
 - name: a lost step
   method: flowTree
   answers: [{ set: { flows: [{ correlation_id: a, event_count: 1, events: [] }] } }]

@@ -140,26 +140,20 @@
   want: { receipt.purged: true, "items.#": 10 }
 
 - { name: no items, answers: [{ when: { cursor: "4" }, drop: [items] }], error: unexpected_answer, cause: lacks items }
-- {
-    name: no cursor,
-    answers: [{ when: { cursor: "8" }, drop: [next_cursor] }],
-    error: unexpected_answer,
-    cause: lacks items,
-  }
+- name: no cursor
+  answers: [{ when: { cursor: "8" }, drop: [next_cursor] }]
+  error: unexpected_answer
+  cause: lacks items
 - { name: no as_of, answers: [{ drop: [as_of] }], error: unexpected_answer, cause: lacks items }
 - { name: no fingerprint, answers: [{ drop: [fingerprint] }], error: unexpected_answer, cause: lacks items }
-- {
-    name: a total as text,
-    answers: [{ set: { total_in_scope: "10" } }],
-    error: unexpected_answer,
-    cause: not an integer,
-  }
-- {
-    name: a total as true,
-    answers: [{ set: { total_in_scope: true } }],
-    error: unexpected_answer,
-    cause: not an integer,
-  }
+- name: a total as text
+  answers: [{ set: { total_in_scope: "10" } }]
+  error: unexpected_answer
+  cause: not an integer
+- name: a total as true
+  answers: [{ set: { total_in_scope: true } }]
+  error: unexpected_answer
+  cause: not an integer
 - { name: purged as text, answers: [{ set: { purged: "true" } }], error: unexpected_answer, cause: not true or false }
 - { name: a null item, answers: [{ set: { items: [null] } }], error: unexpected_answer, cause: lacks an id }
 - name: an item with a malformed time
@@ -182,19 +176,15 @@
 
 - { name: an empty filter, scope: { entity_id: [] }, error: invalid_parameter, cause: entity_id }
 - { name: an empty value, scope: { actor_id: [u-7, ""] }, error: invalid_parameter, cause: actor_id }
-- {
-    name: an empty filter on metadata,
-    scope: { metadata: { team: [] } },
-    error: invalid_parameter,
-    cause: metadata.team,
-  }
-- {
-    name: an empty filter on flows,
-    resource: flows,
-    scope: { flow_status: [] },
-    error: invalid_parameter,
-    cause: flow_status,
-  }
+- name: an empty filter on metadata
+  scope: { metadata: { team: [] } }
+  error: invalid_parameter
+  cause: metadata.team
+- name: an empty filter on flows
+  resource: flows
+  scope: { flow_status: [] }
+  error: invalid_parameter
+  cause: flow_status
 - { name: an empty filter in a count, method: count, scope: { entity_id: [] }, error: invalid_parameter }
 - { name: an empty filter in a page, method: page, scope: { entity_id: [] }, error: invalid_parameter }
 - { name: no fields, scope: { fields: [] }, error: invalid_parameter, cause: fields }

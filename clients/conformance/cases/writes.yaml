@@ -23,29 +23,23 @@
   events: *two
   answers: [{ set: { not_compared: [00000000-0000-7000-8000-000000000001] } }]
   want: { not_compared: [00000000-0000-7000-8000-000000000001] }
-- {
-    name: other ids,
-    method: append,
-    events: *two,
-    answers: [{ set: { ids: [] } }],
-    error: unexpected_answer,
-    cause: acknowledge,
-  }
-- {
-    name: too few,
-    method: append,
-    events: *two,
-    answers: [{ set: { accepted: 1 } }],
-    error: unexpected_answer,
-    cause: acknowledge,
-  }
-- {
-    name: a negative count,
-    method: append,
-    events: *two,
-    answers: [{ set: { accepted: 3, duplicates: -1 } }],
-    error: unexpected_answer,
-  }
+- name: other ids
+  method: append
+  events: *two
+  answers: [{ set: { ids: [] } }]
+  error: unexpected_answer
+  cause: acknowledge
+- name: too few
+  method: append
+  events: *two
+  answers: [{ set: { accepted: 1 } }]
+  error: unexpected_answer
+  cause: acknowledge
+- name: a negative count
+  method: append
+  events: *two
+  answers: [{ set: { accepted: 3, duplicates: -1 } }]
+  error: unexpected_answer
 - { name: a bare success, method: append, events: *two, answers: [{ text: "{}" }], error: unexpected_answer }
 - name: a refusal names the event
   method: append

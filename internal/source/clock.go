@@ -13,10 +13,20 @@ import (
 
 var (
 	clockAlone = regexp.MustCompile(`(?i)^(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?) ?(?:[a-z]{1,5}|[+-]\d\d(?::?\d\d)?)?$`)
-	midnight   = regexp.MustCompile(`(?i)[T ](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?AM)$`) // as a spreadsheet adds it to a date
+	midnight   = regexp.MustCompile(`(?i)[T ](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?AM)$`)   // as a spreadsheet adds it to a date
+	dayZero    = regexp.MustCompile(`^(?:1899-12-3[01]|12/3[01]/1899|3[01][./]12[./]1899)[T ]`) // as one adds it to a time of day
+	basicClock = regexp.MustCompile(`^([01]\d|2[0-3])[0-5]\d[0-5]\d$`)
 )
 
+func withoutDayZero(text string) string {
+	if !strings.Contains(text, "1899") {
+		return text
+	}
+	return dayZero.ReplaceAllString(text, "")
+}
+
 func isClock(text string) bool {
+	text = withoutDayZero(text)
 	return (strings.IndexByte(text, ':') == 1 || strings.IndexByte(text, ':') == 2) && clockAlone.MatchString(text)
 }
 
@@ -54,7 +64,7 @@ func (d *draft) joinClock(date value) {
 		switch {
 		case member == date:
 		case m.synonym != event.Timestamp || !strings.Contains(m.folded, "time"):
-			if isClock(text) && !strings.Contains(m.folded, "duration") {
+			if mayBeClock(m.folded, text) {
 				doubt = member
 			}
 		case !strings.Contains(text, ":"):
@@ -74,6 +84,12 @@ func (d *draft) joinClock(date value) {
 		d.timeFault = fmt.Errorf("%.60q has only a date, and %.60q may be its time of day: "+
 			"pass --map 'timestamp=%.60[1]s+%.60[2]s', or --map 'timestamp=%.60[1]s' for midnight", date.name(), doubt.name())
 	}
+}
+
+// mayBeClock reports whether a member whose folded name is none of the usual ones may hold a time of day.
+func mayBeClock(name, text string) bool {
+	return isClock(text) && !strings.Contains(name, "duration") ||
+		strings.Contains(name, "time") && basicClock.MatchString(text) || name == "hour" && text != ""
 }
 
 // joinDate looks for the date of a time of day: End Date for End Time, or else the best of the others.
@@ -111,11 +127,11 @@ func (d *draft) join(date, clock value) {
 }
 
 func joinTime(date, clock string) string {
-	return midnight.ReplaceAllString(strings.TrimSpace(date), "") + " " + clock
+	return midnight.ReplaceAllString(strings.TrimSpace(date), "") + " " + withoutDayZero(clock)
 }
 
 func timeOfDay(text string) (time.Duration, bool) {
-	m := clockAlone.FindStringSubmatch(text)
+	m := clockAlone.FindStringSubmatch(withoutDayZero(text))
 	if m == nil {
 		return 0, false
 	}

@@ -39,6 +39,7 @@ func addResources(d *draft) error {
 	} else {
 		s.search(request, s.noun, 0, 0)
 		s.search(r.member("responseElements"), s.noun, 0, inResponse)
+		s.addOwners(request)
 	}
 	if len(s.found) == 0 {
 		return nil
@@ -65,6 +66,7 @@ var verbAndVersion = regexp.MustCompile(`^(Batch|Admin)?[A-Z][a-z]+|\d{8}(v\d)?$
 
 // The parts of a rank, weightiest first. The rest of it is how late the resource comes in the call's name.
 const (
+	implied    = 1 << 21 // the call's name does not say it
 	inResponse = 1 << 20
 	perLevel   = 1 << 10
 	unnamed    = 1 << 9 // the key is "name" or the like, and says nothing of what it names
@@ -99,10 +101,28 @@ func (s *resourceSearch) search(v value, owner string, depth, rank int) {
 		case !isID:
 		case stem == "resource":
 			s.add("resource", child, rank+unnamed)
-		case stem == "" && owner != "":
+		case stem == "" && owner != "" && (name != "name" || !v.getAny("email", "emailAddress", "phoneNumber").exists()): // or else it is a person's
 			s.add(owner, child, rank+unnamed)
 		case stem != "" && at >= 0:
 			s.add(stem, child, rank+min(at, unnamed-1))
+		}
+	}
+}
+
+// owners lists, by service, what a call may act on without saying so in its name: PutItem acts on a table.
+var owners = map[string][]string{
+	"cloudformation": {"stack"}, "dynamodb": {"table"}, "ec2": {"instance", "volume", "vpc"}, "ecr": {"repository"},
+	"guardduty": {"detector"}, "iam": {"user", "role", "group"}, "kinesis": {"stream"}, "kms": {"key"}, "lambda": {"function"},
+	"logs": {"loggroup"}, "secretsmanager": {"secret"}, "sns": {"topic"}, "sqs": {"queue"}, "ssm": {"instance"},
+}
+
+func (s *resourceSearch) addOwners(request value) {
+	if !request.isObject() {
+		return
+	}
+	for member := range request.children() {
+		if stem, isID := cutIDSuffix(s.names.of(member.name()).folded); isID && slices.Contains(owners[s.service], stem) {
+			s.add(stem, member, implied)
 		}
 	}
 }

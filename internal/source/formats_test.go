@@ -25,6 +25,13 @@ var systemRecords = []struct{ name, record, want string }{
 		`{"eventTime":"2026-03-04T12:00:00Z","eventSource":"ec2.amazonaws.com","eventName":"RunInstances","requestParameters":{"keyName":"secret"},` +
 			`"responseElements":{"instancesSet":{"items":[{"instanceId":"i-1"},{"instanceId":"i-2"}]}}}`,
 		`["RunInstances","success","i-1",{"resources":[{"type":"ec2:instance","name":"i-1"},{"type":"ec2:instance","name":"i-2"}]}]`},
+	{"an AWS call whose name does not say what it acts on",
+		`{"eventTime":"2026-03-04T12:00:00Z","eventSource":"iam.amazonaws.com","eventName":"CreateLoginProfile","requestParameters":{"userName":"ops"}}`,
+		`["CreateLoginProfile","success","ops",{"resources":[{"type":"iam:user","name":"ops"}]}]`},
+	{"an AWS call that names a person",
+		`{"eventTime":"2026-03-04T12:00:00Z","eventSource":"account.amazonaws.com","eventName":"PutAlternateContact",` +
+			`"requestParameters":{"name":"secret","emailAddress":"secret"}}`,
+		`["PutAlternateContact","success"]`},
 	{"Kubernetes, with a generated name",
 		`{"auditID":"a","verb":"create","stageTimestamp":"2026-03-04T12:00:00Z","user":{"username":"ci"},"impersonatedUser":{"username":"dev"},` +
 			`"objectRef":{"namespace":"web"},"responseStatus":{"code":201},"responseObject":{"metadata":{"name":"run-4f"},"data":"secret"}}`,

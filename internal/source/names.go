@@ -3,6 +3,7 @@ package source
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/auditapi/auditapi/internal/event"
 )
@@ -19,6 +20,8 @@ type meaning struct {
 	synonym event.Field // that other logs call by this name, if rank is above 0
 	rank    int         // the best name for a field has the highest
 	hint    hint
+
+	negative func() bool // true, under this name, says that something went wrong
 }
 
 // names remembers meanings, since the records of a stream repeat their names.
@@ -31,6 +34,7 @@ func (n names) of(name string) *meaning {
 	m := &meaning{folded: fold(strings.Clone(name))}
 	m.field, m.isField = ownNames[m.folded]
 	m.isGroup, m.hint = groupNames[m.folded], hints[m.folded]
+	m.negative = sync.OnceValue(func() bool { return isNegative(m.folded) })
 	if prefix, key, _ := strings.Cut(name, "."); strings.EqualFold(prefix, event.Metadata.String()) {
 		m.label = strings.Clone(key)
 	}

@@ -2,9 +2,12 @@ package source
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 
 	"github.com/auditapi/auditapi/internal/event"
 )
@@ -23,7 +26,7 @@ var outcomeWords = func() map[string]string {
 	for outcome, words := range map[string]string{
 		success: "succeed successfully pass allow allowed granted permit permitted noerror nocontent",
 		pending: "start inprogress challenge deferred",
-		failure: "deny blocked refused ko nok notok unsuccessful fatal exception partiallysucceeded " +
+		failure: "deny blocked refused invalid notallowed notauthorized ko nok notok unsuccessful fatal exception partiallysucceeded " +
 			"invalidargument deadlineexceeded notfound alreadyexists resourceexhausted outofrange unimplemented " +
 			"internal unavailable dataloss unauthenticated cancelled canceled " +
 			"badrequest unauthorized forbidden conflict toomanyrequests ratelimit serviceunavailable badgateway gatewaytimeout timedout",
@@ -40,7 +43,8 @@ func outcomeOfWord(text string) string {
 	if i := slices.Index(event.Outcomes[:], text); i >= 0 {
 		return event.Outcomes[i]
 	}
-	if code, _, _ := strings.Cut(text, " "); len(code) == 3 && isDigits(code) { // as in "403 Forbidden"
+	text = width.Fold.String(text)
+	if code, _, _ := strings.Cut(strings.TrimPrefix(text, "HTTP "), " "); len(code) == 3 && isDigits(code) { // as in "403 Forbidden"
 		switch {
 		case "100" <= code && code < "400":
 			return success
@@ -58,13 +62,25 @@ func outcomeOfWord(text string) string {
 	if hasAnySuffix(word, "failed", "failure", "denied", "error") || strings.HasPrefix(word, "failed") {
 		return failure
 	}
+	if start, _, explained := strings.Cut(text, ":"); explained && outcomeOfWord(start) == failure { // as in "Error: no such user"
+		return failure
+	}
 	return ""
 }
 
-// outcomeOf returns the outcome that a value stands for, or "". Its folded name tells what true, 0 and 1 mean.
-func outcomeOf(name, text string) string {
-	text = strings.TrimSpace(text)
-	negative := containsAny(name, "fail", "err", "denied", "reject")
+var (
+	namesFailure = regexp.MustCompile(`fail|error|^(is|has)?err|err(no|code|msg)?$|denied|reject|blocked|(un|not)succe|notok$`)
+	onlySeemsTo  = regexp.MustCompile(`fail(over|back|safe)|(^not?|without)(error|err|fail)|(error|failure)free`)
+)
+
+// isNegative reports whether true, under a folded name, says that something went wrong.
+func isNegative(name string) bool {
+	return namesFailure.MatchString(onlySeemsTo.ReplaceAllString(name, ""))
+}
+
+// outcomeOf returns the outcome that a value stands for, or "". Its name tells what true, 0 and 1 mean.
+func outcomeOf(m *meaning, text string) string {
+	name, negative, text := m.folded, m.negative(), strings.TrimSpace(text)
 	isCode := containsAny(name, "code", "status", "exit", "errno", "grpc") || name == "rc"
 	isFlag := negative || containsAny(name, "succe", "allow", "grant", "pass") || strings.HasSuffix(name, "ok")
 	either := func(yes bool) string {
@@ -80,6 +96,8 @@ func outcomeOf(name, text string) string {
 		return either(false)
 	}
 	switch n, err := strconv.ParseInt(trimZeros(text), 10, 64); {
+	case text == "UNKNOWN" && strings.Contains(name, "grpc"), err == nil && n == 0 && strings.Contains(name, "http"): // 0 is no response.
+		return failure
 	case err != nil:
 		if outcome := outcomeOfWord(text); outcome != "" || !negative {
 			return outcome
@@ -114,14 +132,16 @@ const (
 	flagHint   hint = iota + 1 // true or false, 1 or 0, or a code of which 0 is success
 	statusHint                 // a word, a boolean or an HTTP status; any other number is an application's own
 	errorHint                  // there only if something went wrong
+	holderHint                 // an object that may have hints of its own
 )
 
 var hints = func() map[string]hint {
 	hints := map[string]hint{}
 	for h, list := range map[hint]string{
-		flagHint:   "success succeeded successful issuccess ok failed iserror grpccode grpcstatus exitcode",
+		flagHint:   "success succeeded successful issuccess issuccessful wassuccessful allowed ok failed iserror grpccode grpcstatus exitcode",
 		statusHint: "outcome result resultstatus resulttype status statuscode httpstatus httpstatuscode responsecode responsestatus",
-		errorHint:  "error errorcode errormessage",
+		holderHint: "response",
+		errorHint:  "error err errorcode errormessage",
 	} {
 		for name := range strings.FieldsSeq(list) {
 			hints[name] = h
@@ -141,9 +161,17 @@ func (d *draft) noteHint(m *meaning, v value) {
 		if isError(text) {
 			outcome = failure
 		}
-	case v.isNested(), m.hint == statusHint && isDigits(text) && len(text) != 3:
+	case v.isObject():
+		for member := range v.children() {
+			if inner := d.record.names.of(member.name()); inner.hint != 0 {
+				d.noteHint(inner, member)
+			} else {
+				d.noteHint(d.record.names.of(m.folded+inner.folded), member) // as in status.code
+			}
+		}
+	case v.isArray(), m.hint == holderHint, m.hint == statusHint && isDigits(text) && len(text) != 3:
 	default:
-		outcome = outcomeOf(m.folded, text)
+		outcome = outcomeOf(m, text)
 	}
 	if outcome == success || outcome == failure {
 		d.hinted = outcome
@@ -156,7 +184,7 @@ func (d *draft) setOutcome(name string, v value) bool {
 	outcome := text
 	if !slices.Contains(event.Outcomes[:], text) {
 		if outcome = ""; !v.isNested() {
-			outcome = outcomeOf(d.record.names.of(name).folded, text)
+			outcome = outcomeOf(d.record.names.of(name), text)
 		}
 	}
 	if outcome == "" {

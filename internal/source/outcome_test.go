@@ -16,12 +16,17 @@ func TestOutcomes(t *testing.T) {
 			`"r":"NOT_FOUND" outcome=r`, `"s":{"code":1} outcome=s.code`, `"success":0 outcome=success`, `"is_error":true outcome=is_error`,
 			`"error":"boom" outcome=error`, `"exit_code":127 outcome=exit_code`, `"s":404 activity_status=s`,
 			`"success":false`, `"status":500`, `"result":"denied"`, `"error":{"text":"x"}`, `"status":"ok","error_message":"x"`,
+			`"transferred":false outcome=transferred`, `"terraform_ok":0 outcome=terraform_ok`, `"failoverSucceeded":false outcome=failoverSucceeded`,
+			`"no_errors":false outcome=no_errors`, `"hasErrors":true outcome=hasErrors`, `"ISERROR":true outcome=ISERROR`, `"http_status":0 outcome=http_status`,
+			`"grpc_status":"UNKNOWN"`, `"status":"NOT_ALLOWED"`, `"status":"Error:boom"`, `"status":"HTTP\u0020500"`, `"err":"x"`, `"allowed":false`, `"was_successful":false`,
+			`"response":{"status":500}`, `"status":{"code":403}`, `"result":{"success":false}`, `"status":"Ｆａｉｌｅｄ"`,
 		},
 		success: {
 			`"r":true outcome=r`, `"r":"True" outcome=r`, `"r":204 outcome=r`, `"r":"OK" outcome=r`, `"s":{"code":0} outcome=s.code`, `"success":1 outcome=success`,
 			`"failed":false outcome=failed`, `"success":"yes"`, `"status":200,"error":""`, `"outcome":"success","error_code":"E7"`, `"activity_status":"done"`,
+			`"transferred":true outcome=transferred`, `"error_free":true outcome=error_free`, `"response":{"status":200}`,
 		},
-		unknown: {`"error_code":"0"`, `"error_code":"None"`, `"error_code":200`, `"status":3`, `"r":1 outcome=r`, `"r":"shipped" outcome=r`, `"error":null`},
+		unknown: {`"error_code":"0"`, `"error_code":"None"`, `"error_code":200`, `"status":3`, `"r":1 outcome=r`, `"r":"shipped" outcome=r`, `"error":null`, `"order":{"status":"failed"}`},
 	} {
 		for _, c := range cases {
 			members, rules, _ := strings.Cut(c, " ")

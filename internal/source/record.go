@@ -1,6 +1,7 @@
 package source
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/auditapi/auditapi/internal/event"
@@ -145,6 +146,20 @@ func (m *Mapper) checkEmpty(v value) error {
 	for member := range v.children() {
 		if member.raw() == "[]" && slices.Contains(usualLists, m.names.of(member.name()).folded) {
 			return Skip("empty list")
+		}
+	}
+	return nil
+}
+
+// checkNoBatch refuses a record whose list has more records by the user's rules, as one event would hide those.
+func (m *Mapper) checkNoBatch(record value) error {
+	for list := range record.children() {
+		if !list.isArray() || !slices.Contains(usualLists, m.names.of(list.name()).folded) || list.len() < 2 {
+			continue
+		}
+		if first := m.view(list.first().open(), false); first.isObject() && m.rules.findActivity(first) && m.rules.findTime(first) {
+			return fmt.Errorf("the rules would take one event from a list of %d, since they fit both the record and those in its %q: "+
+				"say which are meant with the match of a --mapping file", list.len(), list.name())
 		}
 	}
 	return nil

@@ -37,6 +37,14 @@ func TestARecordIsTheSameEventInAnyEnvelope(t *testing.T) {
 	}
 }
 
+func TestASearchOfMicrosoft365IsOnlyAnEnvelope(t *testing.T) {
+	const record = `{"CreationTime":"2026-03-04T12:00:00","Operation":"Set-User"}`
+	found := `{"Operations":"Set-User","ResultIndex":7,"AuditData":` + strconv.Quote(record) + `}`
+	if got, want := mustMap(t, newMapper(t), found).Raw, mustMap(t, newMapper(t), record).Raw; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
 func TestMappingsAndEnvelopes(t *testing.T) {
 	const list = `{"host":"h","rows":[{"at":1772625600,"do":"a"},{"at":1772625600,"do":"b"}]}`
 	const line = `{"at":1772625600,"message":"{\"do\":\"a\",\"by\":{\"id\":\"u\"}}"}`
@@ -46,6 +54,8 @@ func TestMappingsAndEnvelopes(t *testing.T) {
 		{list, "activity_type=rows.do timestamp=rows.at", "as in activity_type=do"},
 		{list, "activity_type=host timestamp=rows[1].at", "one event from a list of 2"},
 		{`{"rows":[{"at":1772625600,"do":"a"}]}`, "activity_type=rows.0.do timestamp=rows.0.at", `["a"]`},
+		{`{"do":"batch","at":1772625600,"events":[{"at":1772625600,"do":"a"},{"at":1772625600,"do":"b"}]}`, "activity_type=do timestamp=at", "one event from a list of 2"},
+		{`{"do":"order","at":1772625600,"data":[{"do":"a"},{"do":"b"}]}`, "activity_type=do timestamp=at", `["order",1772625600]`},
 		{line, "activity_type=message.do timestamp=at actor.id=message.by.id", `["a","u",1772625600]`},
 		{line, "activity_type=do timestamp=at actor.id=by.id", `["a","u",1772625600]`},
 		{`{"Username":"ops","Event":` + strconv.Quote(trailCall) + `}`, "actor.id=Username", `["Decrypt","ops"]`},

@@ -56,6 +56,13 @@ func (rs rules) findActivity(object view) bool {
 	})
 }
 
+// findTime reports whether an object has a time, under one of the usual names or by a rule.
+func (rs rules) findTime(object view) bool {
+	return object.names.synonym(object.value, event.Timestamp).present() || slices.ContainsFunc(rs, func(r rule) bool {
+		return r.field == event.Timestamp && object.names.find(object.value, r.path).present()
+	})
+}
+
 // apply sets the field of each rule that finds a value in the record or, failing that, in the object around it.
 func (rs rules) apply(d *draft, around value) error {
 	for i := range rs {

@@ -158,6 +158,11 @@ func (m *Mapper) Map(r Record, at Place) (Event, error) {
 			return Event{JSON: ready}, nil
 		}
 	}
+	if m.last == mappedFormat {
+		if err := m.checkNoBatch(r.value); err != nil {
+			return Event{}, err
+		}
+	}
 	return m.build(m.last, r, at)
 }
 

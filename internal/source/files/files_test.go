@@ -76,6 +76,8 @@ func TestEveryArrangementGivesTheSameEvents(t *testing.T) {
 		"strings":       "[" + strconv.Quote(a) + "," + strconv.Quote(b) + "]",
 		"lines of them": strconv.Quote(a) + "\n" + strconv.Quote(b),
 		"pages":         "[[" + a + "],[" + b + "]]",
+		"after a time":  "2026-03-04T12:05:00.000Z " + a + "\n2026-03-04T12:05:01.000Z " + b,
+		"Logs Insights": `{"results":[[{"field":"@ptr","value":"p"},{"field":"@message","value":` + strconv.Quote(a) + `}],[{"field":"@message","value":` + strconv.Quote(b) + `}]]}`,
 		"two lists":     `{"Records":[` + a + `],"value":[` + b + `]}`,
 		"cells":         "@timestamp,@message\n1,\"" + strings.ReplaceAll(a, `"`, `""`) + "\"\n2,\"" + strings.ReplaceAll(b, `"`, `""`) + `"`,
 		"two envelopes": `{"items":[` + a + `]}{"Records":[]}` + "\n" + `{"items":[` + b + `],"next_cursor":null}`,

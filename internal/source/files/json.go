@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 
 	"github.com/auditapi/auditapi/internal/source"
@@ -43,12 +44,30 @@ func (s *splitter) split() error {
 		case c == '{':
 			err = s.object()
 		default:
-			err = s.other(0, "\n\x00")
+			if n := s.timePrefix(); n > 0 {
+				s.discard(n)
+			} else {
+				err = s.other(0, "\n\x00")
+			}
 		}
 		if err != nil {
 			return err
 		}
 	}
+}
+
+// timeBeforeJSON is what CloudWatch Logs puts before each message when it exports to S3.
+const timeBeforeJSON = `\d{4}-\d\d-\d\dT[\d:.]+Z \{`
+
+var startsWithTime = regexp.MustCompile("^" + timeBeforeJSON)
+
+// timePrefix returns how many bytes of a time stand before the object that comes next, if any do.
+func (s *splitter) timePrefix() int {
+	end, found := s.index(0, "{\n\x00")
+	if !found || !startsWithTime.Match(s.buffered()[:end+1]) {
+		return 0
+	}
+	return end
 }
 
 // list emits the elements of an array whose [ has been read.

@@ -26,7 +26,7 @@ func newBuffers(inputs []Input) buffers {
 }
 
 var (
-	startsAsJSON = regexp.MustCompile(`^\s*(\{|"\{\\"|\[[\s\[]*(\{|\]|"\{))`)
+	startsAsJSON = regexp.MustCompile(`^\s*(\{|"\{\\"|\[[\s\[]*(\{|\]|"\{)|` + timeBeforeJSON + `)`)
 	hasJSONLine  = regexp.MustCompile(`(?m)^\s*(\{|\[\s*\{)`)
 	startsAsWide = regexp.MustCompile(`^([^\x00]\x00){2}`)
 

@@ -57,8 +57,8 @@ func (r *rowReader) read() (end int, fault error) {
 		return end, nil
 	case !closed:
 		return end, errQuote
-	case isPlainRow && rowEnd > end:
-		return rowEnd, r.checkSwallowed(r.window.buffered()[end:rowEnd])
+	case r.width > 0 && rowEnd > end:
+		return rowEnd, r.checkSwallowed(line, r.window.buffered()[end:rowEnd])
 	}
 	return rowEnd, nil
 }
@@ -68,6 +68,8 @@ func (r *rowReader) endOfLine(from int) (int, bool) {
 	end, found := r.window.index(from, string(r.lineEnd))
 	if found {
 		end++
+	} else { // Log rotation may leave NULs after the last line.
+		end = from + len(bytes.TrimRight(r.window.buffered()[from:end], "\x00"))
 	}
 	return end, found || r.window.err != nil
 }
@@ -152,10 +154,16 @@ func (r *rowReader) undouble(cell string) string {
 
 var startsAsTime = regexp.MustCompile(`^[" ]*(\d{1,4}[-/.:]\d\d?[-/.:]\d|\d\d?:\d\d|\d{8}|\d\d?[ -][A-Za-z]{3,9}[ -]\d|([A-Za-z]{3,9},? ){1,2}\d\d?,? \d)`)
 
-// checkSwallowed returns an error if one of the lines that a quoted cell runs over has a row's cells and a time.
-func (r *rowReader) checkSwallowed(lines []byte) error {
+// checkSwallowed returns an error if one of the lines that a quoted cell runs over looks like a row. After a first
+// line with all of a row's cells, it has those and a time. Rows may also lack their last cells, and then it has as
+// many as the first line, with a time in the same one.
+func (r *rowReader) checkSwallowed(first string, lines []byte) error {
+	above := strings.Split(first, r.separator)
+	timeAt := slices.IndexFunc(above, startsAsTime.MatchString)
 	for line := range bytes.SplitSeq(lines, []byte{r.lineEnd}) {
-		if cells := bytes.Split(line, []byte(r.separator)); len(cells) >= r.width && slices.ContainsFunc(cells, startsAsTime.Match) {
+		cells := bytes.Split(line, []byte(r.separator))
+		if min(len(above), len(cells)) >= r.width && slices.ContainsFunc(cells, startsAsTime.Match) ||
+			timeAt >= 0 && len(cells) >= len(above) && startsAsTime.Match(cells[timeAt]) {
 			last := r.window.line + bytes.Count(bytes.TrimRight(lines, "\r\n"), []byte{r.lineEnd}) + 1
 			return fmt.Errorf("a quote opens a cell that runs on to line %d, over lines that look like rows: "+
 				"pass --quotes literal if they are rows, or --quotes csv if they are one cell", last)

@@ -64,3 +64,8 @@ skip: CloudTrail digest
 name: cloudtrail
 match: messageType = CONTROL_MESSAGE and logEvents
 skip: CloudWatch control message
+---
+# Logs Insights gives each result as a list of fields, of which @message has the record.
+name: cloudtrail
+match: field = @* and field != @message
+skip: Logs Insights field

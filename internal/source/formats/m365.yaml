@@ -1,9 +1,10 @@
 # The unified audit log of Microsoft 365. In Purview's CSV each record is in the column AuditData.
 name: m365
 match:
-  - Operation and CreationTime
-  - AuditData and Operation
-  - AuditData and Operations
+  - Operation and CreationTime and not AuditData.CreationTime
+  # Around a whole record there is only an envelope, whose members differ from one search to the next.
+  - AuditData and Operation and not AuditData.CreationTime
+  - AuditData and Operations and not AuditData.CreationTime
 within: AuditData
 timezone: UTC
 unique: true

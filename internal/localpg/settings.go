@@ -29,7 +29,7 @@ checkpoint_timeout = 15min
 jit = off
 random_page_cost = 1.1
 
-# A query locks every partition that it might touch, and their indexes.
+# Converting the first release's rows locks all their partitions and indexes at once.
 max_locks_per_transaction = 512
 
 timezone = 'UTC'

@@ -2603,8 +2603,10 @@ components:
         entity_id: { type: string }
         other_entity_ids:
           type: array
-          description: The other keys that the row of a followed table has had, under which it is erased too.
+          maxItems: 100
+          description: The first 100 of the other keys that the row of a followed table has had. It is erased under all of them.
           items: { type: string }
+        other_entity_id_count: { type: integer, description: How many such keys there are. The system log names each. }
         waiting_for: { type: string, description: "An archive file that it cannot reach, and why. It is `running` until it can." }
         as_of: { type: integer, format: int64, description: It covers the events up to this seq. }
         erased: { type: integer, format: int64 }

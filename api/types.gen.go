@@ -389,7 +389,10 @@ type Erasure struct {
 	HeldBy map[string]int64   `json:"held_by"`
 	ID     openapi_types.UUID `json:"id"`
 
-	// OtherEntityIds The other keys that the row of a followed table has had, under which it is erased too.
+	// OtherEntityIDCount How many such keys there are. The system log names each.
+	OtherEntityIDCount int `json:"other_entity_id_count,omitempty"`
+
+	// OtherEntityIds The first 100 of the other keys that the row of a followed table has had. It is erased under all of them.
 	OtherEntityIds []string `json:"other_entity_ids,omitempty"`
 
 	// Status `running` or `succeeded`.

@@ -16,8 +16,10 @@ type Erasure struct {
 	ActorID    string    `json:"actor_id,omitzero"`
 	EntityType string    `json:"entity_type,omitzero"`
 	EntityID   string    `json:"entity_id,omitzero"`
-	// OtherEntityIDs are the other keys that the row of a followed table has had, under which it is erased too.
-	OtherEntityIDs []string `json:"other_entity_ids,omitempty"`
+	// OtherEntityIDs are the first 100 of the other keys that the row of a followed table has had.
+	// It is erased under all of them, which OtherEntityIDCount counts.
+	OtherEntityIDs     []string `json:"other_entity_ids,omitempty"`
+	OtherEntityIDCount int      `json:"other_entity_id_count,omitzero"`
 	// WaitingFor names an archive file that it cannot reach, and says why. It does not finish until it can.
 	WaitingFor string `json:"waiting_for,omitzero"`
 	// AsOf is the last seq that it covers.

@@ -29,6 +29,21 @@ func (a *alias) spans(e *event.Event) bool {
 	return text(e.Values[event.ActivityGroup]) == a.Database && a.From <= momentOf(e) && momentOf(e) < a.Until
 }
 
+// maxOtherIDs bounds the ids that an answer names. The system log has a record for each.
+const maxOtherIDs = 100
+
+// otherIDs returns the first of the distinct ids of some aliases, and how many there are in all.
+func otherIDs(aliases []alias) (first []string, count int) {
+	seen := map[string]bool{}
+	for _, a := range aliases {
+		if !seen[a.ID] && len(first) < maxOtherIDs {
+			first = append(first, a.ID)
+		}
+		seen[a.ID] = true
+	}
+	return first, len(seen)
+}
+
 // A moment sorts changes in the order in which they were made, which seq need not. The parts of a change share it.
 type moment string
 

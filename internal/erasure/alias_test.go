@@ -65,3 +65,13 @@ func TestAliasesCoverTheLastRowOfAnIDAndNoRowThatNeverHadIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnswerNamesAHundredOtherIDsAndCountsThemAll(t *testing.T) {
+	var aliases []alias
+	for i := range 300 {
+		aliases = append(aliases, alias{ID: strconv.Itoa(i / 2)})
+	}
+	if first, count := otherIDs(aliases); len(first) != 100 || first[0] != "0" || first[99] != "99" || count != 150 {
+		t.Errorf("%d ids are counted, and these are named: %v", count, first)
+	}
+}

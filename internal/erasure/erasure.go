@@ -15,7 +15,6 @@ package erasure
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -53,8 +52,9 @@ type Erasure struct {
 	ID     uuid.UUID `json:"id"`
 	Status string    `json:"status"`
 	Subject
-	OtherEntityIDs []string `json:"other_entity_ids,omitempty"`
-	AsOf           int64    `json:"as_of"`
+	OtherEntityIDs     []string `json:"other_entity_ids,omitempty"` // the first maxOtherIDs
+	OtherEntityIDCount int      `json:"other_entity_id_count,omitzero"`
+	AsOf               int64    `json:"as_of"`
 	Counts
 	WaitingFor string     `json:"waiting_for,omitzero"` // names an archive file that it cannot reach
 	CreatedBy  string     `json:"created_by,omitzero"`
@@ -87,11 +87,7 @@ func scan(row pgx.Row) (x Erasure, err error) {
 	if err == nil {
 		err = errors.Join(json.Unmarshal(place, &x.place), json.Unmarshal(aliases, &x.aliases))
 	}
-	for _, a := range x.aliases {
-		if !slices.Contains(x.OtherEntityIDs, a.ID) {
-			x.OtherEntityIDs = append(x.OtherEntityIDs, a.ID)
-		}
-	}
+	x.OtherEntityIDs, x.OtherEntityIDCount = otherIDs(x.aliases)
 	x.WaitingFor = string(waitingFor)
 	x.Subject, x.CreatedAt = Subject{part(actorID), part(entityType), part(entityID)}, x.CreatedAt.UTC()
 	if x.FinishedAt != nil {

@@ -48,7 +48,7 @@ func (p *Principal) Delegate(terms Terms) (string, Terms, error) {
 	if len(signed) > maxPassBytes {
 		return "", terms, problem.New(problem.InvalidBody, "pin is too long for a token, which must fit in a header; give fewer values")
 	}
-	return signed + "." + p.signature(signed), terms, nil
+	return signed + "." + p.signature(p.withKey(signed)), terms, nil
 }
 
 // RequireKey fails if p has only a token, which must not be traded for access that outlasts it.
@@ -87,16 +87,20 @@ func (p *Principal) bound(terms Terms, what string) (Terms, error) {
 	return terms, Grant{Pin: p.pin}.Covers(filters)
 }
 
-// signature covers the hash of the key, which a revocation destroys. So no later change to its row revives a pass.
-func (p *Principal) signature(signed string) string {
-	sum := p.TenantKey.Sign(append([]byte(signed+"\x00"), p.keyHash...))
+// withKey adds the hash of the key, which a revocation destroys. So no later change to its row revives a pass.
+func (p *Principal) withKey(signed string) string { return signed + "\x00" + string(p.keyHash) }
+
+func (p *Principal) signature(text string) string {
+	sum := p.TenantKey.Sign([]byte(text))
 	return passEncoding.EncodeToString(sum[:])
 }
 
 // narrowTo checks a pass of p's key, and leaves p only what that allows.
 func (p *Principal) narrowTo(pass string) error {
 	end := strings.LastIndexByte(pass, '.')
-	if !hmac.Equal([]byte(pass[end+1:]), []byte(p.signature(pass[:end]))) {
+	signs := func(text string) bool { return hmac.Equal([]byte(pass[end+1:]), []byte(p.signature(text))) }
+	// The first release signed without the key's hash. Its passes run out within 12 hours of an upgrade.
+	if len(p.keyHash) == 0 || !signs(p.withKey(pass[:end])) && !signs(pass[:end]) {
 		return errNoKey
 	}
 	text, err := passEncoding.DecodeString(pass[strings.LastIndexByte(pass[:end], '.')+1 : end])

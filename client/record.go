@@ -73,6 +73,23 @@ func (b *originBatch) only(keep func(i int) bool) *originBatch {
 	return kept
 }
 
+// apart divides b so that no batch has two copies of an id whose first copy is at fault. The server gives all
+// copies of a stored id one verdict, so only a request of its own tells a true duplicate from a conflict.
+func (b *originBatch) apart(faults map[int]*Error) (rounds []*originBatch) {
+	next := map[uuid.UUID]int{} // the round of an id's next copy
+	for i, id := range b.ids {
+		round, seen := next[id]
+		if round == len(rounds) {
+			rounds = append(rounds, new(originBatch))
+		}
+		rounds[round].add(id, b.event(i), b.origins[i])
+		if next[id] = round; round > 0 || !seen && faults[i] != nil {
+			next[id]++
+		}
+	}
+	return rounds
+}
+
 func (w *Writer) identify(eventJSON []byte) (uuid.UUID, error) {
 	if w.options.Framed && len(eventJSON) <= event.MaxBytes {
 		if id, err := uuid.Parse(gjson.GetBytes(eventJSON, "id").Str); err == nil {
@@ -125,11 +142,12 @@ func (w *Writer) deliver(b *originBatch) error {
 			}
 			// A proxy may have a lower limit than the server.
 			half := len(b.ids) / 2
-			if err := w.deliver(b.only(func(i int) bool { return i < half })); err != nil {
-				return err
+			return w.deliverEach(b.only(func(i int) bool { return i < half }), b.only(func(i int) bool { return i >= half }))
+		}
+		if refused.Status == http.StatusConflict {
+			if rounds := b.apart(faults); len(rounds) > 1 {
+				return w.deliverEach(rounds...)
 			}
-			b = b.only(func(i int) bool { return i >= half })
-			continue
 		}
 		rest := new(originBatch)
 		for i, origin := range b.origins {
@@ -147,6 +165,15 @@ func (w *Writer) deliver(b *originBatch) error {
 		}
 		b = rest
 	}
+}
+
+func (w *Writer) deliverEach(batches ...*originBatch) error {
+	for _, b := range batches {
+		if err := w.deliver(b); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // faultsByItem splits the refusal of n events into one for each event at fault.

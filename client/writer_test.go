@@ -1,8 +1,10 @@
 package client_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -174,5 +176,37 @@ func TestAFramedWriterLeavesSyntaxToTheServerUntilThatFindsAFault(t *testing.T) 
 	got, bodies := store.stored()
 	if err != nil || totals.Rejected != 6 || !slices.Equal(got, slices.Concat(ids[:3], ids[9:])) || len(bodies) != 2 || !strings.Contains(bodies[0], "NaN") {
 		t.Errorf("%+v, %v; %d stored in %d requests", totals, err, len(got), len(bodies))
+	}
+}
+
+func TestWriterTellsAReplayedEventFromARivalForItsID(t *testing.T) {
+	lines, _ := records(3)
+	rival := strings.Replace(lines[0], `"A"`, `"B"`, 1)
+	store := new(fakeStore)
+	if _, err := write(newWriter(t, store.serve, client.WriterOptions{}), lines[:1]); err != nil {
+		t.Fatal(err)
+	}
+	oneVerdict := func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if r.Body = io.NopCloser(bytes.NewReader(body)); !bytes.Contains(body, []byte(`"B"`)) {
+			store.serve(w, r)
+			return
+		}
+		var copies []client.ItemError
+		events, _ := event.ParseBatch(body)
+		for i := range events {
+			if events[i].ID == (uuid.UUID{1, 0}) {
+				copies = append(copies, client.ItemError{Index: i})
+			}
+		}
+		refuse(w, http.StatusConflict, "id_conflict", copies...)
+	}
+	var rejected []int64
+	totals, err := write(newWriter(t, oneVerdict, client.WriterOptions{Reject: func(_ []byte, cause *client.RecordError) error {
+		rejected = append(rejected, cause.Origin.Line)
+		return nil
+	}}), []string{rival, lines[1], lines[0], rival, lines[2], lines[0]})
+	if err != nil || totals != (client.Totals{Accepted: 2, Duplicates: 2, Rejected: 2}) || !slices.Equal(rejected, []int64{1, 4}) {
+		t.Errorf("%+v, %v; the lines %v were rejected", totals, err, rejected)
 	}
 }

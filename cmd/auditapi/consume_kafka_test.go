@@ -257,7 +257,7 @@ func TestKafkaKeepsWhatCannotBeStored(t *testing.T) {
 	if err := b.cluster.CreateTopic("dead", 1, nil); err != nil {
 		t.Fatal(err)
 	}
-	b.pass("letters", "--dead-letters", "dead", "--batch", "1000") // Copies of one id in a request get one verdict.
+	b.pass("letters", "--dead-letters", "dead")
 	b.events(1109)
 	same(t, b.cluster.PartitionInfo("dead", 0).HighWatermark, 4)
 	letter := b.connect(kgo.ConsumeTopics("dead")).PollRecords(t.Context(), 1).Records()[0]

@@ -46,6 +46,10 @@ func Compare(a, b *event.Event) Likeness {
 	return Mismatch
 }
 
+// RoughSize returns an event's size, rounded down to 4 KiB. A bound on the stored events that a request may have
+// compared must count that, or the point at which it is reached would show the length of their restricted values.
+func RoughSize(e *event.Event) int { return e.Weight() &^ (4<<10 - 1) }
+
 // A Check follows one request through its tries at being stored.
 type Check struct {
 	events  []event.Event

@@ -69,6 +69,16 @@ func TestAnyOtherValueIsAConflict(t *testing.T) {
 	f.agreeOnAll()
 }
 
+func TestCopiesOfANewIDAreComparedWithTheFirst(t *testing.T) {
+	f := start(t)
+	first := f.full()
+	rival := first.with(event{"error_code": "another"})
+	p := f.refused(appending(first, rival, rival, first), "id_conflict", first["id"])
+	if len(p.Errors) != 2 || p.Errors[0].Index != 1 || p.Errors[1].Index != 2 {
+		t.Errorf("the refusal lists %+v, want the two rivals", p.Errors)
+	}
+}
+
 func TestAnIDIsUniqueWhateverTheTimestamp(t *testing.T) {
 	f := start(t)
 	for _, home := range []time.Time{month(0), month(1), month(-7), time.Unix(0, 0)} {

@@ -83,6 +83,29 @@ func TestAWriterCannotGuessRestrictedValues(t *testing.T) {
 	f.site.Run("verify")
 }
 
+func TestTheBoundOnComparingDoesNotShowAValuesLength(t *testing.T) {
+	f := start(t)
+	writer := f.newKey("acme", "write")
+	padded := func(e event, n int) event { return e.with(event{"raw": `"` + strings.Repeat("x", n) + `"`}) }
+	// Without their padding, these are ten bytes short of the 8 MiB that a request may make the server compare in vain.
+	var ballast []event
+	for left := 8<<20 - 10; left > 0; left -= 1_000_000 {
+		e := f.plain(nil)
+		ballast = append(ballast, padded(e, 0))
+		writer.append(padded(e, min(left, 1_000_000)))
+	}
+	short, long := f.plain(nil), f.plain(nil)
+	writer.append(padded(short, 1), padded(long, 20))
+	for range 3 {
+		writer.Do(appending(ballast...))
+		writer.Do(appending(padded(short, 0), padded(long, 0)))
+	}
+	status := func(e event) int { return writer.Do(appending(append(slices.Clip(ballast), padded(e, 0))...)).Status }
+	if a, b := status(short), status(long); a != b {
+		t.Errorf("a short value gives %d, and a long one %d", a, b)
+	}
+}
+
 func TestGuessesAtOnceOnTwoServersShareOneCount(t *testing.T) {
 	f := start(t)
 	e, key := guess(f.full(), -1), f.site.Key("acme", "write")

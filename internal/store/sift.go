@@ -45,7 +45,7 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 		for i := last[stored.ID]; i != 0; i = entries[i].previous {
 			entries[i].stored, entries[i].same = true, entries[i].request.Same(entries[i].Event, stored)
 			if !entries[i].same {
-				conflicting += sizeOf(stored)
+				conflicting += duplicate.RoughSize(stored)
 			}
 		}
 		return conflicting <= maxConflictBytes
@@ -64,6 +64,9 @@ func (v *view) sift(ctx context.Context, group []*request) ([]newEvent, error) {
 			for e.previous != 0 && entries[e.previous].request != r && entries[e.previous].request.err != nil {
 				e.previous = entries[e.previous].previous
 			}
+			// From here on a copy is linked to the first, which is the one that will be stored.
+			e.previous = cmp.Or(entries[e.previous].previous, e.previous)
+			next[i].previous = e.previous
 			switch {
 			case !e.stored && e.previous == 0:
 				fresh = append(fresh, newEvent{e.Event, &r.Digests[i]})

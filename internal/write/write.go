@@ -30,7 +30,7 @@ func Append(ctx context.Context, st *store.Store, p *auth.Principal, log store.L
 	batch.Same = func(sent, other *event.Event) bool {
 		likeness, own := duplicate.Different, isOwn(other)
 		if !own {
-			excess += max(other.Size()-sent.Size(), 0)
+			excess += max(duplicate.RoughSize(other)-duplicate.RoughSize(sent), 0)
 		}
 		if own || excess <= maxExcess {
 			likeness = duplicate.Compare(sent, other)

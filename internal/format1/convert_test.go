@@ -27,7 +27,18 @@ import (
 	"github.com/auditapi/auditapi/migrations"
 )
 
-var migrate = []string{"migrate", fmt.Sprint("--citus=", pgtest.Citus())}
+// distribute does, if the tests run on Citus, what `migrate --citus` of the first release did.
+func (f *fixture) distribute(site *harness.Site) {
+	f.t.Helper()
+	if !pgtest.Citus() {
+		return
+	}
+	f.exec(f.connect(site.DatabaseURL), `SET citus.multi_shard_modify_mode = sequential; SET citus.enable_unsafe_triggers = on`,
+		`SELECT create_distributed_table('logs', 'id', colocate_with => 'none'), truncate_local_data_after_distributing_table('logs')`,
+		`SELECT create_distributed_table(c.oid, 'log', colocate_with => 'logs'), truncate_local_data_after_distributing_table(c.oid)
+		FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
+		WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition AND attname = 'log'`)
+}
 
 // receiverAddress is in the fixture, encrypted.
 const receiverAddress = "127.0.0.1:28417"
@@ -86,7 +97,8 @@ func TestAllThatWasStoredStillWorks(t *testing.T) {
 	t.Parallel()
 	f, site := unpack(t), harness.On(t, pgtest.URL(t))
 	f.restore(pgtest.Direct(site.DatabaseURL))
-	if out := site.Run(append(migrate, "--json")...); gjson.Get(out, "tampered").Raw != "[]" {
+	f.distribute(site)
+	if out := site.Run("migrate", "--json"); gjson.Get(out, "tampered").Raw != "[]" {
 		t.Errorf("migrate: %s", out)
 	}
 	site.Run("verify", "--checkpoint", f.path("checkpoints"))
@@ -197,7 +209,7 @@ func TestConvertingInASharedDatabaseBehindAPoolerWithSplitRoles(t *testing.T) {
 		t.Fatalf("the schema has gone to version %s", version)
 	}
 
-	pooled.Run("migrate")
+	pooled.Run("migrate", fmt.Sprint("--citus=", pgtest.Citus()))
 	left := f.scalar(conn, `SELECT string_agg(tablename, ' ' ORDER BY tablename) FROM pg_tables WHERE tablename ~ '^(dump_again|events|words|format1|audiences)'`)
 	if want := "audiences dump_again dump_again_0 events_2025 format1_rejects"; left != want {
 		t.Errorf("the tables are %s, want %s", left, want)
@@ -263,7 +275,8 @@ func TestATamperedLogIsNamedAndNotLaundered(t *testing.T) {
 	}
 	f.exec(conn, copyOf(3, 1010, `log = 33`)) // of the deleted tenant, and not yet swept up
 
-	result := site.Try(append(migrate, "--json")...)
+	f.distribute(site)
+	result := site.Try("migrate", "--json")
 	named := gjson.Get(result.Stdout, "tampered").Array()
 	if result.ExitCode != 0 || len(named) != len(cases) {
 		t.Fatalf("migrate: %+v", result)

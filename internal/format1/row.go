@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
@@ -190,12 +191,10 @@ func wellFormed(e *event.Event) bool {
 	return true
 }
 
+// isOneString reports whether a text could stand between quotes in JSON.
 func isOneString(escaped []byte) bool {
-	i := 0
-	for ; i < len(escaped) && escaped[i] != '"' && escaped[i] >= ' '; i++ {
-		if escaped[i] == '\\' {
-			i++
-		}
+	if !slices.ContainsFunc(escaped, func(c byte) bool { return c < ' ' || c == '"' || c == '\\' }) {
+		return utf8.Valid(escaped)
 	}
-	return i == len(escaped)
+	return jsontext.Value(`"` + string(escaped) + `"`).IsValid()
 }

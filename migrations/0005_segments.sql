@@ -3,11 +3,16 @@
 ALTER TABLE logs RENAME tallied TO merged; -- up to this seq, merging has nothing to do
 ALTER TABLE events RENAME month TO partition_month;
 
--- Converting the rows needs none of these, and can use their room.
+-- Converting the rows needs none of these, and can use their room. Citus drops indexes only one at a time.
 DROP TABLE hour_tallies, day_tallies, hours, subjects, subject_counts, subject_sets;
-DROP INDEX events_by_time, events_by_id, events_by_entity, events_by_actor, events_by_parent_flow, events_by_target_flow, events_by_session;
-DROP FUNCTION prepare_partition;
-DROP FUNCTION reset_partition;
+DROP INDEX events_by_time;
+DROP INDEX events_by_id;
+DROP INDEX events_by_entity;
+DROP INDEX events_by_actor;
+DROP INDEX events_by_parent_flow;
+DROP INDEX events_by_target_flow;
+DROP INDEX events_by_session;
+DROP FUNCTION prepare_partition, reset_partition;
 
 -- A log is listed here until its rows have been converted to segments, and checked.
 CREATE TABLE format1_logs (

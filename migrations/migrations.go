@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -133,13 +134,28 @@ func apply(ctx context.Context, tx pgx.Tx, version int) error {
 	if _, err := tx.Exec(ctx, `SET LOCAL citus.multi_shard_modify_mode = sequential`); err != nil {
 		return err
 	}
-	if _, err := tx.Exec(ctx, string(sql)); sqlState(err) == duplicateTable {
-		return fmt.Errorf("migration %s: %w; auditapi needs that name in its schema, so rename or move what has it", names[version-1], err)
-	} else if err != nil {
-		return fmt.Errorf("migration %s: %w", names[version-1], err)
+	for _, statement := range statements(string(sql)) {
+		if _, err := tx.Exec(ctx, statement); sqlState(err) == duplicateTable {
+			return fmt.Errorf("migration %s: %w; auditapi needs that name in its schema, so rename or move what has it", names[version-1], err)
+		} else if err != nil {
+			return fmt.Errorf("migration %s: %w", names[version-1], err)
+		}
 	}
 	_, err = tx.Exec(ctx, `INSERT INTO schema_migrations (version) VALUES ($1)`, version)
 	return err
+}
+
+// statements splits a migration, since Citus sends its workers the whole text that had a change of a distributed
+// table. A statement ends with a line whose code ends with a semicolon, outside $$ quotes.
+func statements(sql string) (all []string) {
+	statement := ""
+	for line := range strings.Lines(sql) {
+		statement += line
+		if code, _, _ := strings.Cut(line, "--"); strings.HasSuffix(strings.TrimSpace(code), ";") && strings.Count(statement, "$$")%2 == 0 {
+			all, statement = append(all, statement), ""
+		}
+	}
+	return append(all, statement)
 }
 
 // Check fails unless the schema is exactly the one that this build works with.

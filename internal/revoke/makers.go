@@ -62,14 +62,12 @@ func FindMakers(ctx context.Context, st *store.Store, keys *auth.Service) error 
 // fill goes from the newest record to the oldest, since a policy is its last setter's.
 func (o origin) fill(ctx context.Context, st *store.Store, operator *auth.Principal, log store.LogID) error {
 	return eachRecord(ctx, st, operator, o.activity, func(records []gjson.Result) error {
-		var names [][]byte
-		var makers []string
+		var batch pgx.Batch
 		for _, record := range records {
 			maker := ingest.Party{Type: record.Get("actor.actor_type").Str, ID: record.Get("actor.id").Str}
-			names, makers = append(names, append([]byte{}, record.Get(o.path).Str...)), append(makers, maker.Name())
+			batch.Queue(`UPDATE `+o.table+` SET created_by = $3 WHERE log = $1 AND created_by IS NULL AND `+o.column+` = $2`,
+				log, append([]byte{}, record.Get(o.path).Str...), maker.Name())
 		}
-		_, err := st.Pool().Exec(ctx, `UPDATE `+o.table+` SET created_by = ($3::text[])[array_position($2::bytea[], `+o.column+`)]
-			WHERE log = $1 AND created_by IS NULL AND `+o.column+` = ANY($2::bytea[])`, log, names, makers)
-		return err
+		return st.Pool().SendBatch(ctx, &batch).Close()
 	})
 }

@@ -16,7 +16,7 @@ var systemRecords = []struct{ name, record, want string }{
 	{"an S3 call that lists no resources",
 		`{"eventTime":"2026-03-04T12:00:00Z","eventSource":"s3.amazonaws.com","eventName":"GetObject","readOnly":true,` +
 			`"requestParameters":{"bucketName":"b","key":"k","x-amz-meta":"secret"}}`,
-		`["GetObject","success","arn:aws:s3:::b/k",{"readOnly":true,"resources":[{"type":"AWS::S3::Object","ARN":"arn:aws:s3:::b/k"},{"type":"AWS::S3::Bucket","ARN":"arn:aws:s3:::b"}]}]`},
+		`["GetObject","success","arn:aws:s3:::b/k",{"readOnly":true,"resources":[{"type":"AWS::S3::Object","ARN":"arn:aws:s3:::b/k"},{"type":"AWS::S3::Bucket","ARN":"arn:aws:s3:::b"}]},{"s3_bucket":"b"}]`},
 	{"an AWS call that names two things",
 		`{"eventTime":"2026-03-04T12:00:00Z","eventSource":"iam.amazonaws.com","eventName":"AttachRolePolicy",` +
 			`"requestParameters":{"policyArn":"arn:p","roleName":"r","ownerName":"secret"}}`,

@@ -30,6 +30,8 @@ fields:
   context.resources: {path: resources, when: resources.0}
   metadata.aws_region: awsRegion
   metadata.aws_account_id: recipientAccountId
+  # The entity of most calls to S3 is an object.
+  metadata.s3_bucket: {path: requestParameters.bucketName, when: eventSource = s3.amazonaws.com}
 ---
 # A row of the CSV that the console's event history gives.
 name: cloudtrail

@@ -21,8 +21,7 @@ func typesOf(things []madeThing) string {
 }
 
 func TestRevokingWithHeirsEndsAllThatReadsOrSends(t *testing.T) {
-	f := startManual(t)
-	f.serveWebhooks("--no-purge")
+	f := start(t, "--no-purge", "--webhook-allow", "127.0.0.1/32")
 	f.add(f.events(5)...)
 	execute(t, connect(t, f.site.DatabaseURL), // so that no worker takes a run
 		`CREATE FUNCTION later() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.due_at = now() + '1 day'; RETURN NEW; END $$`,

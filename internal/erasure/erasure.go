@@ -1,9 +1,9 @@
 // Package erasure destroys the restricted values of an actor or an entity.
 //
-// An erasure is on record, in the system log, before it changes a row. It then walks its subject's events up
-// to the log's head at that time. Each step is one transaction under the lock of the holds: it overwrites a
-// batch of rows, destroys the report results that have them, and moves the walk's place. So a crash loses a
-// step and no more, and a hold protects every event that is whole when it is placed. A row keeps the salted
+// An erasure is on record, in the system log, before it changes an event. It then walks its subject's events up
+// to the log's head at that time. Each step is one transaction under the lock of the holds: it rewrites a
+// batch of events, destroys the report results that have them, and moves the walk's place. So a crash loses a
+// step and no more, and a hold protects every event that is whole when it is placed. An event keeps the salted
 // hash of its values and loses the salt, so its leaf stays as it was and no guess at them can be tested.
 //
 // Then it goes through the archive's files, and has those rewritten that have such values. If the subject is a row

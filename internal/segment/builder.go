@@ -12,7 +12,8 @@ import (
 // A Builder makes segments. Its zero value is ready, and it uses its memory again for the next one.
 type Builder struct {
 	keys             []rowKey
-	weight           int
+	weight           int // of the dictionaries and the restricted values
+	labelBytes       int // of all the events' labels, counting each repeat
 	fields           [event.NumFields]*columnBuilder
 	labels           map[string]*columnBuilder
 	presence, others *columnBuilder
@@ -27,8 +28,12 @@ type Builder struct {
 // Rows returns how many events have been added.
 func (b *Builder) Rows() int { return len(b.keys) }
 
-// Weight returns what [Segment.Weight] would be.
-func (b *Builder) Weight() int { return b.weight }
+// Weight returns what [Segment.Weight] would be. Labels count for half of all their bytes at least, since their
+// repeats are spelled out once a rewrite gives their columns to other keys.
+func (b *Builder) Weight() int { return max(b.weight, b.labelBytes/2) }
+
+// labelSize returns what a label takes in a value of otherLabels.
+func labelSize(key, value []byte) int { return len(key) + len(value) + 2 }
 
 // Add copies a whole event, as [View.ReadEvent] gives it, to a builder that has fewer than [MaxRows].
 func (b *Builder) Add(e *event.Event) {
@@ -113,6 +118,7 @@ func padTexts(t *texts, rows int) {
 func (b *Builder) addLabels(row int, labels []event.Label) {
 	others := b.scratch[:0]
 	for i, label := range labels {
+		b.labelBytes += labelSize(label.Key, label.Value)
 		var c *columnBuilder
 		if i < len(b.recent) && string(b.recent[i].name) == string(label.Key) {
 			c = b.recent[i]
@@ -145,7 +151,7 @@ type Plan struct {
 // Finish returns the segment of the events that have been added, and empties the builder.
 func (b *Builder) Finish(plan Plan) (*Segment, Stored) {
 	defer b.Reset()
-	s := &Segment{Seqs: plan.Seqs, Rows: len(b.keys), Weight: b.weight, Times: Empty, IDs: noIDs, Unverified: plan.Unverified}
+	s := &Segment{Seqs: plan.Seqs, Rows: len(b.keys), Weight: b.Weight(), Times: Empty, IDs: noIDs, Unverified: plan.Unverified}
 	w := newWriter(&s.Blob, plan.Key, 1<<10+32*s.Rows+b.weight/4)
 	b.sort()
 	var index hashIndex
@@ -233,16 +239,21 @@ func (b *Builder) writeSecrets(w *writer) {
 
 // Reset empties the builder.
 func (b *Builder) Reset() {
-	b.keys, b.weight, b.recent = b.keys[:0], 0, b.recent[:0]
+	b.keys, b.weight, b.labelBytes, b.recent = b.keys[:0], 0, 0, b.recent[:0]
 	b.spare = slices.AppendSeq(b.spare, maps.Values(b.labels))
 	clear(b.labels)
+	room := 0
 	for _, c := range append(b.fixedColumns(), b.spare...) {
 		if c != nil {
 			c.reset()
+			room += cap(c.values.data)
 		}
 	}
 	for f := range b.secrets {
 		b.secrets[f].reset()
+		room += cap(b.secrets[f].data)
 	}
-	b.salts.reset()
+	if b.salts.reset(); room > 2*MaxWeight { // each column has room for the most that it ever held
+		*b = Builder{}
+	}
 }

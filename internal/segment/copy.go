@@ -92,6 +92,11 @@ func (b *Builder) copyColumn(v View, from *Column, tuples, rows []uint16, first 
 		to.pad(first)
 		to.codes = append(to.codes, copied...)
 	}
+	for i := 0; from.name.isLabel() && i < len(copied); i++ {
+		if copied[i] != 0 {
+			b.labelBytes += labelSize(from.key, to.values.at(int(copied[i])))
+		}
+	}
 }
 
 func (v View) eachSecret(from *list, rows []uint16, yield func(i int, value []byte)) {

@@ -12,7 +12,7 @@ type Segment struct {
 	Blob
 	Seqs   Range
 	Rows   int
-	Weight int   // the bytes of its distinct values, and of its restricted ones
+	Weight int   // about the bytes of its distinct values and its restricted ones; see [Builder.Weight]
 	Times  Range // of the timestamps
 	IDs    IDRanges
 

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -11,7 +12,7 @@ import (
 	"github.com/auditapi/auditapi/internal/segment"
 )
 
-// Find returns a hit for each of some distinct ids. It has no Segment if the log lacks the id, and never a Key.
+// Find returns a hit for each of some ids. It has no Segment if the log lacks the id, and never a Key.
 func (l *Log) Find(ctx context.Context, ids []uuid.UUID) ([]Hit, error) {
 	type ranked struct {
 		rank int64
@@ -21,7 +22,12 @@ func (l *Log) Find(ctx context.Context, ids []uuid.UUID) ([]Hit, error) {
 	for i, id := range ids {
 		sought[i] = ranked{segment.Rank(id), i}
 	}
-	slices.SortFunc(sought, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
+	slices.SortFunc(sought, func(a, b ranked) int {
+		if a.rank != b.rank {
+			return cmp.Compare(a.rank, b.rank)
+		}
+		return bytes.Compare(ids[a.item][:], ids[b.item][:])
+	})
 	var candidates []candidate
 	add := func(s *segment.Segment, ranks segment.Range) {
 		if len(sought) > 0 && ranks.Meets(segment.Range{Min: sought[0].rank, Max: sought[len(sought)-1].rank}) {
@@ -59,16 +65,19 @@ func (l *Log) Find(ctx context.Context, ids []uuid.UUID) ([]Hit, error) {
 }
 
 // search looks for ids among their candidates, in which those of one segment stand together.
-func (l *Log) search(ctx context.Context, ids []uuid.UUID, hits []Hit, candidates []candidate, find func(segment.View, uuid.UUID) int) error {
+func (l *Log) search(ctx context.Context, ids []uuid.UUID, hits []Hit, candidates []candidate,
+	find func(v segment.View, ids []uuid.UUID, yield func(i, row int)),
+) error {
 	tasks := runsOf(candidates, func(c candidate) *segment.Segment { return c.segment })
-	return l.each(ctx, len(tasks), func(task int, r *segment.Reader, _ *scratch) error {
-		s := tasks[task][0].segment
-		if v, ok := r.Open(s); ok {
-			for _, c := range tasks[task] {
-				if row := find(v, ids[c.item]); row >= 0 { // which no miss can make untrue, and no other segment true
-					hits[c.item] = Hit{Segment: s, Row: row}
-				}
+	return l.each(ctx, len(tasks), func(task int, r *segment.Reader, s *scratch) error {
+		some := tasks[task]
+		if v, ok := r.Open(some[0].segment); ok {
+			s.ids = s.ids[:0]
+			for _, c := range some {
+				s.ids = append(s.ids, ids[c.item])
 			}
+			// No miss can make a hit untrue, and no other segment has it.
+			find(v, s.ids, func(i, row int) { hits[some[i].item] = Hit{Segment: some[i].segment, Row: row} })
 		}
 		return nil
 	})

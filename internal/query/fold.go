@@ -53,7 +53,8 @@ type member struct {
 	place int32  // in wanted
 }
 
-// A fold opens no further subject once it holds this much, and fails at twice that. It is a variable for tests.
+// A fold opens no further subject once it holds this much. At twice that it puts open ones off to another pass, and
+// fails if it has only one. It is a variable for tests.
 var foldMemory = 32 << 20
 
 const openSumBytes = 384
@@ -123,7 +124,8 @@ func (f *fold[F, P]) run(ctx context.Context, s share, within Selection) error {
 	return err
 }
 
-// locate returns the segments that the history reaches, and the wanted subjects in each.
+// locate returns the segments that the history reaches, and the wanted subjects in each. It fails with errFull if those
+// are too many.
 func (f *fold[F, P]) locate(ctx context.Context, s share, within Selection) (targets []target, members [][]member, err error) {
 	if targets, err = f.plan(ctx, within); err != nil {
 		return nil, nil, err
@@ -131,7 +133,8 @@ func (f *fold[F, P]) locate(ctx context.Context, s share, within Selection) (tar
 	targets = slices.DeleteFunc(targets, func(t target) bool {
 		return !slices.ContainsFunc(f.history, func(sel Selection) bool { return sel.reaches(t.Segment) })
 	})
-	members, f.fixed = make([][]member, len(targets)), len(f.wanted.slots)*slotBytes
+	tableBytes := len(f.wanted.slots) * slotBytes
+	members, f.fixed = make([][]member, len(targets)), tableBytes
 	err = f.eachSighting(ctx, f.class, within, targets, s, func(task int, found []sighting) error {
 		for i := range found {
 			f.wanted.touch(found[i].digest)
@@ -142,7 +145,9 @@ func (f *fold[F, P]) locate(ctx context.Context, s share, within Selection) (tar
 				members[task] = append(members[task], member{found[i].key, int32(place)})
 			}
 		}
-		f.fixed += 8 * cap(members[task])
+		if f.fixed += 8 * cap(members[task]); f.fixed-tableBytes > 2*foldMemory && f.wanted.len > 1 {
+			return errFull
+		}
 		return f.need(f.fixed)
 	})
 	return targets, members, err
@@ -219,8 +224,14 @@ func (f *fold[F, P]) addToOpen(g *gathered, i int, place int32) error {
 		}
 		return f.done(g.types[i], g.ids[i], sum)
 	}
-	if f.memory += sum.Memory(); f.memory > 2*foldMemory {
+	switch {
+	case f.memory+sum.Memory() <= 2*foldMemory:
+		f.memory += sum.Memory()
+	case len(f.open) == 1 || sum.Memory() > 2*foldMemory:
 		return errFoldTooLarge
+	default:
+		delete(f.open, place)
+		f.deferred[place], f.memory = true, f.memory-openSumBytes
 	}
 	return f.need(f.fixed + f.memory)
 }

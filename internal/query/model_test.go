@@ -131,9 +131,9 @@ func sums[F any, P folder[F]](class insight.Class, events []event.Event) map[ins
 
 // withLittleMemory makes questions go in shares and passes for the rest of a test.
 func withLittleMemory(t *testing.T) {
-	slots, memory := maxSlots, foldMemory
-	maxSlots, foldMemory = 256, 48<<10
-	t.Cleanup(func() { maxSlots, foldMemory = slots, memory })
+	slots, memory, candidates := maxSlots, foldMemory, maxCandidates
+	maxSlots, foldMemory, maxCandidates = 256, 48<<10, 500
+	t.Cleanup(func() { maxSlots, foldMemory, maxCandidates = slots, memory, candidates })
 }
 
 func must[T any](value T, err error) T {

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sort"
 
@@ -95,8 +96,11 @@ func sortCandidates(found []candidate) []candidate {
 	return slices.Compact(found)
 }
 
+// maxCandidates is the number beyond which a lookup does without the indexes. It is a variable for tests.
+var maxCandidates = 1 << 20
+
 // lookUp asks the indexes, of those that may have an item, where it is. It returns the candidates in order of seq, and
-// the seq up to which there can be no others. A missing index lowers that, and so costs only time.
+// the seq up to which there can be no others. Where an index is missing, every segment is one.
 func (l *Log) lookUp(ctx context.Context, probes []probe, mayHave func(x *segment.Index, item int) bool) (found []candidate, covered int64, err error) {
 	if len(probes) == 0 {
 		return nil, 0, nil
@@ -107,6 +111,14 @@ func (l *Log) lookUp(ctx context.Context, probes []probe, mayHave func(x *segmen
 		probes []probe
 	}
 	var tasks []task
+	suspect := func(seqs segment.Range, item int) {
+		from, to := Overlapping(l.Segments, seqs)
+		for _, s := range l.Segments[from:to] {
+			if s.Rows > 0 {
+				found = append(found, candidate{s, item})
+			}
+		}
+	}
 	reach := make([]int64, len(probes))
 	for _, x := range l.Indexes {
 		first, last := x.Hashes()
@@ -114,10 +126,10 @@ func (l *Log) lookUp(ctx context.Context, probes []probe, mayHave func(x *segmen
 		to := sort.Search(len(probes), func(i int) bool { return probes[i].hash > last })
 		asked := false
 		for i := from; i < to; i++ {
-			if reach[i]+1 >= x.Seqs.Min || l.EmptyBetween(reach[i], x.Seqs.Min-1) {
-				reach[i] = max(reach[i], x.Seqs.Max)
+			if reach[i]+1 < x.Seqs.Min {
+				suspect(segment.Range{Min: reach[i] + 1, Max: x.Seqs.Min - 1}, probes[i].item)
 			}
-			asked = asked || mayHave(x, probes[i].item)
+			reach[i], asked = max(reach[i], x.Seqs.Max), asked || mayHave(x, probes[i].item)
 		}
 		if asked {
 			tasks = append(tasks, task{x, probes[from:to]})
@@ -128,19 +140,19 @@ func (l *Log) lookUp(ctx context.Context, probes []probe, mayHave func(x *segmen
 		before, x := len(found), tasks[n].index
 		for _, p := range tasks[n].probes {
 			if mayHave(x, p.item) {
-				r.Probe(x, p.hash, func(zone segment.Range) {
-					from, to := Overlapping(l.Segments, zone)
-					for _, s := range l.Segments[from:to] {
-						found = append(found, candidate{s, p.item})
-					}
-				})
+				r.Probe(x, p.hash, func(zone segment.Range) { suspect(zone, p.item) })
 			}
 		}
 		if r.Missed() {
 			found = found[:before]
+		} else if len(found) > maxCandidates {
+			return errFull
 		}
 		return nil
 	})
+	if errors.Is(err, errFull) {
+		return nil, 0, nil
+	}
 	return sortCandidates(found), slices.Min(reach), err
 }
 

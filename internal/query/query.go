@@ -49,24 +49,37 @@ const tasksPerWorker = 8
 
 // each runs n steps side by side, as [segment.Loader.Each] does, and gives each worker its own scratch. The last
 // go first: those are the newest segments, which a merge may be about to replace.
+//
+// After an error the other workers finish their fetches. To cancel one would end the transaction that it is in, and
+// the caller may want to go on there with less.
 func (l *Log) each(ctx context.Context, n int, step func(task int, r *segment.Reader, s *scratch) error) error {
 	var taken atomic.Int64
+	var failed atomic.Bool
 	next := func() (int, bool) {
 		task := n - int(taken.Add(1))
-		return task, task >= 0
+		return task, task >= 0 && !failed.Load()
 	}
-	work := func(ctx context.Context) error {
+	work := func() error {
 		s := newScratch()
 		defer s.release()
-		return l.Loader.Each(ctx, next, func(task int, r *segment.Reader) error { return step(task, r, s) })
+		err := l.Loader.Each(ctx, next, func(task int, r *segment.Reader) error {
+			if failed.Load() {
+				return nil
+			}
+			return step(task, r, s)
+		})
+		if err != nil {
+			failed.Store(true)
+		}
+		return err
 	}
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers, n/tasksPerWorker)
 	if workers <= 1 {
-		return work(ctx)
+		return work()
 	}
-	group, ctx := errgroup.WithContext(ctx)
+	var group errgroup.Group
 	for range workers {
-		group.Go(func() error { return work(ctx) })
+		group.Go(work)
 	}
 	return group.Wait()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
@@ -14,10 +15,16 @@ import (
 )
 
 // A batch of events ends at whichever of these it reaches first: the number, or the memory for the pages that it
-// must fetch.
+// must fetch and for long lists of labels.
 const (
 	batchEvents = 1024
 	batchBytes  = 12 << 20
+)
+
+// An event of a batch may keep room for so many labels, which is not counted.
+const (
+	fewLabels  = 64
+	labelBytes = int(unsafe.Sizeof(event.Label{}))
 )
 
 var batches = sync.Pool{New: func() any { return new([]event.Event) }}
@@ -49,27 +56,33 @@ func (l *Log) ReadBatches(ctx context.Context, hits []Hit, fields event.Set, yie
 	return nil
 }
 
-var errTooHeavy = errors.New("the batch needs too many pages")
+var errTooHeavy = errors.New("the batch needs too much memory")
 
-// readInto reads one batch, segment by segment, and returns the memory for the pages that it had to fetch.
+// readInto reads one batch, segment by segment, and returns the memory that this took.
 func (l *Log) readInto(ctx context.Context, events []event.Event, hits []Hit, fields event.Set) (int64, error) {
 	order := make([]int, len(hits))
 	for i := range order {
-		order[i] = i
+		if order[i] = i; cap(events[i].Labels) > fewLabels {
+			events[i].Labels = nil
+		}
 	}
 	slices.SortFunc(order, func(a, b int) int {
 		return cmp.Or(cmp.Compare(hits[a].Segment.Seqs.Min, hits[b].Segment.Seqs.Min), a-b)
 	})
 	tasks := runsOf(order, func(i int) *segment.Segment { return hits[i].Segment })
 	var weight atomic.Int64
+	tooHeavy := func(growth int) bool { return growth > 0 && weight.Add(int64(growth)) > batchBytes && len(hits) > 1 }
 	err := l.each(ctx, len(tasks), func(task int, r *segment.Reader, _ *scratch) error {
 		before := r.Weight()
 		if v, ok := r.Open(hits[tasks[task][0]].Segment); ok {
 			for _, i := range tasks[task] {
-				v.ReadEvent(hits[i].Row, fields, &events[i])
+				room := max(cap(events[i].Labels), fewLabels)
+				if v.ReadEvent(hits[i].Row, fields, &events[i]); tooHeavy((cap(events[i].Labels) - room) * labelBytes) {
+					return errTooHeavy
+				}
 			}
 		}
-		if r.Weight() > before && weight.Add(int64(r.Weight()-before)) > batchBytes && len(hits) > 1 {
+		if tooHeavy(r.Weight() - before) {
 			return errTooHeavy
 		}
 		return nil

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/google/uuid"
+
 	"github.com/auditapi/auditapi/internal/segment"
 )
 
@@ -19,6 +21,7 @@ type scratch struct {
 	codes   arena[uint16]
 	counter [2]cellCounter
 
+	ids       []uuid.UUID
 	sightings []sighting
 	tallies   []tally
 	gathered  gathered

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/google/uuid"
+
 	"github.com/auditapi/auditapi/internal/event"
 )
 
@@ -66,7 +68,7 @@ func FuzzDecoder(f *testing.F) {
 			for row := 0; row < v.Rows(); row += 97 {
 				v.ReadEvent(row, event.All, &e)
 				v.Seek(e.Timestamp, e.ID)
-				v.FindLoose(e.ID)
+				v.FindLoose([]uuid.UUID{e.ID}, func(int, int) {})
 			}
 			for _, name := range []Name{NameOf(event.EntityID), "69"} {
 				if c := v.Column(name); c != nil {

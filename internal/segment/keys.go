@@ -216,24 +216,57 @@ func (v View) MayHaveSeqs(n int, seqs Range) bool {
 	return slices.ContainsFunc(zones, func(z keyZone) bool { return z.seqs.Meets(seqs) })
 }
 
-// FindRising returns the row of an id that is in the segment and not loose, or -1.
-func (v View) FindRising(id uuid.UUID) int {
-	rank := Rank(id)
+// FindRising calls yield with the row of each of some sorted UUIDv7s that is in the segment and not loose.
+func (v View) FindRising(ids []uuid.UUID, yield func(i, row int)) {
+	if len(ids) == 0 {
+		return
+	}
+	sought := Range{Rank(ids[0]), Rank(ids[len(ids)-1])}
 	for n := range v.keyZones {
-		if v.keyZones[n].rising.Has(rank) {
-			if row := v.findInPage(n, id); row >= 0 {
-				return row
+		ranks := v.keyZones[n].rising
+		if !ranks.Meets(sought) {
+			continue
+		}
+		from := sort.Search(len(ids), func(i int) bool { return Rank(ids[i]) >= ranks.Min })
+		to := sort.Search(len(ids), func(i int) bool { return Rank(ids[i]) > ranks.Max })
+		if to-from > manyIDs {
+			v.findRowsAmong(n, ids[from:to], func(i, row int) { yield(from+i, row) })
+			continue
+		}
+		for i := from; i < to; i++ {
+			if row := v.findInPage(n, ids[i]); row >= 0 {
+				yield(i, row)
 			}
 		}
 	}
-	return -1
 }
 
-// FindLoose returns the row of a loose id, or -1.
-func (v View) FindLoose(id uuid.UUID) int {
-	row := -1
-	v.lookUp(HashID(id), len(v.keyZones), func(n int) { row = max(row, v.findInPage(n, id)) })
-	return row
+// manyIDs is the number beyond which it is quicker to seek a page's rows among the ids than the reverse, if time does
+// not tell the rows apart.
+const manyIDs = keyRows / 8
+
+func (v View) findRowsAmong(n int, ids []uuid.UUID, yield func(i, row int)) {
+	if times, idsOfPage := v.keys(n, timesPart), v.keys(n, idsPart); times == nil || idsOfPage == nil {
+		return
+	}
+	for row := n * keyRows; row < n*keyRows+v.keyPageLength(n); row++ {
+		id := v.Key(row).ID
+		i := sort.Search(len(ids), func(i int) bool { return bytes.Compare(ids[i][:], id[:]) >= 0 })
+		for ; i < len(ids) && ids[i] == id; i++ {
+			yield(i, row)
+		}
+	}
+}
+
+// FindLoose calls yield with the row of each of some ids that is in the segment and loose.
+func (v View) FindLoose(ids []uuid.UUID, yield func(i, row int)) {
+	for i, id := range ids {
+		v.lookUp(HashID(id), len(v.keyZones), func(n int) {
+			if row := v.findInPage(n, id); row >= 0 {
+				yield(i, row)
+			}
+		})
+	}
 }
 
 func (v View) findInPage(n int, id uuid.UUID) int {

@@ -115,19 +115,25 @@ func (v *view) write(t *tree.Tree, events []newEvent) {
 // ahead would make every id loose until then.
 const clockSlack = 10 * time.Minute
 
-// planFor returns the plan of a segment that is to cover a range of seq. Its ids are rising if they come after those of
-// all earlier segments. One that was rising stays so, since the log's indexes would not have it.
+// planFor returns the plan of a segment that is to cover a range of seq.
 func (v *view) planFor(seqs segment.Range) segment.Plan {
-	rising := segment.Range{Min: 0, Max: (v.receivedAt + clockSlack.Microseconds()) / 1000}
-	from, to := query.Overlapping(v.segments, seqs)
-	for _, s := range slices.Backward(v.segments[:from]) {
+	return segment.Plan{Key: v.segmentKey(), Seqs: seqs, Rising: v.risingIn(seqs, v.receivedAt)}
+}
+
+// risingIn returns the ranks of the ids that are rising in a range of seq: those that come after the ranks of all
+// earlier segments. So however many ids have one rank, only one segment is searched for it. One that was rising stays
+// so, since the log's indexes would not have it.
+func (c *catalog) risingIn(seqs segment.Range, now int64) segment.Range {
+	rising := segment.Range{Min: 1, Max: (now + clockSlack.Microseconds()) / 1000} // 0 stands for any time before 1970
+	from, to := query.Overlapping(c.segments, seqs)
+	for _, s := range slices.Backward(c.segments[:from]) {
 		if s.IDs.Rising != segment.Empty {
-			rising.Min = s.IDs.Rising.Max
+			rising.Min = s.IDs.Rising.Max + 1
 			break
 		}
 	}
-	for _, s := range v.segments[from:to] {
+	for _, s := range c.segments[from:to] {
 		rising = rising.Join(s.IDs.Rising)
 	}
-	return segment.Plan{Key: v.segmentKey(), Seqs: seqs, Rising: rising}
+	return rising
 }

@@ -50,17 +50,21 @@ func (c *catalog) smallTail() (n int, fill float64) {
 }
 
 // nextMerge passes over the blobs that are known to be damaged. Indexes come first, so that writes that never pause do
-// not starve them.
+// not starve them. But a new index waits for the merges in its own range, which may be a backlog of any size.
 func (c *catalog) nextMerge(damaged map[uuid.UUID]bool) mergePlan {
-	if c.faults == nil { // an index must not claim a range whose events it has not seen
-		if indexes := c.indexesToMerge(damaged); indexes != nil {
-			return mergePlan{indexes: indexes}
-		}
-		if unindexed := c.segmentsToIndex(); unindexed != nil && !slices.ContainsFunc(unindexed, func(s *segment.Segment) bool { return damaged[s.ID] }) {
-			return mergePlan{unindexed: unindexed}
-		}
+	segments := c.segmentsToMerge(damaged)
+	if c.faults != nil { // an index must not claim a range whose events it has not seen
+		return mergePlan{segments: segments}
 	}
-	return mergePlan{segments: c.segmentsToMerge(damaged)}
+	if indexes := c.indexesToMerge(damaged); indexes != nil {
+		return mergePlan{indexes: indexes}
+	}
+	unindexed := c.segmentsToIndex()
+	if unindexed == nil || slices.ContainsFunc(unindexed, func(s *segment.Segment) bool { return damaged[s.ID] }) ||
+		segments != nil && segments[0].Seqs.Min < unindexed[len(unindexed)-1].Seqs.Min {
+		return mergePlan{segments: segments}
+	}
+	return mergePlan{unindexed: unindexed}
 }
 
 // segmentsToMerge returns the first neighbours that fit in one segment and are worth rewriting: they are many, or

@@ -583,11 +583,70 @@ paths:
         "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/tenants:
+    post:
+      operationId: createTenant
+      summary: Make a tenant and its first key
+      description: |
+        Needs an operator key, which `auditapi keys create --operator` makes. The tenant's system log records which one.
+        A name that is in use is a 409.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/tenants" -H "Authorization: Bearer $OPERATOR_KEY" \
+              --json '{"name": "bakery", "can": ["write", "read", "admin"]}'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/TenantRequest" }
+      responses:
+        "201":
+          description: The tenant, with its first key.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Tenant" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "415": { $ref: "#/components/responses/NotJSON" }
+        "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    get:
+      operationId: listTenants
+      summary: List tenants, oldest first
+      description: Needs an operator key. That has no log, so `as_of` is always 0.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/tenants" -H "Authorization: Bearer $OPERATOR_KEY"
+      parameters:
+        - { name: name, in: query, schema: { $ref: "#/components/schemas/Filter" } }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+        - $ref: "#/components/parameters/include_total"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/TenantPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "410": { $ref: "#/components/responses/Gone" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
   /v1/me:
     get:
       operationId: getCaller
       summary: Say who the caller is
-      description: The tenant, permissions and pin of the key or token that is sent. Needs no permission.
+      description: The tenant, permissions and pin of the key or token that is sent. Any of a tenant's may ask.
       x-codeSamples:
         - lang: Shell
           source: |
@@ -2422,6 +2481,33 @@ components:
       type: object
       description: Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
       additionalProperties: { $ref: "#/components/schemas/Filter" }
+    TenantRequest:
+      type: object
+      additionalProperties: false
+      required: [name, can]
+      properties:
+        name: { type: string, maxLength: 63, description: "Letters, digits, dots, dashes and underscores." }
+        can: { type: array, maxItems: 5, items: { type: string }, description: The permissions of the first key. }
+    Tenant:
+      type: object
+      additionalProperties: false
+      required: [name, created_at]
+      properties:
+        name: { type: string }
+        created_at: { type: string, format: date-time }
+        key: { type: string, description: Its first key. Only in the answer that makes the tenant. }
+        key_id: { type: string, description: The id of that key. }
+    TenantPage:
+      type: object
+      additionalProperties: false
+      required: [items, next_cursor, as_of, fingerprint]
+      properties:
+        items: { type: array, maxItems: 200, items: { $ref: "#/components/schemas/Tenant" } }
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
     Caller:
       type: object
       additionalProperties: false
@@ -2432,6 +2518,8 @@ components:
         can: { type: array, maxItems: 5, items: { type: string }, description: "Any of `write`, `read`, `restricted`, `export` and `admin`." }
         pin: { $ref: "#/components/schemas/Pin" }
         expires_at: { type: string, format: date-time, nullable: true }
+        restricted: { type: array, maxItems: 20, items: { type: string }, description: The restricted fields that a token was given. }
+        subject: { type: string, description: Whom a token was made for. }
     TokenRequest:
       type: object
       description: An empty `pin` asks for all that the key may read.
@@ -2440,6 +2528,12 @@ components:
       properties:
         pin: { $ref: "#/components/schemas/Pin" }
         expires_in: { type: integer, minimum: 1, maximum: 3600, description: Seconds. The default is 900. }
+        restricted:
+          type: array
+          maxItems: 20
+          items: { type: string }
+          description: Restricted fields that the token may read too, such as `actor.name`. The key needs `restricted`.
+        subject: { type: string, maxLength: 255, description: Whom the token is for. The records of its reads have it as `metadata.subject`. }
     Token:
       type: object
       additionalProperties: false

@@ -197,8 +197,14 @@ type Caller struct {
 	Name string `json:"name"`
 
 	// Pin Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
-	Pin    Pin    `json:"pin"`
-	Tenant string `json:"tenant"`
+	Pin Pin `json:"pin"`
+
+	// Restricted The restricted fields that a token was given.
+	Restricted []string `json:"restricted,omitempty"`
+
+	// Subject Whom a token was made for.
+	Subject string `json:"subject,omitempty"`
+	Tenant  string `json:"tenant"`
 }
 
 // ConsistencyProof defines model for ConsistencyProof.
@@ -1237,6 +1243,45 @@ type StepStats struct {
 	Stalled int64 `json:"stalled"`
 }
 
+// Tenant defines model for Tenant.
+type Tenant struct {
+	CreatedAt time.Time `json:"created_at"`
+
+	// Key Its first key. Only in the answer that makes the tenant.
+	Key string `json:"key,omitempty"`
+
+	// KeyID The id of that key.
+	KeyID string `json:"key_id,omitempty"`
+	Name  string `json:"name"`
+}
+
+// TenantPage defines model for TenantPage.
+type TenantPage struct {
+	AsOf int64 `json:"as_of"`
+
+	// Fingerprint Identifies the log up to `as_of`.
+	Fingerprint Fingerprint `json:"fingerprint"`
+	Items       []Tenant    `json:"items"`
+
+	// NextCursor Null exactly when nothing is left.
+	NextCursor NextCursor `json:"next_cursor"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged Purged `json:"purged,omitempty"`
+
+	// TotalInScope The exact number of items in the whole walk, the same on every page.
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
+}
+
+// TenantRequest defines model for TenantRequest.
+type TenantRequest struct {
+	// Can The permissions of the first key.
+	Can []string `json:"can"`
+
+	// Name Letters, digits, dots, dashes and underscores.
+	Name string `json:"name"`
+}
+
 // Token defines model for Token.
 type Token struct {
 	ExpiresAt time.Time `json:"expires_at"`
@@ -1253,6 +1298,12 @@ type TokenRequest struct {
 
 	// Pin Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
 	Pin Pin `json:"pin"`
+
+	// Restricted Restricted fields that the token may read too, such as `actor.name`. The key needs `restricted`.
+	Restricted []string `json:"restricted,omitempty"`
+
+	// Subject Whom the token is for. The records of its reads have it as `metadata.subject`.
+	Subject string `json:"subject,omitempty"`
 }
 
 // TotalInScope The exact number of items in the whole walk, the same on every page.
@@ -1455,6 +1506,9 @@ type UnsetRetentionJSONRequestBody = PolicyName
 
 // ReportSiteJSONRequestBody defines body for ReportSite for application/json ContentType.
 type ReportSiteJSONRequestBody = SiteReport
+
+// CreateTenantJSONRequestBody defines body for CreateTenant for application/json ContentType.
+type CreateTenantJSONRequestBody = TenantRequest
 
 // CreateTokenJSONRequestBody defines body for CreateToken for application/json ContentType.
 type CreateTokenJSONRequestBody = TokenRequest

@@ -22,3 +22,13 @@ ALTER TABLE webhooks ADD created_by text;
 ALTER TABLE holds ADD created_by text;
 ALTER TABLE policies ADD created_by text;
 ALTER TABLE erasures ADD created_by text;
+
+-- Keys of no tenant, which make and list tenants.
+CREATE TABLE operator_keys (
+    id         text PRIMARY KEY,
+    name       text NOT NULL,
+    hash       bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    expires_at timestamptz,
+    revoked_at timestamptz
+);

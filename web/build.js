@@ -9,6 +9,9 @@ const { metafile } = await build({
   entryPoints: {
     app: "src/main.tsx",
     reference: "src/reference/main.tsx",
+    embed: "src/embed/main.tsx",
+    "sign-in": "src/signin/main.tsx",
+    "audit-log": "src/element/audit-log.ts",
     "audit-count": "src/element/audit-count.ts",
   },
   outdir: "dist/assets",

@@ -10,11 +10,13 @@ import (
 	"github.com/auditapi/auditapi/web"
 )
 
+var options = web.Options{Hosts: []string{"https://shop.example"}, Provider: web.Provider{Issuer: "https://id.example/realm"}}
+
 func get(path, etag string) *httptest.ResponseRecorder {
 	request := httptest.NewRequest(http.MethodGet, path, nil)
 	request.Header.Set("If-None-Match", etag)
 	response := httptest.NewRecorder()
-	web.Handler().ServeHTTP(response, request)
+	web.Handler(options).ServeHTTP(response, request)
 	return response
 }
 
@@ -53,6 +55,20 @@ func TestLinksKeepTheKeyInTheFragment(t *testing.T) {
 	} {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestOnlyTheElementIsFramedAndOnlySigningInLeavesTheServer(t *testing.T) {
+	for path, want := range map[string][2]string{
+		"/":        {"'self'", "'none'"},
+		"/docs":    {"'self'", "'none'"},
+		"/embed":   {"'self'", "'self' https://shop.example"},
+		"/sign-in": {"'self' https: https://id.example", "'none'"},
+	} {
+		policy := get(path, "").Header().Get("Content-Security-Policy")
+		if !strings.Contains(policy, "connect-src "+want[0]+";") || !strings.Contains(policy, "frame-ancestors "+want[1]+";") {
+			t.Errorf("%s has the policy %s", path, policy)
 		}
 	}
 }

@@ -22,7 +22,7 @@ func keysCommand() *cobra.Command {
 
 func createKeyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "create --tenant T --can PERMISSIONS",
+		Use:     "create (--tenant T --can PERMISSIONS | --operator)",
 		Short:   "Make a key, and its tenant if that is new, and print it",
 		Long:    "Make a key, and its tenant if that is new, and print it. Only its hash is stored, so it cannot be shown again.",
 		Example: "  auditapi keys create --tenant acme --can read,write --pin metadata.partner_id=p-2",
@@ -37,8 +37,17 @@ func createKeyCommand() *cobra.Command {
 		request.Expires, err = parseExpiry(text, time.Now())
 		return err
 	})
-	_, _ = cmd.MarkFlagRequired("tenant"), cmd.MarkFlagRequired("can")
+	operator := cmd.Flags().Bool("operator", false, "make a key of no tenant, which makes and lists tenants and reads no event")
+	cmd.MarkFlagsOneRequired("tenant", "operator")
+	cmd.MarkFlagsRequiredTogether("tenant", "can")
+	cmd.MarkFlagsMutuallyExclusive("operator", "tenant")
+	cmd.MarkFlagsMutuallyExclusive("operator", "pin")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *operator {
+			return printNewKey(cmd, func(ctx context.Context, keys *auth.Service) (string, error) {
+				return keys.MakeOperatorKey(ctx, request.Name, request.Expires)
+			})
+		}
 		can, err := auth.ParsePermissions(*names)
 		if err != nil {
 			return err
@@ -51,15 +60,21 @@ func createKeyCommand() *cobra.Command {
 			}
 			request.Pin.Add(filter, value)
 		}
-		return withKeys(cmd, func(ctx context.Context, _ *database, keys *auth.Service) error {
-			token, err := keys.Provision(ctx, *tenant, request)
-			if err == nil {
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), token)
-			}
-			return err
+		return printNewKey(cmd, func(ctx context.Context, keys *auth.Service) (string, error) {
+			return keys.Provision(ctx, *tenant, request)
 		})
 	}
 	return cmd
+}
+
+func printNewKey(cmd *cobra.Command, makeKey func(context.Context, *auth.Service) (string, error)) error {
+	return withKeys(cmd, func(ctx context.Context, _ *database, keys *auth.Service) error {
+		token, err := makeKey(ctx, keys)
+		if err == nil {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), token)
+		}
+		return err
+	})
 }
 
 func parseExpiry(text string, now time.Time) (time.Time, error) {
@@ -82,6 +97,11 @@ func listKeysCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return withKeys(cmd, func(ctx context.Context, _ *database, service *auth.Service) error {
 			keys, err := service.Keys(ctx, *tenant)
+			if err == nil && *tenant == "" {
+				var more []auth.Key
+				more, err = service.OperatorKeys(ctx)
+				keys = append(keys, more...)
+			}
 			if err != nil {
 				return err
 			}
@@ -111,6 +131,11 @@ func revokeKeyCommand() *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print the key, what has ended and what remains as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withKeys(cmd, func(ctx context.Context, db *database, keys *auth.Service) error {
+			if key, found, err := keys.RevokeOperatorKey(ctx, args[0]); err != nil {
+				return err
+			} else if found {
+				return reportOperatorKey(cmd, key, *asJSON)
+			}
 			operator, err := keys.OperatorOfKey(ctx, args[0])
 			if err != nil {
 				return err
@@ -128,6 +153,14 @@ func revokeKeyCommand() *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+func reportOperatorKey(cmd *cobra.Command, key auth.Key, asJSON bool) error {
+	if asJSON {
+		return printJSONLine(cmd.OutOrStdout(), key)
+	}
+	cmd.PrintErrln("The tenants that this operator key made stay, with their keys, even with --heirs. `auditapi tenants list` shows when each was made.")
+	return nil
 }
 
 func printThings(cmd *cobra.Command, title string, things []revoke.Thing) error {

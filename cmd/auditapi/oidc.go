@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/web"
 )
 
 // oidcFlags fills in c, and has cmd refuse to run with only a part of it.
@@ -36,5 +38,14 @@ func oidcFlags(cmd *cobra.Command, c *auth.OIDC) {
 			}
 		})
 		return err
+	}
+}
+
+// signInFlags returns what says how the web page signs people in with the provider that the server trusts.
+func signInFlags(cmd *cobra.Command) func(auth.OIDC) web.Provider {
+	clientID := cmd.Flags().String("oidc-client-id", "", "the web page's client `id` at the provider, if it is not the audience")
+	scope := cmd.Flags().String("oidc-scope", "openid profile email", "the `scopes` that the web page asks the provider for")
+	return func(c auth.OIDC) web.Provider {
+		return web.Provider{Issuer: c.Issuer, ClientID: cmp.Or(*clientID, c.Audience), Audience: c.Audience, Scope: *scope}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/server"
 	"github.com/auditapi/auditapi/internal/work"
+	"github.com/auditapi/auditapi/web"
 )
 
 func serveCommand() *cobra.Command {
@@ -27,8 +28,9 @@ func serveCommand() *cobra.Command {
 	listen := listenFlags(cmd, "127.0.0.1:8080")
 	demo := cmd.Flags().Bool("demo", false, "fill a tenant named demo with made-up events, and print its key")
 	settings, addReplicas, metrics := serviceFlags(cmd), replicaFlag(cmd), metricsFlag(cmd)
+	provider := signInFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		allowOrigins, err := server.AllowOrigins(os.Getenv("AUDITAPI_ALLOWED_ORIGINS"))
+		origins, err := server.ParseOrigins(os.Getenv("AUDITAPI_ALLOWED_ORIGINS"))
 		if err != nil {
 			return fmt.Errorf("AUDITAPI_ALLOWED_ORIGINS: %w", err)
 		}
@@ -66,7 +68,8 @@ func serveCommand() *cobra.Command {
 				metrics(db.log, front, sampleBudgets(background.Usage), sampleDatabase(db, services)),
 				func(ctx context.Context) error { return errors.Join(db.watch(ctx), withdraw()) },
 				func(ctx context.Context) error {
-					return front.Serve(ctx, listener, allowOrigins(server.New(front, db.store, keys, services)))
+					browsers := web.Options{Hosts: origins, Provider: provider(settings.oidc)}
+					return front.Serve(ctx, listener, server.New(front, db.store, keys, services, browsers))
 				},
 				func(ctx context.Context) error {
 					work.Run(background.Bind(ctx), db.store.Pool(), db.log, jobsOf(db, services)...)

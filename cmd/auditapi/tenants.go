@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +15,45 @@ import (
 )
 
 func tenantsCommand() *cobra.Command {
-	return parentCommand("tenants", "Delete a tenant", deleteTenantCommand())
+	return parentCommand("tenants", "Create, list and delete tenants", settingUp(createTenantCommand()), listTenantsCommand(), deleteTenantCommand())
+}
+
+func createTenantCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "create TENANT --can PERMISSIONS", Short: "Make a new tenant, and print its first key", Args: cobra.ExactArgs(1)}
+	names := cmd.Flags().StringSlice("can", nil, "what that key may do: any of write, read, restricted, export and admin")
+	_ = cmd.MarkFlagRequired("can")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		can, err := auth.ParsePermissions(*names)
+		if err != nil {
+			return err
+		}
+		return printNewKey(cmd, func(ctx context.Context, keys *auth.Service) (string, error) {
+			tenant, err := keys.MakeTenant(ctx, nil, args[0], can)
+			return tenant.Key, err
+		})
+	}
+	return cmd
+}
+
+func listTenantsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "Show the tenants, oldest first", Args: cobra.NoArgs}
+	asJSON := cmd.Flags().Bool("json", false, "print them as JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return withKeys(cmd, func(ctx context.Context, _ *database, keys *auth.Service) error {
+			tenants, err := keys.Tenants(ctx)
+			if err != nil {
+				return err
+			} else if *asJSON {
+				return printJSONLine(cmd.OutOrStdout(), tenants)
+			}
+			table := newTable(cmd, "TENANT\tCREATED")
+			for _, tenant := range tenants {
+				fmt.Fprintf(table, "%s\t%s\n", tenant.Name, tenant.CreatedAt.Format(time.RFC3339))
+			}
+			return table.Flush()
+		})
+	}
+	return cmd
 }
 
 func deleteTenantCommand() *cobra.Command {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/ingest"
 	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/internal/problem"
@@ -55,6 +56,7 @@ type Principal struct {
 	tenant int32
 	can    []Permission
 	pin    scope.Filters
+	shown  event.Set // the restricted fields that a token may read without the permission
 
 	keyHash   []byte     // as it is stored
 	pinParams url.Values // the pin as it was given
@@ -80,8 +82,16 @@ var (
 	errExpiredToken = problem.New(problem.Unauthorized, "the token has expired; get a new one, or use a key")
 )
 
-// Authenticate returns who holds a token.
+// Authenticate returns who holds a token, which must be of some tenant.
 func (s *Service) Authenticate(ctx context.Context, token string) (*Principal, error) {
+	p, err := s.authenticate(ctx, token)
+	if err == nil && p.tenant == noTenant {
+		return nil, problem.New(problem.Forbidden, "an operator key only makes and lists tenants; use a key of a tenant")
+	}
+	return p, err
+}
+
+func (s *Service) authenticate(ctx context.Context, token string) (*Principal, error) {
 	hash := sha256.Sum256([]byte(token))
 	p, ok := s.known.GetIfPresent(hash)
 	if now := time.Now(); !ok || now.Sub(p.checked) > cacheTime {
@@ -134,7 +144,9 @@ func (s *Service) lookUp(ctx context.Context, token string) (*Principal, error) 
 		Party: ingest.Party{Type: "key", ID: key.ID}, KeyID: key.ID, Tenant: key.TenantName,
 		tenant: key.Tenant, can: key.Can, keyHash: key.Hash, expires: key.ExpiresAt.Time,
 	}
-	if p.TenantKey, err = s.keyring.Unwrap(p.Tenant, key.WrappedKey); err != nil {
+	if p.tenant == noTenant {
+		p.TenantKey = s.keyring.OperatorKey()
+	} else if p.TenantKey, err = s.keyring.Unwrap(p.Tenant, key.WrappedKey); err != nil {
 		return nil, err
 	}
 	if !isPass && !hmac.Equal(key.Hash, keyHash(p.TenantKey, token, key.Can, key.Pin, p.expires)) {

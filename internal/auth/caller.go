@@ -16,11 +16,16 @@ type Caller struct {
 	Can       []Permission `json:"can"`
 	Pin       url.Values   `json:"pin"`
 	ExpiresAt *time.Time   `json:"expires_at"`
+
+	// Only a token has these.
+	Restricted []string `json:"restricted,omitempty"`
+	Subject    string   `json:"subject,omitempty"`
 }
 
 // Describe returns who p is and what it may do.
 func (s *Service) Describe(ctx context.Context, p *Principal) (Caller, error) {
 	c := Caller{Tenant: p.Tenant, Can: slices.Compact(slices.Sorted(slices.Values(p.can))), Pin: maps.Clone(p.pinParams)}
+	c.Restricted, c.Subject = p.shown.Paths(), p.Party.Subject
 	if !p.expires.IsZero() {
 		c.ExpiresAt = new(p.expires.UTC())
 	}

@@ -66,7 +66,7 @@ func (p *Principal) Gate(a Access) (Grant, error) {
 	} else if a.Log == scope.SystemLog {
 		need, reason = Admin, "reading the system log"
 	}
-	if restricted := a.Fields & event.Restricted; restricted != 0 && slices.Contains(p.can, need) {
+	if restricted := a.Fields & event.Restricted &^ p.shown; restricted != 0 && slices.Contains(p.can, need) {
 		need, reason = Restricted, "reading "+strings.Join(restricted.Paths(), ", ")
 	}
 	if err := p.Require(need, reason); err != nil {

@@ -51,17 +51,36 @@ var (
 
 // check refuses what no maker could grant, and puts the rest in its stored form.
 func (r *KeyRequest) check() (err error) {
-	if utf8.RuneCountInString(r.Name) > 100 || !namePattern.MatchString(r.Name) {
-		return problem.New(problem.InvalidBody, "name must be at most 100 printable characters")
-	}
-	if r.Expires = r.Expires.Truncate(time.Microsecond); !r.Expires.IsZero() && (r.Expires.Before(time.Now()) || r.Expires.UTC().Year() > 9999) {
-		return problem.New(problem.InvalidBody, "the key must expire in the future, and before the year 10000")
+	if err := r.checkNameAndEnd(); err != nil {
+		return err
 	}
 	if _, err := scope.ParseClear(r.Pin); err != nil {
 		return problem.New(problem.InvalidBody, "pin: %v", err)
 	}
 	r.Can, err = ParsePermissions(r.Can)
 	return err
+}
+
+// checkNameAndEnd is the part of check that holds for an operator key too.
+func (r *KeyRequest) checkNameAndEnd() error {
+	if utf8.RuneCountInString(r.Name) > 100 || !namePattern.MatchString(r.Name) {
+		return problem.New(problem.InvalidBody, "name must be at most 100 printable characters")
+	}
+	if r.Expires = r.Expires.Truncate(time.Microsecond); !r.Expires.IsZero() && (r.Expires.Before(time.Now()) || r.Expires.UTC().Year() > 9999) {
+		return problem.New(problem.InvalidBody, "the key must expire in the future, and before the year 10000")
+	}
+	return nil
+}
+
+// newKey returns a key on r's terms, with a new id and token.
+func (r *KeyRequest) newKey() Key {
+	var random [6]byte
+	rand.Read(random[:])
+	key := Key{ID: hex.EncodeToString(random[:]), Name: r.Name, Can: r.Can, Pin: r.Pin}
+	if key.Token = tokenPrefix + key.ID + "_" + rand.Text(); !r.Expires.IsZero() {
+		key.ExpiresAt = new(r.Expires.UTC())
+	}
+	return key
 }
 
 // MakeKey makes a key in p's tenant that allows no more than p's own does.
@@ -75,13 +94,8 @@ func (s *Service) MakeKey(ctx context.Context, p *Principal, r KeyRequest) (key 
 	if err != nil {
 		return key, err
 	}
-	var random [6]byte
-	rand.Read(random[:])
-	key = Key{ID: hex.EncodeToString(random[:]), Name: r.Name, Can: r.Can, Pin: r.Pin}
-	if !r.Expires.IsZero() {
-		key.ExpiresAt = new(r.Expires.UTC())
-	}
-	token := tokenPrefix + key.ID + "_" + rand.Text()
+	key = r.newKey()
+	token := key.Token
 	hash := keyHash(p.TenantKey, token, key.Can, key.Pin.Encode(), r.Expires)
 	err = s.store.Transact(ctx, func(tx pgx.Tx) error {
 		number, err := s.recordKey(ctx, tx, p, "key_created", key)

@@ -14,7 +14,7 @@ import (
 // A keyRow is what the database has of a key that has not been revoked.
 type keyRow struct {
 	ID         string
-	Tenant     int32
+	Tenant     int32 // noTenant for an operator key
 	TenantName string
 	WrappedKey []byte
 	Hash       []byte
@@ -65,7 +65,8 @@ func (f *finder) run(st *store.Store) {
 		ctx, cancel := context.WithTimeout(context.Background(), searchTimeout)
 		rows, _ := st.Pool().Query(ctx, `
 			SELECT k.id, t.id, t.name, t.wrapped_key, k.hash, k.can, k.pin, k.expires_at FROM keys k JOIN tenants t ON t.id = k.tenant
-			WHERE k.id = ANY($1) AND k.revoked_at IS NULL`, s.ids)
+			WHERE k.id = ANY($1) AND k.revoked_at IS NULL
+			UNION ALL SELECT id, 0, '', '', hash, '{}', '', expires_at FROM operator_keys WHERE id = ANY($1) AND revoked_at IS NULL`, s.ids)
 		var found []*keyRow
 		found, s.err = pgx.CollectRows(rows, pgx.RowToAddrOfStructByPos[keyRow])
 		for _, row := range found {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 )
@@ -26,6 +27,10 @@ type Terms struct {
 	Can     []Permission `json:"can"`
 	Pin     url.Values   `json:"pin"`
 	Expires time.Time    `json:"expires"`
+
+	// Only a token has these.
+	Restricted []string `json:"restricted,omitempty"` // the fields that it may read without that permission
+	Subject    string   `json:"subject,omitempty"`    // whom it was made for
 }
 
 var passEncoding = base64.RawURLEncoding.Strict()
@@ -37,6 +42,9 @@ func (p *Principal) Delegate(terms Terms) (string, Terms, error) {
 		terms.Expires = p.expires.UTC()
 	}
 	terms, err := p.bound(terms, "token")
+	if err == nil {
+		err = p.checkViewer(terms)
+	}
 	if err != nil {
 		return "", terms, err
 	}
@@ -49,6 +57,29 @@ func (p *Principal) Delegate(terms Terms) (string, Terms, error) {
 		return "", terms, problem.New(problem.InvalidBody, "pin is too long for a token, which must fit in a header; give fewer values")
 	}
 	return signed + "." + p.signature(signed), terms, nil
+}
+
+// checkViewer fails unless p may give a token these restricted fields and this subject.
+func (p *Principal) checkViewer(terms Terms) error {
+	if len(terms.Subject) > 255 || !namePattern.MatchString(terms.Subject) {
+		return problem.New(problem.InvalidBody, "subject must be at most 255 bytes of printable characters")
+	}
+	fields, err := restrictedFields(terms.Restricted)
+	if err != nil || fields == 0 {
+		return err
+	}
+	return p.Require(Restricted, "making a token that reads restricted fields")
+}
+
+func restrictedFields(names []string) (fields event.Set, err error) {
+	for _, name := range names {
+		named, err := event.ParseProjection([]string{name})
+		if err != nil || named.Fields&event.Restricted == 0 {
+			return 0, problem.New(problem.InvalidBody, "restricted: %.80q is none of %s", name, strings.Join(event.Restricted.Paths(), ", "))
+		}
+		fields |= named.Fields & event.Restricted
+	}
+	return fields, nil
 }
 
 // RequireKey fails if p has only a token, which must not be traded for access that outlasts it.
@@ -107,6 +138,10 @@ func (p *Principal) narrowTo(pass string) error {
 	if err == nil {
 		p.can, p.pinParams, p.expires, p.byToken = terms.Can, terms.Pin, terms.Expires, true
 		p.pin, err = scope.ParseFilters(terms.Pin)
+	}
+	if err == nil {
+		p.Party.Subject = terms.Subject
+		p.shown, err = restrictedFields(terms.Restricted)
 	}
 	return err
 }

@@ -65,6 +65,8 @@ type Record struct {
 type Party struct {
 	Type string `json:"actor_type"`
 	ID   string `json:"id,omitzero"`
+
+	Subject string `json:"-"` // whom a key's token was made for, which a record has as metadata.subject
 }
 
 // Name returns how a list says that p made something: the id of a key, or else its type and any id after a colon.
@@ -86,11 +88,15 @@ type Thing struct {
 
 // System returns a batch with one event, which says that r happened just now.
 func System(key *keyring.TenantKey, r Record) (store.Batch, error) {
+	type metadata struct {
+		Subject string `json:"subject"`
+	}
 	text, err := json.Marshal(struct {
 		Record
 		Timestamp time.Time `json:"timestamp"`
 		Outcome   string    `json:"outcome"`
-	}{r, time.Now(), "success"})
+		Metadata  metadata  `json:"metadata,omitzero"`
+	}{r, time.Now(), "success", metadata{r.Actor.Subject}})
 	if err != nil {
 		return store.Batch{}, err
 	}

@@ -98,7 +98,14 @@ func (k *Keyring) Unwrap(tenant string, wrapped []byte) (*TenantKey, error) {
 	if err != nil {
 		return nil, errors.New("the key of tenant " + tenant + " was not wrapped by this database's root key")
 	}
-	return &TenantKey{key: key, sealing: [keySize]byte(derive(key, "sealing")), signing: derive(key, "signing")}, nil
+	return tenantKeyOf(key), nil
+}
+
+// OperatorKey returns what stands in for a tenant's key where there is no tenant.
+func (k *Keyring) OperatorKey() *TenantKey { return tenantKeyOf(derive(k.root, "operators")) }
+
+func tenantKeyOf(key []byte) *TenantKey {
+	return &TenantKey{key: key, sealing: [keySize]byte(derive(key, "sealing")), signing: derive(key, "signing")}
 }
 
 func newKey() []byte {

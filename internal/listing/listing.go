@@ -38,6 +38,9 @@ type Filter struct {
 	Changes bool
 }
 
+// NoLog is the system log of a caller of no tenant. Its walks have an as_of of 0, and do not notice a restore.
+const NoLog store.LogID = 0
+
 // A Caller is who asks for a list. Whether it may is not this package's concern.
 type Caller interface {
 	keyset.Signer
@@ -111,6 +114,9 @@ func (w *walk[T]) resume(ctx context.Context, st *store.Store, caller Caller) (e
 			return err
 		}
 		q.AsOf, q.Expect = w.cursor.AsOf, []store.Mark{{Seq: w.cursor.AsOf, Fingerprint: w.cursor.Fingerprint}}
+	}
+	if caller.SystemLog() == NoLog {
+		return nil
 	}
 	found, err := st.Page(ctx, caller.SystemLog(), q, nil)
 	w.cursor.AsOf, w.cursor.Fingerprint = found.AsOf, found.Fingerprint

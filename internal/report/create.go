@@ -44,7 +44,7 @@ func (s *Service) Create(ctx context.Context, p *auth.Principal, o Order) (Run, 
 		return Run{}, err
 	}
 	if o.IdempotencyKey != "" {
-		sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q", p.Party, pin, o.IdempotencyKey))
+		sum := sha256.Sum256(fmt.Appendf(nil, "{%q %q}%q%q", p.Party.Type, p.Party.ID, pin, o.IdempotencyKey))
 		c.idempotency = sum[:]
 	}
 	id, err := c.earlier(ctx)

@@ -42,7 +42,9 @@ func (s *server) CreateToken(w http.ResponseWriter, r *http.Request) {
 			return nil, problem.New(problem.InvalidBody, "expires_in must be from 1 to %d seconds", maxTokenLife)
 		}
 		expires := time.Now().UTC().Truncate(time.Millisecond).Add(time.Duration(asked.ExpiresIn) * time.Second)
-		token, terms, err := p.Delegate(auth.Terms{Can: []auth.Permission{auth.Read}, Pin: url.Values(asked.Pin), Expires: expires})
+		token, terms, err := p.Delegate(auth.Terms{
+			Can: []auth.Permission{auth.Read}, Pin: url.Values(asked.Pin), Expires: expires, Restricted: asked.Restricted, Subject: asked.Subject,
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -50,18 +52,23 @@ func (s *server) CreateToken(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// AllowOrigins returns what lets the pages of some comma-separated origins call a handler. With none, a
-// browser lets only the server's own page read its answers.
-func AllowOrigins(list string) (func(http.Handler) http.Handler, error) {
+// ParseOrigins reads a comma-separated list of origins.
+func ParseOrigins(list string) ([]string, error) {
 	origins := strings.Fields(strings.ReplaceAll(list, ",", " "))
-	if len(origins) == 0 { // which to package cors means every origin
-		return func(next http.Handler) http.Handler { return next }, nil
-	}
 	for _, origin := range origins {
 		u, err := url.Parse(origin)
 		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || origin != u.Scheme+"://"+u.Host || strings.Contains(origin, "*") {
 			return nil, fmt.Errorf("%q must be an origin such as https://app.example.com, with no path and no wildcard", origin)
 		}
+	}
+	return origins, nil
+}
+
+// allowOrigins lets the pages of some origins call a handler. With none, a browser lets only the server's own
+// page read its answers.
+func allowOrigins(origins []string, next http.Handler) http.Handler {
+	if len(origins) == 0 { // which to package cors means every origin
+		return next
 	}
 	return cors.New(cors.Options{
 		AllowedOrigins: origins,
@@ -69,5 +76,5 @@ func AllowOrigins(list string) (func(http.Handler) http.Handler, error) {
 		AllowedHeaders: []string{"Authorization", "Content-Type", "Idempotency-Key", "Range"},
 		ExposedHeaders: []string{"Retry-After", "X-Request-Id"},
 		MaxAge:         int((10 * time.Minute).Seconds()),
-	}).Handler, nil
+	}).Handler(next)
 }

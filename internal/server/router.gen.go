@@ -145,6 +145,12 @@ type ServerInterface interface {
 	// GetFlowStats Completion, durations and steps of each flow type
 	// (GET /v1/stats/flows)
 	GetFlowStats(w http.ResponseWriter, r *http.Request)
+	// ListTenants List tenants, oldest first
+	// (GET /v1/tenants)
+	ListTenants(w http.ResponseWriter, r *http.Request)
+	// CreateTenant Make a tenant and its first key
+	// (POST /v1/tenants)
+	CreateTenant(w http.ResponseWriter, r *http.Request)
 	// CreateToken Make a short-lived, read-only token for a browser
 	// (POST /v1/tokens)
 	CreateToken(w http.ResponseWriter, r *http.Request)
@@ -441,6 +447,18 @@ func (_ Unimplemented) GetEventStats(w http.ResponseWriter, r *http.Request) {
 // GetFlowStats Completion, durations and steps of each flow type
 // (GET /v1/stats/flows)
 func (_ Unimplemented) GetFlowStats(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListTenants List tenants, oldest first
+// (GET /v1/tenants)
+func (_ Unimplemented) ListTenants(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// CreateTenant Make a tenant and its first key
+// (POST /v1/tenants)
+func (_ Unimplemented) CreateTenant(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -1273,6 +1291,34 @@ func (siw *ServerInterfaceWrapper) GetFlowStats(w http.ResponseWriter, r *http.R
 	handler.ServeHTTP(w, r)
 }
 
+// ListTenants operation middleware
+func (siw *ServerInterfaceWrapper) ListTenants(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListTenants(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// CreateTenant operation middleware
+func (siw *ServerInterfaceWrapper) CreateTenant(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.CreateTenant(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // CreateToken operation middleware
 func (siw *ServerInterfaceWrapper) CreateToken(w http.ResponseWriter, r *http.Request) {
 
@@ -1760,6 +1806,12 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/stats/flows", wrapper.GetFlowStats)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/tenants", wrapper.ListTenants)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/tenants", wrapper.CreateTenant)
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/tokens", wrapper.CreateToken)

@@ -28,20 +28,20 @@ type server struct {
 }
 
 // New returns the handler of the API and the web page.
-func New(front *Front, st *store.Store, keys *auth.Service, services Services) http.Handler {
+func New(front *Front, st *store.Store, keys *auth.Service, services Services, browsers web.Options) http.Handler {
 	s := &server{Front: front, Services: services, store: st, auth: keys, reader: read.Reader{Store: st}}
 	router := front.newRouter()
-	page := web.Handler()
-	for _, path := range [...]string{"/", "/docs", "/docs/", "/assets/*"} {
+	page := web.Handler(browsers)
+	for _, path := range web.Paths {
 		router.Method(http.MethodGet, path, page)
 		router.Method(http.MethodHead, path, page)
 	}
-	return HandlerWithOptions(s, ChiServerOptions{
+	return allowOrigins(browsers.Hosts, HandlerWithOptions(s, ChiServerOptions{
 		BaseRouter: router,
 		ErrorHandlerFunc: func(w http.ResponseWriter, r *http.Request, _ error) {
 			s.fail(w, r, problem.New(problem.InvalidParameter, "the id in the path is malformed"))
 		},
-	})
+	}))
 }
 
 // withKey runs a handler for the holder of the request's key, as [Front.admit] does.

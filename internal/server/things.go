@@ -19,11 +19,15 @@ func (s *server) listThings(w http.ResponseWriter, r *http.Request, fetch func(c
 	s.withKey(w, r, func(p *auth.Principal) error {
 		page, err := fetch(r.Context(), p, r.URL.RawQuery)
 		if err == nil {
-			head := envelope(read.Page{NextCursor: page.NextCursor, Total: page.Total, AsOf: page.AsOf, Fingerprint: page.Fingerprint})
-			respond(w, http.StatusOK, jsonType, head, page.Items, []byte("]}\n"))
+			respondPage(w, page)
 		}
 		return err
 	})
+}
+
+func respondPage(w http.ResponseWriter, page listing.Page) {
+	head := envelope(read.Page{NextCursor: page.NextCursor, Total: page.Total, AsOf: page.AsOf, Fingerprint: page.Fingerprint})
+	respond(w, http.StatusOK, jsonType, head, page.Items, []byte("]}\n"))
 }
 
 // showThing answers a call that takes no query with the value that do returns.

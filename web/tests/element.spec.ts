@@ -16,7 +16,7 @@ async function open(page: Page, origin = "") {
 
 test("<audit-count> counts on an allowed origin, inside its token's pin", async ({ page }) => {
   const inPin = (events: typeof shop) => events.filter((event) => event.metadata?.partner_id === "p-1");
-  await open(page, process.env.AUDITAPI_ALLOWED_ORIGINS);
+  await open(page, process.env.TEST_HOST_ORIGIN);
   await expect(page.getByRole("status")).toHaveText(String(inPin(failures).length));
 
   await set(page, { list: "flows", scope: "metadata.partner_id=p-1" });
@@ -42,7 +42,7 @@ test("<audit-count> shows no number on an origin that is not allowed", async ({ 
 });
 
 test("<audit-count> works as a module, and says that a token is empty", async ({ page }) => {
-  await open(page, `${process.env.AUDITAPI_ALLOWED_ORIGINS}/module`);
+  await open(page, `${process.env.TEST_HOST_ORIGIN}/module`);
   await expect(page.getByRole("status")).toHaveText(/^\d+$/);
   await set(page, { token: "" });
   await expect(page.locator("[part=note]")).toHaveText("the token is empty");

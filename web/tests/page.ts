@@ -8,7 +8,8 @@ export { expect };
 export const test = base.extend({
   page: async ({ page, context }, use) => {
     const faults: string[] = [];
-    const origins = [serverURL(), process.env.AUDITAPI_ALLOWED_ORIGINS, process.env.TEST_OTHER_ORIGIN];
+    const { TEST_HOST_ORIGIN, TEST_OTHER_ORIGIN, TEST_SHOP_ORIGIN, TEST_ISSUER } = process.env;
+    const origins = [serverURL(), TEST_HOST_ORIGIN, TEST_OTHER_ORIGIN, TEST_SHOP_ORIGIN, TEST_ISSUER];
     context.on("weberror", (error) => faults.push(String(error.error())));
     context.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));
     context.on("request", (request) => {

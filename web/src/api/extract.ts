@@ -7,7 +7,7 @@ import type { List } from "./types";
 export interface Extract {
   resource: List;
   scope: URLSearchParams;
-  fields?: string[];
+  fields: string | null;
   format: string;
 }
 
@@ -24,7 +24,7 @@ const timeout = 120_000; // A piece of a file has up to 16 MiB.
 
 /** Makes the file in a report run or, for a key that may read but not keep runs, as an export. */
 export function extract({ scope, fields, ...what }: Extract, onProgress: Progress, signal: AbortSignal) {
-  const asked = { ...what, scope: change(scope, { fields: fields?.join() }) } as Asked;
+  const asked = { ...what, scope: change(scope, { fields }) } as Asked;
   const pieces: Blob[] = [];
   const keep: Sink = (piece) => pieces.push(new Blob([piece]));
   return withClient({ timeout }, signal, async (client): Promise<Extracted> => {

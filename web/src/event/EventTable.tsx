@@ -17,7 +17,7 @@ export const eventColumns = {
   outcome: { title: "Outcome", cell: (event) => <Status of={event.outcome} /> },
   activity: { title: "Activity", cell: (event) => <Activity event={event} /> },
   entity: { title: "Entity", cell: (event) => <EntityLink entity={event.entity} /> },
-  actor: { title: "Actor", cell: (event) => <ActorLink id={event.actor?.id} />, kind: "minor" },
+  actor: { title: "Actor", cell: (event) => <ActorLink actor={event.actor} />, kind: "minor" },
   flow: { title: "Flow", cell: (event) => <FlowLink id={event.parent_flow?.correlation_id} />, kind: "minor" },
 } satisfies Record<string, Column<StoredEvent>>;
 

@@ -28,6 +28,12 @@ export function Readers({ id }: { id: string }) {
               <Time at={record.timestamp} />
             </a>{" "}
             {record.actor?.actor_type} <Text>{record.actor?.id}</Text>
+            {record.metadata?.subject && (
+              <>
+                {" "}
+                for <Text>{record.metadata.subject}</Text>
+              </>
+            )}
           </li>
         ))}
       </ul>

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { can } from "../state/access";
+import { can, embedded, eventFields, revealable } from "../state/access";
 
 /**
  * Whether restricted values are shown. It starts off, and is in neither the address nor storage, so that no link
@@ -7,10 +7,13 @@ import { can } from "../state/access";
  */
 export function useReveal(restricted: string[]) {
   const [{ on, error }, set] = useState<{ on: boolean; error?: Error }>({ on: false });
+  const hidden = revealable(restricted);
   return {
     on,
     error,
-    fields: on ? ["standard", ...restricted].join(",") : null,
+    /** The fields that Reveal would add. */
+    hidden,
+    fields: eventFields(on ? hidden : []),
     toggle: () => set({ on: !on }),
     /** Takes the error of a read. If that was to reveal the values, they are hidden again, so that the rest stays. */
     hideOn(error?: Error) {
@@ -20,12 +23,14 @@ export function useReveal(restricted: string[]) {
 }
 
 export function Reveal({ reveal, what }: { reveal: ReturnType<typeof useReveal>; what: string }) {
-  if (!can("restricted")) return <p class="reveal">{what} are restricted, and you may not reveal them.</p>;
+  if (reveal.hidden.length === 0) {
+    return embedded ? null : <p class="reveal">{what} are restricted, and you may not reveal them.</p>;
+  }
   return (
     <div class={`reveal ${reveal.on ? "on" : ""}`}>
       <span>
         {what} are restricted. {reveal.on ? "Each read of them is" : "If you reveal them, the read is"} recorded in the
-        system log.{" "}
+        system log. {!can("restricted") && `You may see only ${reveal.hidden.join(", ")}. `}
         {reveal.error && (
           <span class="failure" role="alert">
             Not revealed: {reveal.error.message}.

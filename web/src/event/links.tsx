@@ -28,18 +28,20 @@ export function EntityLink({ entity, opens }: { entity: StoredEvent["entity"]; o
 
 export function FlowLink({ id, opens }: { id?: string; opens?: boolean }) {
   const links = useSubjects();
-  return id ? <Link href={links.flow(id)} text={id} opens={opens} /> : null;
-}
-
-export function ActorLink({ id }: { id?: string }) {
-  const links = useSubjects();
-  return id ? <Link href={links.actor(id)} text={id} /> : null;
-}
-
-function Link({ href, text, opens }: { href: string; text: string; opens?: boolean }) {
+  if (!id) return null;
   return (
-    <a class={opens ? "open" : "plain"} href={href}>
-      <Text>{text}</Text>
+    <a class={opens ? "open" : "plain"} href={links.flow(id)}>
+      <Text>{id}</Text>
+    </a>
+  );
+}
+
+export function ActorLink({ actor }: { actor: StoredEvent["actor"] }) {
+  const links = useSubjects();
+  if (!actor?.id) return <Text>{actor?.name}</Text>;
+  return (
+    <a class="plain" href={links.actor(actor.id)}>
+      {actor.name && <Text>{actor.name}</Text>} <Text class={actor.name ? "muted" : undefined}>{actor.id}</Text>
     </a>
   );
 }

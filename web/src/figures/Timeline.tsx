@@ -71,7 +71,7 @@ function lineColumns(lines: Line[]): Column<Line>[] {
     },
     { title: "Took", cell: ({ start = 0, end = 0 }) => end > start && duration(end - start), kind: "number" },
     { title: "Time", cell: ({ event }) => <Time at={event?.timestamp} />, kind: "minor" },
-    { title: "Actor", cell: ({ event }) => <ActorLink id={event?.actor?.id} />, kind: "minor" },
+    { title: "Actor", cell: ({ event }) => <ActorLink actor={event?.actor} />, kind: "minor" },
   ];
 }
 

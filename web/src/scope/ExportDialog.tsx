@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { type Extract, type Extracted, extract } from "../api/extract";
-import { can } from "../state/access";
+import { eventFields, revealable } from "../state/access";
 import type { Exportable, ShownList } from "../state/exportable";
 import { change } from "../state/route";
 import { retained } from "../state/snapshot";
@@ -38,11 +38,12 @@ export function ExportDialog({ shown, onClose }: { shown?: Exportable; onClose()
 }
 
 function ExportForm({ resource, query, purged, onStart }: ShownList & { onStart(what: Extract): void }) {
+  const restricted = revealable(["restricted"]);
   const start = (form: FormData) =>
     onStart({
       resource,
       scope: change(query, purged ? retained : {}),
-      fields: resource !== "events" ? ["all"] : form.has("restricted") ? ["standard", "restricted"] : undefined,
+      fields: resource === "events" ? eventFields(form.has("restricted") ? restricted : []) : "all",
       format: fieldText(form, "format"),
     });
   return (
@@ -54,7 +55,7 @@ function ExportForm({ resource, query, purged, onStart }: ShownList & { onStart(
           </option>
         ))}
       </select>
-      {resource === "events" && can("restricted") && (
+      {resource === "events" && restricted.length > 0 && (
         <label class="toggle">
           <input type="checkbox" name="restricted" />
           With restricted values (recorded)

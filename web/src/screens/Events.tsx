@@ -1,6 +1,7 @@
 import { EventTable, eventColumns } from "../event/EventTable";
 import { inStoredOrder } from "../event/order";
 import { EventsOverTime } from "../figures/EventsOverTime";
+import { eventFields } from "../state/access";
 import { useExportable } from "../state/exportable";
 import { change } from "../state/route";
 import { atHead, useSnapshot } from "../state/snapshot";
@@ -12,7 +13,10 @@ import type { BodyProps } from "./screen";
 
 export function Events({ own: { sort } }: BodyProps) {
   const { scope, tail } = useSnapshot();
-  const stored = inStoredOrder(useWalk("events", change(tail?.start ?? scope, { sort })), sort?.[0]);
+  const stored = inStoredOrder(
+    useWalk("events", change(tail?.start ?? scope, { sort, fields: eventFields() })),
+    sort?.[0],
+  );
   const walk =
     tail && stored.total !== undefined
       ? { ...stored, items: [...tail.arrivals, ...stored.items], total: tail.arrivals.length + stored.total }

@@ -4,7 +4,7 @@ import { Text } from "../ui/Text";
 
 /** Whose log this is, and who is reading it. */
 export function Account() {
-  const { tenant, name, can, expires_at } = caller();
+  const { tenant, name, subject, can, expires_at } = caller();
   return (
     <>
       <a class="button quiet desk" href="docs">
@@ -17,7 +17,7 @@ export function Account() {
         </strong>{" "}
         <span class="muted">
           <span class="unseen">as </span>
-          <Text>{name}</Text>
+          <Text>{subject ? `${subject} (${name})` : name}</Text>
         </span>
       </p>
       <button type="button" class="quiet" onClick={signOutEverywhere}>

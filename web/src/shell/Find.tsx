@@ -4,6 +4,7 @@ import { get, getEvent } from "../api/client";
 import { subjectLinks } from "../event/subjects";
 import { isPinned, pin, withPin } from "../state/access";
 import { change, go, here, href } from "../state/route";
+import { useKeys } from "../state/useListener";
 import { pause, useLoad } from "../state/useLoad";
 import { Dialog } from "../ui/Dialog";
 import { count } from "../ui/format";
@@ -20,8 +21,21 @@ interface Found {
   purged?: boolean;
 }
 
+export function FindButton({ scope }: { scope: URLSearchParams }) {
+  const [open, setOpen] = useState(false);
+  useKeys({ "/": () => setOpen(true) });
+  return (
+    <>
+      <button type="button" class="find" onClick={() => setOpen(true)}>
+        Find by id <kbd>/</kbd>
+      </button>
+      {open && <Find scope={scope} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
 /** Goes from an id, of any kind and from any time, to its screen. */
-export function Find({ scope, onClose }: { scope: URLSearchParams; onClose(): void }) {
+function Find({ scope, onClose }: { scope: URLSearchParams; onClose(): void }) {
   const [text, setText] = useState("");
   const id = text.trim();
   const found = useLoad<Found>(id, async (signal) => {

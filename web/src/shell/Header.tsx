@@ -1,23 +1,16 @@
-import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { type Screen, scopeOf } from "../screens/screen";
 import { offeredTabs } from "../screens/screens";
 import { go, href } from "../state/route";
 import { useKeys } from "../state/useListener";
 import { Brand } from "../ui/Brand";
-import { Find } from "./Find";
+import { Account } from "./Account";
+import { FindButton } from "./Find";
 import { Shortcuts } from "./Shortcuts";
 
-interface Props {
-  screen?: Screen;
-  query: URLSearchParams;
-  account: ComponentChildren;
-}
-
-export function Header({ screen, query, account }: Props) {
+export function Header({ screen, query }: { screen?: Screen; query: URLSearchParams }) {
   const tabs = offeredTabs();
-  const [dialog, setDialog] = useState<"find" | "keys">();
-  const close = () => setDialog(undefined);
+  const [helping, setHelping] = useState(false);
 
   // The tabs share one scope, which outlasts a visit to an entity, a flow or an actor.
   const scope = useRef(new URLSearchParams({ from: "-7d" }));
@@ -25,8 +18,7 @@ export function Header({ screen, query, account }: Props) {
   const address = ({ path }: Screen) => href(path, scope.current);
 
   useKeys({
-    "/": () => setDialog("find"),
-    "?": () => setDialog("keys"),
+    "?": () => setHelping(true),
     ...Object.fromEntries(tabs.map((tab, index) => [index + 1, () => go(address(tab))])),
   });
 
@@ -42,21 +34,18 @@ export function Header({ screen, query, account }: Props) {
           </a>
         ))}
       </nav>
-      <button type="button" class="find" onClick={() => setDialog("find")}>
-        Find by id <kbd>/</kbd>
-      </button>
+      <FindButton scope={scope.current} />
       <button
         type="button"
         class="quiet desk"
         aria-label="Shortcuts"
         title="Shortcuts"
-        onClick={() => setDialog("keys")}
+        onClick={() => setHelping(true)}
       >
         <kbd>?</kbd>
       </button>
-      {account}
-      {dialog === "find" && <Find scope={scope.current} onClose={close} />}
-      {dialog === "keys" && <Shortcuts tabs={tabs} onClose={close} />}
+      <Account />
+      {helping && <Shortcuts tabs={tabs} onClose={() => setHelping(false)} />}
     </header>
   );
 }

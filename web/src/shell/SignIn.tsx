@@ -1,6 +1,8 @@
+import { loadProvider } from "../signin/provider";
 import { sessionState } from "../state/session";
 import { addressedTenant, offeredSessions, openWith } from "../state/tabs";
 import { useRedraw } from "../state/useListener";
+import { useLoad } from "../state/useLoad";
 import { Brand } from "../ui/Brand";
 import { fieldText, focus, submitted } from "../ui/forms";
 import { Text } from "../ui/Text";
@@ -9,6 +11,7 @@ export function SignIn() {
   useRedraw("offer");
   const { refusal, retry } = sessionState();
   const tenant = addressedTenant();
+  const issuer = useLoad("", loadProvider).value?.issuer;
   return (
     <main class="sign-in">
       <form class="panel" onSubmit={submitted((form) => openWith(fieldText(form, "key")))}>
@@ -31,6 +34,11 @@ export function SignIn() {
             </span>
           </button>
         ))}
+        {issuer && (
+          <a class="button primary" href={`sign-in${location.search}${location.hash}`}>
+            Sign in with {new URL(issuer).host}
+          </a>
+        )}
         <label>
           API key
           <input ref={focus} name="key" type="password" autocomplete="off" required />
@@ -45,7 +53,7 @@ export function SignIn() {
             Try again
           </button>
         )}
-        <button type="submit" class="primary">
+        <button type="submit" class={issuer ? undefined : "primary"}>
           Sign in
         </button>
         <p class="muted">

@@ -1,24 +1,24 @@
-import type { ComponentChildren } from "preact";
+import type { ComponentType } from "preact";
 import { useLayoutEffect } from "preact/hooks";
+import type { Screen } from "../screens/screen";
 import { screens } from "../screens/screens";
 import { forgetPlaces, useScrollMemory } from "../state/place";
 import { completeAddress, currentRoute } from "../state/route";
-import { caller } from "../state/session";
+import { caller, identity } from "../state/session";
 import { useRedraw } from "../state/useListener";
 import { Empty } from "../ui/states";
-import { Header } from "./Header";
 import { ScreenFrame } from "./ScreenFrame";
 
 interface Props {
-  account: ComponentChildren;
+  Header: ComponentType<{ screen?: Screen; query: URLSearchParams }>;
 }
 
 /** The screens of whoever is signed in. Nothing on them passes to another caller, and a renewed token disturbs none. */
 export function Workspace(props: Props) {
-  return <Screens key={JSON.stringify({ ...caller(), expires_at: null })} {...props} />;
+  return <Screens key={identity(caller())} {...props} />;
 }
 
-function Screens({ account }: Props) {
+function Screens({ Header }: Props) {
   useRedraw("hashchange");
   completeAddress();
   const { path, query } = currentRoute();
@@ -28,7 +28,7 @@ function Screens({ account }: Props) {
 
   return (
     <div class="app">
-      <Header screen={screen} query={query} account={account} />
+      <Header screen={screen} query={query} />
       {screen && screen.offered?.() !== false ? (
         <ScreenFrame key={path} screen={screen} query={query} />
       ) : (

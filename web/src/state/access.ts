@@ -3,6 +3,25 @@ import { type Caller, caller, sessionState } from "./session";
 
 export const can = (permission: Caller["can"][number]) => caller().can.includes(permission);
 
+/** Whether this is the frame of an <audit-log>. The page itself lets nobody frame it. */
+export const embedded = parent !== window;
+
+/** The restricted fields that are read with no Reveal: actors' names, where a host has put them in its token. */
+const shownAtOnce = () => (embedded && caller().restricted?.includes("actor.name") ? ["actor.name"] : []);
+
+/** Those of some restricted fields that Reveal can add for the caller. `restricted` stands for all of them. */
+export function revealable(fields: string[]): string[] {
+  if (can("restricted")) return fields;
+  const wanted = (field: string) => fields.includes(field) || fields.includes("restricted");
+  return (caller().restricted ?? []).filter((field) => wanted(field) && !shownAtOnce().includes(field));
+}
+
+/** The `fields` of a read of events, with any restricted ones that are to be revealed. */
+export function eventFields(revealed: string[] = []): string | null {
+  const restricted = new Set([...shownAtOnce(), ...revealed]);
+  return restricted.size ? ["standard", ...restricted].join() : null;
+}
+
 /** The filters that every read must have. */
 export const pin = (): Record<string, string[]> => sessionState().session?.caller.pin ?? {};
 

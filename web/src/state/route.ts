@@ -1,5 +1,5 @@
 // The fragment is the page's whole state: `#/events?outcome=failure` is a screen and the API's own parameters.
-import { withPin } from "./access";
+import { embedded, withPin } from "./access";
 
 export interface Route {
   path: string;
@@ -46,7 +46,9 @@ export function here(changes: Changes): string {
 }
 
 export function go(address: string) {
-  location.hash = address;
+  if (embedded)
+    location.replace(address); // The history is the host's.
+  else location.hash = address;
 }
 
 /** Gives a parameter of the current screen one more value. */

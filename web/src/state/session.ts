@@ -33,6 +33,10 @@ export function caller(): Caller {
   return state.session.caller;
 }
 
+/** What stays the same when a token is renewed. */
+export const identity = (who: Caller) =>
+  JSON.stringify({ ...who, expires_at: null, pin: Object.entries(who.pin).sort() });
+
 function enter(next: State) {
   checking.abort();
   checking = new AbortController();

@@ -1,15 +1,11 @@
-// Keeps a tab signed in across reloads, and shares keys between tabs.
-//
-// The address names its tenant, as in `/?tenant=acme#/events`, and a tab holds one key for each tenant in
-// sessionStorage. Those keys count only while their stamp matches the one in localStorage, which signing out
-// removes. So that also reaches a tab that is on another page just then.
+// Keeps a tab signed in across reloads, and shares keys between tabs. The address names its tenant, as in
+// `/?tenant=acme#/events`, and opens with no other tenant's key.
+
 import { type Session, sessionState, signIn, signOut } from "./session";
+import { allKeysEnded, dropKey, dropSignedOutKeys, endAllKeys, storedKey, storeKey } from "./stored";
 
 type Message = { type: "ask" } | { type: "offer"; session: Session };
 
-const stampItem = "auditapi.stamp";
-const lastTenantItem = "auditapi.tenant";
-const keyItem = (tenant: string | null) => `auditapi.key.${tenant ?? ""}`;
 const answerMilliseconds = 250;
 
 const channel = new BroadcastChannel("auditapi.session");
@@ -23,14 +19,13 @@ export const offeredSessions = () => [...offers.values()];
 
 /** Signs in to the address's tenant or, if it names none, to the key's. */
 export function openWith(key: string) {
-  const stamp = localStorage.getItem(stampItem) ?? String(Math.random());
-  for (const storage of [localStorage, sessionStorage]) storage.setItem(stampItem, stamp);
-  sessionStorage.setItem(keyItem(addressedTenant()), key);
+  obeySignOut();
+  storeKey(addressedTenant(), key);
   signIn(key, addressedTenant());
 }
 
 export function signOutEverywhere() {
-  localStorage.removeItem(stampItem);
+  endAllKeys();
   obeySignOut();
 }
 
@@ -42,9 +37,7 @@ export function joinTabs(linkKey?: string) {
   addEventListener("session", remember);
   channel.onmessage = ({ data }: MessageEvent<Message>) => receive(data);
 
-  const stored = (tenant: string | null) => sessionStorage.getItem(keyItem(tenant));
-  const key =
-    linkKey ?? stored(addressedTenant()) ?? stored(addressedTenant() ?? sessionStorage.getItem(lastTenantItem));
+  const key = linkKey ?? storedKey(addressedTenant());
   if (key) openWith(key);
   else tell({ type: "ask" });
 }
@@ -69,12 +62,8 @@ function acceptSoleOffer() {
 }
 
 function obeySignOut() {
-  const [own, shared] = [sessionStorage.getItem(stampItem), localStorage.getItem(stampItem)];
-  if (!shared) offers.clear();
-  if (own && own !== shared) {
-    for (const name of Object.keys(sessionStorage)) if (name.startsWith("auditapi.")) sessionStorage.removeItem(name);
-    signOut();
-  }
+  if (allKeysEnded()) offers.clear();
+  if (dropSignedOutKeys()) signOut();
   dispatchEvent(new Event("offer"));
 }
 
@@ -82,11 +71,11 @@ function obeySignOut() {
 function remember() {
   const { session, checking, retry } = sessionState();
   if (checking || retry) return;
-  sessionStorage.removeItem(keyItem(addressedTenant()));
+  if (dropSignedOutKeys()) return signOut();
+  dropKey(addressedTenant());
   if (!session) return;
   const { tenant } = session.caller;
   offers.clear();
-  sessionStorage.setItem(keyItem(tenant), session.key);
-  sessionStorage.setItem(lastTenantItem, tenant);
+  storeKey(tenant, session.key);
   history.replaceState(history.state, "", `?${new URLSearchParams({ tenant })}${location.hash}`);
 }

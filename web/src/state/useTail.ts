@@ -2,6 +2,7 @@ import { RequestError } from "auditapi";
 import { useState } from "preact/hooks";
 import { getEvents } from "../api/client";
 import type { AuditEvent } from "../api/types";
+import { eventFields } from "./access";
 import { change } from "./route";
 import { pause, useTask } from "./useLoad";
 import { pageSize } from "./useWalk";
@@ -37,7 +38,7 @@ export function useTail(start: URLSearchParams | undefined, live: boolean, refre
       if (!signal.aborted) save(tail);
     };
     // Without retained_only, since a purge that overtook the tail would otherwise go unnoticed.
-    const following = { as_of: null, retained_only: null, sort: "seq", limit: pageSize };
+    const following = { as_of: null, retained_only: null, sort: "seq", limit: pageSize, fields: eventFields() };
     let query = change(tail.reached, { ...following, after_seq: tail.reached.get("as_of") });
     for (;;) {
       await pause(pollMilliseconds, signal);

@@ -72,7 +72,7 @@ export function Chip({
   without?: Changes;
 }) {
   return (
-    <span class="chip">
+    <span class={without ? "chip" : "chip fixed"}>
       {pinned && <small title="You can see nothing outside this filter">pinned</small>}{" "}
       <Text class="muted">{name}</Text> <Text class="value">{value}</Text>
       {without && (

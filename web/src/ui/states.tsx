@@ -47,7 +47,7 @@ const waysOn: Record<string, { label: string; changes: Changes } | undefined> = 
 const visit = (address: string) => (address === here({}) ? location.reload() : go(address));
 
 export function Failure({ error, retry }: { error: Error; retry?(): void }) {
-  const code = error instanceof RequestError ? error.code : error.name;
+  const code = error instanceof RequestError ? error.code : "";
   const gone = waysOn[code];
   return (
     <div class="problem" role="alert">

@@ -1,0 +1,13 @@
+// What <audit-log> and the page in its frame say to each other.
+
+/** The colours that a host may set, each as the custom property `--audit-NAME`. */
+export const colours = ["accent", "text", "muted", "surface", "page", "line"];
+
+export interface Settings {
+  token: string | null;
+  scope: string;
+  /** Values for the frame's own custom properties, by name. An empty one leaves the default. */
+  theme: Record<string, string>;
+}
+
+export type Report = { type: "ready" } | { type: "renew" } | { type: "error"; code: string; message: string };

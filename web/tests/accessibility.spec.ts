@@ -16,7 +16,7 @@ async function expectAccessible(page: Page, what: string) {
 }
 
 test("axe finds nothing serious on any screen", async ({ page }) => {
-  await page.goto(serverURL());
+  await page.goto(`${serverURL()}/?tenant=shop`);
   await expectAccessible(page, "signing in");
   const lists = ["/", "/entities", "/flows", "/steps", "/breakdown", "/events"].map((path) => `${path}?entity_id=O-5`);
   for (const screen of [...lists, "/flow?correlation_id=order-5", "/entity?entity_id=O-5"]) {

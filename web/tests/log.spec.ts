@@ -76,6 +76,7 @@ test("one customer's <audit-log> lists, finds, shows and exports their events, a
 test("<audit-log> takes the host's colours, and asks for a new token in time and keeps its place", async ({ page }) => {
   const { token } = await twoCustomers();
   await page.clock.install();
+  await page.emulateMedia({ colorScheme: "dark" }); // The host has no dark mode.
   await page.goto(`${process.env.TEST_HOST_ORIGIN}/logs`);
   await element(page).evaluate((log) => {
     log.style.setProperty("--audit-accent", "rgb(1, 2, 3)");
@@ -85,6 +86,7 @@ test("<audit-log> takes the host's colours, and asks for a new token in time and
   await rows(frame(page)).getByText("ORDERED").click();
   const link = frame(page).getByRole("complementary").getByRole("link", { name: "ORDERED" });
   await expect(link).toHaveCSS("color", "rgb(1, 2, 3)");
+  await expect(frame(page).getByRole("complementary")).toHaveCSS("background-color", "rgb(255, 255, 255)");
 
   await expect(element(page)).not.toHaveClass("asked");
   await page.clock.fastForward("14:30");

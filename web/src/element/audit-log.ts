@@ -34,7 +34,6 @@ class AuditLog extends HTMLElement {
 
   connectedCallback() {
     this.#ready = false;
-    this.#applyColourScheme();
     addEventListener("message", this.#receive);
   }
 
@@ -55,14 +54,9 @@ class AuditLog extends HTMLElement {
       token: this.getAttribute("token"),
       scope: this.getAttribute("scope") ?? "",
       theme: { ...theme, sans: style.fontFamily },
+      light: !style.colorScheme.includes("dark"),
     };
-    this.#applyColourScheme();
     this.#frame.contentWindow?.postMessage(settings, server.origin);
-  }
-
-  /** A host that has no dark mode gets no dark log. */
-  #applyColourScheme() {
-    this.#frame.style.colorScheme = getComputedStyle(this).colorScheme.replace("normal", "light");
   }
 
   #receive = ({ source, origin, data }: MessageEvent<Report>) => {

@@ -8,6 +8,8 @@ export interface Settings {
   scope: string;
   /** Values for the frame's own custom properties, by name. An empty one leaves the default. */
   theme: Record<string, string>;
+  /** Set if the host has no dark mode. It then gets no dark log, whatever the system prefers. */
+  light: boolean;
 }
 
 export type Report = { type: "ready" } | { type: "renew" } | { type: "error"; code: string; message: string };

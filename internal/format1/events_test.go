@@ -73,9 +73,8 @@ func oddEvents(from int) []string {
 		if n%2 == 0 {
 			members = fmt.Sprintf(`"activity_id":"%[1]s","activity_sequence":-9007199254740993,"activity_type":"%[1]s","error_code":"%[1]s",
 				"parent_flow":{"correlation_id":"%[1]s"},"entity":{"type":"%[1]s","id":"%[1]s","after_value":%[2]s},
-				"actor":{"id":"%[1]s","name":"%[1]s","context":{"session_id":%[3]d}},"metadata":{"k":"%[1]s","%[1].2s":"v"},"context":{"v":%[2]s},"raw":%[2]s`,
+				"actor":{"id":"%[1]s","name":"%[1]s","context":{"session_id":%[3]d}},"metadata":{"k":"%[1]s","%[1]s":"v"},"context":{"v":%[2]s},"raw":%[2]s`,
 				oddTexts[(n-from)/2], oddJSON[n/2%len(oddJSON)], n)
-			members = strings.Replace(members, `"a\":"v"`, `"a\\":"v"`, 1)
 		}
 		return eventAt(oddTimes[n%len(oddTimes)], n, members)
 	})

@@ -39,9 +39,8 @@ type Filter struct {
 	Changes bool
 }
 
-// A Caller is who asks for a list. Whether it may is not this package's concern.
-type Caller interface {
-	keyset.Signer
+// A member is a caller of some tenant. The walks of any other have an as_of of 0, and do not notice a restore.
+type member interface {
 	OpenSystemLog(*store.Store) store.Log
 }
 
@@ -55,10 +54,10 @@ type Page struct {
 }
 
 // Page answers a query of limit, cursor, include_total and l's filters. args are the parameters of l.From,
-// which must print alike on each page, so they are no pointers.
+// which must print alike on each page, so they are no pointers. Whether the caller may ask is not checked here.
 //
 //completeness:page
-func (l List[T]) Page(ctx context.Context, st *store.Store, caller Caller, rawQuery string, args ...any) (Page, error) {
+func (l List[T]) Page(ctx context.Context, st *store.Store, caller keyset.Signer, rawQuery string, args ...any) (Page, error) {
 	choices := map[string][]string{}
 	for name, filter := range l.Filters {
 		choices[name] = filter.Choices
@@ -104,7 +103,7 @@ type walk[T any] struct {
 }
 
 // resume sets the cursor, and checks it against the system log.
-func (w *walk[T]) resume(ctx context.Context, st *store.Store, caller Caller) (err error) {
+func (w *walk[T]) resume(ctx context.Context, st *store.Store, caller keyset.Signer) (err error) {
 	w.cursor = keyset.Cursor{Scope: w.Hash(fmt.Sprint(w.From, w.args)), To: math.MaxInt64, Total: keyset.Uncounted}
 	snapshot := store.Snapshot{AsOf: store.AtHead}
 	if w.Cursor != "" {
@@ -113,7 +112,11 @@ func (w *walk[T]) resume(ctx context.Context, st *store.Store, caller Caller) (e
 		}
 		snapshot.AsOf, snapshot.Expect = w.cursor.AsOf, []store.Mark{{Seq: w.cursor.AsOf, Fingerprint: w.cursor.Fingerprint}}
 	}
-	found, err := caller.OpenSystemLog(st).Pin(ctx, snapshot)
+	m, ok := caller.(member)
+	if !ok {
+		return nil
+	}
+	found, err := m.OpenSystemLog(st).Pin(ctx, snapshot)
 	w.cursor.AsOf, w.cursor.Fingerprint = found.AsOf, found.Fingerprint
 	return err
 }

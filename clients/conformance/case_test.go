@@ -21,6 +21,8 @@ type testCase struct {
 	Retries bool `json:"retries"`
 	// Answers say where a fake server departs from the truth.
 	Answers []answer `json:"answers"`
+	// TLS gives the client an https URL of a fake whose certificate is "untrusted", or whose TLS is "absent".
+	TLS string `json:"tls"`
 	// Pinned makes the call with a token for the partner p-1 of the real server.
 	Pinned bool `json:"pinned"`
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"log"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -47,7 +48,7 @@ func againstFakes(t *testing.T, drive driver, cases []testCase) {
 		t.Run(c.Name, func(t *testing.T) {
 			c.check(t, drive, func(t *testing.T) (string, string) {
 				f := &fake{answers: c.Answers, given: make([]int, len(c.Answers)), stored: map[string]bool{}}
-				server := httptest.NewServer(f)
+				server, url := serve(f, c.TLS)
 				t.Cleanup(func() {
 					server.CloseClientConnections()
 					server.Close()
@@ -57,10 +58,25 @@ func againstFakes(t *testing.T, drive driver, cases []testCase) {
 						}
 					}
 				})
-				return server.URL, fakeKey
+				return url, fakeKey
 			})
 		})
 	}
+}
+
+// serve starts a server with the TLS that a case names, and returns the URL that its client gets.
+func serve(handler http.Handler, tls string) (*httptest.Server, string) {
+	server := httptest.NewUnstartedServer(handler)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // Handshakes fail on purpose.
+	if tls == "untrusted" {
+		server.StartTLS()
+	} else {
+		server.Start()
+	}
+	if tls == "absent" {
+		return server, "https://" + server.Listener.Addr().String()
+	}
+	return server, server.URL
 }
 
 // A fake has the events 1 to 10, two to each second, and lists them in pages of four. A cursor is an offset.

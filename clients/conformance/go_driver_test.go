@@ -3,6 +3,7 @@ package conformance
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"net/http"
 	"testing"
@@ -44,9 +45,12 @@ func convert[T any](t *testing.T, from any) (to T) {
 
 func codeOf(err error) string {
 	refused, answered := errors.AsType[*client.Error](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case errors.Is(err, client.ErrUnavailable):
 		return "unavailable"
+	case untrusted, errors.Is(err, http.ErrSchemeMismatch):
+		return "unreachable"
 	case answered && refused.Code != "":
 		return refused.Code
 	case answered, errors.Is(err, client.ErrProtocol):

@@ -75,7 +75,7 @@ func TestClients(t *testing.T) {
 	})
 	t.Run("idioms", func(t *testing.T) {
 		t.Parallel()
-		env := newTenant(t, site, server, "idioms").env()
+		env := newTenant(t, site, server, "idioms").overTLS(t, site)
 		run(t, project.command(env, "node", "--test", "idioms.test.mjs"))
 		run(t, project.command(env, project.python, "-W", "error::ResourceWarning", "test_idioms.py"))
 	})
@@ -102,7 +102,7 @@ func (p project) command(env []string, program string, args ...string) *exec.Cmd
 
 // start runs a driver until the test ends.
 func (p project) start(t *testing.T, program, script string) driver {
-	cmd := p.command(nil, program, script)
+	cmd := p.command([]string{noProxy}, program, script)
 	cmd.Stderr = os.Stderr
 	in, _ := cmd.StdinPipe() // These fail only on a command that has started.
 	out, _ := cmd.StdoutPipe()

@@ -1,8 +1,13 @@
 package conformance
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -36,6 +41,29 @@ func newTenant(t *testing.T, site *harness.Site, server *harness.Server, name st
 }
 
 func (t tenant) env() []string { return []string{"AUDITAPI_URL=" + t.url, "AUDITAPI_KEY=" + t.key} }
+
+// noProxy keeps a developer's HTTPS_PROXY out of the way.
+const noProxy = "no_proxy=127.0.0.1"
+
+// overTLS starts a server with a private certificate, and is env for a program that trusts it as the manual says.
+func (t tenant) overTLS(test *testing.T, site *harness.Site) []string {
+	lender := httptest.NewTLSServer(nil)
+	lender.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
+	if err != nil {
+		test.Fatal(err)
+	}
+	save := func(kind string, der []byte) string {
+		path := filepath.Join(test.TempDir(), "tls.pem")
+		if err := os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600); err != nil {
+			test.Fatal(err)
+		}
+		return path
+	}
+	certificate := save("CERTIFICATE", lender.Certificate().Raw)
+	t.url = site.Serve("--tls-cert", certificate, "--tls-key", save("PRIVATE KEY", key)).URL
+	return append(t.env(), noProxy, "SSL_CERT_FILE="+certificate, "NODE_EXTRA_CA_CERTS="+certificate)
+}
 
 func againstServer(t *testing.T, drive driver, cases []testCase, in tenant) {
 	for _, c := range cases {

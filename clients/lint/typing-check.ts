@@ -1,7 +1,8 @@
 // For tsc, which fails if one of the marked lines is no error. It sees the declarations that the package ships.
-import type { Client, Complete, Event } from "auditapi";
+import { Client, type Complete, type Event } from "auditapi";
 
-declare const client: Client;
+declare const env: Record<string, string | undefined>; // as process.env is
+const client = new Client(env.AUDITAPI_URL, env.AUDITAPI_KEY);
 declare function report(events: Complete<Event>): void;
 
 const read = client.events({ outcome: ["failure"], from: new Date(), metadata: { partner_id: "p-1" } });

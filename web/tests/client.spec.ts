@@ -24,3 +24,16 @@ test("a list whose count is right but which repeats an event is an error", async
   await page.goto(Tenant.shop().link("/events"));
   await expect(page.getByRole("alert")).toContainText("item 2 repeats the one before it");
 });
+
+test("a timeline whose search for what started it ends early is an error", async ({ page }) => {
+  const [tenant, timestamp] = [Tenant.create(), "2026-03-02T12:00:00Z"];
+  await tenant.append([
+    { timestamp, activity_type: "START", target_flow: { correlation_id: "root" } },
+    { timestamp, activity_type: "STEP", parent_flow: { correlation_id: "root" } },
+  ]);
+  await page.route(/\/v1\/events\?.*fields=activity_type%2Coutcome%2Cerror_code%2Cparent_flow/, async (route) => {
+    await route.fulfill({ json: { ...(await (await route.fetch()).json()), items: [] } });
+  });
+  await page.goto(tenant.link("/flow?correlation_id=root"));
+  await expect(page.getByRole("alert")).toContainText("the walk ended after 0 of 2 items");
+});

@@ -52,6 +52,10 @@
   cause: cut short
 - { name: an empty body, answers: [{ cut: 0 }], error: unavailable, cause: cut short }
 
+# Waiting mends neither, so the error must not invite another try.
+- { name: an untrusted certificate, method: count, tls: untrusted, error: unreachable, cause: certificate }
+- { name: https to a server without TLS, method: count, tls: absent, error: unreachable }
+
 - name: a refusal is not retried
   method: all
   retries: true

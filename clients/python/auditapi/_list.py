@@ -1,7 +1,7 @@
 """A scope of one of the API's lists: how to fetch a page of it, and what each item must look like."""
 
 import hashlib
-import re
+import operator
 from typing import Any, TypeAlias
 from urllib.parse import urlencode
 
@@ -13,9 +13,20 @@ from ._transport import Transport
 Key: TypeAlias = Any
 """An item's place in a list: its seq, or its timestamp and id as one text."""
 
+
+class Shape:
+    """A form of text, in which 0 stands for any digit. It checks a page several times faster than a pattern does."""
+
+    def __init__(self, form: str, digits: str) -> None:
+        self._line, self._zeroed = f"{form}\n", str.maketrans(digits, "0" * len(digits))
+
+    def fits(self, texts: list[str]) -> bool:
+        return "\n".join([*texts, ""]).translate(self._zeroed) == self._line * len(texts)
+
+
 # A server writes every time in UTC with six decimals and every id in lower case, so both sort as text.
-TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z", re.ASCII)
-TIME_AND_ID = re.compile(TIME.pattern + r"[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}", re.ASCII)
+TIME = Shape("0000-00-00T00:00:00.000000Z", "0123456789")
+ID = Shape("00000000-0000-0000-0000-000000000000", "0123456789abcdef")
 
 SORTS = ("-timestamp", "timestamp", "seq")
 
@@ -45,23 +56,24 @@ class List:
         try:
             events = page["items"] if self._path == "/v1/events" else [item["sort_key"] for item in page["items"]]
             seqs: list[int] = [event["seq"] for event in events]
-            texts: list[str] = [event["timestamp"] + event["id"] for event in events]
-            if not (set(map(type, seqs)) <= {int} and all(map(TIME_AND_ID.fullmatch, texts))):
+            times: list[str] = [event["timestamp"] for event in events]
+            ids: list[str] = [event["id"] for event in events]
+            if not (set(map(type, seqs)) <= {int} and TIME.fits(times) and ID.fits(ids)):
                 raise _keyless()
         except (KeyError, TypeError):
             raise _keyless() from None
         if events and not (
             (number(self.query, "after_seq") or 0) < min(seqs)
             and max(seqs) <= page["as_of"]
-            and self._bound("from", "") <= min(texts)
-            and max(texts) < self._bound("to", "~")
+            and self._bound("from", "") <= min(times)
+            and max(times) < self._bound("to", "~")
         ):
             raise incomplete("an event lies outside the snapshot or the scope")
-        return seqs if self.sort == "seq" else texts
+        return seqs if self.sort == "seq" else list(map(operator.add, times, ids))
 
     def _bound(self, name: str, otherwise: str) -> str:
         text = one(self.query, name)
-        return text if text and TIME.fullmatch(text) else otherwise
+        return text if text and TIME.fits([text]) else otherwise
 
 
 def _keyless() -> Error:

@@ -34,7 +34,8 @@ def to_query(scope: Mapping[str, object]) -> Query:
 
 
 def _texts(name: str, given: object) -> list[str]:
-    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+    # Looping over a DataFrame would give the names of its columns.
+    if isinstance(given, str | bytes | Mapping) or getattr(given, "ndim", 1) != 1 or not isinstance(given, Iterable):
         return [_text(name, cast(object, given))]
     texts = [_text(name, value) for value in cast(Iterable[object], given)]
     if not texts:

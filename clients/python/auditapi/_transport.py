@@ -10,12 +10,12 @@ import time
 import weakref
 from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
-from functools import partial
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection, IncompleteRead
+from http.client import HTTPConnection, HTTPException, HTTPResponse, IncompleteRead
 from socket import socket
 from typing import Any, TypeVar, cast
 from urllib.parse import urlencode, urlsplit
 
+from ._connect import connector
 from ._errors import Error, UnavailableError, cut_short, error_for, invalid, unexpected
 from ._json import encode, parse
 from ._scope import Query
@@ -26,6 +26,7 @@ MAX_ANSWER_BYTES = 33 << 20  # above the largest that a server gives
 CONNECT_SECONDS = 10
 FIRST_BACKOFF = 0.05
 MAX_BACKOFF = 5.0
+HUNG_UP = (ConnectionError, ssl.SSLEOFError)
 SHORTEST_KEY = 8  # anything shorter is a placeholder, and would match ordinary words
 
 
@@ -41,8 +42,7 @@ class Transport:
         if not (timeout > 0 and retry_budget >= 0):
             raise invalid("timeout must be above 0, and retry_budget 0 or more")
         parts = urlsplit(url)
-        kind = partial(HTTPSConnection, context=tls) if parts.scheme == "https" else HTTPConnection
-        self._connect = partial(kind, parts.netloc, timeout=min(timeout, CONNECT_SECONDS))
+        self._connect = connector(parts, min(timeout, CONNECT_SECONDS), tls)
         self._prefix, self._key = parts.path.rstrip("/"), key
         self._timeout, self._retry_budget = timeout, retry_budget
         # Idle connections are kept by process id, since a forked child must not read its parent's answers.
@@ -94,7 +94,7 @@ class Transport:
         except BaseException as error:
             connection.close()
             self.close()  # The other connections are as old, and likely as dead.
-            if reused and isinstance(error, ConnectionError):  # The server may have closed it for being idle.
+            if reused and isinstance(error, HUNG_UP):  # The server may have closed it for being idle.
                 return self._try(target, data, headers)
             if isinstance(error, OSError | HTTPException):
                 raise self._failure(error) from None
@@ -113,7 +113,7 @@ class Transport:
         sock = cast(socket, connection.sock)
         sock.settimeout(self._timeout)
         # A server may refuse a large body, and hang up, before it has read it.
-        with contextlib.suppress(BrokenPipeError, ConnectionResetError):
+        with contextlib.suppress(*HUNG_UP):
             connection.request("POST" if data else "GET", target, data, headers)
         chunks: list[bytes] = []
         size = 0
@@ -136,8 +136,11 @@ class Transport:
             return UnavailableError("timeout", "the server did not answer in time")
         if isinstance(error, IncompleteRead):
             return cut_short()
-        # Waiting mends no certificate. The text of an HTTPException may quote the peer, which may echo the key.
+        # Waiting mends neither a port that has no TLS nor a certificate.
+        if isinstance(error, ssl.SSLError) and error.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
+            return Error("unreachable", "the server does not speak TLS; check the URL")
         kind = Error if isinstance(error, ssl.SSLCertVerificationError) else UnavailableError
+        # The text of an HTTPException may quote the peer, which may echo the key.
         reason = error if isinstance(error, OSError) else type(error).__name__
         return kind("unreachable", f"the server cannot be reached: {reason}")
 

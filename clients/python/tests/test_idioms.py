@@ -1,13 +1,15 @@
-"""What only Python can get wrong. clients/conformance runs this beside the installed package, on its real server."""
+"""What only Python can get wrong. clients/conformance runs this beside the installed package, on a real TLS server."""
 
 import enum
 import multiprocessing
 import os
 import pickle
+import socket
 import sys
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timedelta, timezone
+from unittest import mock
 
 import pandas
 
@@ -34,6 +36,7 @@ class Idioms(unittest.TestCase):
             {"metadata": {"partner_id": None}},
             {"from_": datetime(2026, 3, 4)},
             {"limit": 10},
+            {"entity_id": pandas.DataFrame({"id": ["V-1"]})},
         ]:
             with self.subTest(scope), self.assertRaises(ValueError):
                 client.events(**scope)
@@ -87,6 +90,27 @@ class Idioms(unittest.TestCase):
             self.assertEqual(list(threads.map(ids_of, range(60))), want)
         with multiprocessing.get_context("fork").Pool(3) as processes:
             self.assertEqual(processes.map(ids_of, range(60)), want)
+
+    def test_a_refusal_is_heard_while_a_large_body_is_on_its_way(self):
+        event = {"timestamp": "2026-03-04T00:00:00Z", "activity_type": "PY", "context": "x" * 1_000_000}
+        with self.assertRaisesRegex(auditapi.Error, "too_large"):
+            client.append([event] * 64)
+
+    def test_https_proxy_gets_a_tunnel_and_not_the_key(self):
+        def first_request(**env):
+            """Returns what comes to a port that is both the server's and the proxy's."""
+            with socket.create_server(("127.0.0.1", 0)) as listener:
+                host = "{}:{}".format(*listener.getsockname())
+                with mock.patch.dict(os.environ, {"HTTPS_PROXY": f"http://me:p%40ss@{host}", **env}, clear=True):
+                    silent = auditapi.Client(f"https://{host}", key, timeout=0.2, retry_budget=0)
+                self.assertRaises(auditapi.UnavailableError, silent.events().count)
+                with listener.accept()[0] as peer:
+                    return peer.recv(1 << 16).decode("latin-1")
+
+        request = first_request()
+        self.assertRegex(request, r"(?s)^CONNECT 127\.0\.0\.1:.*Proxy-Authorization: Basic bWU6cEBzcw==")
+        self.assertNotIn(key, request)
+        self.assertNotIn("CONNECT", first_request(NO_PROXY="127.0.0.1"))
 
     def test_an_error_crosses_processes_and_lacks_the_key(self):
         with self.assertRaises(auditapi.Error) as caught:

@@ -20,6 +20,12 @@ export async function append(
     }
     return answer;
   } catch (error) {
+    // The events may be stored, so the caller needs their ids. A signal's reason is shared, and cannot carry them.
+    if (signal?.aborted && error === signal.reason) {
+      throw Object.assign(new RequestError("canceled", "the append was ended by its signal", { cause: error }), {
+        ids,
+      });
+    }
     if (error instanceof RequestError) error.ids = ids;
     throw error;
   }

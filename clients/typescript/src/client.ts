@@ -23,8 +23,9 @@ type Moment = Pick<
 export class Client {
   readonly #transport: Transport;
 
-  constructor(url: string | URL, key: string, options: ClientOptions = {}) {
-    this.#transport = new Transport(url, key, options);
+  /** The URL and the key may come straight from `process.env`: it throws if either is missing. */
+  constructor(url: string | URL | undefined, key: string | undefined, options: ClientOptions = {}) {
+    this.#transport = new Transport(url ?? "", key ?? "", options);
   }
 
   /** A read of every event in scope. */

@@ -28,8 +28,11 @@ export function stringify(body: object): string {
   const text = JSON.stringify(body, function (this: Record<string, unknown>, name, value) {
     const given = this[name];
     const number = given instanceof Date ? given.getTime() : value;
-    if ((typeof number === "number" && !Number.isFinite(number)) || value instanceof Map || value instanceof Set) {
+    if (typeof number === "number" && !Number.isFinite(number)) {
       throw invalid(`${name} is ${given}, which JSON cannot hold`);
+    }
+    if (isObject(value) && (Symbol.toStringTag in value || value instanceof Error)) {
+      throw invalid(`${name} is ${Object.prototype.toString.call(value)}, whose content JSON would lose`);
     }
     return typeof value === "bigint" ? `${mark}${value}` : value;
   });

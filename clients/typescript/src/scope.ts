@@ -43,10 +43,16 @@ export function toQuery(scope: object): URLSearchParams {
   return query;
 }
 
-/** Refuses such things as a Map or a Promise, which would pass for an object with no members. */
+/** Refuses such things as a Map, a Promise or a class with getters, which would pass for an object with no members. */
 function membersOf(name: string, value: unknown): [string, unknown][] {
-  if (!isObject(value) || Symbol.toStringTag in value) throw invalid(`${name} must be a plain object`);
+  if (!isObject(value) || !isPlain(value)) throw invalid(`${name} must be a plain object`);
   return Object.entries(value);
+}
+
+/** Another realm, such as a frame or a test's sandbox, has an Object.prototype of its own, so this names none. */
+function isPlain(value: object): boolean {
+  const parent = Object.getPrototypeOf(value);
+  return !parent || (!Object.getPrototypeOf(parent) && Object.keys(parent).length === 0);
 }
 
 const empty = (name: string) => invalid(`${name} is empty; give it a value, or leave it out`);
@@ -56,6 +62,8 @@ function add(query: URLSearchParams, name: string, given: unknown) {
   if (values.length === 0) throw empty(name);
   for (const value of values) {
     if ((value ?? "") === "") throw empty(name);
+    // A query would turn it into U+FFFD, and so ask for another value.
+    if (typeof value === "string" && /\p{Surrogate}/u.test(value)) throw invalid(`${name} has half a surrogate pair`);
     if (value instanceof Date && !Number.isNaN(value.getTime())) {
       query.append(name, value.toISOString().replace("Z", "000Z")); // as the server writes times
     } else if (["string", "number", "bigint", "boolean"].includes(typeof value)) {

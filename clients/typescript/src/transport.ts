@@ -14,7 +14,7 @@ export interface ClientOptions {
 }
 
 export interface CallOptions {
-  /** Ends the call, which then throws the signal's reason. */
+  /** Ends the call, which then throws the signal's reason. An append throws `canceled`, with its `ids`. */
   signal?: AbortSignal;
 }
 
@@ -45,7 +45,7 @@ export class Transport {
     if (!/^https?:\/\/[^/?#@]+(\/[^?#]*)?$/i.test(String(url)) || !URL.canParse(url)) {
       throw invalid("the server's URL must look like http://host:port or https://host, with no user or query");
     }
-    if (!/^[!-~]+$/.test(key ?? "")) throw new RequestError("unauthorized", "a key is printable ASCII with no spaces");
+    if (!/^[!-~]+$/.test(key)) throw new RequestError("unauthorized", "a key is printable ASCII with no spaces");
     const { timeout = 300_000, retryBudget = 5000 } = options;
     if (!(timeout > 0 && timeout <= maxTimer)) throw invalid(`timeout must be from 1 to ${maxTimer} milliseconds`);
     if (!(retryBudget >= 0)) throw invalid("retryBudget must be 0 or more");
@@ -115,7 +115,7 @@ export class Transport {
       signal?.throwIfAborted();
       if (error instanceof RequestError) throw error;
       if (attempt.signal.aborted) throw transient("timeout", `the server did not answer within ${timeout / 1000} s`);
-      throw response ? cutShort() : transient("unreachable", `the server cannot be reached${reasonOf(error)}`);
+      throw response ? cutShort() : unreachable(error);
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener("abort", abort);
@@ -135,9 +135,17 @@ export class Transport {
 }
 
 /** Gives the code of a network error, such as ECONNREFUSED, where the runtime has one. The rest may quote the peer. */
-function reasonOf(error: unknown): string {
+function unreachable(error: unknown): RequestError {
   const cause = error instanceof Error && error.cause;
-  return isObject(cause) && cause.code ? ` (${cause.code})` : "";
+  const code = isObject(cause) && cause.code ? String(cause.code) : "";
+  // Waiting mends neither a certificate nor a port that has no TLS.
+  if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
+    return new RequestError("unreachable", `the server's certificate is not trusted (${code})`);
+  }
+  if (/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG/.test(code)) {
+    return new RequestError("unreachable", "the server does not speak TLS; check the URL");
+  }
+  return transient("unreachable", `the server cannot be reached${code && ` (${code})`}`);
 }
 
 function problemIn(text: string): RequestError | undefined {

@@ -1,4 +1,4 @@
-// What only JavaScript can get wrong. clients/conformance runs this beside the installed package, on its real server.
+// What only JavaScript can get wrong. clients/conformance runs this beside the installed package, on a real TLS server.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { inspect } from "node:util";
@@ -22,6 +22,13 @@ test("a value that went missing never widens a scope", () => {
     Promise.resolve({ entity_id: "V-1" }),
     new URLSearchParams("entity_id="),
     null,
+    Object.create({ entity_id: "V-1" }),
+    new (class {
+      get entity_id() {
+        return "V-1";
+      }
+    })(),
+    { entity_id: "😀".slice(0, 1) },
   ]) {
     assert.throws(() => client.events(scope), invalid, inspect(scope));
   }
@@ -37,7 +44,7 @@ test("dates, bigints and the caller's own events", async () => {
   await client.append([event]);
   const all = await client.events({ activity_type: "JS", from: timestamp, to: new Date(+timestamp + 1) }).all();
   assert.deepEqual([all.length, ...[...all].map(({ context }) => context)], [1, { n: 10n ** 30n, small: 7 }]);
-  for (const context of [Number.NaN, new Map(), new Date("never")]) {
+  for (const context of [Number.NaN, new Map(), new Date("never"), new Error("lost"), new Headers({ a: "lost" })]) {
     await assert.rejects(client.append([{ ...event, context }]), invalid);
   }
 });
@@ -64,6 +71,18 @@ test("a failed append tells the ids that it sent", async () => {
   const events = [{ timestamp: new Date(), activity_type: "JS" }];
   const error = await new Client(url, key, { fetch, retryBudget: 0 }).append(events).catch((error) => error);
   assert.deepEqual([error.transient, error.ids], [true, sent]);
+});
+
+test("so does an append that its signal ends", async () => {
+  const [sent, caller] = [[], new AbortController()];
+  async function storeAndAbort(url, request) {
+    sent.push(...(await (await fetch(url, request)).json()).ids);
+    caller.abort("too slow");
+    throw caller.signal.reason;
+  }
+  const events = [{ timestamp: new Date(0), activity_type: "ABORTED" }];
+  const call = new Client(url, key, { fetch: storeAndAbort }).append(events, { signal: caller.signal });
+  await assert.rejects(call, (error) => assert.deepEqual([error.ids, error.cause], [sent, "too slow"]) ?? true);
 });
 
 test("the key shows nowhere", () => {

@@ -1,8 +1,7 @@
-import { get } from "../api/client";
+import { get, getBatch } from "../api/client";
 import type { FlowNode, StoredEvent } from "../api/types";
 import { mostValues } from "../scope/filters";
 import { change } from "../state/route";
-import { pageSize } from "../state/useWalk";
 
 export interface Tree {
   flows: FlowNode[];
@@ -29,10 +28,10 @@ export async function loadTree(root: URLSearchParams, finalSteps: string[], sign
   const { total_in_scope: total = 0 } = await get("/v1/events", change(scope, { limit: 0 }), signal);
   const others: StoredEvent[] = [];
   const fields = "activity_type,outcome,error_code,parent_flow,actor.id";
-  for (let cursor: string | null | undefined; cursor !== null && own.size + others.length < total; ) {
-    const page = await get("/v1/events", change(scope, { sort: "timestamp", limit: pageSize, fields, cursor }), signal);
-    others.push(...page.items.filter((event) => !own.has(event.id)));
-    cursor = page.next_cursor;
+  for (let from: string | undefined, done = false; !done && own.size + others.length < total; ) {
+    const batch = await getBatch("events", change(scope, { sort: "timestamp", fields }), from, signal);
+    others.push(...batch.items.filter((event) => !own.has(event.id)));
+    ({ position: from, done } = batch);
   }
   return {
     flows,

@@ -68,6 +68,9 @@ func (d *draft) set(f event.Field, v value) {
 		d.id = v.text()
 	case f == event.Timestamp:
 		d.time, d.timeFault, d.timeOfDelivery, d.calendar.daysLater = v.text(), nil, false, 0
+	case f == event.Outcome && v.isNested():
+		d.keepRaw = true
+		d.noteHint(d.record.names.of(f.String()), v)
 	case f == event.Outcome:
 		d.setOutcome(f.String(), v)
 	case f.Type() == event.JSON:

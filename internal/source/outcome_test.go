@@ -19,7 +19,7 @@ func TestOutcomes(t *testing.T) {
 			`"transferred":false outcome=transferred`, `"terraform_ok":0 outcome=terraform_ok`, `"failoverSucceeded":false outcome=failoverSucceeded`,
 			`"no_errors":false outcome=no_errors`, `"hasErrors":true outcome=hasErrors`, `"ISERROR":true outcome=ISERROR`, `"http_status":0 outcome=http_status`,
 			`"grpc_status":"UNKNOWN"`, `"status":"NOT_ALLOWED"`, `"status":"Error:boom"`, `"status":"HTTP\u0020500"`, `"err":"x"`, `"allowed":false`, `"was_successful":false`,
-			`"response":{"status":500}`, `"status":{"code":403}`, `"result":{"success":false}`, `"status":"Ｆａｉｌｅｄ"`,
+			`"response":{"status":500}`, `"status":{"code":403}`, `"result":{"success":false}`, `"outcome":{"result":"FAILURE"}`, `"status":"Ｆａｉｌｅｄ"`,
 		},
 		success: {
 			`"r":true outcome=r`, `"r":"True" outcome=r`, `"r":204 outcome=r`, `"r":"OK" outcome=r`, `"s":{"code":0} outcome=s.code`, `"success":1 outcome=success`,

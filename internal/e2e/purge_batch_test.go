@@ -66,18 +66,6 @@ func TestWholeSegmentsGoAndLeaveEveryProof(t *testing.T) {
 	f.site.Run("verify")
 }
 
-// purging starts `retention run`, and returns a function that awaits its success.
-func (f *fixture) purging() (finish func()) {
-	result := make(chan harness.Result, 1)
-	go func() { result <- f.site.Try("retention", "run") }()
-	return func() {
-		f.t.Helper()
-		if r := <-result; r.ExitCode != 0 {
-			f.t.Fatalf("the purge: %+v", r)
-		}
-	}
-}
-
 func TestADumpWhoseSnapshotIsFromBeforeAPurgeIsWhole(t *testing.T) {
 	t.Parallel()
 	site := harness.On(t, pgtest.PlainURL(t))

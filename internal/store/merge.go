@@ -51,11 +51,12 @@ func (m *merger) step(ctx context.Context) (more bool, err error) {
 	logs, err := pgx.CollectRows(rows, pgx.RowTo[LogID])
 	for _, log := range logs {
 		merged, failure := m.mergeOnce(ctx, log)
+		m.stuck.Store(log, failure != nil)
 		if more = more || merged; failure != nil {
 			err = errors.Join(err, fmt.Errorf("log %d: %w", log, failure))
 		}
 	}
-	m.merging.Store(err == nil)
+	m.merging.Store(true)
 	return more, err
 }
 
@@ -153,7 +154,7 @@ const (
 func (s *Store) pace(log LogID) {
 	entry, _ := s.catalogs.Load(log)
 	c, ok := entry.(*catalog)
-	if !ok || !s.merging.Load() {
+	if stuck, _ := s.stuck.Load(log); !ok || !s.merging.Load() || stuck == true {
 		return
 	}
 	small, fill := c.smallTail()

@@ -48,7 +48,8 @@ type Store struct {
 	queues map[LogID]*queue // of each log that has a committer running
 
 	mergeDue chan struct{}
-	merging  atomic.Bool // this process merges, and its last try did not fail
+	merging  atomic.Bool // this process merges
+	stuck    sync.Map    // by LogID, whether its last try failed, so that waiting would not help
 	littered atomic.Bool // a merge has deleted rows since the last vacuum
 }
 

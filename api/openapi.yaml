@@ -1950,8 +1950,10 @@ components:
     sort:
       name: sort
       in: query
-      description: Ties on `timestamp` break on `id`, in the same direction.
-      schema: { type: string, enum: [-timestamp, timestamp, seq], default: -timestamp }
+      description: |
+        Ties on `timestamp` break on `id`, in the same direction. For a history, use `timestamp,seq` or
+        `-timestamp,-seq`, which break them by the order in which the events were stored.
+      schema: { type: string, enum: [-timestamp, timestamp, seq, "-timestamp,-seq", "timestamp,seq"], default: -timestamp }
     limit:
       name: limit
       in: query

@@ -153,6 +153,13 @@ var eventOrders = map[Sort]func(a, b SortKey) int{
 	Oldest: byTime,
 	Newest: func(a, b SortKey) int { return byTime(b, a) },
 	Seq:    func(a, b SortKey) int { return cmp.Compare(a.Seq, b.Seq) },
+
+	OldestBySeq: byTimeAndSeq,
+	NewestBySeq: func(a, b SortKey) int { return byTimeAndSeq(b, a) },
+}
+
+func byTimeAndSeq(a, b SortKey) int {
+	return cmp.Or(a.Timestamp.Compare(b.Timestamp), cmp.Compare(a.Seq, b.Seq))
 }
 
 func byTime(a, b SortKey) int {

@@ -99,7 +99,7 @@ func (f eventForm[T]) list(c *Client, scope Scope, o readOptions) (eventList[T],
 	}
 	o.sort = cmp.Or(o.sort, Newest)
 	if eventOrders[o.sort] == nil {
-		return eventList[T]{}, invalid("the sort %q is none of %s, %s and %s", o.sort, Newest, Oldest, Seq)
+		return eventList[T]{}, invalid("the sort %q is none of %q", o.sort, keyset.Sorts)
 	}
 	if o.pageSize < 0 || o.pageSize > keyset.MaxLimit {
 		return eventList[T]{}, invalid("the limit of a page is from 1 to %d, not %d", keyset.MaxLimit, o.pageSize)

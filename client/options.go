@@ -17,6 +17,12 @@ const (
 	Seq    Sort = "seq"
 )
 
+// The orders of a history. Ties on the timestamp break on the seq, which is the order in which events were stored.
+const (
+	NewestBySeq Sort = "-timestamp,-seq"
+	OldestBySeq Sort = "timestamp,seq"
+)
+
 // ReadOption configures a read. One that a call has no use for makes the call
 // fail with [ErrInvalid].
 type ReadOption struct {

@@ -145,7 +145,7 @@ func (f *fake) truth(r *http.Request, request []byte) object {
 		for n := after + 1; n <= 10; n++ {
 			all = append(all, event(n))
 		}
-		if r.FormValue("sort") == "-timestamp" {
+		if strings.HasPrefix(r.FormValue("sort"), "-") {
 			slices.Reverse(all)
 		}
 		end := min(offset+min(limit, 4), len(all))

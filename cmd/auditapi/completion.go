@@ -59,7 +59,7 @@ func valuesOf(flag *pflag.Flag) ([]string, cobra.ShellCompDirective) {
 var (
 	aside     = regexp.MustCompile(` \(.*?\)`)
 	separator = regexp.MustCompile(`, | or | and `)
-	choices   = regexp.MustCompile(`(?:: |^any of )([\w-]+(?:(?:` + separator.String() + `)[\w-]+)+)(?:;|$)`)
+	choices   = regexp.MustCompile(`(?:: |^any of )([\w-]+(?:(?:,|` + separator.String() + `)[\w-]+)+)(?:;|$)`)
 )
 
 // choicesIn returns the words of a list with which some help ends, as in "the order: dmy or mdy".

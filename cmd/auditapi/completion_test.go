@@ -13,7 +13,7 @@ func TestShellsCompleteTheValuesOfFlags(t *testing.T) {
 		"count --log ":                     {"events", "system", words},
 		"count --from y":                   {"yesterday", words},
 		"count --entity-id ":               {words},
-		"export --sort ":                   {"-timestamp", "timestamp", "seq", words},
+		"export --sort ":                   {"-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq", words},
 		"export --format ":                 {"csv", "ndjson", "parquet", words},
 		"export --fields id,actor.n":       {"id,actor.name", words},
 		"import --format cloud":            {"cloudtrail", "cloudevents", words},

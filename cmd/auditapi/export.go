@@ -40,7 +40,7 @@ that needs a key that may read them, and is recorded in the system log.`,
 	fields, scope := fieldsFlag(cmd), scopeFlags(cmd)
 	asOfFlag(cmd, scope)
 	var sort client.Sort
-	once(cmd.Flags(), "sort", "the `ORDER`: -timestamp (the default), timestamp or seq", setText(&sort))
+	once(cmd.Flags(), "sort", "the `ORDER`: -timestamp (the default), timestamp, seq, -timestamp,-seq or timestamp,seq", setText(&sort))
 	source := exportSourceFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		projection, err := event.ParseProjection(*fields)

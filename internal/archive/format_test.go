@@ -168,7 +168,7 @@ func TestACiphertextOpensOnlyInItsPlace(t *testing.T) {
 func TestASortThatSpillsEqualsOneInMemory(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	events := awkward(2000)
-	for _, order := range []keyset.Sort{keyset.NewestFirst, keyset.OldestFirst, keyset.BySeq} {
+	for _, order := range []keyset.Sort{keyset.NewestFirst, keyset.OldestFirstBySeq, keyset.BySeq} {
 		s := &sorter{order: order, fields: event.All, limit: 2000}
 		for _, i := range rand.New(rand.NewPCG(3, 4)).Perm(len(events)) {
 			if err := s.add(t.Context(), &events[i]); err != nil {

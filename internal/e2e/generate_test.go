@@ -155,7 +155,7 @@ func (g generator) narrow(query url.Values, log model) url.Values {
 		asOf = g.IntN(len(log) + 1)
 		query.Set("as_of", strconv.Itoa(asOf))
 	}
-	query.Set("sort", pick(g, "-timestamp", "timestamp", "seq"))
+	query.Set("sort", pick(g, "-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq"))
 	if query.Get("sort") == "seq" && g.oneIn(2) {
 		query.Set("after_seq", strconv.Itoa(g.IntN(asOf+1)))
 	}

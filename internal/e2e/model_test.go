@@ -77,12 +77,14 @@ func (m model) matching(query url.Values, asOf int) []event {
 func (m model) ordered(query url.Values, asOf int) []event {
 	events := m.matching(query, asOf)
 	sort := cmp.Or(query.Get("sort"), "-timestamp")
-	if sort != "seq" {
+	if strings.HasSuffix(sort, "timestamp") {
 		slices.SortFunc(events, func(a, b event) int {
 			return cmp.Or(cmp.Compare(a["timestamp"], b["timestamp"]), cmp.Compare(a["id"], b["id"]))
 		})
+	} else if sort != "seq" {
+		slices.SortFunc(events, byTime)
 	}
-	if sort == "-timestamp" {
+	if sort[0] == '-' {
 		slices.Reverse(events)
 	}
 	return events

@@ -108,14 +108,14 @@ func TestALateEventJoinsTheNextWalkOnly(t *testing.T) {
 	f.agree("sort=timestamp")
 }
 
-func TestTiesBreakOnID(t *testing.T) {
+func TestTiesBreakOnIDOrSeq(t *testing.T) {
 	f := start(t)
 	tie := month(0)
 	f.add(times(60, func(int) event {
 		return f.plain(event{"id": pick(f.generator, f.uuid(), f.uuidAt(tie)).String(), "timestamp": stamp(tie), "entity.id": "e"})
 	})...)
 
-	for _, query := range []string{"sort=timestamp", "sort=-timestamp", "sort=timestamp&entity_id=e", "outcome=success"} {
+	for _, query := range []string{"sort=timestamp", "sort=-timestamp", "sort=timestamp&entity_id=e", "sort=timestamp,seq", "sort=-timestamp,-seq&entity_id=e", "outcome=success"} {
 		w := over(query)
 		for !w.done() {
 			f.step(w, 7)

@@ -24,12 +24,23 @@ const (
 // A Sort is an order of events.
 type Sort string
 
-// The orders. Ties on the timestamp break on the id, in the same direction.
+// The orders. Ties on the timestamp break on the id or on the seq, in the same direction.
 const (
-	NewestFirst Sort = "-timestamp"
-	OldestFirst Sort = "timestamp"
-	BySeq       Sort = "seq"
+	NewestFirst      Sort = "-timestamp"
+	OldestFirst      Sort = "timestamp"
+	BySeq            Sort = "seq"
+	NewestFirstBySeq Sort = "-timestamp,-seq"
+	OldestFirstBySeq Sort = "timestamp,seq"
 )
+
+// Sorts is every order, the default first.
+var Sorts = []string{string(NewestFirst), string(OldestFirst), string(BySeq), string(NewestFirstBySeq), string(OldestFirstBySeq)}
+
+// Descending reports whether the latest event comes first.
+func (s Sort) Descending() bool { return s == NewestFirst || s == NewestFirstBySeq }
+
+// TiesBySeq reports whether the order is by timestamp and then by seq.
+func (s Sort) TiesBySeq() bool { return s == NewestFirstBySeq || s == OldestFirstBySeq }
 
 // A Key is an event's place in every order.
 type Key struct {
@@ -40,14 +51,14 @@ type Key struct {
 
 // Compare returns a negative number if a comes before b, and a positive one if it comes after.
 func (s Sort) Compare(a, b Key) int {
-	if s == BySeq {
-		return cmp.Compare(a.Seq, b.Seq)
-	}
-	if s == NewestFirst {
+	if s.Descending() {
 		a, b = b, a
 	}
-	if a.Timestamp != b.Timestamp {
+	switch {
+	case s != BySeq && a.Timestamp != b.Timestamp:
 		return cmp.Compare(a.Timestamp, b.Timestamp)
+	case s == BySeq || s.TiesBySeq():
+		return cmp.Compare(a.Seq, b.Seq)
 	}
 	return bytes.Compare(a.ID[:], b.ID[:])
 }

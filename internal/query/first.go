@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/auditapi/auditapi/internal/keyset"
@@ -26,11 +27,11 @@ func (l *Log) First(ctx context.Context, sel Selection, sort keyset.Sort, limit 
 		return nil, err
 	}
 	// Segments are taken in the order of the nearest event that each could have.
-	switch sort {
-	case keyset.NewestFirst:
+	switch {
+	case sort.Descending():
 		slices.Reverse(targets)
 		slices.SortStableFunc(targets, func(a, b target) int { return cmp.Compare(b.Times.Max, a.Times.Max) })
-	case keyset.OldestFirst:
+	case sort != keyset.BySeq:
 		slices.SortStableFunc(targets, func(a, b target) int { return cmp.Compare(a.Times.Min, b.Times.Min) })
 	}
 	s := newScratch()
@@ -66,28 +67,44 @@ func (l *Log) First(ctx context.Context, sel Selection, sort keyset.Sort, limit 
 }
 
 func (s Selection) reaches(seg *segment.Segment) bool {
-	return s.Seqs.Meets(seg.Seqs) && s.Times().Meets(seg.Times)
+	return s.Seqs.Meets(seg.Seqs) && s.Times().Meets(seg.Times) && s.ties.meet(seg)
 }
 
 // first appends the match's first hits, in order.
 func (m *match) first(hits []Hit, s *segment.Segment, sort keyset.Sort, limit int) []Hit {
-	if sort == keyset.BySeq {
+	switch {
+	case sort == keyset.BySeq:
 		return m.firstBySeq(hits, s, limit)
+	case sort.TiesBySeq():
+		return m.firstByTimeAndSeq(hits, s, sort, limit)
 	}
-	from, to := m.pages()
-	for i := 0; i < to-from && len(hits) < limit; i++ {
-		var rows []uint16
-		if sort == keyset.OldestFirst {
-			rows = m.page(from + i)
-		} else {
-			rows = m.page(to - 1 - i)
-			slices.Reverse(rows)
-		}
-		for _, row := range rows[:min(len(rows), limit-len(hits))] {
-			hits = append(hits, Hit{m.Key(int(row)), s, int(row)})
+	for row := range m.inOrder(sort) {
+		if hits = append(hits, Hit{m.Key(row), s, row}); len(hits) == limit {
+			break
 		}
 	}
 	return hits
+}
+
+// inOrder yields the matching rows, in the direction of a sort by time.
+func (m *match) inOrder(sort keyset.Sort) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		from, to := m.pages()
+		for i := range to - from {
+			var rows []uint16
+			if sort.Descending() {
+				rows = m.page(to - 1 - i)
+				slices.Reverse(rows)
+			} else {
+				rows = m.page(from + i)
+			}
+			for _, row := range rows {
+				if !yield(int(row)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // firstBySeq searches ever longer ranges of seq, since rows are in another order.
@@ -107,7 +124,11 @@ func (m *match) firstBySeq(hits []Hit, s *segment.Segment, limit int) []Hit {
 		}
 	}
 	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Compare(a.Seq, b.Seq) })
-	hits = hits[:min(len(hits), limit)]
+	return m.withIDs(hits[:min(len(hits), limit)])
+}
+
+// withIDs completes the keys of some hits.
+func (m *match) withIDs(hits []Hit) []Hit {
 	for i := range hits {
 		hits[i].Key = m.Key(hits[i].Row)
 	}

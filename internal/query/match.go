@@ -14,6 +14,7 @@ type match struct {
 	*scratch
 	from, to int            // rows
 	seqs     *segment.Range // unless every seq is wanted
+	ties     *ties          // if they leave out some of those rows; seqs is then set too
 	tests    []test         // all of which a row must pass
 }
 
@@ -48,6 +49,9 @@ func newMatch(r *segment.Reader, s *scratch, sel Selection, t target) (m match, 
 	m.scratch, m.to = s, t.Rows
 	if !sel.Seqs.Covers(t.Seqs) {
 		m.seqs = new(sel.Seqs)
+	}
+	if sel.ties.cut(t.Segment) {
+		m.seqs, m.ties = new(sel.Seqs), new(sel.ties)
 	}
 	for i, f := range sel.Filters {
 		values := f.Values
@@ -157,7 +161,7 @@ func (m *match) page(n int) []uint16 {
 		rows = m.every(from, to)
 	}
 	if m.seqs != nil {
-		return m.KeepSeqs(rows, *m.seqs)
+		return m.keepTies(m.KeepSeqs(rows, *m.seqs))
 	}
 	return rows
 }

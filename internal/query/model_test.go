@@ -63,7 +63,7 @@ func newModel(r *rand.Rand, n, perSegment, cache int) *model {
 func (m *model) anyEvent() *event.Event { return &m.events[m.IntN(len(m.events))] }
 
 func (m *model) anySort() keyset.Sort {
-	return []keyset.Sort{keyset.NewestFirst, keyset.OldestFirst, keyset.BySeq}[m.IntN(3)]
+	return keyset.Sort(keyset.Sorts[m.IntN(len(keyset.Sorts))])
 }
 
 // anyScope returns a selection, and its events in order of seq.

@@ -21,6 +21,7 @@ type Selection struct {
 	Filters scope.Filters
 
 	from, to position // from is included
+	ties     ties
 }
 
 // A position is a place in the order of a segment's rows.
@@ -85,6 +86,10 @@ func (s Selection) After(sort keyset.Sort, key *keyset.Key) Selection {
 		return s
 	case sort == keyset.BySeq:
 		return s.Between(key.Seq, math.MaxInt64)
+	case sort == keyset.NewestFirstBySeq:
+		return s.until(key.Timestamp, key.Seq-1)
+	case sort == keyset.OldestFirstBySeq:
+		return s.since(key.Timestamp, key.Seq+1)
 	case sort == keyset.NewestFirst:
 		return s.within(s.from, position{key.Timestamp, key.ID})
 	}
@@ -96,6 +101,10 @@ func (s Selection) Through(sort keyset.Sort, key keyset.Key) Selection {
 	switch sort {
 	case keyset.BySeq:
 		return s.Between(0, key.Seq)
+	case keyset.NewestFirstBySeq:
+		return s.since(key.Timestamp, key.Seq)
+	case keyset.OldestFirstBySeq:
+		return s.until(key.Timestamp, key.Seq)
 	case keyset.NewestFirst:
 		return s.within(position{key.Timestamp, key.ID}, s.to)
 	}
@@ -118,7 +127,7 @@ func (s Selection) startsBefore(seg *segment.Segment) bool {
 func (s Selection) endsAfter(seg *segment.Segment) bool { return int64(s.to.at) > seg.Times.Max }
 
 func (s Selection) takesAll(seg *segment.Segment) bool {
-	return len(s.Filters) == 0 && s.Seqs.Covers(seg.Seqs) && s.startsBefore(seg) && s.endsAfter(seg)
+	return len(s.Filters) == 0 && s.Seqs.Covers(seg.Seqs) && s.startsBefore(seg) && s.endsAfter(seg) && !s.ties.cut(seg)
 }
 
 // ofSubjects narrows s to the events with the ids of some subjects. Entities of several types may share one.

@@ -109,7 +109,7 @@ func (q *query) newRequest() *Request {
 // list takes what every list has, but for its filters.
 func (q *query) list(now time.Time) *Request {
 	r := q.newRequest()
-	r.Sort = keyset.Sort(q.oneOf("sort", string(keyset.NewestFirst), string(keyset.OldestFirst), string(keyset.BySeq)))
+	r.Sort = keyset.Sort(q.oneOf("sort", keyset.Sorts...))
 	r.RetainedOnly = q.boolean("retained_only", false)
 	q.paging(r)
 	q.timeRange(r, now)

@@ -6,6 +6,9 @@
 - name: filters, fields and sort
   scope: { outcome: [failure, pending], metadata: { partner_id: [p-1] }, fields: [entity.id], sort: timestamp }
   want: { "items.#": 150, "items.1.[seq,entity.id,outcome]": [9, V-9] }
+- name: by time and then seq
+  scope: { sort: "-timestamp,-seq" }
+  want: { "items.#": 900, "[items.0.seq,items.899.seq]": [900, 1] }
 - name: a range
   scope: { from: "2026-03-04T00:00:01.000000Z", to: "2026-03-04T00:00:03.000000Z" }
   want: { "items.#.seq": [5, 4, 3, 2] }

@@ -84,6 +84,27 @@
   answers: [{ when: { cursor: "8" }, set: { items: [6, 1] } }]
   error: incomplete_read
   cause: item 9 is out of order
+- name: a tie in the order of seq and not of id
+  scope: { sort: "timestamp,seq" }
+  answers:
+    - set:
+        items:
+          - { id: 00000000-0000-7000-8000-000000000002, seq: 9, timestamp: "2026-03-04T00:00:00.000000Z" }
+          - { id: 00000000-0000-7000-8000-000000000001, seq: 10, timestamp: "2026-03-04T00:00:00.000000Z" }
+        total_in_scope: 2
+        next_cursor: null
+  want: { "items.#.seq": [9, 10] }
+- name: a tie in the order of id and not of seq
+  scope: { sort: "-timestamp,-seq" }
+  answers:
+    - set:
+        items:
+          - { id: 00000000-0000-7000-8000-000000000002, seq: 9, timestamp: "2026-03-04T00:00:00.000000Z" }
+          - { id: 00000000-0000-7000-8000-000000000001, seq: 10, timestamp: "2026-03-04T00:00:00.000000Z" }
+        total_in_scope: 2
+        next_cursor: null
+  error: incomplete_read
+  cause: item 2 is out of order
 - name: out of order by seq
   scope: { sort: seq }
   answers: [{ when: { cursor: "8" }, set: { items: [10, 9] } }]

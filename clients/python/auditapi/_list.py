@@ -11,7 +11,7 @@ from ._scope import Query, changed, number, one
 from ._transport import Transport
 
 Key: TypeAlias = Any
-"""An item's place in a list: its seq, or its timestamp and id as one text."""
+"""An item's place in a list: its seq, or its timestamp and then its id or seq as one text."""
 
 
 class Shape:
@@ -28,14 +28,14 @@ class Shape:
 TIME = Shape("0000-00-00T00:00:00.000000Z", "0123456789")
 ID = Shape("00000000-0000-0000-0000-000000000000", "0123456789abcdef")
 
-SORTS = ("-timestamp", "timestamp", "seq")
+SORTS = ("-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq")
 
 
 class List:
     def __init__(self, transport: Transport, path: str, scope: Query, name: Query | None = None) -> None:
         self.sort = one(scope, "sort") or ("seq" if "after_seq" in scope else "-timestamp")
         if self.sort not in SORTS:
-            raise invalid(f"sort must be one of {', '.join(SORTS)}")
+            raise invalid(f"sort must be one of {', '.join(map(repr, SORTS))}")
         self.query = changed(scope, sort=self.sort)
         # The digest binds a position to the list. It leaves out the server, so that a walk can go on at another.
         self.digest = hashlib.sha256(f"{path}?{urlencode(name or self.query, doseq=True)}".encode()).hexdigest()[:32]
@@ -69,6 +69,8 @@ class List:
             and max(times) < self._bound("to", "~")
         ):
             raise incomplete("an event lies outside the snapshot or the scope")
+        if "," in self.sort:
+            return [f"{time}{seq:016d}" for time, seq in zip(times, seqs, strict=True)]
         return seqs if self.sort == "seq" else list(map(operator.add, times, ids))
 
     def _bound(self, name: str, otherwise: str) -> str:

@@ -88,7 +88,7 @@ class Tripwire:
 
         delivered = before.delivered + len(keys)
         keys = [before.last, *keys] if before.delivered else keys
-        in_order = list(map(operator.gt if self._source.sort == "-timestamp" else operator.lt, keys, keys[1:]))
+        in_order = list(map(operator.gt if self._source.sort[0] == "-" else operator.lt, keys, keys[1:]))
         if not all(in_order):
             i = in_order.index(False)
             fault = "repeats the one before it" if keys[i] == keys[i + 1] else "is out of order"

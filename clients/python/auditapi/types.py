@@ -347,7 +347,7 @@ class EntityScope(TypedDict, total=False):
     outcome: Outcome | Iterable[Outcome]
     retained_only: bool
     session_id: str | Iterable[str]
-    sort: Literal["-timestamp", "timestamp", "seq"]
+    sort: Literal["-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq"]
     timezone: str
     to: str | date
     unrecovered: bool
@@ -375,7 +375,7 @@ class EventScope(TypedDict, total=False):
     outcome: Outcome | Iterable[Outcome]
     retained_only: bool
     session_id: str | Iterable[str]
-    sort: Literal["-timestamp", "timestamp", "seq"]
+    sort: Literal["-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq"]
     timezone: str
     to: str | date
 
@@ -435,7 +435,7 @@ class ExtractScope(TypedDict, total=False):
     outcome: Outcome | Iterable[Outcome]
     retained_only: bool
     session_id: str | Iterable[str]
-    sort: Literal["-timestamp", "timestamp", "seq"]
+    sort: Literal["-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq"]
     timezone: str
     to: str | date
     top: int
@@ -469,7 +469,7 @@ class FlowScope(TypedDict, total=False):
     outcome: Outcome | Iterable[Outcome]
     retained_only: bool
     session_id: str | Iterable[str]
-    sort: Literal["-timestamp", "timestamp", "seq"]
+    sort: Literal["-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq"]
     timezone: str
     to: str | date
     type: str | Iterable[str]

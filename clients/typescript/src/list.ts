@@ -14,7 +14,7 @@ export type Key = string | number;
 const time = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$/;
 const uuid = /^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$/;
 
-const sorts = ["-timestamp", "timestamp", "seq"];
+const sorts = ["-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq"];
 
 export class List<T> {
   readonly query: URLSearchParams;
@@ -29,9 +29,9 @@ export class List<T> {
     name = `${path}?${scope}`,
   ) {
     const sort = scope.get("sort") ?? (scope.has("after_seq") ? "seq" : "-timestamp");
-    if (!sorts.includes(sort)) throw invalid(`sort must be one of ${sorts.join(", ")}`);
+    if (!sorts.includes(sort)) throw invalid(`sort must be one of "${sorts.join('", "')}"`);
     this.query = scope.has("sort") ? scope : changed(scope, { sort });
-    this.descending = sort === "-timestamp";
+    this.descending = sort.startsWith("-");
     this.digest = bytesToHex(sha256(utf8ToBytes(name)).subarray(0, 16));
   }
 
@@ -53,6 +53,7 @@ export class List<T> {
     const [from = "", to = "~"] = [bound("from"), bound("to")];
     const afterSeq = Number(this.query.get("after_seq"));
     const bySeq = this.query.get("sort") === "seq";
+    const tiesBySeq = this.query.get("sort")?.includes(",");
     const areEvents = this.path === "/v1/events";
     return items.map((item) => {
       const { timestamp, id, seq } = (areEvents ? item : ((item as { sort_key?: T }).sort_key ?? {})) as SortKey;
@@ -60,7 +61,7 @@ export class List<T> {
       if (seq > as_of || seq <= afterSeq || timestamp < from || timestamp >= to) {
         throw incomplete(`event ${id} lies outside the snapshot or the scope`);
       }
-      return bySeq ? seq : timestamp + id;
+      return bySeq ? seq : timestamp + (tiesBySeq ? String(seq).padStart(16, "0") : id);
     });
   }
 }

@@ -803,7 +803,8 @@ paths:
       description: |
         Destroys every restricted value of the events that the log has of the actor or the entity, with their
         salts and session hashes and any stored report result that holds them. It cannot be undone. Events
-        under a legal hold are kept, and counted. It is safe to repeat. Needs a key with `admin` and no pin.
+        under a legal hold are kept, and counted. It is safe to repeat. With `dry_run` it only counts.
+        Needs a key with `admin` and no pin.
       x-codeSamples:
         - lang: Shell
           source: |
@@ -815,6 +816,11 @@ paths:
           application/json:
             schema: { $ref: "#/components/schemas/ErasureRequest" }
       responses:
+        "200":
+          description: The answer to a dry run. Nothing has been erased.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ErasurePreview" }
         "201":
           description: The erasure, which has finished.
           headers:
@@ -2686,6 +2692,24 @@ components:
         actor_id: { type: string }
         entity_type: { type: string, description: Empty for an entity that has no type. }
         entity_id: { type: string }
+        dry_run: { type: boolean, description: "Counts what would go, in the log and in the archive, and erases nothing." }
+    ErasurePreview:
+      type: object
+      description: What the `Erasure` would report if it began now.
+      additionalProperties: false
+      required: [dry_run, as_of, erased, already_erased, held, held_by]
+      properties:
+        dry_run: { type: boolean, description: Always true. }
+        actor_id: { type: string }
+        entity_type: { type: string }
+        entity_id: { type: string }
+        other_entity_ids: { type: array, maxItems: 100, items: { type: string } }
+        other_entity_id_count: { type: integer }
+        as_of: { type: integer, format: int64 }
+        erased: { type: integer, format: int64, description: The events whose restricted values would go. }
+        already_erased: { type: integer, format: int64 }
+        held: { type: integer, format: int64 }
+        held_by: { type: object, additionalProperties: { type: integer, format: int64 } }
     Erasure:
       type: object
       description: Its counts are of the events that have, or had, restricted values. They grow until it has succeeded.

@@ -426,9 +426,31 @@ type ErasurePage struct {
 	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
 }
 
+// ErasurePreview What the `Erasure` would report if it began now.
+type ErasurePreview struct {
+	ActorID       string `json:"actor_id,omitempty"`
+	AlreadyErased int64  `json:"already_erased"`
+	AsOf          int64  `json:"as_of"`
+
+	// DryRun Always true.
+	DryRun     bool   `json:"dry_run"`
+	EntityID   string `json:"entity_id,omitempty"`
+	EntityType string `json:"entity_type,omitempty"`
+
+	// Erased The events whose restricted values would go.
+	Erased             int64            `json:"erased"`
+	Held               int64            `json:"held"`
+	HeldBy             map[string]int64 `json:"held_by"`
+	OtherEntityIDCount int              `json:"other_entity_id_count,omitempty"`
+	OtherEntityIds     []string         `json:"other_entity_ids,omitempty"`
+}
+
 // ErasureRequest Either `actor_id`, or both `entity_type` and `entity_id`.
 type ErasureRequest struct {
-	ActorID  string `json:"actor_id,omitempty"`
+	ActorID string `json:"actor_id,omitempty"`
+
+	// DryRun Counts what would go, in the log and in the archive, and erases nothing.
+	DryRun   bool   `json:"dry_run,omitempty"`
 	EntityID string `json:"entity_id,omitempty"`
 
 	// EntityType Empty for an entity that has no type.

@@ -12,7 +12,8 @@ const erasuresPath = "/v1/erasures"
 // Erasure is the destruction of the restricted values of one actor or entity. Its counts are of the
 // events that have, or had, such values.
 type Erasure struct {
-	ID         uuid.UUID `json:"id"`
+	// ID is zero in a preview.
+	ID         uuid.UUID `json:"id,omitzero"`
 	ActorID    string    `json:"actor_id,omitzero"`
 	EntityType string    `json:"entity_type,omitzero"`
 	EntityID   string    `json:"entity_id,omitzero"`
@@ -30,9 +31,11 @@ type Erasure struct {
 	// again once those have been released.
 	Held      int64               `json:"held"`
 	HeldBy    map[uuid.UUID]int64 `json:"held_by"`
-	CreatedAt time.Time           `json:"created_at"`
+	CreatedAt time.Time           `json:"created_at,omitzero"`
 	// CreatedBy is the id of a key, "operator", or "user:" and a name.
 	CreatedBy string `json:"created_by,omitzero"`
+	// DryRun marks a preview, which has erased nothing.
+	DryRun bool `json:"dry_run,omitzero"`
 	// FinishedAt is zero while the erasure is running.
 	FinishedAt time.Time `json:"finished_at,omitzero"`
 }
@@ -48,6 +51,16 @@ func (c *Client) EraseActor(ctx context.Context, id string) (Erasure, error) {
 // EraseEntity is [Client.EraseActor] for an entity.
 func (c *Client) EraseEntity(ctx context.Context, entity EntityKey) (Erasure, error) {
 	return c.erase(ctx, map[string]string{"entity_type": entity.Type, "entity_id": entity.ID})
+}
+
+// PreviewEraseActor counts what [Client.EraseActor] would take now, and erases nothing.
+func (c *Client) PreviewEraseActor(ctx context.Context, id string) (Erasure, error) {
+	return ask[Erasure](ctx, c, erasuresPath, nil, map[string]any{"actor_id": id, "dry_run": true})
+}
+
+// PreviewEraseEntity is [Client.PreviewEraseActor] for an entity.
+func (c *Client) PreviewEraseEntity(ctx context.Context, entity EntityKey) (Erasure, error) {
+	return ask[Erasure](ctx, c, erasuresPath, nil, map[string]any{"entity_type": entity.Type, "entity_id": entity.ID, "dry_run": true})
 }
 
 func (c *Client) erase(ctx context.Context, subject map[string]string) (Erasure, error) {

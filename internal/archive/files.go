@@ -64,8 +64,20 @@ func (s *Service) Files(ctx context.Context, p *auth.Principal) ([]File, error) 
 
 // Scan yields some standard fields of each event in the file. An event is valid only during the call.
 func (f File) Scan(ctx context.Context, fields event.Set, yield func(*event.Event)) error {
+	return f.scan(ctx, reading{fields: fields & event.Standard}, yield)
+}
+
+// ScanWithSalts is [File.Scan] of all standard fields, with each event's salt or, if it is erased, its commitment.
+func (f File) ScanWithSalts(ctx context.Context, yield func(*event.Event)) error {
+	return f.scan(ctx, reading{key: f.shelf.key(), fields: event.Standard, salts: true}, yield)
+}
+
+func (f File) scan(ctx context.Context, r reading, yield func(*event.Event)) error {
+	if err := admit.From(ctx).Need(admit.Input, readMemory); err != nil { // of a request; a job has its step
+		return err
+	}
 	return f.read(ctx, func(content *io.SectionReader) error {
-		return reading{fields: fields & event.Standard}.each(content, func(e *event.Event) error {
+		return r.each(content, func(e *event.Event) error {
 			yield(e)
 			return ctx.Err()
 		})

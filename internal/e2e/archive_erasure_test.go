@@ -61,7 +61,7 @@ func TestAnErasureRewritesArchiveFilesThatAnOlderBackupStillReads(t *testing.T) 
 
 	hold := a.holdOn("activity_type", "red")
 	erased := a.log.erase(func(e event) bool { return e["actor.id"] == "u-0" && e["activity_type"] != "red" })
-	x := a.erase(`{"actor_id":"u-0"}`)
+	x := a.previewAndErase(`{"actor_id":"u-0"}`)
 	if x.Erased != erased || x.Held != 20-erased || x.Held == 0 || !maps.Equal(x.HeldBy, map[string]int{hold: x.Held}) {
 		t.Errorf("got %+v, want %d erased and the rest held by %s", x, erased, hold)
 	}
@@ -106,6 +106,7 @@ func TestAnErasureNamesTheArchiveFileThatItCannotReach(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	a.refused(erasing(`{"actor_id":"u-0","dry_run":true}`), "unavailable", filepath.Base(files[0]))
 	id := decode[erasure](t, a.send(erasing(`{"actor_id":"u-0"}`)).Body).ID
 	a.awaitObstacle(id, filepath.Base(files[0]))
 	a.awaitObstacle(id, "--archive "+a.dir)
@@ -215,7 +216,7 @@ func TestAnErasureFollowsARowThroughItsKeys(t *testing.T) {
 		for _, row := range c.rows {
 			want += a.log.erase(having("activity_status", row))
 		}
-		if x := a.erase(`{"entity_type":"people","entity_id":"` + c.id + `"}`); x.Erased != want {
+		if x := a.previewAndErase(`{"entity_type":"people","entity_id":"` + c.id + `"}`); x.Erased != want {
 			t.Errorf("erasing %s: got %+v, want %d erased", c.id, x, want)
 		}
 	}

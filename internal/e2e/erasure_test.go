@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -37,6 +38,7 @@ type erasure struct {
 	AlreadyErased int            `json:"already_erased"`
 	Held          int            `json:"held"`
 	HeldBy        map[string]int `json:"held_by"`
+	OtherIDs      []string       `json:"other_entity_ids"`
 	WaitingFor    string         `json:"waiting_for"`
 }
 
@@ -52,6 +54,17 @@ func (c caller) erase(subject string) erasure {
 		c.t.Fatalf("erasing %s: %v", subject, res)
 	}
 	return c.awaitErasure(x.ID)
+}
+
+// previewAndErase is erase for a quiet log, in which a dry run must foretell the counts, and change none.
+func (c caller) previewAndErase(subject string) erasure {
+	c.t.Helper()
+	preview := call[erasure](c, erasing(`{"dry_run":true,`+subject[1:]))
+	x := c.erase(subject)
+	if preview.ID, preview.Status = x.ID, x.Status; !reflect.DeepEqual(preview, x) {
+		c.t.Errorf("erasing %s: the dry run said %+v, and the erasure %+v", subject, preview, x)
+	}
+	return x
 }
 
 func (c caller) awaitErasure(id string) (x erasure) {
@@ -101,7 +114,7 @@ func TestAnErasureTakesTheValuesOfItsSubjectAndNoOthers(t *testing.T) {
 		{`{"entity_type":"","entity_id":"n-0"}`, func(e event) bool { return e["entity.type"] == "" && e["entity.id"] == "n-0" }},
 	} {
 		want := f.log.erase(c.which)
-		first, again := f.erase(c.subject), f.erase(c.subject)
+		first, again := f.previewAndErase(c.subject), f.previewAndErase(c.subject)
 		if want == 0 || first.Erased != want || first.AsOf != len(f.log) || again.Erased != 0 || again.AlreadyErased != want+first.AlreadyErased {
 			t.Errorf("%s: got %+v and then %+v, want %d erased", c.subject, first, again, want)
 		}
@@ -123,6 +136,9 @@ func TestAnErasureTakesTheValuesOfItsSubjectAndNoOthers(t *testing.T) {
 	if n := f.count("log=system&activity_type=erasure_requested&activity_type=erasure_finished"); n != 16 {
 		t.Errorf("the system log has %d records of 8 erasures", n)
 	}
+	if n := f.count("log=system&activity_type=erasure_previewed"); n != 8 {
+		t.Errorf("the system log has %d records of 8 dry runs", n)
+	}
 	if listed := call[struct {
 		Items []erasure `json:"items"`
 	}](f.caller, get("/v1/erasures?actor_id=n-0")); len(listed.Items) != 2 || listed.Items[1].Erased != 0 {
@@ -143,10 +159,12 @@ func TestAnErasureNeedsOneSubjectAndTheWholeTenant(t *testing.T) {
 		`{}`: "one actor", `{"entity_id":"e"}`: "entity_type", `{"actor_id":"a","entity_type":"T","entity_id":"e"}`: "one actor",
 		`{"actor_id":""}`: "empty", `{"actor_id":["a"]}`: "actor_id", `{"actor":"a"}`: "actor_id", `{"actor_id":null}`: "one actor",
 		`{"actor_id":"` + strings.Repeat("a", 1025) + `"}`: "longer",
+		`{"dry_run":true}`: "one actor", `{"actor_id":"a","dry_run":null}`: "true or false", `{"actor_id":"a","dry_run":"true"}`: "true or false",
 	} {
 		f.refused(erasing(body), "invalid_body", cause)
 	}
 	f.newKey("acme", everyPermission, "actor_id=a").refused(erasing(`{"actor_id":"a"}`), "outside_pin", "pin")
+	f.newKey("acme", "read,restricted").refused(erasing(`{"actor_id":"a","dry_run":true}`), "forbidden", "admin")
 	f.newKey("other", everyPermission).refused(get("/v1/erasures/"+f.erase(`{"actor_id":"a"}`).ID), "not_found", "erasure")
 }
 
@@ -209,7 +227,7 @@ func TestAHoldOutranksAnErasureUntilItIsReleased(t *testing.T) {
 	f.add(times(40, func(int) event { return f.full().with(event{"actor.id": "u"}) })...)
 	hold := f.holdOn("activity_type", "red")
 	erased := f.log.erase(func(e event) bool { return e["activity_type"] != "red" })
-	x := f.erase(`{"actor_id":"u"}`)
+	x := f.previewAndErase(`{"actor_id":"u"}`)
 	if x.Erased != erased || x.Held != 40-erased || x.Held == 0 || !maps.Equal(x.HeldBy, map[string]int{hold: x.Held}) {
 		t.Errorf("got %+v, want %d erased and the rest held by %s", x, erased, hold)
 	}

@@ -101,16 +101,13 @@ const headStart = time.Second
 
 // Start records an erasure, which from then on no failure stops.
 func (s *Service) Start(ctx context.Context, p *auth.Principal, of Subject) (x Erasure, err error) {
-	if err := p.Administer("erasing"); err != nil {
-		return x, err
-	}
-	if _, err := of.filters(); err != nil {
+	if err := mayErase(p, of); err != nil {
 		return x, err
 	}
 	id, log := uuid.New(), p.EventsLog()
 	err = s.Store.Transact(ctx, func(tx pgx.Tx) error {
 		record := request{Subject: of}
-		if err := tx.QueryRow(ctx, `SELECT head FROM logs WHERE id = $1`, log).Scan(&record.AsOf); err != nil {
+		if err := tx.QueryRow(ctx, headSQL, log).Scan(&record.AsOf); err != nil {
 			return err
 		}
 		number, err := s.Auth.Record(ctx, tx, p, "erasure_requested", thing(id), record)
@@ -130,6 +127,16 @@ func (s *Service) Start(ctx context.Context, p *auth.Principal, of Subject) (x E
 		x = next
 	}
 	return x, err
+}
+
+const headSQL = `SELECT head FROM logs WHERE id = $1`
+
+func mayErase(p *auth.Principal, of Subject) error {
+	if err := p.Administer("erasing"); err != nil {
+		return err
+	}
+	_, err := of.filters()
+	return err
 }
 
 func thing(id uuid.UUID) *ingest.Thing { return &ingest.Thing{Type: "erasure", ID: id.String()} }

@@ -3,10 +3,12 @@ package server
 import (
 	"net/http"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/erasure"
+	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
@@ -15,11 +17,25 @@ func (s *server) CreateErasure(w http.ResponseWriter, r *http.Request) {
 		if err := scope.ParseNone(r.URL.RawQuery); err != nil {
 			return err
 		}
-		var subject erasure.Subject
-		if err := readThing(w, r, &subject, erasure.Shape); err != nil {
+		var body struct {
+			erasure.Subject
+			DryRun jsontext.Value `json:"dry_run"`
+		}
+		if err := readThing(w, r, &body, erasure.Shape); err != nil {
 			return err
 		}
-		started, err := s.Erasures.Start(r.Context(), p, subject)
+		switch string(body.DryRun) {
+		case "", "false":
+		case "true":
+			preview, err := s.Erasures.Preview(r.Context(), p, body.Subject)
+			if err != nil {
+				return err
+			}
+			return respondJSON(w, http.StatusOK, preview)
+		default: // A null may be a caller's unset variable, and must not erase.
+			return problem.New(problem.InvalidBody, "dry_run must be true or false")
+		}
+		started, err := s.Erasures.Start(r.Context(), p, body.Subject)
 		if err != nil {
 			return err
 		}

@@ -695,6 +695,42 @@ paths:
         "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/stats/health:
+    get:
+      operationId: getHealthHistory
+      summary: Read the history of backlogs, and of ingest and delivery rates
+      description: |
+        Gives the health of the key's tenant, or of one of its remote sites, for each minute or hour of a range. An
+        interval in which no server ran, or the site did not report, has no point. Needs `admin`, on a key with no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/stats/health?from=-6h" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - name: from
+          in: query
+          description: The start, in the forms that lists of events take. By default it is a day before `to`. More than 400 days ago is a 400.
+          schema: { type: string }
+        - { name: to, in: query, description: "The end, exclusive. By default it is now.", schema: { type: string } }
+        - $ref: "#/components/parameters/timezone"
+        - name: interval
+          in: query
+          description: Minutes are kept for 8 days. The default is `minute` for up to a day of those, and otherwise `hour`.
+          schema: { $ref: "#/components/schemas/HealthInterval" }
+        - { name: site, in: query, description: The id of a remote site., schema: { type: string } }
+      responses:
+        "200":
+          description: Every point of the range.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/HealthHistory" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
   /v1/sites:
     get:
       operationId: listSites
@@ -2572,6 +2608,51 @@ components:
         index: { type: integer, description: "The item's place in the request, from 0." }
         field: { type: string }
         detail: { type: string }
+    HealthInterval: { type: string, enum: [minute, hour], x-enum-varnames: [HealthByMinute, HealthByHour] }
+    HealthHistory:
+      type: object
+      additionalProperties: false
+      required: [interval, from, to, points]
+      properties:
+        interval: { $ref: "#/components/schemas/HealthInterval" }
+        from: { type: string, format: date-time, description: The start of the interval in which the range begins. Hours are those of UTC. }
+        to: { type: string, format: date-time }
+        points:
+          type: array
+          description: Oldest first.
+          maxItems: 12000
+          items: { $ref: "#/components/schemas/HealthPoint" }
+    HealthPoint:
+      type: object
+      description: One interval. `backlogs`, `stuck` and `parked` are as they last were in it, and the counts are its sums.
+      additionalProperties: false
+      required: [start, end, measured_at, backlogs, stuck, parked, ingested, delivered, ingested_per_second, delivered_per_second]
+      properties:
+        start: { type: string, format: date-time }
+        end: { type: string, format: date-time }
+        measured_at: { type: string, format: date-time, description: The time of its last sample. }
+        backlogs:
+          type: object
+          description: By name. A tenant has `merges`, `report_runs`, `deliveries`, `erasures` and `sites`, and a site has `spool`.
+          additionalProperties: { $ref: "#/components/schemas/HealthBacklog" }
+        stuck: { type: integer, format: int64, description: Deliveries that had been pending for more than five minutes. }
+        parked: { type: integer, format: int64, description: "Deliveries that were parked, or the events that a site had set aside." }
+        ingested: { type: integer, format: int64, description: "New events in the log, or in a site's spool." }
+        delivered: { type: integer, format: int64, description: "Deliveries that receivers took, or a site's events that the log took." }
+        ingested_per_second: { type: number, format: double }
+        delivered_per_second: { type: number, format: double }
+    HealthBacklog:
+      type: object
+      additionalProperties: false
+      required: [waiting, oldest_age_seconds]
+      properties:
+        waiting: { type: integer, format: int64 }
+        oldest_age_seconds:
+          type: integer
+          format: int64
+          nullable: true
+          x-go-type-skip-optional-pointer: false
+          description: Null if nothing waits, and for `merges`.
     Site:
       type: object
       additionalProperties: false
@@ -2613,8 +2694,8 @@ components:
         history:
           type: array
           description: |
-            The week up to its last contact, oldest first: for each five minutes in which it reported, the report
-            with the greatest backlog.
+            The week up to its last contact, oldest first: for each five minutes in which it reported, the minute
+            that ended with the greatest backlog. `/v1/stats/health` has more.
           maxItems: 2016
           items: { $ref: "#/components/schemas/SiteContact" }
     SiteContact:
@@ -2652,7 +2733,7 @@ components:
       required: [from, to]
       properties:
         from: { type: string, maxLength: 128 }
-        to: { type: string, maxLength: 128, description: Printable ASCII. }
+        to: { type: string, maxLength: 128, description: "Printable ASCII. Up to its first dot it counts the spool's events, which gives the site's rates." }
         receipts:
           type: array
           maxItems: 5000

@@ -32,6 +32,24 @@ func (e FlowStatus) Valid() bool {
 	}
 }
 
+// Defines values for HealthInterval.
+const (
+	HealthByHour   HealthInterval = "hour"
+	HealthByMinute HealthInterval = "minute"
+)
+
+// Valid indicates whether the value is a known member of the HealthInterval enum.
+func (e HealthInterval) Valid() bool {
+	switch e {
+	case HealthByHour:
+		return true
+	case HealthByMinute:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Outcome.
 const (
 	Failure Outcome = "failure"
@@ -729,6 +747,52 @@ type FlowTypeStats struct {
 	Unfinished int64  `json:"unfinished"`
 }
 
+// HealthBacklog defines model for HealthBacklog.
+type HealthBacklog struct {
+	// OldestAgeSeconds Null if nothing waits, and for `merges`.
+	OldestAgeSeconds *int64 `json:"oldest_age_seconds"`
+	Waiting          int64  `json:"waiting"`
+}
+
+// HealthHistory defines model for HealthHistory.
+type HealthHistory struct {
+	// From The start of the interval in which the range begins. Hours are those of UTC.
+	From     time.Time      `json:"from"`
+	Interval HealthInterval `json:"interval"`
+
+	// Points Oldest first.
+	Points []HealthPoint `json:"points"`
+	To     time.Time     `json:"to"`
+}
+
+// HealthInterval defines model for HealthInterval.
+type HealthInterval string
+
+// HealthPoint One interval. `backlogs`, `stuck` and `parked` are as they last were in it, and the counts are its sums.
+type HealthPoint struct {
+	// Backlogs By name. A tenant has `merges`, `report_runs`, `deliveries`, `erasures` and `sites`, and a site has `spool`.
+	Backlogs map[string]HealthBacklog `json:"backlogs"`
+
+	// Delivered Deliveries that receivers took, or a site's events that the log took.
+	Delivered          int64     `json:"delivered"`
+	DeliveredPerSecond float64   `json:"delivered_per_second"`
+	End                time.Time `json:"end"`
+
+	// Ingested New events in the log, or in a site's spool.
+	Ingested          int64   `json:"ingested"`
+	IngestedPerSecond float64 `json:"ingested_per_second"`
+
+	// MeasuredAt The time of its last sample.
+	MeasuredAt time.Time `json:"measured_at"`
+
+	// Parked Deliveries that were parked, or the events that a site had set aside.
+	Parked int64     `json:"parked"`
+	Start  time.Time `json:"start"`
+
+	// Stuck Deliveries that had been pending for more than five minutes.
+	Stuck int64 `json:"stuck"`
+}
+
 // Hold defines model for Hold.
 type Hold struct {
 	// CreatedBy Who made it, or last set it: the id of a key, `operator`, or `user:` and a person's name.
@@ -1161,7 +1225,7 @@ type SiteAdvance struct {
 	Receipts []SiteReceipt `json:"receipts,omitempty"`
 	Refused  []SiteRefusal `json:"refused,omitempty"`
 
-	// To Printable ASCII.
+	// To Printable ASCII. Up to its first dot it counts the spool's events, which gives the site's rates.
 	To string `json:"to"`
 }
 
@@ -1176,8 +1240,8 @@ type SiteContact struct {
 
 // SiteHistory defines model for SiteHistory.
 type SiteHistory struct {
-	// History The week up to its last contact, oldest first: for each five minutes in which it reported, the report
-	// with the greatest backlog.
+	// History The week up to its last contact, oldest first: for each five minutes in which it reported, the minute
+	// that ended with the greatest backlog. `/v1/stats/health` has more.
 	History []SiteContact `json:"history"`
 	Site    Site          `json:"site"`
 }

@@ -67,18 +67,14 @@ func examine(ctx context.Context, st *store.Store, s server.Services) (*conditio
 	return c, nil
 }
 
-func (c *condition) measureBacklogs(ctx context.Context, s server.Services) (err error) {
-	c.Backlogs = []backlog{{Name: store.MergeJob}}
-	for _, log := range c.Logs {
-		c.Backlogs[0].Waiting += log.Head - log.Merged
+func (c *condition) measureBacklogs(ctx context.Context, s server.Services) error {
+	for _, queue := range s.Health.Queues {
+		backlogs, err := queue.Backlogs(ctx, s.Health.Store.Pool())
+		if err != nil {
+			return err
+		}
+		total := backlogs.Total()
+		c.Backlogs = append(c.Backlogs, backlog{queue.Name, total.Waiting, total.Oldest})
 	}
-	add := func(name string, measure func(context.Context) (int64, time.Time, error)) {
-		n, oldest, failure := measure(ctx)
-		c.Backlogs, err = append(c.Backlogs, backlog{name, n, oldest.UTC()}), errors.Join(err, failure)
-	}
-	add("report_runs", s.Reports.Backlog)
-	add("deliveries", s.Outbox.Backlog)
-	add("erasures", s.Erasures.Backlog)
-	add("sites", s.Sites.Backlog)
-	return err
+	return nil
 }

@@ -54,6 +54,7 @@ func commands() []*cobra.Command {
 		settingUp(serveCommand()),
 		settingUp(migrateCommand()),
 		statusCommand(),
+		healthCommand(),
 		verifyCommand(),
 		checkpointCommand(),
 		keysCommand(),

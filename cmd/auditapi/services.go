@@ -8,6 +8,7 @@ import (
 	"github.com/auditapi/auditapi/internal/archive"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/erasure"
+	"github.com/auditapi/auditapi/internal/health"
 	"github.com/auditapi/auditapi/internal/ledger"
 	"github.com/auditapi/auditapi/internal/outbox"
 	"github.com/auditapi/auditapi/internal/report"
@@ -15,6 +16,7 @@ import (
 	"github.com/auditapi/auditapi/internal/revoke"
 	"github.com/auditapi/auditapi/internal/server"
 	"github.com/auditapi/auditapi/internal/site"
+	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/work"
 )
 
@@ -48,9 +50,17 @@ func newServices(db *database, keys *auth.Service, settings *serviceSettings) se
 	s.Outbox = &outbox.Service{Store: db.store, Auth: keys, Log: db.log, Config: settings.webhooks}
 	s.Revoker = &revoke.Service{Store: db.store, Auth: keys, Outbox: s.Outbox, Reports: s.Reports}
 	s.Sites = &site.Service{Store: db.store, Auth: keys}
+	s.Health = &health.Service{Store: db.store, Destinations: outbox.Destinations, Queues: []health.Queue{
+		{Name: store.MergeJob, Backlogs: store.Backlogs},
+		{Name: "report_runs", Backlogs: report.Backlogs},
+		{Name: "deliveries", Backlogs: outbox.Backlogs},
+		{Name: "erasures", Backlogs: erasure.Backlogs},
+		{Name: "sites", Backlogs: site.Backlogs},
+	}}
 	return s
 }
 
 func jobsOf(db *database, s server.Services) []work.Job {
-	return slices.Concat(db.store.Jobs(s.Ledger.Auth.KeyOf), s.Reports.Jobs(), s.Archive.Jobs(), s.Retention.Jobs(), s.Erasures.Jobs(), s.Outbox.Jobs())
+	return slices.Concat(db.store.Jobs(s.Ledger.Auth.KeyOf), s.Reports.Jobs(), s.Archive.Jobs(), s.Retention.Jobs(), s.Erasures.Jobs(), s.Outbox.Jobs(),
+		s.Health.Jobs())
 }

@@ -72,14 +72,16 @@ func TestAdminsSeeSitesAndAWeekOfTheirHistory(t *testing.T) {
 			History []siteState `json:"history"`
 		}](f.caller, get("/v1/sites/"+north.ID)).History
 	}
-	if h := history(); len(h) == 0 || h[0].Backlog != 70 || h[0].OldestWaitingAt.Hour() != 9 {
-		t.Errorf("the history %+v does not begin with the greatest backlog", h)
+	execute(t, connect(t, f.site.DatabaseURL), `INSERT INTO health (log, site, seconds, start, measured_at, backlogs)
+		SELECT log, id, 60, at, at, jsonb_build_object('spool', jsonb_build_object('waiting', CASE extract(minute FROM at) % 5 WHEN 2 THEN 9 ELSE 1 END))
+		FROM sites, generate_series(2, 13000) n, LATERAL (SELECT date_trunc('minute', last_contact_at) - n * interval '1 minute') m (at) WHERE name = 'north'
+		ON CONFLICT DO NOTHING`)
+	call[sitePosition](writer, reporting("north", 99, `,"oldest_waiting_at":"2026-03-04T10:00:00+01:00"`))
+	if h := history(); len(h) != 2016 || h[0].Backlog != 9 || h[2015].Backlog != 99 || h[2015].OldestWaitingAt.Hour() != 9 {
+		t.Errorf("the history has %d peaks from %+v to %+v, want a week's 2016", len(h), h[0], h[len(h)-1])
 	}
-	execute(t, connect(t, f.site.DatabaseURL), `INSERT INTO site_reports
-		SELECT log, site, period - n, contact_at, 1, NULL FROM site_reports, generate_series(1, 3000) n WHERE backlog = 70`)
-	call[sitePosition](writer, reporting("north", 0, ""))
-	if shown, kept := len(history()), scalar[int](t, f.site, `SELECT count(*) FROM site_reports WHERE site = '`+north.ID+`'`); shown != 2016 || kept != 2016 {
-		t.Errorf("the history shows %d reports and keeps %d, want a week's 2016", shown, kept)
+	if kept := scalar[int](t, f.site, `SELECT count(*) FROM health WHERE seconds = 60 AND site = '`+north.ID+`'`); kept > 8*24*60+1 {
+		t.Errorf("%d minutes are kept", kept)
 	}
 
 	stranger, pinned := f.newKey("other", everyPermission), f.newKey("acme", everyPermission, "actor_id=u-7")

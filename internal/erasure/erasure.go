@@ -20,7 +20,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/auditapi/auditapi/internal/archive"
 	"github.com/auditapi/auditapi/internal/auth"
@@ -30,6 +29,7 @@ import (
 	"github.com/auditapi/auditapi/internal/report"
 	"github.com/auditapi/auditapi/internal/retention"
 	"github.com/auditapi/auditapi/internal/store"
+	"github.com/auditapi/auditapi/internal/work"
 )
 
 // A Service is safe for concurrent use.
@@ -171,9 +171,7 @@ func (s *Service) List(ctx context.Context, p *auth.Principal, rawQuery string) 
 	return erasures.Page(ctx, s.Store, p, rawQuery, p.EventsLog())
 }
 
-// Backlog returns how many erasures have not finished, in all tenants, and when the oldest began.
-func (s *Service) Backlog(ctx context.Context) (n int64, oldest time.Time, err error) {
-	var began pgtype.Timestamptz
-	err = s.Store.Pool().QueryRow(ctx, `SELECT count(*), min(created_at) FROM erasures WHERE finished_at IS NULL`).Scan(&n, &began)
-	return n, began.Time, err
+// Backlogs returns how many erasures have not finished, and when the oldest began.
+func Backlogs(ctx context.Context, db work.Querier) (work.Backlogs, error) {
+	return work.QueryBacklogs(ctx, db, `SELECT log, count(*), min(created_at) FROM erasures WHERE finished_at IS NULL GROUP BY log`)
 }

@@ -11,12 +11,9 @@ package outbox
 
 import (
 	"cmp"
-	"context"
 	"log/slog"
 	"net/netip"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/store"
@@ -61,11 +58,4 @@ func (s *Service) Jobs() []work.Job {
 		config.Delays = DefaultDelays
 	}
 	return []work.Job{{Name: "webhooks", Every: pollEvery, Step: newDispatcher(s, config).step}}
-}
-
-// Backlog returns how many deliveries are pending or parked in all tenants, and when the oldest was queued.
-func (s *Service) Backlog(ctx context.Context) (n int64, oldest time.Time, err error) {
-	var queued pgtype.Timestamptz
-	err = s.Store.Pool().QueryRow(ctx, `SELECT count(*), min(queued_at) FROM deliveries WHERE finished_at IS NULL`).Scan(&n, &queued)
-	return n, queued.Time, err
 }

@@ -26,6 +26,8 @@ const (
 	Stumps Lock = `'stumps'::regclass::integer`
 	// Mismatches guards the counts of wrong guesses at restricted values.
 	Mismatches Lock = `'mismatches'::regclass::integer`
+	// Sampling is held, for log 0, by whoever takes a sample of health. It goes with no other lock.
+	Sampling Lock = `'health'::regclass::integer`
 	// Writing is shared by writers. It only shows who they are, since on Citus the log's row is on another machine.
 	Writing Lock = `'commits'::regclass::integer`
 )

@@ -16,8 +16,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgtype"
-
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/ledger"
 	"github.com/auditapi/auditapi/internal/store"
@@ -69,9 +67,7 @@ func (s *Service) queue() work.Queue {
 	return work.Queue{DB: s.Store, Table: "report_runs", Term: cmp.Or(s.Lease, DefaultLease)}
 }
 
-// Backlog returns how many runs of all tenants are unfinished, and when the oldest of them was made.
-func (s *Service) Backlog(ctx context.Context) (n int64, oldest time.Time, err error) {
-	var first pgtype.Timestamptz
-	err = s.Store.Pool().QueryRow(ctx, `SELECT count(*), min(created_at) FROM report_runs WHERE due_at IS NOT NULL`).Scan(&n, &first)
-	return n, first.Time, err
+// Backlogs returns how many runs are unfinished, and when the oldest of them was made.
+func Backlogs(ctx context.Context, db work.Querier) (work.Backlogs, error) {
+	return work.QueryBacklogs(ctx, db, `SELECT log, count(*), min(created_at) FROM report_runs WHERE due_at IS NOT NULL GROUP BY log`)
 }

@@ -145,6 +145,9 @@ type ServerInterface interface {
 	// GetFlowStats Completion, durations and steps of each flow type
 	// (GET /v1/stats/flows)
 	GetFlowStats(w http.ResponseWriter, r *http.Request)
+	// GetHealthHistory Read the history of backlogs, and of ingest and delivery rates
+	// (GET /v1/stats/health)
+	GetHealthHistory(w http.ResponseWriter, r *http.Request)
 	// ListTenants List tenants, oldest first
 	// (GET /v1/tenants)
 	ListTenants(w http.ResponseWriter, r *http.Request)
@@ -447,6 +450,12 @@ func (_ Unimplemented) GetEventStats(w http.ResponseWriter, r *http.Request) {
 // GetFlowStats Completion, durations and steps of each flow type
 // (GET /v1/stats/flows)
 func (_ Unimplemented) GetFlowStats(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetHealthHistory Read the history of backlogs, and of ingest and delivery rates
+// (GET /v1/stats/health)
+func (_ Unimplemented) GetHealthHistory(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -1291,6 +1300,20 @@ func (siw *ServerInterfaceWrapper) GetFlowStats(w http.ResponseWriter, r *http.R
 	handler.ServeHTTP(w, r)
 }
 
+// GetHealthHistory operation middleware
+func (siw *ServerInterfaceWrapper) GetHealthHistory(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetHealthHistory(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListTenants operation middleware
 func (siw *ServerInterfaceWrapper) ListTenants(w http.ResponseWriter, r *http.Request) {
 
@@ -1806,6 +1829,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/stats/flows", wrapper.GetFlowStats)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/stats/health", wrapper.GetHealthHistory)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/tenants", wrapper.ListTenants)

@@ -3,6 +3,7 @@ package server
 import (
 	"github.com/auditapi/auditapi/internal/archive"
 	"github.com/auditapi/auditapi/internal/erasure"
+	"github.com/auditapi/auditapi/internal/health"
 	"github.com/auditapi/auditapi/internal/ledger"
 	"github.com/auditapi/auditapi/internal/outbox"
 	"github.com/auditapi/auditapi/internal/report"
@@ -21,4 +22,5 @@ type Services struct {
 	Outbox    *outbox.Service
 	Revoker   *revoke.Service
 	Sites     *site.Service
+	Health    *health.Service
 }

@@ -16,9 +16,6 @@ import (
 // MaxAdvance is the most receipts, and the most refused events, that one advance can name.
 const MaxAdvance = 5000
 
-// maxLost keeps a site's sum of lost events far from overflowing.
-const maxLost = 1 << 40
-
 var (
 	namePattern     = regexp.MustCompile(`^[\pL\pM\pN._-]+$`)
 	positionPattern = regexp.MustCompile(`^[ -~]{0,128}$`)
@@ -57,8 +54,8 @@ func check(r *api.SiteReport) (receipts []store.Mark, err error) {
 		return nil, nil
 	case !positionPattern.MatchString(a.From) || !positionPattern.MatchString(a.To) || a.From == a.To:
 		return invalid("advance.from and advance.to must differ, and have at most 128 printable ASCII characters")
-	case a.Lost < 0 || a.Lost > maxLost:
-		return invalid("advance.lost must be from 0 to %d", maxLost)
+	case a.Lost < 0 || a.Lost > maxCount:
+		return invalid("advance.lost must be from 0 to %d", maxCount)
 	case max(len(a.Receipts), len(a.Refused)) > MaxAdvance:
 		return invalid("advance.receipts and advance.refused hold at most %d items each", MaxAdvance)
 	}

@@ -8,18 +8,10 @@ import (
 
 	"github.com/auditapi/auditapi/api"
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/health"
 	"github.com/auditapi/auditapi/internal/ingest"
 	"github.com/auditapi/auditapi/internal/problem"
-	"github.com/auditapi/auditapi/internal/store"
 )
-
-// A site's history has one report for each period of its last week.
-const (
-	period      = 5 * time.Minute
-	periodsKept = int64(7 * 24 * time.Hour / period)
-)
-
-func periodOf(t time.Time) int64 { return t.UnixMilli() / period.Milliseconds() }
 
 // Report stores what a site says of itself, takes its advance if that holds, and returns its position. The
 // grant is p's leave to write.
@@ -34,26 +26,27 @@ func (s *Service) Report(ctx context.Context, p *auth.Principal, grant auth.Gran
 	}
 	at, now := api.SitePosition{ID: idOf(r.Token), Tenant: p.Tenant}, time.Now()
 	err = s.Store.Transact(ctx, func(tx pgx.Tx) error {
-		var number, lost int64
+		var number, lost, backlog int64
+		var taken *api.SiteAdvance
 		err := tx.QueryRow(ctx, `INSERT INTO sites (log, id, name, last_contact_at) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (log, id) DO UPDATE SET name = $3, last_contact_at = $4 RETURNING number, position`,
-			grant.Log, at.ID, r.Name, now).Scan(&number, &at.Position)
-		if err == nil {
-			err = remember(ctx, tx, grant.Log, at.ID, now, r)
-		}
+			ON CONFLICT (log, id) DO UPDATE SET name = $3, last_contact_at = $4 RETURNING number, position, backlog`,
+			grant.Log, at.ID, r.Name, now).Scan(&number, &at.Position, &backlog)
 		if err != nil {
 			return err
 		}
 		if a := r.Advance; a != nil && a.From == at.Position {
 			switch err := s.Store.Log(grant.Log, p.TenantKey).Expect(ctx, tx, receipts); {
 			case err == nil, problem.CodeOf(err) == problem.Purged:
-				at.Position, lost = a.To, a.Lost
+				at.Position, lost, taken = a.To, a.Lost, a
 				if err := s.recordGivingUp(ctx, tx, p, grant, at.ID, r); err != nil {
 					return err
 				}
 			case problem.CodeOf(err) != problem.LogRewound:
 				return err
 			}
+		}
+		if err := health.Record(ctx, tx, health.Subject{Log: grant.Log, Site: at.ID}, now, measure(r, backlog, taken)); err != nil {
+			return err
 		}
 		if number == 0 {
 			number, err = s.Auth.Record(ctx, tx, p, "site_registered", &ingest.Thing{Type: "site", ID: at.ID}, map[string]string{"name": r.Name})
@@ -67,14 +60,4 @@ func (s *Service) Report(ctx context.Context, p *auth.Principal, grant auth.Gran
 		return err
 	})
 	return at, err
-}
-
-// remember adds a report to a site's history, and drops what is older than the history reaches.
-func remember(ctx context.Context, tx pgx.Tx, log store.LogID, id string, now time.Time, r api.SiteReport) error {
-	batch := &pgx.Batch{}
-	batch.Queue(`INSERT INTO site_reports AS kept (log, site, period, contact_at, backlog, oldest_waiting_at) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (log, site, period) DO UPDATE SET contact_at = $4, backlog = $5, oldest_waiting_at = $6 WHERE kept.backlog < $5`,
-		log, id, periodOf(now), now, r.Backlog, r.OldestWaitingAt)
-	batch.Queue(`DELETE FROM site_reports WHERE log = $1 AND site = $2 AND period <= $3`, log, id, periodOf(now)-periodsKept)
-	return tx.SendBatch(ctx, batch).Close()
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/auditapi/auditapi/api"
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/health"
 	"github.com/auditapi/auditapi/internal/ingest"
 	"github.com/auditapi/auditapi/internal/listing"
 	"github.com/auditapi/auditapi/internal/problem"
@@ -86,7 +87,7 @@ func (s *Service) Remove(ctx context.Context, p *auth.Principal, id string) erro
 		if err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `DELETE FROM site_reports WHERE log = $1 AND site = $2`, p.EventsLog(), id); err != nil {
+		if err := health.Forget(ctx, tx, health.Subject{Log: p.EventsLog(), Site: id}); err != nil {
 			return err
 		}
 		_, err = s.Auth.Record(ctx, tx, p, "site_removed", &ingest.Thing{Type: "site", ID: id}, map[string]string{"name": site.Name})
@@ -94,21 +95,18 @@ func (s *Service) Remove(ctx context.Context, p *auth.Principal, id string) erro
 	})
 }
 
-// Get returns one site with its history.
-func (s *Service) Get(ctx context.Context, p *auth.Principal, id string) (h api.SiteHistory, err error) {
+// Find returns one of the sites of p's tenant.
+func (s *Service) Find(ctx context.Context, p *auth.Principal, id string) (api.Site, error) {
 	if err := p.Administer("reading a site"); err != nil {
-		return h, err
+		return api.Site{}, err
 	}
-	if h.Site, err = one(ctx, s.Store.Pool().QueryRow, `SELECT `+sites.Select+` FROM `+sites.From+` AND id = $2`, p, id); err != nil {
-		return h, err
+	return one(ctx, s.Store.Pool().QueryRow, `SELECT `+sites.Select+` FROM `+sites.From+` AND id = $2`, p, id)
+}
+
+// Get returns one site with the peaks of its last week.
+func (s *Service) Get(ctx context.Context, p *auth.Principal, id string) (h api.SiteHistory, err error) {
+	if h.Site, err = s.Find(ctx, p, id); err == nil {
+		h.History, err = health.Peaks(ctx, s.Store.Pool(), health.Subject{Log: p.EventsLog(), Site: id}, h.Site.LastContactAt)
 	}
-	last := periodOf(h.Site.LastContactAt)
-	rows, _ := s.Store.Pool().Query(ctx, `SELECT contact_at, backlog, oldest_waiting_at FROM site_reports
-		WHERE log = $1 AND site = $2 AND period > $3 AND period <= $4 ORDER BY period`, p.EventsLog(), id, last-periodsKept, last)
-	h.History, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (c api.SiteContact, err error) {
-		err = row.Scan(&c.ContactAt, &c.Backlog, &c.OldestWaitingAt)
-		inUTC(&c.ContactAt, c.OldestWaitingAt)
-		return c, err
-	})
 	return h, err
 }

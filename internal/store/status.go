@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/work"
 )
 
 // A LogStatus is how far a log has come.
@@ -20,4 +22,9 @@ type LogStatus struct {
 func (s *Store) Logs(ctx context.Context) ([]LogStatus, error) {
 	rows, _ := s.Pool().Query(ctx, `SELECT t.name, l.name, head, merged FROM logs l JOIN tenants t ON t.id = l.tenant ORDER BY 1, 2`)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[LogStatus])
+}
+
+// Backlogs returns how many events merging has yet to look at.
+func Backlogs(ctx context.Context, db work.Querier) (work.Backlogs, error) {
+	return work.QueryBacklogs(ctx, db, `SELECT id, head - merged, NULL::timestamptz FROM logs WHERE head > merged`)
 }

@@ -20,13 +20,14 @@ import (
 // schemas are those that the client names. The ones that they refer to come along.
 var schemas = []string{
 	"Appended", "EntityBatch", "EntitySummary", "Event", "EventBatch", "EventStats", "FlowStats", "FlowSummary", "FlowTree",
-	"ItemError", "Manifest", "NewEvent", "ReportRun",
+	"HealthHistory", "ItemError", "Manifest", "NewEvent", "ReportRun",
 }
 
 // scopes has the keyword arguments of the client's methods, by the operations whose parameters they are.
 var scopes = map[string][]string{
 	"EventScope": {"listEvents"}, "EntityScope": {"listEntities"}, "FlowScope": {"listFlows"}, "GetScope": {"getEvent"},
 	"EventStatsScope": {"getEventStats"}, "FlowStatsScope": {"getFlowStats"}, "FlowTreeScope": {"getFlowTree"},
+	"HealthScope":  {"getHealthHistory"},
 	"ExtractScope": {"listEvents", "listEntities", "listFlows", "getEventStats"},
 }
 

@@ -120,6 +120,11 @@ class Client:
         check_tree(tree)
         return tree
 
+    def health(self, **scope: Unpack[types.HealthScope]) -> types.HealthHistory:
+        """Return the history of the tenant's backlogs and rates, or of a site's. It needs `admin`."""
+        history: types.HealthHistory = self._transport.json("/v1/stats/health", to_query(scope))
+        return history
+
     def _summary(self, path: str, scope: Mapping[str, object]) -> Any:
         query = to_query(scope)
         answer = self._transport.json(path, query)

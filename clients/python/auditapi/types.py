@@ -241,6 +241,36 @@ class FlowTree(TypedDict, total=False):
     purged: Purged
 
 
+HealthInterval: TypeAlias = Literal["minute", "hour"]
+
+
+class HealthBacklog(TypedDict, total=False):
+    oldest_age_seconds: Required[int | None]
+    waiting: Required[int]
+
+
+class HealthPoint(TypedDict, total=False):
+    """One interval. `backlogs`, `stuck` and `parked` are as they last were in it, and the counts are its sums."""
+
+    backlogs: Required[dict[str, HealthBacklog]]
+    delivered: Required[int]
+    delivered_per_second: Required[float]
+    end: Required[str]
+    ingested: Required[int]
+    ingested_per_second: Required[float]
+    measured_at: Required[str]
+    parked: Required[int]
+    start: Required[str]
+    stuck: Required[int]
+
+
+class HealthHistory(TypedDict, total=False):
+    from_: Required[str]
+    interval: Required[HealthInterval]
+    points: Required[list[HealthPoint]]
+    to: Required[str]
+
+
 class ItemError(TypedDict, total=False):
     detail: Required[str]
     field: str
@@ -512,3 +542,11 @@ class FlowTreeScope(TypedDict, total=False):
 class GetScope(TypedDict, total=False):
     fields: Iterable[str]
     log: Literal["events", "system"]
+
+
+class HealthScope(TypedDict, total=False):
+    from_: str | date
+    interval: HealthInterval
+    site: str
+    timezone: str
+    to: str | date

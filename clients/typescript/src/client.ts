@@ -90,6 +90,11 @@ export class Client {
     return tree;
   }
 
+  /** Returns the history of the tenant's backlogs and rates, or of a site's. It needs the `admin` permission. */
+  async health(scope: Scope<"getHealthHistory"> = {}, { signal }: CallOptions = {}): Promise<types.HealthHistory> {
+    return this.#transport.json({ path: "/v1/stats/health", query: toQuery(scope), signal });
+  }
+
   async #summary<T extends Snapshot>(path: string, scope: object, { signal }: CallOptions = {}): Promise<T> {
     const query = toQuery(scope);
     const answer = await this.#transport.json<T>({ path, query, signal });

@@ -18,6 +18,7 @@ export type EventStats = Schemas["EventStats"];
 export type FlowStats = Schemas["FlowStats"];
 export type FlowSummary = Schemas["FlowSummary"];
 export type FlowTree = Schemas["FlowTree"];
+export type HealthHistory = Schemas["HealthHistory"];
 export type ItemError = Schemas["ItemError"];
 export type Manifest = Schemas["Manifest"];
 export type Outcome = Schemas["Outcome"];

@@ -32,6 +32,11 @@ paths:
           source: |
             curl "$AUDITAPI_URL/v1/events" -H "Authorization: Bearer $AUDITAPI_KEY" \
               --json '{"timestamp": "2026-03-04T09:30:00Z", "activity_type": "PRICE_CHANGED", "entity": {"type": "Vehicle", "id": "V-1"}}'
+      parameters:
+        - name: Auditapi-Site-Token
+          in: header
+          description: Sent by `auditapi agent`. The events get the site that has this `token` as their `writer.site`.
+          schema: { type: string, minLength: 26, maxLength: 128 }
       requestBody:
         required: true
         content:
@@ -2015,8 +2020,8 @@ components:
       name: fields
       in: query
       description: |
-        Comma-separated paths such as `entity.id` or `metadata.KEY`, or `standard` (all but the restricted
-        fields) and `restricted`. `entity` alone means its standard parts. `id`, `seq` and `timestamp`
+        Comma-separated paths such as `entity.id` or `metadata.KEY`, or `standard` (all but `writer` and the
+        restricted fields) and `restricted`. `entity` alone means its standard parts. `id`, `seq` and `timestamp`
         always come.
       schema: { type: string, default: standard }
     log:
@@ -2146,6 +2151,13 @@ components:
         role: { type: string }
         name: { type: string }
         context: { $ref: "#/components/schemas/AnyJSON" }
+    Writer:
+      type: object
+      description: Who stored an event. The server sets it, and a read has it only if `fields` names it.
+      additionalProperties: false
+      properties:
+        key_id: { type: string, description: "The id of the key, or of the key that made the token." }
+        site: { type: string, description: "The id of the site, if the event came through an agent." }
     NewEvent:
       type: object
       description: An event as its producer sends it. Absent and null mean the same. `raw` is restricted.
@@ -2192,6 +2204,7 @@ components:
         raw: { $ref: "#/components/schemas/AnyJSON" }
         seq: { type: integer, format: int64, minimum: 1 }
         received_at: { type: string, format: date-time }
+        writer: { $ref: "#/components/schemas/Writer" }
         erased:
           type: array
           description: The restricted fields that were asked for and whose values an erasure has destroyed.

@@ -506,6 +506,9 @@ type Event struct {
 	Seq        int64     `json:"seq"`
 	TargetFlow Flow      `json:"target_flow,omitempty"`
 	Timestamp  time.Time `json:"timestamp"`
+
+	// Writer Who stored an event. The server sets it, and a read has it only if `fields` names it.
+	Writer Writer `json:"writer,omitempty"`
 }
 
 // EventBatch defines model for EventBatch.
@@ -1479,6 +1482,15 @@ type WebhookRequest struct {
 
 	// URL https, at a public address, unless the operator allows the address. It is stored encrypted.
 	URL string `json:"url"`
+}
+
+// Writer Who stored an event. The server sets it, and a read has it only if `fields` names it.
+type Writer struct {
+	// KeyID The id of the key, or of the key that made the token.
+	KeyID string `json:"key_id,omitempty"`
+
+	// Site The id of the site, if the event came through an agent.
+	Site string `json:"site,omitempty"`
 }
 
 // BadRequest defines model for BadRequest.

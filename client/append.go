@@ -68,7 +68,7 @@ func batchOf(events []Event) (*batch, error) {
 			e.ID = event.NewID(e.Timestamp)
 		}
 		// UTC, because RFC 3339 cannot write every zone's offset.
-		e.Timestamp, e.Seq, e.ReceivedAt, e.Erased = e.Timestamp.UTC(), 0, time.Time{}, nil
+		e.Timestamp, e.Seq, e.ReceivedAt, e.Writer, e.Erased = e.Timestamp.UTC(), 0, time.Time{}, WrittenBy{}, nil
 		data, err := json.Marshal(&e)
 		if err != nil {
 			return nil, invalid("event %d: %w", i, err)

@@ -25,6 +25,7 @@ import (
 type Client struct {
 	base        string
 	key         string
+	siteToken   string
 	http        http.Client
 	retryBudget time.Duration
 }

@@ -89,6 +89,8 @@ func (d *decoder) event(e *Event) {
 			e.Raw = bytes.Clone(d.value())
 		case "received_at":
 			d.time(&e.ReceivedAt)
+		case "writer":
+			d.writer(&e.Writer)
 		case "erased":
 			e.Erased = array(d, 0, func(d *decoder, path *string) { *path = string(d.unquoted()) })
 		default:
@@ -155,6 +157,19 @@ func (d *decoder) actor(a *Actor) {
 			d.string(&a.Name)
 		case "context":
 			a.Context = bytes.Clone(d.value())
+		default:
+			d.value()
+		}
+	}
+}
+
+func (d *decoder) writer(w *WrittenBy) {
+	for name := range d.members() {
+		switch string(name) {
+		case "key_id":
+			d.string(&w.KeyID)
+		case "site":
+			d.string(&w.Site)
 		default:
 			d.value()
 		}

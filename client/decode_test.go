@@ -21,7 +21,7 @@ const fullEvent = `{` + keysJSON + `,"activity_id":"a\u0000\"é","activity_type"
 	`"parent_flow":{"type":"f","group":"g","correlation_id":"h"},"target_flow":{"type":"i","group":"j","correlation_id":"k"},` +
 	`"entity":{"type":"l","id":"m","before_value":{"z":1,"a":2,"z":3},"after_value":[1e100000,12345678901234567890123,-0,1.50]},` +
 	`"actor":{"id":"n","id_type":"o","actor_type":"p","role":"q","name":"r","context":"\u00e9\/"},` +
-	`"context":false,"metadata":{"a\nb":"","k":"v"},"raw":{},"seq":7,"received_at":"2026-03-04T09:15:03Z"}`
+	`"context":false,"metadata":{"a\nb":"","k":"v"},"raw":{},"seq":7,"received_at":"2026-03-04T09:15:03Z","writer":{"key_id":"s","site":"t"}}`
 
 func decodeEvent(text []byte) (e Event, err error) {
 	err = decodeAll(text, func(d *decoder) { d.event(&e) })

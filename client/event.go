@@ -44,6 +44,8 @@ type Event struct {
 	// Seq and ReceivedAt are set by the server, and never sent to it.
 	Seq        int64     `json:"seq,omitzero"`
 	ReceivedAt time.Time `json:"received_at,omitzero"`
+	// Writer is set by the server too, and a read has it only when [WithFields] names "writer".
+	Writer WrittenBy `json:"writer,omitzero"`
 	// Erased holds the paths, such as "actor.name", of the restricted fields that were asked for and
 	// whose values an erasure has destroyed. It too is never sent.
 	Erased []string `json:"erased,omitzero"`
@@ -72,6 +74,14 @@ type Actor struct {
 	Role      string             `json:"role,omitzero"`
 	Name      string             `json:"name,omitzero"`
 	Context   stdjson.RawMessage `json:"context,omitzero"`
+}
+
+// WrittenBy says who stored an event.
+type WrittenBy struct {
+	// KeyID is that of the key, or of the key that made the token.
+	KeyID string `json:"key_id,omitzero"`
+	// Site is the id of the site, if the event came through an agent.
+	Site string `json:"site,omitzero"`
 }
 
 // verbatim makes the JSON library leave the tokens of free JSON alone.

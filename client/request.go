@@ -113,6 +113,9 @@ func (c *Client) try(ctx context.Context, r request) error {
 	}
 	maps.Copy(req.Header, r.header)
 	req.Header.Set("Authorization", "Bearer "+c.key)
+	if c.siteToken != "" {
+		req.Header.Set("Auditapi-Site-Token", c.siteToken)
+	}
 	if r.body != nil {
 		req.Header.Set("Content-Type", "application/json")
 	}

@@ -17,3 +17,11 @@ type SitePosition struct {
 func (c *Client) ReportSite(ctx context.Context, report any) (SitePosition, error) {
 	return ask[SitePosition](ctx, c, "/v1/sites:report", nil, report)
 }
+
+// AsSite returns a client whose events have as their writer.site the site whose
+// spool has a token. It is how `auditapi agent` forwards them.
+func (c *Client) AsSite(token string) *Client {
+	site := *c
+	site.siteToken = token
+	return &site
+}

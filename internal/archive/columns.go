@@ -12,11 +12,11 @@ import (
 	"github.com/auditapi/auditapi/internal/event"
 )
 
-// schema has a column for each standard field, named by its path, that any reader of Parquet understands.
+// schema has a column for each field that is not restricted, named by its path, that any reader of Parquet understands.
 // Each of the secrets has one too, whose only value is in the first row of each row group.
 var schema = func() *parquet.Schema {
 	columns := parquet.Group{}
-	for f := range event.Standard.Fields() {
+	for f := range event.Clear.Fields() {
 		columns[f.String()] = nodeOf(f)
 	}
 	for _, s := range secrets {
@@ -47,7 +47,7 @@ func nodeOf(f event.Field) parquet.Node {
 	}
 }
 
-// A leaf is a column of a standard field. The metadata has two.
+// A leaf is a column of a field that is not restricted. The metadata has two.
 type leaf struct {
 	field event.Field
 	index int
@@ -57,7 +57,7 @@ type leaf struct {
 }
 
 var leaves = func() (all []leaf) {
-	for f := range (event.Standard &^ event.Metadata.Set()).Fields() {
+	for f := range (event.Clear &^ event.Metadata.Set()).Fields() {
 		all = append(all, scalarLeaf(f))
 	}
 	key := labelLeaf("key", func(l event.Label) []byte { return l.Key }, func(e *event.Event, text []byte) {

@@ -64,12 +64,12 @@ func (s *Service) Files(ctx context.Context, p *auth.Principal) ([]File, error) 
 
 // Scan yields some standard fields of each event in the file. An event is valid only during the call.
 func (f File) Scan(ctx context.Context, fields event.Set, yield func(*event.Event)) error {
-	return f.scan(ctx, reading{fields: fields & event.Standard}, yield)
+	return f.scan(ctx, reading{fields: fields & event.Clear}, yield)
 }
 
 // ScanWithSalts is [File.Scan] of all standard fields, with each event's salt or, if it is erased, its commitment.
 func (f File) ScanWithSalts(ctx context.Context, yield func(*event.Event)) error {
-	return f.scan(ctx, reading{key: f.shelf.key(), fields: event.Standard, salts: true}, yield)
+	return f.scan(ctx, reading{key: f.shelf.key(), fields: event.Clear, salts: true}, yield)
 }
 
 func (f File) scan(ctx context.Context, r reading, yield func(*event.Event)) error {

@@ -17,7 +17,7 @@ import (
 // Due is the events that a purge means to take: those that Takes accepts, above After and up to Through.
 type Due struct {
 	After, Through int64
-	Takes          func(*event.Event) bool // is given the standard fields
+	Takes          func(*event.Event) bool // is given the fields that are not restricted
 	Now            bool                    // a small file is better than waiting for more
 }
 
@@ -79,7 +79,7 @@ func (sh shelf) vouch(ctx context.Context, due Due) (upTo int64, lacking *event.
 		return 0, nil, err
 	}
 	upTo, archived, needed := due.Through, 0, map[int]bool{}
-	err = sh.scan(ctx, due, event.Standard, func(e *event.Event) bool {
+	err = sh.scan(ctx, due, event.Clear, func(e *event.Event) bool {
 		i := holder(files, e.Seq)
 		if i < 0 || archived == lookahead {
 			if upTo = e.Seq - 1; archived == 0 {

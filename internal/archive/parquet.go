@@ -49,7 +49,7 @@ func newEncoder(w io.Writer, key cipher.AEAD) *encoder {
 	for _, s := range secrets {
 		options = append(options, parquet.SkipPageBounds(s.column))
 	}
-	for f := range event.Standard.Fields() {
+	for f := range event.Clear.Fields() {
 		if f.Type() == event.JSON || f.Type() == event.String && f.Filter() == "" {
 			options = append(options, parquet.SkipPageBounds(f.String()))
 		}
@@ -166,7 +166,8 @@ func (r reading) eachGroup(content *io.SectionReader, yield func([]event.Event) 
 
 func (r reading) fill(group []event.Event, chunks []parquet.ColumnChunk) error {
 	for _, l := range leaves {
-		if !(r.fields | event.Keys).Has(l.field) {
+		// A file of the first release lacks the writer's columns, which come last.
+		if !(r.fields | event.Keys).Has(l.field) || event.Writer.Has(l.field) && l.index >= len(chunks) {
 			continue
 		}
 		err := eachValue(chunks[l.index], func(row int, value parquet.Value) error {

@@ -92,7 +92,7 @@ func (sh shelf) search(f *file, req *scope.Request, erased func(*event.Event) bo
 	r := reading{key: sh.key(), fields: fieldsOf(req)}
 	restricted := r.fields&event.Restricted != 0
 	if restricted {
-		r.fields |= event.Standard // for erasures and holds
+		r.fields |= event.Clear // for erasures and holds
 	}
 	return sh.open(f, func(content *io.SectionReader) error {
 		var seen extent

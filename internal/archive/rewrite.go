@@ -29,7 +29,7 @@ func (f File) Rewrite(ctx context.Context, r Rewrite) (rewritten bool, err error
 		if outdated, err = hasOldLayout(content); err != nil {
 			return err
 		}
-		return reading{key: f.shelf.key(), fields: event.Standard, salts: true}.each(content, func(e *event.Event) error {
+		return reading{key: f.shelf.key(), fields: event.Clear, salts: true}.each(content, func(e *event.Event) error {
 			if r.Erases(e, f.isPurged(e)) && e.Salt != nil {
 				doomed.Add(uint64(e.Seq))
 			}

@@ -93,7 +93,7 @@ func (a archiving) verifiedRows(path string) int {
 	}](a.t, []byte(a.site.With("AUDITAPI_URL="+a.server.URL, "AUDITAPI_KEY="+a.key).Run("verify", "--json", path))).Count
 }
 
-// eventOfRow returns the standard fields in a row of an archive's file.
+// eventOfRow returns the fields that are in clear in a row of an archive's file.
 func eventOfRow(t *testing.T, row map[string]string) event {
 	t.Helper()
 	e := event{}
@@ -151,7 +151,7 @@ func TestTheArchiveAnswersAnyScopeAsTheLogDid(t *testing.T) {
 		}
 		for _, row := range theirs {
 			seq, _ := strconv.Atoi(row["seq"])
-			sameEvents(t, "what hyparquet reads", []event{eventOfRow(t, row)}, project(a.log[seq-1:seq], "standard"))
+			sameEvents(t, "what hyparquet reads", []event{eventOfRow(t, row)}, writtenBy(a.key, "", project(a.log[seq-1:seq], "standard")))
 		}
 	}
 	if len(files) != 2 || rows != len(a.log) {

@@ -16,7 +16,7 @@ import (
 type event map[string]string
 
 var (
-	objects    = []string{"parent_flow", "target_flow", "entity", "actor", "metadata"}
+	objects    = []string{"parent_flow", "target_flow", "entity", "actor", "metadata", "writer"}
 	restricted = []string{"entity.before_value", "entity.after_value", "actor.name", "actor.context", "raw"}
 	freeJSON   = []string{"entity.before_value", "entity.after_value", "actor.context", "raw", "context"}
 	verbatim   = slices.Concat(freeJSON, []string{"seq", "activity_sequence"})

@@ -109,6 +109,19 @@ func (e *Event) Clone() Event {
 	return c
 }
 
+// SetWriter says who wrote some events: a key, and the site of the agent that they came through. Either may be empty.
+func SetWriter(events []Event, keyID, site string) {
+	for f, text := range map[Field]string{WriterKeyID: keyID, WriterSite: site} {
+		if text == "" {
+			continue
+		}
+		value := Escape(text)
+		for i := range events {
+			events[i].Values[f] = value
+		}
+	}
+}
+
 // Erase takes the restricted values out of e, and notes which it had.
 func (e *Event) Erase() {
 	for f := range e.Present(Restricted).Fields() {

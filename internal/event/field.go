@@ -41,6 +41,8 @@ const (
 	Raw
 	Seq
 	ReceivedAt
+	WriterKeyID
+	WriterSite
 
 	NumFields = iota
 )
@@ -95,6 +97,8 @@ var catalogue = [NumFields]struct {
 	Raw:                 {path: "raw", typ: JSON, restricted: true},
 	Seq:                 {path: "seq", typ: Integer},
 	ReceivedAt:          {path: "received_at", typ: Time},
+	WriterKeyID:         {path: "writer.key_id"},
+	WriterSite:          {path: "writer.site"},
 }
 
 // String returns the field's dotted path, such as "entity.id".
@@ -115,19 +119,23 @@ func (f Field) Name() string { return f.String()[strings.IndexByte(f.String(), '
 // A Set is a set of fields.
 type Set uint64
 
-// All is every field, Keys those that every read returns, Assigned those that the server adds, and Sent the others.
+// All is every field, and Keys those that every read returns. The server adds Assigned and Writer, and a producer
+// gives Sent. Writer is no part of an event's leaf, and a read has it only on request.
 const (
 	All      Set = 1<<NumFields - 1
 	Keys     Set = 1<<ID | 1<<Timestamp | 1<<Seq
 	Assigned Set = 1<<Seq | 1<<ReceivedAt
-	Sent     Set = All &^ Assigned
+	Writer   Set = 1<<WriterKeyID | 1<<WriterSite
+	Sent     Set = All &^ Assigned &^ Writer
 )
 
 var (
 	// Restricted is the fields that are encrypted at rest, and whose reads are recorded.
 	Restricted = Where(func(f Field) bool { return catalogue[f].restricted })
-	// Standard is every other field.
-	Standard = All &^ Restricted
+	// Clear is every other field.
+	Clear = All &^ Restricted
+	// Standard is those that a read has by default.
+	Standard = Clear &^ Writer
 )
 
 // Where returns the fields for which keep is true.

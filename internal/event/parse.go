@@ -22,7 +22,7 @@ type member struct {
 
 var root = func() *member {
 	root := &member{members: map[string]*member{}}
-	for f := range All.Fields() {
+	for f := range (All &^ Writer).Fields() {
 		parent := root
 		if group := f.Group(); group != "" {
 			if root.members[group] == nil {

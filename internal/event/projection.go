@@ -20,7 +20,7 @@ var projectionNames = func() map[string]Set {
 	for f := range All.Fields() {
 		names[f.String()] = f.Set()
 		if group := f.Group(); group != "" {
-			names[group] |= f.Set() & Standard
+			names[group] |= f.Set() & Clear
 		}
 	}
 	return names

@@ -42,7 +42,7 @@ func spell(paths []string) (all []spelling) {
 		all = append(all, s)
 	}
 	place := func(s spelling) int {
-		if Assigned.Has(s.field) {
+		if (Assigned | Writer).Has(s.field) {
 			return len(paths) + int(s.field)
 		}
 		return int(cmp.Or(s.group, s.field))

@@ -11,7 +11,7 @@ func TestANewFieldIsWrittenBeforeThoseAtWhichProofsCut(t *testing.T) {
 	for _, s := range spell(paths) {
 		order = append(order, paths[s.field])
 	}
-	want := []string{"actor.context", "actor.team", "context", "metadata", "raw", "region", "seq", "received_at"}
+	want := []string{"actor.context", "actor.team", "context", "metadata", "raw", "region", "seq", "received_at", "writer.key_id", "writer.site"}
 	if got := order[len(order)-len(want):]; !slices.Equal(got, want) {
 		t.Errorf("an event ends with %v, want %v", got, want)
 	}

@@ -27,7 +27,7 @@ func Fits(text []byte) bool {
 // Unread returns an event that a read has spelled as it would be sent, without the members that the server adds
 // at its end. Any other text may come back cut, so the result must be parsed before it is trusted.
 func Unread(text []byte) (sent []byte, ok bool) {
-	const longestEnd = 256
+	const longestEnd = 384
 	end := max(len(text)-longestEnd, 0)
 	at := readEnd.FindIndex(text[end:])
 	if at == nil {
@@ -37,4 +37,4 @@ func Unread(text []byte) (sent []byte, ok bool) {
 	return append(text[:end:end], '}'), true
 }
 
-var readEnd = regexp.MustCompile(`,"seq":\d+(,"received_at":"[^"\\]*")?(,"` + ErasedKey + `":\[["a-z_.,]*\])?}$`)
+var readEnd = regexp.MustCompile(`,"seq":\d+(,"received_at":"[^"\\]*")?(,"writer":\{[\w":,]*\})?(,"` + ErasedKey + `":\[["a-z_.,]*\])?}$`)

@@ -7,14 +7,14 @@ import (
 	"github.com/auditapi/auditapi/internal/proof"
 )
 
-func TestALeafCoversEveryFieldAndTheSalt(t *testing.T) {
+func TestALeafCoversTheSaltAndEveryFieldButTheWriter(t *testing.T) {
 	leaf := func(e event.Event) proof.Hash { return proof.Leaf(new(proof.Digester).Digest(&e), e.Seq, e.ReceivedAt) }
 	base := event.Event{Salt: []byte("salt")}
 	base.Values[event.Raw] = []byte("0")
 	salted := base
 	salted.Salt = []byte("SALT")
 	seen := map[proof.Hash]bool{leaf(base): true, leaf(salted): true}
-	for f := range event.All.Fields() {
+	for f := range (event.All &^ event.Writer).Fields() {
 		e := base
 		switch f {
 		case event.ID:
@@ -32,7 +32,11 @@ func TestALeafCoversEveryFieldAndTheSalt(t *testing.T) {
 		}
 		seen[leaf(e)] = true
 	}
-	if want := event.NumFields + 2; len(seen) != want {
+	written := []event.Event{base}
+	if event.SetWriter(written, "key", "site"); leaf(written[0]) != leaf(base) {
+		t.Error("the writer changes the leaf")
+	}
+	if want := event.NumFields - event.Writer.Len() + 2; len(seen) != want {
 		t.Errorf("%d events that differ have %d leaves", want, len(seen))
 	}
 }

@@ -32,17 +32,6 @@ var (
 	FlowFigures = []string{"type", "start", "last_timestamp", "duration_us", "event_count", "last_step", "failed_steps", "outcome", "status"}
 )
 
-// ParseEntities reads the query of a list of entities.
-func ParseEntities(rawQuery string, now time.Time) (*Request, error) {
-	q := newQuery(rawQuery)
-	r := q.list(now)
-	r.Class, r.Figures, r.Unrecovered = insight.Entities, q.figures(entityKeys, entityFigures, nil), q.boolean("unrecovered", false)
-	if r.Unrecovered {
-		r.Beyond = LaterEvents
-	}
-	return r, q.finishWithFilters(r)
-}
-
 // A Breakdown says which buckets events are counted in.
 type Breakdown struct {
 	insight.Calendar

@@ -130,7 +130,7 @@ func (r *rowReader) value(c *Column) []byte {
 }
 
 // columnFields are those that are kept as columns.
-var columnFields = event.Standard &^ (event.Keys | event.Assigned | event.Metadata.Set())
+var columnFields = event.Clear &^ (event.Keys | event.Assigned | event.Metadata.Set())
 
 // ReadEvent sets e to some fields of a row, and touches no restricted field but those. With [event.All] it also gives
 // what hashing and rewriting need: the salt or the commitment, and the session. The values never change.

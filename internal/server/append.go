@@ -12,6 +12,7 @@ import (
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/metric"
 	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/site"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/write"
 )
@@ -22,12 +23,16 @@ func (s *server) AppendEvents(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			return err
 		}
+		from, err := site.Of(r.Header.Get(siteHeader))
+		if err != nil {
+			return err
+		}
 		events, err := readEvents(w, r)
 		if err != nil {
 			return err
 		}
 		ids := appendIDs(make([]byte, 0, len(events)*39+8), len(events), func(i int) [16]byte { return events[i].ID })
-		receipt, notCompared, err := s.append(r.Context(), p, grant, events)
+		receipt, notCompared, err := s.append(r.Context(), p, grant, from, events)
 		if err != nil {
 			return err
 		}
@@ -38,11 +43,15 @@ func (s *server) AppendEvents(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// append takes over a caller's events, and stores all of them or none.
-func (s *server) append(ctx context.Context, p *auth.Principal, grant auth.Grant, events []event.Event) (store.Receipt, []uuid.UUID, error) {
+// siteHeader has the token of the spool from which an agent forwards events.
+const siteHeader = "Auditapi-Site-Token"
+
+// append takes over a caller's events, which may come from a site, and stores all of them or none.
+func (s *server) append(ctx context.Context, p *auth.Principal, grant auth.Grant, siteID string, events []event.Event) (store.Receipt, []uuid.UUID, error) {
 	if err := grant.Admits(events); err != nil {
 		return store.Receipt{}, nil, err
 	}
+	event.SetWriter(events, p.KeyID, siteID)
 	receipt, notCompared, err := write.Append(ctx, s.store, p, grant.Log, events)
 	if err == nil {
 		metric.EventsAccepted.Add(float64(receipt.Accepted))

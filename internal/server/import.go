@@ -49,7 +49,7 @@ func (s *server) ImportEvents(w http.ResponseWriter, r *http.Request) {
 					ids = append(ids, events[i].ID)
 				}
 			}
-			receipt, notCompared, err := s.append(r.Context(), p, grant, events)
+			receipt, notCompared, err := s.append(r.Context(), p, grant, "", events)
 			if err == nil {
 				respelled := len(ids) - len(sending)
 				metric.EventsDuplicated.Add(float64(respelled))

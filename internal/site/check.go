@@ -36,6 +36,19 @@ func idOf(token string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
+func validToken(token string) bool { return 26 <= len(token) && len(token) <= 128 }
+
+// Of returns the id of the site that sends events with a token, or "" if there is no token.
+func Of(token string) (id string, err error) {
+	switch {
+	case token == "":
+		return "", nil
+	case !validToken(token):
+		return "", problem.New(problem.InvalidParameter, "Auditapi-Site-Token must be the token of an agent's spool; leave it out")
+	}
+	return idOf(token), nil
+}
+
 // check refuses a malformed report, and returns its receipts.
 func check(r *api.SiteReport) (receipts []store.Mark, err error) {
 	invalid := func(format string, args ...any) ([]store.Mark, error) {
@@ -44,7 +57,7 @@ func check(r *api.SiteReport) (receipts []store.Mark, err error) {
 	switch err, a := CheckName(r.Name), r.Advance; {
 	case err != nil:
 		return invalid("name %v", err)
-	case len(r.Token) < 26 || len(r.Token) > 128:
+	case !validToken(r.Token):
 		return invalid("token must be 26 to 128 random characters")
 	case r.Backlog < 0 || r.Refused < 0:
 		return invalid("backlog and refused cannot be negative")

@@ -49,6 +49,7 @@ func (s *Service) recordGivingUp(ctx context.Context, tx pgx.Tx, p *auth.Princip
 	if err != nil {
 		return err
 	}
+	event.SetWriter(events, p.KeyID, id)
 	log := grant.Log
 	if grant.Admits(events) != nil {
 		log = p.SystemLog()

@@ -77,7 +77,7 @@ func (n names) synonym(object value, f event.Field) (best value) {
 // ownNames holds the folded names of the fields: entity.id, entity.entity_id, and the filter's entity_id.
 var ownNames = func() map[string]event.Field {
 	names := map[string]event.Field{"actor": event.ActorID}
-	for f := range event.All.Fields() {
+	for f := range (event.All &^ event.Writer).Fields() {
 		noun := f.Group()[strings.LastIndexByte(f.Group(), '_')+1:]
 		for _, name := range []string{f.String(), f.Group() + noun + f.Name(), f.Group() + f.Filter(), f.Filter()} {
 			if _, taken := names[fold(name)]; !taken && name != f.Group() && name != "" {
@@ -91,7 +91,7 @@ var ownNames = func() map[string]event.Field {
 // groupNames holds the folded names of the objects in an event.
 var groupNames = func() map[string]bool {
 	names := map[string]bool{}
-	for f := range event.All.Fields() {
+	for f := range (event.All &^ event.Writer).Fields() {
 		names[fold(f.Group())] = f.Group() != ""
 	}
 	return names

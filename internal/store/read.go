@@ -103,7 +103,7 @@ func (l Log) Get(ctx context.Context, ids []uuid.UUID, filters scope.Filters, fi
 		if err == nil && len(filters) > 0 { // first, so that nothing restricted is fetched of the others
 			var kept []query.Hit
 			next := 0
-			err = v.query().Read(ctx, hits, filters.Fields()&event.Standard, func(e *event.Event) error {
+			err = v.query().Read(ctx, hits, filters.Fields()&event.Clear, func(e *event.Event) error {
 				if next++; filters.Unmatched(e) == nil {
 					kept = append(kept, hits[next-1])
 				}

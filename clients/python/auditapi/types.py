@@ -49,6 +49,13 @@ class Flow(TypedDict, total=False):
     type: str
 
 
+class Writer(TypedDict, total=False):
+    """Who stored an event. The server sets it, and a read has it only if `fields` names it."""
+
+    key_id: str
+    site: str
+
+
 class Event(TypedDict, total=False):
     """A stored event, with the fields that were asked for."""
 
@@ -71,6 +78,7 @@ class Event(TypedDict, total=False):
     seq: Required[int]
     target_flow: Flow
     timestamp: Required[str]
+    writer: Writer
 
 
 class EntityState(TypedDict, total=False):

@@ -65,7 +65,11 @@ func (f *Forwarder) becomeNewSite(ctx context.Context, server *client.Client, no
 
 // deliver sends the batch that follows a position, and moves the log's position past it.
 func (f *Forwarder) deliver(ctx context.Context, server *client.Client, from position, b batch) error {
-	receipts, err := f.send(ctx, server, b.events)
+	var token string
+	if err := f.Spool.reads.QueryRowContext(ctx, `SELECT token FROM spool`).Scan(&token); err != nil {
+		return err
+	}
+	receipts, err := f.send(ctx, server.AsSite(token), b.events)
 	if err != nil {
 		return err
 	}

@@ -173,6 +173,13 @@ func (r *importRun) print(cmd *cobra.Command, s files.Summary) error {
 	if s.NotCompared > 0 {
 		cmd.PrintErrf("Of the duplicates, %d may differ from the stored events in restricted values; a key that can read those is told.\n", s.NotCompared)
 	}
+	if len(s.Extras) > 0 {
+		var extras []string
+		for _, name := range slices.Sorted(maps.Keys(s.Extras)) {
+			extras = append(extras, fmt.Sprintf("%.60q (%d)", name, s.Extras[name]))
+		}
+		cmd.PrintErrf("The envelopes around the records also had %s, of which only what you map is stored.\n", strings.Join(extras, ", "))
+	}
 	for _, rule := range s.UnusedRules {
 		cmd.PrintErrf("--map %s found a value in no record.\n", rule)
 	}

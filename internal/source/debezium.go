@@ -116,7 +116,7 @@ func fillFlatChange(d *draft) error {
 	columns := []byte("{")
 	for member := range change.children() {
 		if !strings.HasPrefix(member.name(), "__") {
-			columns = append(append(append(separate(columns), member.quotedName()...), ':'), member.raw()...)
+			columns = appendMember(columns, member)
 		}
 	}
 	if row := jsonValue(string(columns) + "}"); string(d.Values[event.ActivityType]) == "delete" {

@@ -27,12 +27,14 @@ type declaration struct {
 	DateOrder DateOrder `yaml:"date_order"`
 	Unique    bool      `yaml:"unique"`
 	Delivery  []string  `yaml:"delivery"`
+	Implied   yaml.Node `yaml:"implied"`
 	Fields    yaml.Node `yaml:"fields"`
 
-	match  []condition // any of them
-	zone   *time.Location
-	fields []declaredField
-	finish func(*draft) error // what a table cannot say
+	match   []condition // any of them
+	zone    *time.Location
+	implied value
+	fields  []declaredField
+	finish  func(*draft) error // what a table cannot say
 }
 
 // A declaredField gets the first of its choices that has a value.
@@ -54,7 +56,7 @@ func parseFormats(text []byte, finish func(*draft) error) (formats []*format, er
 		if err := d.compile(); err != nil {
 			return nil, err
 		}
-		formats = append(formats, &format{name: d.Name, matches: d.matches, fill: d.fill, unique: d.Unique, columns: d.Columns})
+		formats = append(formats, &format{name: d.Name, matches: d.matches, fill: d.fill, unique: d.Unique, implied: d.implied, columns: d.Columns})
 	}
 }
 
@@ -66,6 +68,9 @@ func (d *declaration) compile() (err error) {
 	}
 	if !d.DateOrder.valid() {
 		return fmt.Errorf("date_order must be %s or %s", DayFirst, MonthFirst)
+	}
+	if d.implied, err = parseImplied(&d.Implied); err != nil {
+		return err
 	}
 	for _, node := range elements(&d.Match) {
 		c, err := parseCondition(node)
@@ -101,6 +106,20 @@ func (d *declaration) compile() (err error) {
 		return errors.New("fields must say where activity_type is")
 	}
 	return nil
+}
+
+func parseImplied(node *yaml.Node) (value, error) {
+	if node.IsZero() {
+		return value{}, nil
+	}
+	if node.Kind != yaml.MappingNode || slices.ContainsFunc(node.Content, func(n *yaml.Node) bool { return n.Kind != yaml.ScalarNode }) {
+		return value{}, errorAt(node, "implied must be a map of texts, such as {kind: Event}")
+	}
+	text := []byte("{")
+	for pair := range slices.Chunk(node.Content, 2) {
+		text = appendQuoted(append(appendQuoted(separate(text), pair[0].Value), ':'), pair[1].Value)
+	}
+	return jsonValue(string(text) + "}"), nil
 }
 
 func (d *declaration) field(f event.Field) []choice {

@@ -15,6 +15,7 @@ type format struct {
 	matches func(*Mapper, view) bool
 	fill    func(*draft) error
 	unique  bool     // each record tells itself from all others, so an identical one was delivered twice
+	implied value    // an object of the members that the system leaves out of a record in some exports
 	columns []string // of a table that has no header
 }
 

@@ -33,7 +33,7 @@ var systemRecords = []struct{ name, record, want string }{
 			`"requestParameters":{"name":"secret","emailAddress":"secret"}}`,
 		`["PutAlternateContact","success"]`},
 	{"Kubernetes, with a generated name",
-		`{"auditID":"a","verb":"create","stageTimestamp":"2026-03-04T12:00:00Z","user":{"username":"ci"},"impersonatedUser":{"username":"dev"},` +
+		`{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"a","verb":"create","stageTimestamp":"2026-03-04T12:00:00Z","user":{"username":"ci"},"impersonatedUser":{"username":"dev"},` +
 			`"objectRef":{"namespace":"web"},"responseStatus":{"code":201},"responseObject":{"metadata":{"name":"run-4f"},"data":"secret"}}`,
 		`["create","success","ci","web/run-4f",{"impersonated_user":"dev","namespace":"web"}]`},
 	{"Google Cloud",
@@ -166,5 +166,14 @@ func TestADefaultTimeIsOnlyForRecordsThatAreKnownAgain(t *testing.T) {
 	}
 	if events[0].Get("timestamp").Str != noon || events[0].Get("id").Str != events[1].Get("id").Str {
 		t.Errorf("got %v", events)
+	}
+}
+
+func TestKubernetesWebhookAndLogFileGiveOneEvent(t *testing.T) {
+	const members = `"level":"Metadata","auditID":"a","verb":"get","stageTimestamp":"2026-03-04T12:00:00Z"}`
+	logged := mustMap(t, newMapper(t), `{"kind":"Event","apiVersion":"audit.k8s.io/v1",`+members)
+	posted := mustMap(t, newMapper(t), `{"kind":"EventList","apiVersion":"audit.k8s.io/v1","metadata":{},"items":[{`+members+`]}`)
+	if posted.Raw != logged.Raw {
+		t.Errorf("the webhook gave\n%s and the file\n%s", posted.Raw, logged.Raw)
 	}
 }

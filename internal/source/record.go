@@ -18,7 +18,7 @@ type Record struct {
 	verbatim bool   // and needed no change at all
 	err      error
 
-	// InList means that it was one of a list.
+	// InList means that it was one of several, in a list or an envelope.
 	InList bool
 }
 
@@ -32,7 +32,7 @@ const maxEnvelopes = 32
 // or array that is no record and has records within it, in lists, objects or strings, at any depth. A text
 // that is neither comes back as one record, for Map to refuse. The result is valid until the next call.
 func (m *Mapper) Open(text []byte) []Record {
-	m.records = m.records[:0]
+	m.beginRecords()
 	if ready := m.asEvent(text); ready != nil {
 		m.records = append(m.records, Record{ready: ready, verbatim: len(ready) == len(text)})
 	} else if v, err := m.document.parse(text); err != nil {
@@ -40,7 +40,7 @@ func (m *Mapper) Open(text []byte) []Record {
 	} else if !m.collect(v, value{}, 0) {
 		m.records = append(m.records, Record{value: v.open(), err: m.checkEmpty(v)})
 	}
-	return m.records
+	return m.endRecords()
 }
 
 // IsRecord reports whether a JSON object is a record, and so is no envelope around others.
@@ -99,12 +99,18 @@ func (m *Mapper) collect(v, around value, depth int) (found bool) {
 		if !around.exists() {
 			around = v
 		}
+		start := len(m.passed)
 		for member := range v.children() {
 			if depth == 0 && member.isArray() && slices.Contains(ListNames, member.name()) && !m.looksLikeRecord(v) {
 				found = m.collectList(member, true, depth+1)
 			} else if m.collect(member, around, depth+1) {
 				found = true
+			} else {
+				m.passed = append(m.passed, member)
 			}
+		}
+		if !found {
+			m.passed = m.passed[:start]
 		}
 	}
 	return found

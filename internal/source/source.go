@@ -49,7 +49,10 @@ type Mapper struct {
 	// The rest only saves work from one record to the next.
 	names     names
 	document  document
+	completed document
 	records   []Record
+	passed    []value // the members of envelopes that hold no record
+	extras    []Extra
 	draft     draft
 	objects   [event.NumFields][]byte
 	canonical canonical
@@ -163,7 +166,27 @@ func (m *Mapper) Map(r Record, at Place) (Event, error) {
 			return Event{}, err
 		}
 	}
+	if !r.isRow {
+		r.value = m.complete(r.value, m.last.implied)
+	}
 	return m.build(m.last, r, at)
+}
+
+// complete returns a record that begins with those of the implied members that it lacks.
+func (m *Mapper) complete(record, implied value) value {
+	text := append(m.text[:0], '{')
+	for member := range implied.children() {
+		if !record.member(member.name()).exists() {
+			text = appendMember(text, member)
+		}
+	}
+	if m.text = text; len(text) == 1 {
+		return record
+	}
+	for member := range record.children() {
+		m.text = appendMember(m.text, member)
+	}
+	return m.completed.index(string(append(m.text, '}')))
 }
 
 func (m *Mapper) build(f *format, r Record, place Place) (Event, error) {

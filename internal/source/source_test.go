@@ -66,12 +66,12 @@ func TestMappings(t *testing.T) {
 			record: `{"eventTime":"2026-03-04T12:00:00Z","eventSource":"s","eventName":"ConsoleLogin","userIdentity":{"principalId":"P"},"responseElements":{"ConsoleLogin":"Failure"}}`,
 			want:   `"activity_type":"ConsoleLogin","activity_group":"s","outcome":"failure","actor":{"id":"P"}`},
 		{name: "Kubernetes refusal",
-			record: `{"auditID":"a","stage":"ResponseComplete","verb":"get","user":{"username":"ci"},"objectRef":{"resource":"secrets","namespace":"web","name":"tls"},` +
+			record: `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"a","stage":"ResponseComplete","verb":"get","user":{"username":"ci"},"objectRef":{"resource":"secrets","namespace":"web","name":"tls"},` +
 				`"responseStatus":{"code":400},"requestReceivedTimestamp":"2026-03-04T11:00:00Z","stageTimestamp":"2026-03-04T12:00:00Z"}`,
 			want: `"activity_type":"get","activity_status":"ResponseComplete","outcome":"failure","error_code":"400","parent_flow":{"correlation_id":"a"},` +
 				`"entity":{"type":"secrets","id":"web/tls"},"actor":{"id":"ci"},"metadata":{"namespace":"web"}`},
 		{name: "Kubernetes request, old style",
-			record: `{"auditID":"a","stage":"RequestReceived","verb":"get","objectRef":{"resource":"nodes","name":"n1"},"timestamp":"2026-03-04T12:00:00Z"}`,
+			record: `{"kind":"Event","apiVersion":"audit.k8s.io/v1beta1","auditID":"a","stage":"RequestReceived","verb":"get","objectRef":{"resource":"nodes","name":"n1"},"timestamp":"2026-03-04T12:00:00Z"}`,
 			want:   `"activity_type":"get","activity_status":"RequestReceived","outcome":"pending","parent_flow":{"correlation_id":"a"},"entity":{"type":"nodes","id":"n1"}`},
 		{name: "CloudEvents, whose UUID is not ours",
 			record: `{"specversion":"1.0","id":"0195607c-1111-7000-8000-000000000001","type":"made","source":"/shop","subject":"o/1","time":"2026-03-04T13:00:00+01:00","data":{"card":1}}`,

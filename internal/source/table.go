@@ -113,7 +113,7 @@ func (t *Table) Columns() []string { return t.columns }
 // Open is [Mapper.Open] for a row: it returns the row, or the records that its cells hold as JSON.
 func (t *Table) Open(cells []string) []Record {
 	m := t.mapper
-	m.records = m.records[:0]
+	m.beginRecords()
 	row, err := t.row(cells)
 	r := Record{value: row.value, isRow: true, err: err}
 	switch {
@@ -125,10 +125,14 @@ func (t *Table) Open(cells []string) []Record {
 	default:
 		found := false
 		for cell := range row.children() {
-			found = m.collect(cell, row.value, 1) || found
+			if m.collect(cell, row.value, 1) {
+				found = true
+			} else {
+				m.passed = append(m.passed, cell)
+			}
 		}
 		if found {
-			return m.records
+			return m.endRecords()
 		}
 		r.format = cmp.Or(m.recognise(row), t.format)
 	}

@@ -24,6 +24,11 @@ func appendQuoted(dst []byte, text string) []byte {
 	return dst
 }
 
+// appendMember appends a member of one object to another, which is open.
+func appendMember(object []byte, member value) []byte {
+	return append(append(append(separate(object), member.quotedName()...), ':'), member.raw()...)
+}
+
 func (v value) exists() bool   { return v.doc != nil }
 func (v value) isObject() bool { return v.kind() == '{' }
 func (v value) isArray() bool  { return v.kind() == '[' }

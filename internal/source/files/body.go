@@ -17,7 +17,7 @@ import (
 type Batch struct {
 	Events  [][]byte
 	Derived []bool // for each event: its id is a hash of its record
-	Skipped int64
+	Skipped int64  // the records that stand for no event, and the objects beside records in envelopes
 }
 
 // Convert reads a request's body as Import reads a file, and refuses all of it if one record is bad. It calls
@@ -42,7 +42,7 @@ func Convert(ctx context.Context, body []byte, o Options, reserve func(size int)
 	} else if fault != nil {
 		return Batch{}, problem.New(problem.InvalidBody, "%v", fault)
 	}
-	b := Batch{Events: c.events, Skipped: summary.Records - summary.Stored}
+	b := Batch{Events: c.events, Skipped: summary.Records - summary.Stored + im.extraObjects}
 	for _, s := range im.sent {
 		b.Derived = append(b.Derived, s.derived)
 	}

@@ -24,6 +24,8 @@ import (
 // maxRecord leaves room for the indentation of a record that is within the limit on events.
 const maxRecord = 4 * event.MaxBytes
 
+const maxExtras = 20
+
 var errTooLarge = fmt.Errorf("the record is larger than %d MiB", maxRecord>>20)
 
 // A piece is a record as it stands in a file. Its slices are valid until the next one is read.
@@ -33,6 +35,8 @@ type piece struct {
 	table *table // if it is a row
 	cells []string
 	err   error // why the text is no record
+	// isRest means that it is an envelope less its list, whose records came before.
+	isRest bool
 	// A record that is too large comes in several pieces. All but the last are partial.
 	partial, continued bool
 }
@@ -74,6 +78,9 @@ type Summary struct {
 	NotCompared int64            `json:"not_compared,omitzero"`
 	Rejected    int64            `json:"rejected"`
 	Skipped     map[string]int64 `json:"skipped,omitempty"` // by what they are
+	// Extras counts, by name, the members of envelopes that held no record and are not stored. Past maxExtras
+	// names, the others are counted under "…".
+	Extras map[string]int64 `json:"extras,omitempty"`
 	// Unconfirmed counts the records that the server had not acknowledged when an error ended the import.
 	Unconfirmed int64 `json:"unconfirmed,omitzero"`
 	// BadFiles counts the files that could not be read to their end.
@@ -108,7 +115,7 @@ func Preview(ctx context.Context, w io.Writer, inputs []Input, o Options) (Summa
 }
 
 func newImporter(o Options) (im *importer, err error) {
-	im = &importer{Options: o, decoder: transform.Nop, summary: Summary{Skipped: map[string]int64{}}}
+	im = &importer{Options: o, decoder: transform.Nop, summary: Summary{Skipped: map[string]int64{}, Extras: map[string]int64{}}}
 	if o.Quotes != "" && o.Quotes != CSVQuotes && o.Quotes != LiteralQuotes {
 		return nil, fmt.Errorf("--quotes must be %s or %s", CSVQuotes, LiteralQuotes)
 	}

@@ -206,3 +206,25 @@ func TestABadRecordInAnEnvelopeIsSetAsideAlone(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestNothingBesideARecordIsDroppedUnseen(t *testing.T) {
+	const stray, timeless = `{"time":1772625600,"action":"x"}`, `{"who":"x"}`
+	a := record("a")
+	cell := func(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
+	long := strings.Repeat(" ", maxRecord) // Such a list is streamed.
+	for _, c := range []struct{ text, rejects, extras string }{
+		{text: `{"one":` + a + `,"other":` + stray + `}`, rejects: stray},
+		{text: `{"x":{"y":[{"at":"2026-03-04 12:00"}]},"page":[` + a + `]}`, rejects: `{"at":"2026-03-04 12:00"}`},
+		{text: `{"Records":[` + a + `],"events":[` + timeless + `]}`, rejects: timeless},
+		{text: `{"rows":[` + a + long + `],"late":[` + stray + `],"next":"n"}`, rejects: stray, extras: "next:1"},
+		{text: `[{"log":` + strconv.Quote(a) + `,"cut":` + strconv.Quote(a[:30]) + `}]`, rejects: strconv.Quote(a[:30])},
+		{text: "one,other\n" + cell(a) + "," + cell(stray), rejects: "one,other\n" + cell(a) + "," + cell(stray)},
+		{text: `{"meta":{"timestamp":1772625600,"page":1},"links":[` + timeless + `],"none":{"of":[]},"host":"h","data":[` + a + `]}`, extras: "host:1 links:1 meta:1"},
+		{text: `{"items":[{"_source":` + a + `,"other":` + timeless + `}],"other":1}`, extras: "other:2"},
+	} {
+		got := preview(t, strings.NewReader(c.text), Options{})
+		if got.types != "a" || strings.TrimSpace(got.rejects) != c.rejects || fmt.Sprint(got.Extras) != "map["+c.extras+"]" {
+			t.Errorf("%.200s: got %q, set aside %q, with the extras %v", c.text, got.types, got.rejects, got.Extras)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"golang.org/x/text/transform"
@@ -26,6 +27,8 @@ type importer struct {
 	mayTrust bool
 	clean    int // how many records in a row were valid events
 	file     string
+
+	extraObjects int64 // how many of the summary's extras had objects
 
 	mu      sync.Mutex // guards what follows, Report and Rejects
 	summary Summary
@@ -99,7 +102,7 @@ func (im *importer) take(p piece) error {
 	case p.err != nil:
 		im.summary.Records++
 		return im.reject(origin, p, p.err)
-	case im.mayTrust && im.clean >= source.TrustAfter && p.table == nil && im.mapper.MayBeVerbatim(p.text):
+	case im.mayTrust && im.clean >= source.TrustAfter && p.table == nil && !p.isRest && im.mapper.MayBeVerbatim(p.text):
 		im.summary.Records++
 		return im.write(p.text, sent{origin: origin, trusted: true})
 	}
@@ -109,11 +112,15 @@ func (im *importer) take(p piece) error {
 // mapAndWrite decides the fate of each record in a piece.
 func (im *importer) mapAndWrite(origin client.Origin, p piece) error {
 	var records []source.Record
-	if p.table != nil {
+	switch {
+	case p.table != nil:
 		records = p.table.Open(p.cells)
-	} else {
+	case p.isRest:
+		records = im.mapper.OpenRest(p.text)
+	default:
 		records = im.mapper.Open(p.text)
 	}
+	im.countExtras()
 	for i, r := range records {
 		if i > 0 && im.mustStop() {
 			return errStopped
@@ -139,6 +146,19 @@ func (im *importer) mapAndWrite(origin client.Origin, p piece) error {
 		}
 	}
 	return nil
+}
+
+func (im *importer) countExtras() {
+	for _, extra := range im.mapper.Extras() {
+		if extra.HasObject {
+			im.extraObjects++
+		}
+		name := "…"
+		if counts := im.summary.Extras; counts[extra.Name] > 0 || len(counts) < maxExtras {
+			name = strings.Clone(extra.Name) // lest it keep the whole envelope in memory
+		}
+		im.summary.Extras[name]++
+	}
 }
 
 // reject counts and reports a bad record, and sets it aside as it was written, below its header if it has one.

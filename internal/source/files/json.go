@@ -144,9 +144,9 @@ func (s *splitter) isListOfRecords(list span, text []byte) bool {
 	return list.start > 0 && list.end == 0 && first.scan(text) && !first.broken && s.mapper.HasRecords(text[:first.at])
 }
 
-// envelope emits the records of the list in the object that comes next, and then any that the rest of it holds.
+// envelope emits the records of the list in the object that comes next, and then the rest of it.
 func (s *splitter) envelope(list span) error {
-	rest := piece{line: s.line}
+	rest := piece{line: s.line, isRest: true}
 	for len(rest.text) < maxRecord {
 		rest.text = append(append(rest.text, s.buffered()[:list.start]...), ']')
 		s.discard(list.start)
@@ -165,8 +165,6 @@ func (s *splitter) envelope(list span) error {
 		rest.text = append(rest.text, text...)
 		if s.discard(len(text)); s.mapper.IsRecord(rest.text) { // What looked like an envelope was a record, and has lost its list.
 			rest.err = errTooLarge
-		} else if !s.mapper.HasRecords(rest.text) {
-			return nil
 		}
 		return s.emit(rest)
 	}

@@ -2,6 +2,8 @@
 name: kubernetes
 match: auditID
 unique: true
+# The log file has these in each record, and the webhook only on the list around them.
+implied: {kind: Event, apiVersion: audit.k8s.io/v1}
 fields:
   timestamp: [stageTimestamp, requestReceivedTimestamp, timestamp]
   activity_type: verb

@@ -67,6 +67,11 @@ func (m *member) mapAndWrite(it item) error {
 			return err
 		}
 	}
+	for _, extra := range m.mapper.Extras() {
+		if extra.HasObject {
+			m.feed.Skipped()
+		}
+	}
 	return nil
 }
 

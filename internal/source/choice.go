@@ -1,9 +1,7 @@
 package source
 
 import (
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -55,7 +53,19 @@ func (c *choice) put(d *draft, t target) bool {
 	if c.path != nil {
 		path = c.path[len(c.path)-1]
 	}
-	return v.present() && d.put(t, path, v)
+	return v.present() && d.put(t, path, d.typed(t, v))
+}
+
+// typed undoes what a spreadsheet or a data frame has done to a value's type, so that one filter finds it in
+// every export: TRUE in a cell is a boolean, and the code 403.0 is 403.
+func (d *draft) typed(t target, v value) value {
+	switch {
+	case t.field.Type() != event.JSON && v.isNumber() && strings.Contains(v.raw(), "."):
+		return jsonValue(trimZeros(v.raw()))
+	case t.field.Type() == event.JSON && d.record.isRow && (strings.EqualFold(v.text(), "true") || strings.EqualFold(v.text(), "false")):
+		return jsonValue(strings.ToLower(v.text()))
+	}
+	return v
 }
 
 func (c *choice) take(r *view) value {
@@ -123,66 +133,4 @@ func (t template) find(r *view) value {
 		return value{}
 	}
 	return jsonValue(string(text) + "]")
-}
-
-// A condition holds if all of its tests do.
-type condition []test
-
-// A test is PATH, not PATH, PATH = TEXT, PATH != TEXT or PATH >= NUMBER. TEXT may begin or end with a star.
-type test struct {
-	path     template
-	negated  bool
-	operator string // "" tests for a value
-	text     string
-	number   float64
-}
-
-var testPattern = regexp.MustCompile(`^(not )?([^=<>]+?)(?: (=|!=|>=) (.+))?$`)
-
-func parseCondition(node *yaml.Node) (c condition, err error) {
-	for text := range strings.SplitSeq(node.Value, " and ") {
-		m := testPattern.FindStringSubmatch(strings.TrimSpace(text))
-		if m == nil || strings.Contains(text, " or ") {
-			return nil, errorAt(node, "%q is no condition: join PATH, not PATH, PATH = TEXT, PATH != TEXT and PATH >= NUMBER with \"and\"", text)
-		}
-		t := test{path: parseTemplate(dotted(m[2])), negated: (m[1] != "") != (m[3] == "!="), operator: m[3], text: m[4]}
-		if t.operator == ">=" {
-			if t.number, err = strconv.ParseFloat(t.text, 64); err != nil {
-				return nil, errorAt(node, ">= needs a number, not %q", t.text)
-			}
-		}
-		c = append(c, t)
-	}
-	return c, nil
-}
-
-func (c condition) holds(r *view) bool {
-	for i := range c {
-		if c[i].holdsFor(c[i].path.find(r)) == c[i].negated {
-			return false
-		}
-	}
-	return true
-}
-
-func (t *test) holdsFor(v value) bool {
-	switch {
-	case !v.present() || t.operator == "":
-		return v.present()
-	case t.operator == ">=":
-		n, err := strconv.ParseFloat(v.text(), 64)
-		return err == nil && n >= t.number
-	}
-	want, anyStart := strings.CutPrefix(t.text, "*")
-	want, anyEnd := strings.CutSuffix(want, "*")
-	switch text := v.text(); {
-	case anyStart && anyEnd:
-		return strings.Contains(text, want)
-	case anyStart:
-		return strings.HasSuffix(text, want)
-	case anyEnd:
-		return strings.HasPrefix(text, want)
-	default:
-		return text == want
-	}
 }

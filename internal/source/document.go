@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -47,6 +48,8 @@ func (d *document) parse(text []byte) (value, error) {
 	return d.index(string(d.scratch)), nil
 }
 
+var trailingComma = regexp.MustCompile(`^,\s*[\]}]`)
+
 // syntaxError describes err by position alone, as the decoder's own message may quote a restricted value.
 func syntaxError(text []byte, err error) error {
 	at := 0
@@ -59,6 +62,12 @@ func syntaxError(text []byte, err error) error {
 	}
 	if !utf8.Valid(text) {
 		return fmt.Errorf("the record is not UTF-8 %s: name its encoding, as in --encoding windows-1252", where)
+	}
+	switch rest := bytes.TrimLeft(text[at:], "- \t\r\n"); {
+	case bytes.HasPrefix(rest, []byte("NaN")) || bytes.HasPrefix(rest, []byte("Infinity")):
+		where += ": JSON has no NaN or Infinity, so write null"
+	case trailingComma.Match(rest):
+		where += ": take out the comma before the closing bracket"
 	}
 	return fmt.Errorf("the record is not valid JSON %s", where)
 }

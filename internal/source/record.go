@@ -13,6 +13,7 @@ type Record struct {
 	around value   // the outermost object that holds it alone, if any
 	format *format // nil if it is in none
 	isRow  bool
+	order  DateOrder // that its table shows, if any
 
 	ready    []byte // the event, if the record was one already
 	verbatim bool   // and needed no change at all

@@ -195,6 +195,7 @@ func (m *Mapper) build(f *format, r Record, place Place) (Event, error) {
 		Event: event.Event{Labels: d.Labels[:0]}, arena: d.arena[:0], objects: &m.objects, delivery: d.delivery[:0],
 		record: m.view(r.value, r.isRow), whole: r.value, place: place, calendar: m.calendar, keepRaw: f != ownFormat, unique: f.unique,
 	}
+	d.calendar.order = cmp.Or(d.calendar.order, r.order)
 	if f == debeziumFormat && place.Key == nil && r.around.exists() { // As kcat and Kafka's REST proxy write messages.
 		d.place.Key = []byte(r.around.member("key").open().raw())
 	}

@@ -20,6 +20,8 @@ type Table struct {
 	isDeclared bool     // by the user
 	isUTF8     bool     // are its columns' names
 	isOwn      bool     // the columns are named as our fields or by the rules
+
+	hasDayFirst, hasMonthFirst bool // some date in its first rows
 }
 
 var errNotUTF8 = errors.New("the text is not UTF-8: name its encoding, as in --encoding windows-1252")
@@ -115,7 +117,7 @@ func (t *Table) Open(cells []string) []Record {
 	m := t.mapper
 	m.beginRecords()
 	row, err := t.row(cells)
-	r := Record{value: row.value, isRow: true, err: err}
+	r := Record{value: row.value, isRow: true, order: t.dateOrder(), err: err}
 	switch {
 	case err != nil:
 	case t.isOwn:

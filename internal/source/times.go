@@ -30,7 +30,8 @@ type calendar struct {
 }
 
 var (
-	epochPattern = regexp.MustCompile(`^(\d{9,19})(?:\.(\d+))?$`)
+	epochPattern  = regexp.MustCompile(`^(\d{9,19})(?:\.(\d+))?$`)
+	serialPattern = regexp.MustCompile(`^\d{5}(?:[.,]\d+)?(?: |$)`)
 	// A date, then perhaps a time of day and a zone. Go's and JavaScript's own spellings add the zone's name.
 	timePattern = regexp.MustCompile(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(.+?)` +
 		`(?:(?:T|,? |:| at )(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?|\d{6}(?:\.\d+)?)` +
@@ -85,6 +86,9 @@ func (c calendar) parseLoose(text string) (time.Time, error) {
 		if text, punctuated = runTogether(m[1], m[2]); !punctuated {
 			return epoch(m[1], m[2])
 		}
+	}
+	if serialPattern.MatchString(text) {
+		return time.Time{}, errors.New("may be a spreadsheet's serial number, which counts from 1900 or from 1904: format the column as a date and save it again")
 	}
 	if m := basicPattern.FindStringSubmatch(text); m != nil {
 		text = m[1] + "T" + m[2] + ":" + cmp.Or(m[3], "00") + ":" + cmp.Or(m[4], "00") + m[5]
@@ -155,7 +159,7 @@ func (c calendar) date(text string) (time.Time, error) {
 	case c.order == MonthFirst && monthErr == nil:
 		return monthFirst, nil
 	case c.order != "":
-		return time.Time{}, fmt.Errorf("is no date under --date-order %s", c.order)
+		return time.Time{}, fmt.Errorf("is no date under --date-order %s, the order that was given or that the table's first rows show", c.order)
 	case len(m[4]) == 2: // The year might even come first.
 	case dayErr != nil && monthErr != nil:
 		return time.Time{}, errNotTime

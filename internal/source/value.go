@@ -33,6 +33,7 @@ func (v value) exists() bool   { return v.doc != nil }
 func (v value) isObject() bool { return v.kind() == '{' }
 func (v value) isArray() bool  { return v.kind() == '[' }
 func (v value) isString() bool { return v.kind() == '"' }
+func (v value) isNumber() bool { return v.kind() == '-' || '0' <= v.kind() && v.kind() <= '9' }
 func (v value) isNested() bool { return v.isObject() || v.isArray() }
 
 // isNull reports whether v is null or absent.

@@ -78,6 +78,8 @@ func TestEveryArrangementGivesTheSameEvents(t *testing.T) {
 		"pages":         "[[" + a + "],[" + b + "]]",
 		"after a time":  "2026-03-04T12:05:00.000Z " + a + "\n2026-03-04T12:05:01.000Z " + b,
 		"Logs Insights": `{"results":[[{"field":"@ptr","value":"p"},{"field":"@message","value":` + strconv.Quote(a) + `}],[{"field":"@message","value":` + strconv.Quote(b) + `}]]}`,
+		"fenced":        "```json\r\n" + lines + "```",
+		"comments":      "// {note}\n[\n  # one, [two]\n" + a + "," + b + "]",
 		"two lists":     `{"Records":[` + a + `],"value":[` + b + `]}`,
 		"cells":         "@timestamp,@message\n1,\"" + strings.ReplaceAll(a, `"`, `""`) + "\"\n2,\"" + strings.ReplaceAll(b, `"`, `""`) + `"`,
 		"two envelopes": `{"items":[` + a + `]}{"Records":[]}` + "\n" + `{"items":[` + b + `],"next_cursor":null}`,
@@ -125,7 +127,7 @@ func TestAFileCutAnywhereIsReported(t *testing.T) {
 
 func TestBadElementsAreNamedByLine(t *testing.T) {
 	got := preview(t, strings.NewReader("[\n "+record("a")+",\n {\"n\":\n NaN},\n 7,\n "+record("b")+"\n]"), Options{})
-	const want = "3: the record is not valid JSON at column 2 of its line 2\n5: the record is not a JSON object\n"
+	const want = "3: the record is not valid JSON at column 2 of its line 2: JSON has no NaN or Infinity, so write null\n5: the record is not a JSON object\n"
 	if got.types != "ab" || got.reports != want {
 		t.Errorf("got %q, %s", got.types, got.reports)
 	}

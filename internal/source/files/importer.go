@@ -98,7 +98,11 @@ func (im *importer) take(p piece) error {
 	if im.mustStop() {
 		return errStopped
 	}
-	switch {
+	switch skip, isSkip := errors.AsType[source.Skip](p.err); {
+	case isSkip:
+		im.summary.Records++
+		im.summary.Skipped[string(skip)]++
+		return nil
 	case p.err != nil:
 		im.summary.Records++
 		return im.reject(origin, p, p.err)

@@ -43,6 +43,9 @@ func (s *splitter) split() error {
 			err = s.list()
 		case c == '{':
 			err = s.object()
+		case s.skipFence():
+		case s.atComment():
+			err = s.comment()
 		default:
 			if n := s.timePrefix(); n > 0 {
 				s.discard(n)
@@ -54,6 +57,16 @@ func (s *splitter) split() error {
 			return err
 		}
 	}
+}
+
+func (s *splitter) atComment() bool {
+	return s.buffered()[0] == '#' || s.buffered()[0] == '/' && string(s.peek(2)) == "//"
+}
+
+// comment emits a line to be counted, as it may be a record that somebody has commented out.
+func (s *splitter) comment() error {
+	end, _ := s.index(0, "\n\r\x00")
+	return s.take(piece{line: s.line, text: s.buffered()[:end], err: source.Skip("comment")})
 }
 
 // timeBeforeJSON is what CloudWatch Logs puts before each message when it exports to S3.
@@ -85,6 +98,8 @@ func (s *splitter) list() error {
 			return nil
 		case c == '{' || c == '[':
 			err = s.object()
+		case s.atComment():
+			err = s.comment()
 		case c == '"':
 			err = s.other(s.stringEnd(), "\n,]")
 		default:

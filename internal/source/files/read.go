@@ -70,6 +70,7 @@ func (im *importer) read(ctx context.Context, in Input, b buffers, emit func(pie
 	t, err := im.findTable(head)
 	switch {
 	case err == nil:
+		t.survey(head[t.offset:])
 		return t.split(w, emit)
 	case !isTable && (im.Format == "json" || hasJSONLine.Match(head)):
 		return s.split()

@@ -101,6 +101,22 @@ func (t *table) firstRow(text []byte) []string {
 	return r.cells
 }
 
+// survey shows the table its first rows, for as long as it has something to learn from them.
+func (t *table) survey(text []byte) {
+	t.sample.Reset(bytes.NewReader(text))
+	r := rowReader{dialect: t.dialect, window: &window{in: t.sample}}
+	for {
+		if _, ok := r.window.skip("\r\n\x00"); !ok {
+			return
+		}
+		end, err := r.read()
+		if err != nil || !t.Survey(r.cells) {
+			return
+		}
+		r.window.discard(end)
+	}
+}
+
 // split emits each row after the header.
 func (t *table) split(w *window, emit func(piece) error) error {
 	w.lineEnd = t.lineEnd
@@ -109,6 +125,8 @@ func (t *table) split(w *window, emit func(piece) error) error {
 	for {
 		if _, ok := w.skip("\r\n\x00\ufeff"); !ok {
 			return w.failure(nil)
+		} else if w.skipFence() {
+			continue
 		}
 		end, fault := r.read()
 		if err := w.failure(nil); err != nil && end == len(w.buffered()) {

@@ -22,6 +22,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"other names":    {text: with("Case ID", "case:concept:name", "Activity", "CONCEPT:NAME", "Complete Timestamp", "time:timestamp")},
 		"our names":      {text: with("Case ID", "correlation_id", "Activity", "activityType", "Complete ", "", "org:resource", "actor.id")},
 		"mapped":         {text: with("Activity", "Step", "org:resource", "By"), rules: []string{"activity_type=step", "actor.id=By"}},
+		"fenced":         {text: "```csv\n" + clean + "```\n"},
 		"epoch":          {text: with("2026-03-14 12:00", "1773489600000")},
 		"Windows's code": {text: with("ë", "\xeb"), encoding: "windows-1252"},
 	} {
@@ -170,6 +171,29 @@ func TestTablesOfOtherSystems(t *testing.T) {
 func TestACellOfJSONThatIsCutShortIsABadRecord(t *testing.T) {
 	got := preview(t, strings.NewReader("CreationDate,Operation,AuditData\n2026-03-14T12:00:00,Set-User,\"{\"\"Result\"\n"), Options{})
 	if got.types != "" || !strings.HasPrefix(got.reports, "2: AuditData is not valid JSON") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestATableShowsTheOrderOfItsDates(t *testing.T) {
+	for _, c := range []struct{ rows, want string }{
+		{"03/05/2026,a,\n17/05/2026,b,", "2026-05-03T00:00:00.000000Z"},
+		{"03/05/2026 10:00,a,\n\n05/17/2026 10:00,b,", "2026-03-05T10:00:00.000000Z"},
+		{"03/05/2026,a,17/05/2026", "pass --date-order"},
+		{"03/05/2026,a,\n17/05/2026,b,\n05/17/2026,c,", "pass --date-order"},
+		{"03/05/26,a,\n17/05/26,b,", "pass --date-order"},
+		{"46159.5,a,", "serial number"},
+	} {
+		got := preview(t, strings.NewReader("date,activity,note\n"+c.rows), Options{Options: source.Options{Zone: time.UTC}})
+		if all := got.column("timestamp") + got.reports; !strings.Contains(all, c.want) {
+			t.Errorf("%q: got %s", c.rows, all)
+		}
+	}
+}
+
+func TestTheConsolesReadOnlyIsABoolean(t *testing.T) {
+	got := preview(t, strings.NewReader("Event time,Event source,Event name,Read-only\n1773489600,s3,Get,TRUE\n"), Options{})
+	if len(got.events) != 1 || got.events[0].Get("context").Raw != `{"readOnly":true}` {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"unicode/utf8"
 )
 
@@ -66,6 +67,21 @@ func (w *window) skip(these string) (byte, bool) {
 			return 0, false
 		}
 	}
+}
+
+var codeFence = regexp.MustCompile("^```[A-Za-z]*\\s*$")
+
+// skipFence moves past the next line if it is Markdown's ```, as around text that was copied from a ticket.
+func (w *window) skipFence() bool {
+	if w.buffered()[0] != '`' {
+		return false
+	}
+	end, _ := w.index(0, "\r\n")
+	if !codeFence.Match(w.buffered()[:end]) {
+		return false
+	}
+	w.discard(end)
+	return true
 }
 
 func (w *window) discard(n int) {

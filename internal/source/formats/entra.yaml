@@ -3,7 +3,7 @@
 # A sign-in.
 name: entra
 match:
-  - createdDateTime and appId and status.errorCode
+  - createdDateTime and appId and status
   - operationName and category = *SignInLogs
 within: properties
 timezone: UTC

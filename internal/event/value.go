@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -65,14 +66,29 @@ func compact(value jsontext.Value) ([]byte, error) {
 	if len(value) > 2*MaxDepth && tooDeep(value) {
 		return nil, errTooDeep
 	}
-	for _, c := range value {
-		if c <= ' ' {
-			value = value.Clone()
-			err := value.Compact()
-			return value, err
-		}
+	if isCompact(value) {
+		return value, nil
 	}
-	return value, nil
+	value = value.Clone()
+	err := value.Compact()
+	return value, err
+}
+
+// isCompact is true of most compact values, and of no others. White space between tokens has punctuation on one
+// side, which that in a name such as "A. Holder" has not.
+func isCompact(value []byte) bool {
+	if bytes.IndexByte(value, '\n') >= 0 || bytes.IndexByte(value, '\t') >= 0 || bytes.IndexByte(value, '\r') >= 0 {
+		return false
+	}
+	for {
+		i := bytes.IndexByte(value, ' ')
+		if i < 0 {
+			return true
+		} else if i == 0 || i == len(value)-1 || strings.IndexByte(",:[{", value[i-1]) >= 0 || strings.IndexByte(",:]}", value[i+1]) >= 0 {
+			return false
+		}
+		value = value[i+1:]
+	}
 }
 
 func tooDeep(value jsontext.Value) bool {

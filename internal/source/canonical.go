@@ -1,8 +1,6 @@
 package source
 
 import (
-	"cmp"
-	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -14,18 +12,15 @@ import (
 // but a large one.
 type canonical struct {
 	text    []byte
-	members []sortedMember // of the objects that are open
+	members []int32 // the nodes of those of the objects that are open
 	isRow   bool
 	omit    []value
 
 	ordered bool // the members are in order as they stand
 	odd     bool // some object cannot be put in order by the bytes of its names
-}
 
-type sortedMember struct {
-	prefix uint64 // the first bytes of the name, which settle most comparisons
-	name   string
-	at     int32
+	// The records of a stream repeat their shapes, so the order of a like object is tried before any sorting.
+	orders [64][]int32
 }
 
 // spell returns v without the omitted members. In a row, the kind of a line break makes no difference either.
@@ -75,39 +70,61 @@ func (c *canonical) appendObject(v value) {
 	start := len(c.members)
 	for member := range v.children() {
 		if !slices.Contains(c.omit, member) {
-			quoted := member.quotedName()
-			c.members = append(c.members, c.sortable(quoted[1:len(quoted)-1], member.at))
+			c.members = append(c.members, member.at)
+			c.odd = c.odd || v.doc.oddNames && sortsOddly(member.quotedName())
 		}
 	}
 	members := c.members[start:]
-	if !c.ordered {
-		slices.SortFunc(members, func(a, b sortedMember) int {
-			if a.prefix != b.prefix {
-				return cmp.Compare(a.prefix, b.prefix)
-			}
-			return strings.Compare(a.name, b.name)
-		})
+	if !c.ordered && len(members) > 1 {
+		members = c.sort(v.doc, members)
 	}
 	c.text = append(c.text, '{')
-	for i, m := range members {
-		c.odd = c.odd || i > 0 && m.name == members[i-1].name
-		c.text = append(append(append(separate(c.text), '"'), m.name...), `":`...)
-		c.append(value{v.doc, m.at})
+	for _, at := range members {
+		c.text = separate(c.text)
+		if n := &v.doc.nodes[at]; v.doc.text[n.start] == '"' && !v.doc.escapes {
+			c.text = append(c.text, v.doc.text[n.name:n.end]...)
+		} else {
+			c.text = append(c.text, v.doc.text[n.name:n.start]...)
+			c.append(value{v.doc, at})
+		}
 	}
 	c.text, c.members = append(c.text, '}'), c.members[:start]
 }
 
-func (c *canonical) sortable(name string, at int32) sortedMember {
-	m := sortedMember{name: name, at: at}
-	var prefix [8]byte
-	copy(prefix[:], name)
-	m.prefix = binary.BigEndian.Uint64(prefix[:])
-	for _, b := range []byte(name) {
-		if b == '\\' || b >= 0xee { // Below U+E000, whose first byte is 0xEE, UTF-8 sorts as UTF-16 does.
-			c.odd = true
-		}
+// sort returns the members in the order of their names as those are written.
+func (c *canonical) sort(doc *document, members []int32) []int32 {
+	name := func(i int32) string {
+		n := &doc.nodes[members[i]]
+		return doc.text[n.name+1 : n.start-2]
 	}
-	return m
+	ascends := func(order []int32) bool {
+		for i := 1; i < len(order); i++ {
+			if a, b := name(order[i-1]), name(order[i]); (a == "" || b == "" || a[0] >= b[0]) && a >= b {
+				return false
+			}
+		}
+		return true
+	}
+	order := &c.orders[(len(members)*7+len(name(0))+len(name(1))*3)%len(c.orders)]
+	if len(*order) != len(members) || !ascends(*order) {
+		*order = (*order)[:0]
+		for i := range members {
+			*order = append(*order, int32(i))
+		}
+		slices.SortFunc(*order, func(a, b int32) int { return strings.Compare(name(a), name(b)) })
+		c.odd = c.odd || !ascends(*order) // A name repeats.
+	}
+	start := len(c.members)
+	for _, i := range *order {
+		c.members = append(c.members, members[i])
+	}
+	return c.members[start:]
+}
+
+// sortsOddly reports whether the bytes of a name may not tell its place. Below U+E000, whose first byte is 0xEE,
+// UTF-8 sorts as UTF-16 does.
+func sortsOddly(quoted string) bool {
+	return slices.ContainsFunc([]byte(quoted), func(b byte) bool { return b == '\\' || b >= 0xee })
 }
 
 // appendWithout appends v as it was written, less the omitted members.

@@ -19,7 +19,7 @@ func FuzzCanonicalAgreesWithTheLibrary(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		v, err := new(document).parse([]byte(text))
+		v, err := new(document).parse(text)
 		if err != nil {
 			return
 		}
@@ -27,8 +27,12 @@ func FuzzCanonicalAgreesWithTheLibrary(f *testing.F) {
 		want := stringOrFraction.ReplaceAllStringFunc(string(ordered), func(token string) string {
 			return strings.TrimSuffix(strings.TrimRight(token, "0"), ".")
 		})
-		if got := new(canonical).spell(v, false, nil); string(got) != want {
-			t.Errorf("got  %s\nwant %s", got, want)
+		var c canonical
+		c.spell(jsonValue(`{"b":{"z":1,"y":2},"a":{"c":1,"a":2,"b":3}}`), false, nil) // It remembers orders.
+		for range 2 {
+			if got := c.spell(v, false, nil); string(got) != want {
+				t.Errorf("got  %s\nwant %s", got, want)
+			}
 		}
 	})
 }

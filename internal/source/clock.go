@@ -60,7 +60,7 @@ func (d *draft) joinClock(date value) {
 	names := d.record.names
 	var best, doubt value
 	for member := range d.record.children() {
-		m, text := names.of(member.name()), member.text()
+		m, text := names.ofMember(member), member.text()
 		switch {
 		case member == date:
 		case m.synonym != event.Timestamp || !strings.Contains(m.folded, "time"):
@@ -98,7 +98,7 @@ func (d *draft) joinDate(clock value) {
 	twin := strings.Replace(names.of(clock.name()).folded, "time", "date", 1)
 	var best value
 	for member := range d.record.children() {
-		switch m := names.of(member.name()); {
+		switch m := names.ofMember(member); {
 		case member == clock || m.synonym != event.Timestamp || !isDate(member.text()):
 		case m.folded == twin:
 			d.join(member, clock)

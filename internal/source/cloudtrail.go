@@ -121,7 +121,7 @@ func (s *resourceSearch) addOwners(request value) {
 		return
 	}
 	for member := range request.children() {
-		if stem, isID := cutIDSuffix(s.names.of(member.name()).folded); isID && slices.Contains(owners[s.service], stem) {
+		if stem, isID := cutIDSuffix(s.names.ofMember(member).folded); isID && slices.Contains(owners[s.service], stem) {
 			s.add(stem, member, implied)
 		}
 	}

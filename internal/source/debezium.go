@@ -200,7 +200,7 @@ func idInKey(text []byte) value {
 	if len(text) == 0 {
 		return value{}
 	}
-	key, _ := new(document).parse(text)
+	key, _ := new(document).parse(string(text))
 	if key = payloadOf(key); !key.isObject() {
 		return value{}
 	}
@@ -208,7 +208,7 @@ func idInKey(text []byte) value {
 	if key.len() == 1 {
 		id = unwrap(key.first())
 		// MongoDB's is JSON in a string.
-		if inner, err := new(document).parse([]byte(id.text())); err == nil && key.first().name() == "id" {
+		if inner, err := new(document).parse(id.text()); err == nil && key.first().name() == "id" {
 			id = unwrap(inner)
 		}
 	}

@@ -15,11 +15,14 @@ import (
 // and then hashes all of it, and the index lets it do so without scanning the text again.
 type document struct {
 	text         string
-	nodes        []node   // in the order of the text
-	depth        int      // of the deepest nesting
-	escapes      bool     // the text has a backslash
-	escapedNames bool     // some name has one
-	cells        []string // if it is a row: the text of each member
+	nodes        []node     // in the order of the text
+	depth        int        // of the deepest nesting
+	escapes      bool       // the text has a backslash
+	escapedNames bool       // some name has one
+	oddNames     bool       // some name is not plain
+	checked      bool       // the text was known to be valid before it was indexed
+	cells        []string   // if it is a row: the text of each member
+	meanings     []*meaning // and of its name
 	scratch      []byte
 
 	opened map[int32]value // the strings that have been read as JSON
@@ -40,10 +43,13 @@ func (n *node) nameLen() int { return int(n.start-n.name) - len(`"":`) }
 var freeJSON = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true)}
 
 // parse replaces what d holds with text, less the white space between its tokens.
-func (d *document) parse(text []byte) (value, error) {
+func (d *document) parse(text string) (value, error) {
+	if d.tryIndex(text) {
+		return value{doc: d}, nil
+	}
 	var err error
 	if d.scratch, err = jsontext.AppendFormat(d.scratch[:0], text, freeJSON...); err != nil {
-		return value{}, syntaxError(text, err)
+		return value{}, syntaxError([]byte(text), err)
 	}
 	return d.index(string(d.scratch)), nil
 }
@@ -72,94 +78,48 @@ func syntaxError(text []byte, err error) error {
 	return fmt.Errorf("the record is not valid JSON %s", where)
 }
 
-// index replaces what d holds with text, which must be valid and compact.
-func (d *document) index(text string) value {
-	d.reset()
-	d.text, d.escapes = text, strings.IndexByte(text, '\\') >= 0
-	d.add(0, 0, 0)
-	return value{doc: d}
-}
-
-func (d *document) reset() {
-	d.nodes, d.cells, d.depth, d.escapedNames = d.nodes[:0], d.cells[:0], 0, false
+func (d *document) reset(text string, checked bool) {
+	d.text, d.checked, d.escapes, d.oddNames, d.escapedNames = text, checked, false, false, false
+	d.nodes, d.cells, d.meanings, d.depth = d.nodes[:0], d.cells[:0], d.meanings[:0], 0
 	if len(d.opened) > mostInner {
 		d.opened = nil
 	}
 	clear(d.opened)
 }
 
-// row replaces what d holds with an object of strings. Each key is a quoted name and a colon. It leaves out a
-// cell that has neither a value nor a name, and reports whether the others are UTF-8.
-func (d *document) row(keys, cells []string) (value, bool) {
-	d.reset()
+// A column is what all rows of a table share about one of their members.
+type column struct {
+	key     string // its name as JSON, with the colon
+	isPlain bool
+	meaning *meaning
+}
+
+// row replaces what d holds with an object of strings. It leaves out a cell that has neither a value nor a
+// name, and reports whether the others are UTF-8.
+func (d *document) row(columns []column, cells []string) (value, bool) {
+	d.reset("", true)
 	text := append(d.scratch[:0], '{')
 	d.nodes = append(d.nodes, node{})
 	for i, cell := range cells {
-		if cell == "" && keys[i] == `"":` {
+		c := &columns[i]
+		if cell == "" && c.key == `"":` {
 			continue
+		} else if !c.isPlain {
+			d.noteName(c.key)
 		}
 		text = separate(text)
-		n := node{name: int32(len(text)), start: int32(len(text) + len(keys[i])), next: int32(len(d.nodes) + 1)}
-		var err error
-		if text, err = jsontext.AppendQuote(append(text, keys[i]...), cell); err != nil {
+		n := node{name: int32(len(text)), start: int32(len(text) + len(c.key)), next: int32(len(d.nodes) + 1)}
+		var isUTF8 bool
+		if text, isUTF8 = appendString(append(text, c.key...), cell); !isUTF8 {
 			return value{}, false
 		}
 		n.end = int32(len(text))
-		d.nodes, d.cells = append(d.nodes, n), append(d.cells, cell)
+		d.nodes, d.cells, d.meanings = append(d.nodes, n), append(d.cells, cell), append(d.meanings, c.meaning)
 	}
 	d.scratch = append(text, '}')
 	d.text, d.depth, d.escapes = string(d.scratch), 1, bytes.IndexByte(text, '\\') >= 0
-	for _, key := range keys {
-		d.noteName(key)
-	}
 	d.nodes[0] = node{end: int32(len(d.text)), next: int32(len(d.nodes))}
 	return value{doc: d}, true
-}
-
-// add indexes the value that begins at start, and returns where it ends.
-func (d *document) add(name, start, depth int) int {
-	text, at, end := d.text, len(d.nodes), start+1
-	d.nodes = append(d.nodes, node{name: int32(name), start: int32(start)})
-	switch kind := text[start]; kind {
-	case '"':
-		end = d.stringEnd(start)
-	case '{', '[':
-		d.depth = max(d.depth, depth+1)
-		for text[end] != '}' && text[end] != ']' {
-			if text[end] == ',' {
-				end++
-			}
-			if name = end; kind == '{' {
-				end = d.stringEnd(name) + len(":")
-				d.noteName(text[name:end])
-			}
-			end = d.add(name, end, depth+1)
-		}
-		end++
-	default:
-		for end < len(text) && text[end] != ',' && text[end] != '}' && text[end] != ']' {
-			end++
-		}
-	}
-	d.nodes[at].end, d.nodes[at].next = int32(end), int32(len(d.nodes))
-	return end
-}
-
-func (d *document) noteName(quoted string) {
-	d.escapedNames = d.escapedNames || d.escapes && strings.IndexByte(quoted, '\\') >= 0
-}
-
-func (d *document) stringEnd(start int) int {
-	if !d.escapes {
-		return start + 2 + strings.IndexByte(d.text[start+1:], '"')
-	}
-	i := start + 1
-	for ; d.text[i] != '"'; i++ {
-		if d.text[i] == '\\' {
-			i++
-		}
-	}
-	return i + 1
 }
 
 func (d *document) unquote(quoted string) string {

@@ -24,7 +24,7 @@ func (m *Mapper) Extras() []Extra { return m.extras }
 // OpenRest is [Mapper.Open] for what remains of an envelope whose list of records has been read apart.
 func (m *Mapper) OpenRest(text []byte) []Record {
 	m.beginRecords()
-	if v, err := m.document.parse(text); err != nil {
+	if v, err := m.document.parse(string(text)); err != nil {
 		m.records = append(m.records, Record{err: err})
 	} else if !m.collect(v, value{}, 0) {
 		m.passed = slices.AppendSeq(m.passed, v.children())
@@ -82,7 +82,7 @@ func (m *Mapper) resemblesRecord(object value, name string, inList bool) bool {
 	}
 	var hasTime, hasActivity bool
 	for member := range object.children() {
-		if key := m.names.of(member.name()); member.present() && !member.isNested() {
+		if key := m.names.ofMember(member); member.present() && !member.isNested() {
 			hasTime = hasTime || key.synonym == event.Timestamp || key.folded == "ts" || inList && startsAsTimestamp.MatchString(member.raw())
 			hasActivity = hasActivity || containsAny(key.folded, "action", "activity", "event", "operation", "verb")
 		}

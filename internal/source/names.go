@@ -53,10 +53,18 @@ func (n names) of(name string) *meaning {
 	return m
 }
 
+// ofMember returns the meaning of a member's name, which a row knows from its header.
+func (n names) ofMember(member value) *meaning {
+	if known := member.doc.meanings; len(known) > 0 {
+		return known[member.at-1]
+	}
+	return n.of(member.name())
+}
+
 // has reports whether an object has a member that is named as one of our fields.
 func (n names) has(object value, f event.Field) bool {
 	for member := range object.children() {
-		if m := n.of(member.name()); m.isField && m.field == f {
+		if m := n.ofMember(member); m.isField && m.field == f {
 			return true
 		}
 	}
@@ -67,7 +75,7 @@ func (n names) has(object value, f event.Field) bool {
 func (n names) synonym(object value, f event.Field) (best value) {
 	rank := 0
 	for member := range object.children() {
-		if m := n.of(member.name()); m.synonym == f && m.rank > rank {
+		if m := n.ofMember(member); m.synonym == f && m.rank > rank {
 			best, rank = member, m.rank
 		}
 	}

@@ -163,7 +163,7 @@ func (d *draft) noteHint(m *meaning, v value) {
 		}
 	case v.isObject():
 		for member := range v.children() {
-			if inner := d.record.names.of(member.name()); inner.hint != 0 {
+			if inner := d.record.names.ofMember(member); inner.hint != 0 {
 				d.noteHint(inner, member)
 			} else {
 				d.noteHint(d.record.names.of(m.folded+inner.folded), member) // as in status.code

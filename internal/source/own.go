@@ -21,7 +21,7 @@ var mappedFormat = &format{
 	matches: func(m *Mapper, r view) bool { return m.rules.findActivity(r) },
 	fill: func(d *draft) error {
 		for member := range d.record.children() {
-			d.noteHint(d.record.names.of(member.name()), member)
+			d.noteHint(d.record.names.ofMember(member), member)
 		}
 		d.takeTime(d.record.names.synonym(d.record.value, event.Timestamp))
 		return nil
@@ -36,7 +36,7 @@ func fillOwn(d *draft) error {
 	)
 	r := d.record
 	for member := range r.children() {
-		m := r.names.of(member.name())
+		m := r.names.ofMember(member)
 		// The best name that the record has counts even without a value: another column means something else.
 		if m.rank > ranks[m.synonym] {
 			synonyms[m.synonym], ranks[m.synonym] = member, m.rank

@@ -82,7 +82,7 @@ func (n names) starts(object value, path string) func(yield func(value, string) 
 		for end := len(path); end > 0; end = strings.LastIndexByte(path[:end], '.') {
 			folded := n.of(path[:end]).folded
 			for member := range object.children() {
-				if folded != "" && n.of(member.name()).folded == folded && !yield(member, path[min(end+1, len(path)):]) {
+				if folded != "" && n.ofMember(member).folded == folded && !yield(member, path[min(end+1, len(path)):]) {
 					return
 				}
 			}

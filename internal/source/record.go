@@ -36,7 +36,7 @@ func (m *Mapper) Open(text []byte) []Record {
 	m.beginRecords()
 	if ready := m.asEvent(text); ready != nil {
 		m.records = append(m.records, Record{ready: ready, verbatim: len(ready) == len(text)})
-	} else if v, err := m.document.parse(text); err != nil {
+	} else if v, err := m.document.parse(string(text)); err != nil {
 		m.records = append(m.records, Record{err: err})
 	} else if !m.collect(v, value{}, 0) {
 		m.records = append(m.records, Record{value: v.open(), err: m.checkEmpty(v)})
@@ -46,7 +46,7 @@ func (m *Mapper) Open(text []byte) []Record {
 
 // IsRecord reports whether a JSON object is a record, and so is no envelope around others.
 func (m *Mapper) IsRecord(text []byte) bool {
-	v, _ := new(document).parse(text)
+	v, _ := new(document).parse(string(text))
 	return v.isObject() && m.recognise(m.view(v, false)) != nil
 }
 
@@ -57,7 +57,7 @@ func (m *Mapper) HasRecords(text []byte) bool {
 
 // IsEnvelope reports whether all that is in the Records or items of a JSON object must be a record.
 func (m *Mapper) IsEnvelope(text []byte) bool {
-	v, _ := new(document).parse(text)
+	v, _ := new(document).parse(string(text))
 	return v.isObject() && m.recognise(m.view(v, false)) == nil && !m.looksLikeRecord(v)
 }
 
@@ -151,7 +151,7 @@ func (m *Mapper) checkEmpty(v value) error {
 		return nil
 	}
 	for member := range v.children() {
-		if member.raw() == "[]" && slices.Contains(usualLists, m.names.of(member.name()).folded) {
+		if member.raw() == "[]" && slices.Contains(usualLists, m.names.ofMember(member).folded) {
 			return Skip("empty list")
 		}
 	}

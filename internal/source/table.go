@@ -15,11 +15,11 @@ import (
 type Table struct {
 	mapper     *Mapper
 	columns    []string
-	keys       []string // each column's name as JSON, with its colon
-	format     *format  // that its columns are those of, if any
-	isDeclared bool     // by the user
-	isUTF8     bool     // are its columns' names
-	isOwn      bool     // the columns are named as our fields or by the rules
+	members    []column
+	format     *format // that its columns are those of, if any
+	isDeclared bool    // by the user
+	isUTF8     bool    // are its columns' names
+	isOwn      bool    // the columns are named as our fields or by the rules
 
 	hasDayFirst, hasMonthFirst bool // some date in its first rows
 }
@@ -28,8 +28,8 @@ var errNotUTF8 = errors.New("the text is not UTF-8: name its encoding, as in --e
 
 func (m *Mapper) newTable(columns []string) *Table {
 	t := &Table{mapper: m, columns: slices.Clone(columns), isUTF8: utf8.ValidString(strings.Join(columns, ","))}
-	for _, column := range columns {
-		t.keys = append(t.keys, string(appendQuoted(nil, column))+":")
+	for _, name := range columns {
+		t.members = append(t.members, column{key: string(appendQuoted(nil, name)) + ":", isPlain: isPlain(name), meaning: m.names.of(name)})
 	}
 	return t
 }
@@ -66,8 +66,8 @@ func (m *Mapper) Table(columns, first []string) (*Table, error) {
 // header returns a row that has a value in every column.
 func (t *Table) header() view {
 	text := []byte("{")
-	for _, key := range t.keys {
-		text = append(append(separate(text), key...), `"?"`...)
+	for _, c := range t.members {
+		text = append(append(separate(text), c.key...), `"?"`...)
 	}
 	return t.mapper.view(jsonValue(string(text)+"}"), true)
 }
@@ -148,7 +148,7 @@ func (t *Table) row(cells []string) (view, error) {
 	if !Blank(cells[n:]) || !Blank(t.columns[n:]) {
 		return view{}, fmt.Errorf("the row has %d cells and the header has %d", len(cells), len(t.columns))
 	}
-	row, isUTF8 := t.mapper.document.row(t.keys, cells[:n])
+	row, isUTF8 := t.mapper.document.row(t.members, cells[:n])
 	if !isUTF8 || !t.isUTF8 {
 		return view{}, errNotUTF8
 	}

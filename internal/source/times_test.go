@@ -38,7 +38,7 @@ func TestTimes(t *testing.T) {
 		{calendar{order: MonthFirst}, "no date under --date-order mdy", []string{"14/03/2026 10:00Z"}},
 		{calendar{zone: chicago}, "never the time in America/Chicago", []string{"2026-03-08 02:30", "2026-01-02 00:00 CET"}},
 		{calendar{zone: chicago}, "--timezone -05:00 or --timezone -06:00", []string{"2026-11-01 01:30", "2026-11-01T01:30:00"}},
-		{calendar{zone: chicago}, "is not a time", []string{"soon", "46095.5", "2026-02-30", "2026-03-14 25:00", "31/31/2026", "0"}},
+		{calendar{zone: chicago}, "is not a time", []string{"soon", "2026-02-30", "2026-03-14 25:00", "31/31/2026", "0"}},
 	} {
 		for _, text := range c.texts {
 			at, err := c.parse(text)

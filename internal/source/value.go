@@ -20,8 +20,17 @@ func textValue(text string) value { return jsonValue(string(appendQuoted(nil, te
 
 // appendQuoted appends text as a JSON string in its canonical spelling. Bad UTF-8 becomes U+FFFD.
 func appendQuoted(dst []byte, text string) []byte {
-	dst, _ = jsontext.AppendQuote(dst, text)
+	dst, _ = appendString(dst, text)
 	return dst
+}
+
+// appendString is appendQuoted that also reports whether the text is UTF-8.
+func appendString(dst []byte, text string) ([]byte, bool) {
+	if isPlain(text) {
+		return append(append(append(dst, '"'), text...), '"'), true
+	}
+	dst, err := jsontext.AppendQuote(dst, text)
+	return dst, err == nil
 }
 
 // appendMember appends a member of one object to another, which is open.
@@ -136,7 +145,7 @@ func (v value) open() value {
 	}
 	opened, done := v.doc.opened[v.at]
 	if !done {
-		if opened, _ = v.doc.nextInner().parse([]byte(v.text())); !opened.isNested() {
+		if opened, _ = v.doc.nextInner().parse(v.text()); !opened.isNested() {
 			opened = v
 		}
 		if v.doc.opened == nil {

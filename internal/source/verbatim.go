@@ -43,3 +43,9 @@ func (m *Mapper) asEvent(text []byte) []byte {
 	}
 	return nil
 }
+
+// IsJSON reports whether text is one well-formed value, which cannot run into the next in a batch.
+func (m *Mapper) IsJSON(text []byte) bool {
+	_, err := m.document.parse(string(text))
+	return err == nil
+}

@@ -66,7 +66,7 @@ func (f *Feed) Stopping() bool {
 	}
 }
 
-// Write sends an event on its way. If the server refuses it, a later Settle or Flush calls refused.
+// Write sends an event, which must be well-formed JSON, on its way. If the server refuses it, a later Settle or Flush calls refused.
 func (f *Feed) Write(event []byte, refused Refused) error {
 	origin := client.Origin{Line: f.written()}
 	f.handlers = append(f.handlers, refused)

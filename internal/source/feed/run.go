@@ -25,7 +25,7 @@ const (
 // Options says where events go.
 type Options struct {
 	Client *client.Client
-	Batch  client.WriterOptions // but for Reject
+	Batch  client.WriterOptions // but for Reject and Framed
 	// Rejects is the file for events that the key may not store. It is made when the first one comes.
 	Rejects string
 	Log     *slog.Logger
@@ -93,7 +93,7 @@ func probe(ctx context.Context, c *client.Client) error {
 func runOnce(ctx context.Context, f *Feed, o Options, session Session) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	o.Batch.Reject = f.queueRefusal
+	o.Batch.Reject, o.Batch.Framed = f.queueRefusal, true
 	o.Batch.Acknowledged = func(a client.Appended) {
 		if len(a.NotCompared) > 0 {
 			f.Log.Warn("the log already has these ids, and did not compare their restricted values", "ids", a.NotCompared)

@@ -143,13 +143,15 @@ func (r *rowReader) undouble(cell string) string {
 	if !strings.Contains(cell, `"`) {
 		return cell
 	}
-	r.scratch = r.scratch[:0]
-	for i := 0; i < len(cell); i++ {
-		if r.scratch = append(r.scratch, cell[i]); cell[i] == '"' {
+	text := append(r.scratch[:0], cell...)
+	n := 0
+	for i := 0; i < len(text); i, n = i+1, n+1 {
+		if text[n] = text[i]; text[i] == '"' {
 			i++
 		}
 	}
-	return string(r.scratch)
+	r.scratch = text
+	return string(text[:n])
 }
 
 var startsAsTime = regexp.MustCompile(`^[" ]*(\d{1,4}[-/.:]\d\d?[-/.:]\d|\d\d?:\d\d|\d{8}|\d\d?[ -][A-Za-z]{3,9}[ -]\d|([A-Za-z]{3,9},? ){1,2}\d\d?,? \d)`)

@@ -5,7 +5,7 @@ columns:
    session_start_time, virtual_transaction_id, transaction_id, error_severity, sql_state_code, message, detail, hint,
    internal_query, internal_query_pos, context, query, query_pos, location, application_name, backend_type,
    leader_pid, query_id]
-match: log_time and process_id >= 1 and session_id = *.* and session_line_num >= 1 and error_severity and sql_state_code
+match: session_id = *.* and session_line_num >= 1 and error_severity and sql_state_code
 unique: true
 fields:
   timestamp: log_time

@@ -42,7 +42,7 @@ func (m *member) write(r *kgo.Record) error {
 	switch {
 	case r.Attrs.IsControl():
 		return nil
-	case m.clean >= source.TrustAfter && m.mapper.MayBeVerbatim(r.Value) && header(r, specVersion) == nil:
+	case m.clean >= source.TrustAfter && m.mapper.MayBeVerbatim(r.Value) && header(r, specVersion) == nil && m.mapper.IsJSON(r.Value):
 		return m.feed.Write(r.Value, func([]byte, error) error {
 			m.clean = 0
 			return m.mapAndWrite(item{Record: r, value: r.Value})

@@ -94,24 +94,29 @@ func (s *Service) MakeKey(ctx context.Context, p *Principal, r KeyRequest) (key 
 	if err != nil {
 		return key, err
 	}
-	key = r.newKey()
-	token := key.Token
-	hash := keyHash(p.TenantKey, token, key.Can, key.Pin.Encode(), r.Expires)
 	err = s.store.Transact(ctx, func(tx pgx.Tx) error {
-		number, err := s.recordKey(ctx, tx, p, "key_created", key)
-		if err == nil {
-			err = s.Confirm(ctx, tx, p)
-		}
-		if err != nil {
-			return err
-		}
-		key, err = scanKey(tx.QueryRow(ctx, `
-			INSERT INTO keys (tenant, id, hash, can, pin, number, name, expires_at, created_by) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-			RETURNING `+keyList.Select, p.tenant, key.ID, hash, key.Can, key.Pin.Encode(), number, key.Name, key.ExpiresAt, p.KeyID))
+		key, err = s.addKey(ctx, tx, p, r)
 		return err
 	})
-	key.Token = token
 	return key, err
+}
+
+// addKey stores a key whose terms have been checked, and records it.
+func (s *Service) addKey(ctx context.Context, tx pgx.Tx, p *Principal, r KeyRequest) (Key, error) {
+	key := r.newKey()
+	number, err := s.recordKey(ctx, tx, p, "key_created", key)
+	if err == nil {
+		err = s.Confirm(ctx, tx, p)
+	}
+	if err != nil {
+		return Key{}, err
+	}
+	hash := keyHash(p.TenantKey, key.Token, key.Can, key.Pin.Encode(), r.Expires)
+	stored, err := scanKey(tx.QueryRow(ctx, `
+		INSERT INTO keys (tenant, id, hash, can, pin, number, name, expires_at, created_by) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		RETURNING `+keyList.Select, p.tenant, key.ID, hash, key.Can, key.Pin.Encode(), number, key.Name, key.ExpiresAt, p.KeyID))
+	stored.Token = key.Token
+	return stored, err
 }
 
 func (s *Service) recordKey(ctx context.Context, tx pgx.Tx, p *Principal, activity string, key Key) (int64, error) {

@@ -17,7 +17,11 @@ func (s *Service) Provision(ctx context.Context, tenant string, r KeyRequest) (s
 	if err := r.check(); err != nil {
 		return "", err
 	}
-	if _, err := s.ensureTenant(ctx, tenant); err != nil {
+	err := s.store.Transact(ctx, func(tx pgx.Tx) error {
+		_, _, err := s.addTenant(ctx, tx, tenant)
+		return err
+	})
+	if err != nil {
 		return "", err
 	}
 	operator, err := s.Operator(ctx, tenant)

@@ -13,15 +13,11 @@ import (
 )
 
 // enroll makes a new tenant's logs, and puts it on the roster.
-func (s *Service) enroll(ctx context.Context, tx pgx.Tx, id int32, name string, wrapped []byte) error {
-	key, err := s.keyring.Unwrap(name, wrapped)
-	if err != nil {
+func (s *Service) enroll(ctx context.Context, tx pgx.Tx, p *Principal) error {
+	if err := store.CreateLogs(ctx, tx, p.tenant, p.TenantKey); err != nil {
 		return err
 	}
-	if err := store.CreateLogs(ctx, tx, id, key); err != nil {
-		return err
-	}
-	return s.keyring.ChangeRoster(ctx, tx, func(r keyring.Roster) { r[id] = name })
+	return s.keyring.ChangeRoster(ctx, tx, func(r keyring.Roster) { r[p.tenant] = p.Tenant })
 }
 
 // Dismiss takes p's tenant off the roster, in the transaction that deletes its row.

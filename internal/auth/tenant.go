@@ -31,7 +31,8 @@ func checkTenantName(name string) error {
 	return nil
 }
 
-// MakeTenant makes a tenant and its first key, and records both in its system log. by is nil for a command.
+// MakeTenant makes a tenant and its first key, and records both in its system log, in one transaction. by is nil
+// for a command.
 func (s *Service) MakeTenant(ctx context.Context, by *OperatorKey, name string, can []Permission) (Tenant, error) {
 	tenant, first := Tenant{Name: name}, KeyRequest{Terms: Terms{Can: can}}
 	err := checkTenantName(name)
@@ -41,54 +42,45 @@ func (s *Service) MakeTenant(ctx context.Context, by *OperatorKey, name string, 
 	if err != nil {
 		return tenant, err
 	}
-	if tenant.CreatedAt, err = s.ensureTenant(ctx, name); err != nil {
-		return tenant, err
-	} else if tenant.CreatedAt.IsZero() {
-		return tenant, problem.New(problem.Conflict, "there is a tenant %q already; choose another name", name)
-	}
-
-	// The name is taken now, so a caller that hangs up must not leave the tenant without its record.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
-	defer cancel()
-	p, err := s.Operator(ctx, name)
-	if err != nil {
-		return tenant, err
-	}
-	if by != nil {
-		p.Party.ID = by.p.KeyID
-	}
 	err = s.store.Transact(ctx, func(tx pgx.Tx) error {
-		_, err := s.Record(ctx, tx, p, "tenant_created", &ingest.Thing{Type: "tenant", ID: name}, nil)
+		p, made, err := s.addTenant(ctx, tx, name)
+		if err != nil {
+			return err
+		} else if p == nil {
+			return problem.New(problem.Conflict, "there is a tenant %q already; choose another name", name)
+		}
+		if by != nil {
+			p.Party.ID = by.p.KeyID
+		}
+		if _, err := s.Record(ctx, tx, p, "tenant_created", &ingest.Thing{Type: "tenant", ID: name}, nil); err != nil {
+			return err
+		}
+		key, err := s.addKey(ctx, tx, p, first)
+		tenant.CreatedAt, tenant.Key, tenant.KeyID = made.UTC(), key.Token, key.ID
 		return err
 	})
-	if err != nil {
-		return tenant, err
-	}
-	key, err := s.MakeKey(ctx, p, first)
-	tenant.Key, tenant.KeyID = key.Token, key.ID
 	return tenant, err
 }
 
-// ensureTenant returns when it made the tenant, or the zero time if that was there already.
-func (s *Service) ensureTenant(ctx context.Context, name string) (made time.Time, err error) {
-	err = s.store.Transact(ctx, func(tx pgx.Tx) error {
-		// The roster's lock comes first, so that ids rise in the order of commits, as a list of tenants needs.
-		if _, err := tx.Exec(ctx, `SELECT FROM keyring FOR UPDATE`); err != nil {
-			return err
-		}
-		var id int32
-		wrapped := s.keyring.NewTenantKey(name)
-		made = time.Time{}
-		err := tx.QueryRow(ctx, `INSERT INTO tenants (name, wrapped_key) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING RETURNING id, created_at`,
-			name, wrapped).Scan(&id, &made)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		return s.enroll(ctx, tx, id, name, wrapped)
-	})
-	return made.UTC(), err
+// addTenant returns the operator of the tenant that it has made, and when. The operator is nil if the name is taken.
+func (s *Service) addTenant(ctx context.Context, tx pgx.Tx, name string) (p *Principal, made time.Time, err error) {
+	// The roster's lock comes first, so that ids rise in the order of commits, as a list of tenants needs.
+	if _, err := tx.Exec(ctx, `SELECT FROM keyring FOR UPDATE`); err != nil {
+		return nil, made, err
+	}
+	var id int32
+	wrapped := s.keyring.NewTenantKey(name)
+	err = tx.QueryRow(ctx, `INSERT INTO tenants (name, wrapped_key) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING RETURNING id, created_at`,
+		name, wrapped).Scan(&id, &made)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, made, nil
+	} else if err != nil {
+		return nil, made, err
+	}
+	if p, err = s.newOperator(id, name, wrapped); err != nil {
+		return nil, made, err
+	}
+	return p, made, s.enroll(ctx, tx, p)
 }
 
 // ListTenants returns a page of the tenants.

@@ -74,6 +74,20 @@ func TestAnOperatorKeyMakesTenantsOnRecordAndReadsNoEvent(t *testing.T) {
 	bakery.count("")
 }
 
+func TestATenantIsMadeWithItsKeyOrNotAtAll(t *testing.T) {
+	f := start(t)
+	db := connect(t, f.site.DatabaseURL)
+	execute(t, db, `ALTER TABLE keys ADD CONSTRAINT closed CHECK (false) NOT VALID`)
+	fails(t, f.site, "closed", "tenants", "create", "bakery", "--can", "read")
+	execute(t, db, `ALTER TABLE keys DROP CONSTRAINT closed`)
+
+	bakery := as(t, f.server, strings.TrimSpace(f.site.Run("tenants", "create", "bakery", "--can", "admin")))
+	if n := bakery.count("log=system"); n != 2 {
+		t.Errorf("the system log has %d records, and not just those of the tenant and its key", n)
+	}
+	f.site.Run("verify")
+}
+
 func TestATokenReadsOnlyTheRestrictedFieldsThatItNames(t *testing.T) {
 	f := start(t)
 	f.add(f.full())

@@ -65,13 +65,16 @@ current:
 		{ $(checksums) | diff "$$before" - || { echo "generated code was stale: commit the files above" >&2; exit 1; }; }
 
 # The web page. Its bundle is committed, so only these targets need Node.
-.PHONY: web test-web lint-web
+.PHONY: web test-web test-firefox lint-web
 
 web: web/node_modules/go.mod clients/typescript/src/schema.ts
 	cd web && npm run --silent build
 
 test-web: postgres web/node_modules/go.mod
-	cd web && CHROMIUM=$$(sh tests/chromium.sh) && export CHROMIUM && npm test --silent
+	cd web && CHROMIUM=$$(sh tests/browser.sh chromium) && export CHROMIUM && npm test --silent -- --project chromium
+
+test-firefox: postgres web/node_modules/go.mod
+	cd web && FIREFOX=$$(sh tests/browser.sh firefox) && export FIREFOX && npm test --silent -- --project firefox
 
 lint-web: web/node_modules/go.mod clients/typescript/src/schema.ts
 	cd web && npm run --silent lint

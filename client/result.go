@@ -65,6 +65,9 @@ func (p Position) Delivered() int64 { return p.at.Delivered }
 // Total returns how many items the whole walk has.
 func (p Position) Total() int64 { return p.at.Count }
 
+// Purged is [Receipt.Purged] for the whole walk.
+func (p Position) Purged() bool { return p.at.Purged }
+
 // IsZero reports whether p is the start.
 func (p Position) IsZero() bool { return p == Position{} }
 

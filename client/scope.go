@@ -48,6 +48,8 @@ type Scope struct {
 	SessionID []string
 	// Metadata holds a filter for each key. All of them must match.
 	Metadata map[string][]string
+	// Filter asks what exact matches cannot, and must match too. See [Where].
+	Filter Filter
 
 	// AsOf pins the snapshot to the events with seq up to it. It is a pointer
 	// because 0, the empty log, is a snapshot too. See [Scope.At].
@@ -96,6 +98,10 @@ func (s Scope) query() (url.Values, error) {
 	if err := errors.Join(setBound(q, "from", s.From, s.FromText), setBound(q, "to", s.To, s.ToText)); err != nil {
 		return nil, err
 	}
+	if s.Filter.err != nil {
+		return nil, invalid("the filter: %w", s.Filter.err)
+	}
+	setText(q, "filter", s.Filter.text)
 	setText(q, "timezone", s.Timezone)
 	setText(q, "fingerprint", s.Fingerprint)
 	setText(q, "log", string(s.Log))

@@ -40,7 +40,7 @@ that needs a key that may read them, and is recorded in the system log.`,
 	fields, scope := fieldsFlag(cmd), scopeFlags(cmd)
 	asOfFlag(cmd, scope)
 	var sort client.Sort
-	once(cmd.Flags(), "sort", "the `ORDER`: -timestamp (the default), timestamp, seq, -timestamp,-seq or timestamp,seq", setText(&sort))
+	once(cmd.Flags(), "sort", "the `ORDER`: "+eventOrders, setText(&sort))
 	source := exportSourceFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		projection, err := event.ParseProjection(*fields)
@@ -88,6 +88,8 @@ func formatFor(path string, given export.Format) (export.Format, error) {
 	return format, err
 }
 
+func notWhole(err error) error { return fmt.Errorf("the output is not whole, so discard it: %w", err) }
+
 func exportTo(cmd *cobra.Command, path string, from exporter, e client.Extract, private bool) (m client.Manifest, err error) {
 	write := func(w io.Writer) (err error) {
 		bar := newProgress(cmd.ErrOrStderr(), w, "Exporting", "events")
@@ -97,7 +99,7 @@ func exportTo(cmd *cobra.Command, path string, from exporter, e client.Extract, 
 	}
 	if path == "-" {
 		if err = write(cmd.OutOrStdout()); err != nil {
-			err = fmt.Errorf("the output is not whole, so discard it: %w", err)
+			err = notWhole(err)
 		}
 		return m, err
 	}

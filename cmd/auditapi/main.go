@@ -37,13 +37,13 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	completeFlags(root)
 	root.SetArgs(append([]string{}, args...)) // Cobra takes nil to mean os.Args.
 	root.SetIn(stdin)
-	root.SetOut(stdout)
+	root.SetOut(guarded(stdout))
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return errors.Join(err, fmt.Errorf("see %s --help", cmd.CommandPath()))
 	})
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(stderr, "auditapi:", inCommandWords.Replace(err.Error()))
+		fmt.Fprintln(stderr, "auditapi:", visibleLines(inCommandWords.Replace(err.Error())))
 		return 1
 	}
 	return 0
@@ -62,9 +62,14 @@ func commands() []*cobra.Command {
 		tenantsCommand(),
 		retentionCommand(),
 		archiveCommand(),
+		eraseCommand(),
 		importCommand(),
 		consumeCommand(),
 		agentCommand(),
+		eventsCommand(),
+		entitiesCommand(),
+		flowsCommand(),
+		statsCommand(),
 		exportCommand(),
 		countCommand(),
 		tailCommand(),

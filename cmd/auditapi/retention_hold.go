@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"strings"
 
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
+	"github.com/auditapi/auditapi/client"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/retention"
@@ -26,7 +26,7 @@ func holdCommand() *cobra.Command {
 	}
 	params, flags := url.Values{}, cmd.Flags()
 	param := func(name, usage string) {
-		flags.Func(strings.ReplaceAll(name, "_", "-"), usage, func(value string) error {
+		flags.Func(flagOf(name), usage, func(value string) error {
 			params.Add(name, value)
 			return nil
 		})
@@ -34,6 +34,7 @@ func holdCommand() *cobra.Command {
 	param("from", "the earliest `TIME`, inclusive, as in a read")
 	param("to", "the `TIME` to stop before")
 	param("timezone", "the IANA `ZONE` of dates (default UTC)")
+	filterFlag(flags, func(f client.Filter) { params.Set("filter", f.String()) })
 	for _, name := range scope.FilterNames() {
 		if event.Where(func(f event.Field) bool { return f.Filter() == name })&event.Restricted == 0 {
 			param(name, "only the events that a read with this `VALUE` finds")

@@ -23,17 +23,11 @@ func scopeFlags(cmd *cobra.Command) *client.Scope {
 	once(flags, "from", "the earliest `TIME`, inclusive: RFC 3339, a date, today, yesterday, or such as -30d", setText(&s.FromText))
 	once(flags, "to", "the `TIME` to stop before, in the forms of --from", setText(&s.ToText))
 	once(flags, "timezone", "the IANA `ZONE` of dates (default UTC)", setText(&s.Timezone))
+	filterFlag(flags, func(f client.Filter) { s.Filter = f })
 	for _, name := range scope.FilterNames() {
-		var paths []string
-		for f := range event.Where(func(f event.Field) bool { return f.Filter() == name }).Fields() {
-			paths = append(paths, filteredPath(f))
-		}
-		values := reflect.ValueOf(s).Elem().FieldByNameFunc(func(field string) bool {
-			return strings.EqualFold(field, strings.ReplaceAll(name, "_", ""))
-		})
-		usage := "only events whose " + strings.Join(paths, " or ") + " is `VALUE`"
-		flags.Func(strings.ReplaceAll(name, "_", "-"), usage, func(value string) error {
-			values.Set(reflect.Append(values, reflect.ValueOf(value)))
+		values := valuesIn(s, name)
+		flags.Func(flagOf(name), "only events whose "+strings.Join(pathsOf(name), " or ")+" is `VALUE`", func(value string) error {
+			*values = append(*values, value)
 			return nil
 		})
 	}
@@ -43,14 +37,54 @@ func scopeFlags(cmd *cobra.Command) *client.Scope {
 	once(flags, "fingerprint", "fail unless the log still has the `FINGERPRINT` that came with the seq", setText(&s.Fingerprint))
 	once(flags, "log", "the `LOG`: events (the default) or system", setText(&s.Log))
 	flags.BoolVar(&s.RetainedOnly, "retained-only", false, "accept a scope from which a purge has removed events")
-	cmd.Long += "\n\nFilters match exactly. Repeat one for \"any of\"; a comma is part of the value."
+	cmd.Long += "\n\n" + scopeHelp
+	cmd.PreRun = func(cmd *cobra.Command, _ []string) { hintAtFilters(cmd, *s) }
 	return s
+}
+
+const scopeHelp = `Flags such as --actor-id match exactly. Repeat one for "any of"; a comma is part of the value.
+--filter asks anything else:
+  activity_type = "Delete*"      a wildcard at either end     error_code:*    has a value
+  context.duration_ms > 500      also != < <= >=              "timed out"     any standard field has the text
+  context.error:"timed out"      contains, in any case        AND OR NOT ( )  join them`
+
+// filterFlag calls set with all the values of --filter so far, each of which must match.
+func filterFlag(flags *pflag.FlagSet, set func(client.Filter)) {
+	var given []client.Filter
+	flags.Func("filter", "only events that match this `FILTER`; if it is repeated, all of them", func(text string) error {
+		given = append(given, client.RawFilter(text))
+		all := client.And(given...)
+		set(all)
+		_, err := all.MarshalText()
+		return err
+	})
+}
+
+func flagOf(parameter string) string { return strings.ReplaceAll(parameter, "_", "-") }
+
+// valuesIn returns the member of s for a list parameter.
+func valuesIn(s *client.Scope, parameter string) *[]string {
+	member := reflect.ValueOf(s).Elem().FieldByNameFunc(func(field string) bool {
+		return strings.EqualFold(field, strings.ReplaceAll(parameter, "_", ""))
+	})
+	values, _ := member.Addr().Interface().(*[]string)
+	return values
+}
+
+// pathsOf returns what a list parameter matches.
+func pathsOf(parameter string) (paths []string) {
+	for f := range event.Where(func(f event.Field) bool { return f.Filter() == parameter }).Fields() {
+		paths = append(paths, filteredPath(f))
+	}
+	return paths
 }
 
 func metadataFlag(flags *pflag.FlagSet, add func(key, value string)) {
 	flags.Func("metadata", "only events whose metadata has `KEY=VALUE`", func(pair string) error {
 		key, value, ok := strings.Cut(pair, "=")
-		if !ok {
+		if filter := meantForMetadata(pair); !ok && filter != "" {
+			return errors.New("write it as KEY=VALUE, or compare with --filter " + shellWord(filter))
+		} else if !ok {
 			return errors.New("write it as KEY=VALUE")
 		}
 		add(key, value)

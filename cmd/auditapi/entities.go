@@ -1,0 +1,28 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/auditapi/auditapi/client"
+)
+
+func entitiesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "entities",
+		Short:   "List the entities that have an event in a scope",
+		Long:    "List the entities that have an event in a scope, with the figures of those events, latest activity first.",
+		Example: "  auditapi entities --activity-type PRICE_FETCHED --from yesterday --to today --unrecovered",
+		Args:    cobra.NoArgs,
+	}
+	l := listFlags(cmd, client.ResourceEntities, eventOrders)
+	unrecovered := cmd.Flags().Bool("unrecovered", false, "only those with a failure in scope and no later success of that activity type")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		if l.add(client.WithFields("all")); *unrecovered {
+			l.add(client.WithUnrecovered())
+		}
+		return printList(l, (*client.Client).Entities,
+			textColumn("TYPE", "type"), textColumn("ID", "id"), countColumn("EVENTS", "event_count"), countColumn("FAILURES", "failure_count"),
+			spare(timeColumn("FIRST", "first_timestamp", l.zone())), timeColumn("LAST", "last_timestamp", l.zone()))
+	}
+	return cmd
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/auditapi/auditapi/client"
+)
+
+func flowStatsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "flows",
+		Short:   "Sum up flows by type or by step",
+		Long:    "Sum up the flows that have an event in a scope, each of them whole. Times are those of the completed flows.",
+		Example: "  auditapi stats flows --from -7d --final-step INVENTORY_SAVED --steps",
+		Args:    cobra.NoArgs,
+	}
+	v := scopeAndViewFlags(cmd)
+	progress := flowFlags(cmd, v.scope, "count a flow as stalled only if it has no event at or after this `TIME`")
+	bySteps := cmd.Flags().Bool("steps", false, "a row for each step, with the time from the step before")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		options, err := progress()
+		if err != nil {
+			return err
+		}
+		c, err := connect()
+		if err != nil {
+			return err
+		}
+		stats, err := c.FlowStats(cmd.Context(), *v.scope, options...)
+		if err != nil {
+			return err
+		}
+		if *bySteps {
+			err = printSteps(v, stats.FlowTypes)
+		} else {
+			err = printRows(v, stats.FlowTypes, withDurations(
+				asked(textColumn("TYPE", "type")), numberColumn("FLOWS", "count"), numberColumn("COMPLETED", "completed"), numberColumn("FAILED", "failed"),
+				numberColumn("UNFINISHED", "unfinished"), spare(rateColumn("COMPLETION", "completion_rate")))...)
+		}
+		if err == nil {
+			v.noteTotal(stats.Total, "flow", stats.Snapshot)
+		}
+		return err
+	}
+	return cmd
+}
+
+func printSteps(v *view, types []client.FlowTypeStats) error {
+	type row struct {
+		Type string `json:"type"`
+		client.StepStats
+	}
+	var rows []row
+	for _, t := range types {
+		for _, step := range t.Steps {
+			rows = append(rows, row{t.Type, step})
+		}
+	}
+	return printRows(v, rows, withDurations(
+		asked(textColumn("TYPE", "type")), textColumn("STEP", "activity_type"), numberColumn("EVENTS", "count"),
+		numberColumn("FAILURES", "outcomes.failure"), spare(rateColumn("FAILURE RATE", "failure_rate")), numberColumn("STALLED", "stalled"))...)
+}
+
+func withDurations(columns ...column) []column {
+	return append(columns, durationColumn("P50", "duration_us.p50"),
+		spare(durationColumn("P90", "duration_us.p90")), spare(durationColumn("P99", "duration_us.p99")), spare(durationColumn("MAX", "duration_us.max")))
+}

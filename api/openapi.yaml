@@ -305,7 +305,17 @@ paths:
         - $ref: "#/components/parameters/retained_only"
         - $ref: "#/components/parameters/log"
         - $ref: "#/components/parameters/after_seq"
-        - $ref: "#/components/parameters/sort"
+        - name: sort
+          in: query
+          description: |
+            An order of events, or a figure, with a `-` before it for the greatest first. The figure then comes
+            with each item. Its ties break, in the same direction, on the `timestamp` and `seq` of `sort_key`,
+            which is then the entity's latest event in scope.
+          schema:
+            type: string
+            enum: [-timestamp, timestamp, seq, "-timestamp,-seq", "timestamp,seq",
+              event_count, -event_count, failure_count, -failure_count, first_timestamp, -first_timestamp, last_timestamp, -last_timestamp]
+            default: -timestamp
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/include_total"
@@ -406,7 +416,17 @@ paths:
         - $ref: "#/components/parameters/retained_only"
         - $ref: "#/components/parameters/log"
         - $ref: "#/components/parameters/after_seq"
-        - $ref: "#/components/parameters/sort"
+        - name: sort
+          in: query
+          description: |
+            An order of events, or a figure, with a `-` before it for the greatest first. The figure then comes
+            with each item. Its ties break, in the same direction, on the `timestamp` and `seq` of `sort_key`,
+            which is then the flow's latest event, in scope or not.
+          schema:
+            type: string
+            enum: [-timestamp, timestamp, seq, "-timestamp,-seq", "timestamp,seq",
+              event_count, -event_count, failure_count, -failure_count, duration_us, -duration_us, start, -start, last_timestamp, -last_timestamp]
+            default: -timestamp
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/include_total"
@@ -2385,6 +2405,7 @@ components:
         last_timestamp: { type: string, format: date-time }
         duration_us: { type: integer, format: int64, description: Microseconds from `start` to `last_timestamp`. }
         event_count: { type: integer, format: int64 }
+        failure_count: { type: integer, format: int64, description: Only in a list that is sorted by it. }
         last_step: { type: string, description: Its `activity_type`. }
         failed_steps:
           type: array

@@ -697,6 +697,9 @@ type FlowSummary struct {
 	// with more is a 413, unless `fields` leaves this out.
 	FailedSteps []string `json:"failed_steps,omitempty"`
 
+	// FailureCount Only in a list that is sorted by it.
+	FailureCount int64 `json:"failure_count,omitempty"`
+
 	// LastStep Its `activity_type`.
 	LastStep      string    `json:"last_step,omitempty"`
 	LastTimestamp time.Time `json:"last_timestamp,omitempty"`

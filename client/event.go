@@ -134,7 +134,8 @@ func (e *RawEvent) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 }
 
 // SortKey is what orders an event, and all that a [Position] stores of one. An entity or a flow has that of the
-// event that gives it its place in a list: its first in scope, in the order of the list.
+// event that gives it its place in a list: its first in scope, in the order of the list. In a list
+// that is sorted by a figure, it is the latest event that the figure covers.
 type SortKey struct {
 	ID        uuid.UUID `json:"id"`
 	Timestamp time.Time `json:"timestamp"`
@@ -147,7 +148,8 @@ type eventForm[T any] struct {
 	options []string // that only this list takes
 	decode  func(*decoder, *T)
 	key     func(T) SortKey
-	saved   func(SortKey) any // gives the JSON of a T that has only this key
+	figures map[string]figure[T] // by which the list can be sorted
+	saved   func(SortKey) any    // gives the JSON of a T that has only this key
 }
 
 func formOfEvents[T any](decode func(*decoder, *T), key func(T) SortKey) eventForm[T] {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +12,10 @@ import (
 	"github.com/auditapi/auditapi/internal/keyset"
 )
 
-const eventsPath = "/v1/events"
+const (
+	eventsPath = "/v1/events"
+	flowsPath  = "/v1/flows"
+)
 
 // Events returns a read of every event in scope. It takes [WithFields],
 // [WithSort] and [WithPageSize]. A fault in its arguments comes out when the read runs.
@@ -84,7 +88,7 @@ type eventList[T any] struct {
 	bounds
 
 	key          func(T) SortKey
-	saved        func(SortKey) any
+	order        order[T]
 	pageSize     int
 	retainedOnly bool
 }
@@ -98,8 +102,13 @@ func (f eventForm[T]) list(c *Client, scope Scope, o readOptions) (eventList[T],
 		o.sort = cmp.Or(o.sort, Seq)
 	}
 	o.sort = cmp.Or(o.sort, Newest)
-	if eventOrders[o.sort] == nil {
-		return eventList[T]{}, invalid("the sort %q is none of %q", o.sort, keyset.Sorts)
+	order, ok := f.order(o.sort)
+	if !ok {
+		return eventList[T]{}, invalid("the sort %q is none of %q", o.sort, slices.Concat(keyset.Sorts, slices.Sorted(maps.Keys(f.figures))))
+	}
+	bounds := scope.bounds()
+	if order.byFigure && f.path == flowsPath { // the figure covers the whole flow, and so may the key
+		bounds.from, bounds.to = time.Time{}, time.Time{}
 	}
 	if o.pageSize < 0 || o.pageSize > keyset.MaxLimit {
 		return eventList[T]{}, invalid("the limit of a page is from 1 to %d, not %d", keyset.MaxLimit, o.pageSize)
@@ -109,18 +118,17 @@ func (f eventForm[T]) list(c *Client, scope Scope, o readOptions) (eventList[T],
 	setText(query, "fields", strings.Join(o.fields, ","))
 	return eventList[T]{
 		list:   list[T]{c, f.path, query, f.decode},
-		bounds: scope.bounds(),
-		key:    f.key, saved: f.saved, pageSize: cmp.Or(o.pageSize, keyset.MaxLimit), retainedOnly: scope.RetainedOnly,
+		bounds: bounds,
+		key:    f.key, order: order, pageSize: cmp.Or(o.pageSize, keyset.MaxLimit), retainedOnly: scope.RetainedOnly,
 	}, nil
 }
 
 func (l eventList[T]) source() completeness.Source[T] {
-	order := eventOrders[Sort(l.query.Get("sort"))]
 	return completeness.Source[T]{
 		Name:         l.name(),
 		Fetch:        l.fetch,
-		Compare:      func(a, b T) int { return order(l.key(a), l.key(b)) },
-		Key:          func(e T) any { return l.saved(l.key(e)) },
+		Compare:      l.order.compare,
+		Key:          l.order.saved,
 		RetainedOnly: l.retainedOnly,
 	}
 }

@@ -60,6 +60,8 @@ type FlowFigures struct {
 type FlowSummary struct {
 	FlowFigures
 	SortKey SortKey `json:"sort_key"`
+	// FailureCount is set only in a list that is sorted by it.
+	FailureCount int64 `json:"failure_count,omitzero"`
 }
 
 // Entities returns a read of the distinct entities that have an event in scope. It takes the options of
@@ -85,14 +87,14 @@ func (c *Client) FlowPage(ctx context.Context, scope Scope, page PageOptions, op
 }
 
 var (
-	entityForm = subjectForm("/v1/entities", func(e EntitySummary) SortKey { return e.SortKey }, "WithUnrecovered")
-	flowForm   = subjectForm("/v1/flows", func(f FlowSummary) SortKey { return f.SortKey },
+	entityForm = subjectForm("/v1/entities", func(e EntitySummary) SortKey { return e.SortKey }, entityFigures, "WithUnrecovered")
+	flowForm   = subjectForm(flowsPath, func(f FlowSummary) SortKey { return f.SortKey }, flowFigures,
 		"WithFinalStep", "WithFlowStatus", "WithIdleSince", "WithOwnType", "WithLastStep")
 )
 
-func subjectForm[T any](path string, key func(T) SortKey, options ...string) eventForm[T] {
+func subjectForm[T any](path string, key func(T) SortKey, figures map[string]figure[T], options ...string) eventForm[T] {
 	return eventForm[T]{
-		path: path, options: options,
+		path: path, options: options, figures: figures,
 		key:   key,
 		saved: func(k SortKey) any { return map[string]SortKey{"sort_key": k} },
 		decode: func(d *decoder, item *T) {

@@ -25,6 +25,29 @@ func (a *Activity) Add(s *Step) {
 	}
 }
 
+// SortFigures returns the figures by which a list of a class can be sorted.
+func (c Class) SortFigures() []string {
+	if c == Flows {
+		return []string{"event_count", "failure_count", "duration_us", "start", "last_timestamp"}
+	}
+	return []string{"event_count", "failure_count", "first_timestamp", "last_timestamp"}
+}
+
+// Figure returns one of [Class.SortFigures] as a number.
+func (a *Activity) Figure(name string) int64 {
+	switch name {
+	case "event_count":
+		return a.Events
+	case "failure_count":
+		return a.Failures
+	case "duration_us":
+		return int64(a.Last.Timestamp - a.First.Timestamp)
+	case "last_timestamp":
+		return int64(a.Last.Timestamp)
+	}
+	return int64(a.First.Timestamp)
+}
+
 // Memory returns the bytes by which events have made it grow, which is none.
 func (*Activity) Memory() int { return 0 }
 

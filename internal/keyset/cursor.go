@@ -20,8 +20,16 @@ type Cursor struct {
 	IdleSince   event.Micros // likewise, in a list of flows
 	Total       int64
 	Delivered   int64
-	Purged      bool // a purge before the walk overlaps its scope
-	Last        Key  // of the last item delivered, if there was one
+	Purged      bool  // a purge before the walk overlaps its scope
+	Last        Key   // of the last item delivered, if there was one
+	Figure      int64 // of that item, in a list that is sorted by one
+}
+
+// AtStart returns c as it was before the first item.
+func (c *Cursor) AtStart() Cursor {
+	start := *c
+	start.Delivered, start.Last, start.Figure = 0, Key{}, 0
+	return start
 }
 
 // Advance accounts for a page of n items that ends at last; more says whether items remain after it.
@@ -64,6 +72,11 @@ func (c *Cursor) Encode(signer Signer) string {
 	}
 	if c.Purged {
 		raw = append(raw, 1)
+	} else if c.Figure != 0 {
+		raw = append(raw, 0)
+	}
+	if c.Figure != 0 {
+		raw = binary.AppendVarint(raw, c.Figure)
 	}
 	signature := signer.Sign(raw)
 	return encoding.EncodeToString(append(raw, signature[:]...))
@@ -96,7 +109,10 @@ func Decode(text string, signer Signer, scope [16]byte) (Cursor, error) {
 	c.AsOf, c.Fingerprint.Purges, c.From, c.To = next(), uint32(next()), event.Micros(next()), event.Micros(next())
 	c.Total, c.Delivered, c.Last.Timestamp, c.Last.Seq = next(), next(), event.Micros(next()), next()
 	c.IdleSince = event.Micros(next())
-	c.Purged = len(raw) > 0
+	if len(raw) > 0 { // the rest is left out where it is zero
+		c.Purged, raw = raw[0] == 1, raw[1:]
+		c.Figure = next()
+	}
 	return c, nil
 }
 

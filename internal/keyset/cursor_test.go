@@ -23,7 +23,7 @@ func TestCursorComesBackOnlyUnchanged(t *testing.T) {
 	cursor := keyset.Cursor{
 		Scope: [16]byte{1}, AsOf: 1 << 40, Fingerprint: keyset.Fingerprint{Hash: [16]byte{2}, Purges: 3},
 		From: event.MinTime, To: event.MaxTime, Total: keyset.Uncounted, Delivered: 7,
-		Last: keyset.Key{Timestamp: -5, ID: uuid.Max, Seq: 6},
+		Last: keyset.Key{Timestamp: -5, ID: uuid.Max, Seq: 6}, Figure: -8,
 	}
 	text := cursor.Encode(signer("a"))
 	if got, err := keyset.Decode(text, signer("a"), cursor.Scope); err != nil || got != cursor || url.QueryEscape(text) != text {

@@ -8,6 +8,7 @@ package keyset
 import (
 	"bytes"
 	"cmp"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -41,6 +42,15 @@ func (s Sort) Descending() bool { return s == NewestFirst || s == NewestFirstByS
 
 // TiesBySeq reports whether the order is by timestamp and then by seq.
 func (s Sort) TiesBySeq() bool { return s == NewestFirstBySeq || s == OldestFirstBySeq }
+
+// ByFigure reads an order by a figure, such as -event_count. It returns the figure, and the order of ties, which has
+// the same direction.
+func ByFigure(sort string) (figure string, ties Sort) {
+	if figure, descending := strings.CutPrefix(sort, "-"); descending {
+		return figure, NewestFirstBySeq
+	}
+	return sort, OldestFirstBySeq
+}
 
 // A Key is an event's place in every order.
 type Key struct {

@@ -12,7 +12,7 @@ import (
 
 // A List is the entities or flows of a selection. It is a walk over the events that keeps only the first event of
 // each, so it has the order, the keys and the cursor of that walk, and reads each event about once however many
-// pages it takes.
+// pages it takes. A list in any other order needs a [Ranking].
 type List struct {
 	*Log
 	scope.Subjects
@@ -22,7 +22,8 @@ type List struct {
 // A Listed is a subject in a list.
 type Listed struct {
 	insight.Subject
-	Key keyset.Key
+	Key    keyset.Key
+	Figure int64 // by which the list is sorted, if it is
 
 	// After [List.Describe], an entity has the Activity of its events in scope, and a flow all of it.
 	Figures insight.Flow
@@ -45,14 +46,15 @@ type folding interface {
 	of(context.Context, []insight.Subject) error
 }
 
-// sieve returns a fold that calls keep with each subject that passes the list's filters on whole histories.
-func (l *List) sieve(keep func(typ, id []byte)) folding {
+// sieve returns a fold that calls keep with each subject that passes the list's filters on whole histories. Only
+// a flow comes with its activity.
+func (l *List) sieve(keep func(typ, id []byte, a *insight.Activity)) folding {
 	if l.Class == insight.Flows {
 		return &fold[insight.Flow, *insight.Flow]{
 			Log: l.Log, class: l.Class, history: []Selection{l.snapshot()},
 			done: func(typ, id []byte, f *insight.Flow) error {
 				if l.FlowFilter.Keeps(f) {
-					keep(typ, id)
+					keep(typ, id, &f.Activity)
 				}
 				return nil
 			},
@@ -63,7 +65,7 @@ func (l *List) sieve(keep func(typ, id []byte)) folding {
 		Log: l.Log, class: l.Class, history: []Selection{l.walked(), successes},
 		done: func(typ, id []byte, r *insight.Recovery) error {
 			if r.Pending() {
-				keep(typ, id)
+				keep(typ, id, nil)
 			}
 			return nil
 		},
@@ -75,7 +77,7 @@ func (l *List) Count(ctx context.Context) (total int64, err error) {
 	if !l.Narrows() {
 		return l.CountSubjects(ctx, l.Class, l.walked())
 	}
-	err = l.sieve(func(_, _ []byte) { total++ }).over(ctx, l.walked())
+	err = l.sieve(func(_, _ []byte, _ *insight.Activity) { total++ }).over(ctx, l.walked())
 	return total, err
 }
 
@@ -134,7 +136,7 @@ func (l *List) admit(ctx context.Context, candidates []Listed, sort keyset.Sort,
 		return candidates, nil
 	}
 	kept := map[insight.Subject]bool{}
-	err := l.sieve(func(typ, id []byte) { kept[subjectOf(typ, id)] = true }).of(ctx, subjectsOf(candidates))
+	err := l.sieve(func(typ, id []byte, _ *insight.Activity) { kept[subjectOf(typ, id)] = true }).of(ctx, subjectsOf(candidates))
 	return slices.DeleteFunc(candidates, func(c Listed) bool { return !kept[c.Subject] }), err
 }
 

@@ -159,7 +159,7 @@ func TestListsOfSubjectsEqualTheModel(t *testing.T) {
 			seen := map[insight.Subject]bool{}
 			for i := range events {
 				if s, ok := list.Class.Of(&events[i]); ok && !seen[s] && keeps(s) {
-					seen[s], want = true, append(want, describe(list.Class, &Listed{s, insight.KeyOf(&events[i]), *figures[s]}))
+					seen[s], want = true, append(want, describe(list.Class, &Listed{Subject: s, Key: insight.KeyOf(&events[i]), Figures: *figures[s]}))
 				}
 			}
 			total, got := must(list.Count(t.Context())), firstPages(t.Context(), list, sort)

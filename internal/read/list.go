@@ -76,6 +76,9 @@ func (r Reader) walk(ctx context.Context, p *auth.Principal, req *scope.Request,
 	}
 	cursor.AsOf, cursor.Fingerprint, cursor.Total = found.AsOf, found.Fingerprint, found.Total
 	cursor.Purged = cursor.Purged || found.Purged
+	if len(d.ids) > 0 {
+		cursor.Figure = d.figure
+	}
 	if err := cursor.Advance(len(d.ids), d.last, found.More); err != nil {
 		return Page{}, err
 	}
@@ -107,6 +110,7 @@ func resume(req *scope.Request, resource string, signer keyset.Signer) (keyset.C
 				"cursor belongs to the snapshot as_of=%d; send that as_of, or none", cursor.AsOf)
 		}
 		q.Expect = append(q.Expect, store.Mark{Seq: cursor.AsOf, Fingerprint: cursor.Fingerprint, OfCursor: true})
+		q.Cursor = new(cursor)
 	}
 
 	q.AsOf, q.From, q.To, q.Total, q.Delivered = cursor.AsOf, cursor.From, cursor.To, cursor.Total, cursor.Delivered

@@ -31,10 +31,11 @@ type delivery struct {
 	filters    scope.Filters
 	maxBytes   int
 
-	json []byte // the events, with commas between them
-	ids  []uuid.UUID
-	last keyset.Key
-	full bool // an event did not fit
+	json   []byte // the events, with commas between them
+	ids    []uuid.UUID
+	last   keyset.Key
+	figure int64 // of the last item, in a list that is sorted by one
+	full   bool  // an event did not fit
 }
 
 // add takes an event, unless it does not fit. The first always does.

@@ -38,6 +38,7 @@ func (r Reader) Subjects(ctx context.Context, p *auth.Principal, req *scope.Requ
 				page.More = true
 				break
 			}
+			d.figure = listed[i].Figure
 		}
 		return page, err
 	})

@@ -9,9 +9,8 @@ import (
 // ParseEntities reads the query of a list of entities.
 func ParseEntities(rawQuery string, now time.Time) (*Request, error) {
 	q := newQuery(rawQuery)
-	r := q.list(now)
-	r.Class, r.Figures, r.Unrecovered = insight.Entities, q.figures(entityKeys, entityFigures, nil), q.boolean("unrecovered", false)
-	if r.Unrecovered {
+	r := q.subjects(insight.Entities, entityKeys, entityFigures, nil, now)
+	if r.Unrecovered = q.boolean("unrecovered", false); r.Unrecovered {
 		r.Beyond = LaterEvents
 	}
 	return r, q.finishWithFilters(r)

@@ -11,8 +11,7 @@ import (
 // ParseFlows reads the query of a list of flows.
 func ParseFlows(rawQuery string, now time.Time) (*Request, error) {
 	q := newQuery(rawQuery)
-	r := q.list(now)
-	r.Class, r.Figures = insight.Flows, q.figures(flowKeys, FlowFigures, FlowFigures)
+	r := q.subjects(insight.Flows, flowKeys, FlowFigures, FlowFigures, now)
 	f := &r.FlowFilter
 	f.FinalSteps, f.Statuses, f.Types, f.LastSteps = q.texts("final_step"), q.texts("flow_status"), q.texts("type"), q.texts("last_step")
 	for _, status := range f.Statuses {

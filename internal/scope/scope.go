@@ -68,6 +68,9 @@ func (r *Request) Hash(resource string) [16]byte {
 		}
 	}
 	add(resource, r.Log, string(r.Sort), r.from, r.to)
+	if r.SortFigure != "" {
+		add("sort", r.SortFigure)
+	}
 	if r.RetainedOnly {
 		add("retained_only")
 	}

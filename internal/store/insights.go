@@ -34,22 +34,36 @@ func (l Log) survey(ctx context.Context, sc *scope.Scope, snapshot Snapshot, wor
 //
 //completeness:page
 func (l Log) Subjects(ctx context.Context, q *PageQuery, asked scope.Subjects) (page Page, listed []query.Listed, err error) {
-	total := q.Total
+	var total int64
+	var more bool
 	page, err = l.Ask(ctx, &q.Scope, q.Snapshot, func(log *query.Log, sel query.Selection) (err error) {
 		list := &query.List{Log: log, Subjects: asked, InScope: sel}
-		if q.Count {
-			total, err = list.Count(ctx)
+		if asked.Ranked() && (q.Limit > 0 || !q.Count) {
+			listed, total, more, err = l.rankedSubjects(ctx, list, q)
+		} else {
+			listed, total, more, err = walkedSubjects(ctx, list, q)
 		}
-		if err != nil || q.Limit == 0 && total != keyset.Uncounted {
+		if err != nil || len(listed) == 0 || len(asked.Figures) == 0 {
 			return err
 		}
-		if listed, err = list.Next(ctx, q.Sort, q.After, q.Limit+1, total-q.Delivered); err != nil || len(asked.Figures) == 0 {
-			return err
-		}
-		return list.Describe(ctx, listed[:min(len(listed), q.Limit)])
+		return list.Describe(ctx, listed)
 	})
-	page.Total, page.More = total, len(listed) > q.Limit || q.Limit == 0 && total > q.Delivered
-	return page, listed[:min(len(listed), q.Limit)], err
+	if page.Total, page.More = q.Total, more; q.Count {
+		page.Total = total
+	}
+	return page, listed, err
+}
+
+// walkedSubjects is [Log.Subjects] for a list in the order of its events.
+func walkedSubjects(ctx context.Context, list *query.List, q *PageQuery) (listed []query.Listed, total int64, more bool, err error) {
+	if total = q.Total; q.Count {
+		total, err = list.Count(ctx)
+	}
+	if err != nil || q.Limit == 0 && total != keyset.Uncounted {
+		return nil, total, total > q.Delivered, err
+	}
+	listed, err = list.Next(ctx, q.Sort, q.After, q.Limit+1, total-q.Delivered)
+	return listed[:min(len(listed), q.Limit)], total, len(listed) > q.Limit, err
 }
 
 // Latest calls yield, in the order of some distinct entities and until it returns false, with the latest

@@ -26,6 +26,8 @@ type PageQuery struct {
 
 	// What earlier pages counted, or keyset.Uncounted, and how many items they gave.
 	Total, Delivered int64
+	// Cursor is that with which a caller goes on, or nil.
+	Cursor *keyset.Cursor
 
 	// ToRewrite ends the page where rewriting the segments of its events would take too long for one transaction.
 	ToRewrite bool

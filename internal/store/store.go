@@ -44,6 +44,8 @@ type Store struct {
 
 	catalogs sync.Map // the latest *catalog that has been seen of each LogID
 
+	rankings rankings
+
 	mu     sync.Mutex
 	queues map[LogID]*queue // of each log that has a committer running
 

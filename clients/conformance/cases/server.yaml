@@ -21,6 +21,14 @@
   resource: entities
   scope: { fields: [all] }
   want: { "items.#": 300, "items.0.[id,event_count,failure_count]": [V-0, 3, 3] }
+- name: entities by a figure
+  resource: entities
+  scope: { sort: -failure_count }
+  want: { "items.#": 300, items.0.failure_count: 3, items.299.failure_count: 0 }
+- name: flows by a figure that covers more than the scope
+  resource: flows
+  scope: { sort: start, to: "2026-03-04T00:00:03.000000Z" }
+  want: { items.0.event_count: 4 }
 - { name: flows, resource: flows, want: { "items.#": 225, items.224.correlation_id: txn-1 } }
 - { name: failed flows, method: count, resource: flows, scope: { flow_status: [failed] }, want: { "@this": 75 } }
 - name: counts by group

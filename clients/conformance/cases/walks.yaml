@@ -184,6 +184,64 @@
   resource: flows
   answers: [{ set: { items: [{ correlation_id: a }], total_in_scope: 1, next_cursor: null } }]
   error: unexpected_answer
+- name: figures in order, whatever their keys
+  resource: flows
+  scope: { sort: -duration_us }
+  answers:
+    - set:
+        total_in_scope: 3
+        next_cursor: null
+        items:
+          - duration_us: 10
+            sort_key: { id: 00000000-0000-7000-8000-000000000001, seq: 1, timestamp: "2026-03-04T00:00:00.000000Z" }
+          - duration_us: 9
+            sort_key: { id: 00000000-0000-7000-8000-000000000003, seq: 3, timestamp: "2026-03-04T00:00:00.000000Z" }
+          - duration_us: 9
+            sort_key: { id: 00000000-0000-7000-8000-000000000002, seq: 2, timestamp: "2026-03-04T00:00:00.000000Z" }
+  want: { "items.#": 3 }
+- name: figures out of order
+  resource: entities
+  scope: { sort: -failure_count }
+  answers:
+    - set:
+        total_in_scope: 2
+        next_cursor: null
+        items:
+          - failure_count: 9
+            sort_key: { id: 00000000-0000-7000-8000-000000000002, seq: 2, timestamp: "2026-03-04T00:00:00.000000Z" }
+          - failure_count: 10
+            sort_key: { id: 00000000-0000-7000-8000-000000000001, seq: 1, timestamp: "2026-03-04T00:00:00.000000Z" }
+  error: incomplete_read
+  cause: out of order
+- name: ties of a figure out of order
+  resource: entities
+  scope: { sort: event_count }
+  answers:
+    - set:
+        total_in_scope: 2
+        next_cursor: null
+        items:
+          - event_count: 1
+            sort_key: { id: 00000000-0000-7000-8000-000000000002, seq: 2, timestamp: "2026-03-04T00:00:00.000000Z" }
+          - event_count: 1
+            sort_key: { id: 00000000-0000-7000-8000-000000000001, seq: 1, timestamp: "2026-03-04T00:00:00.000000Z" }
+  error: incomplete_read
+  cause: out of order
+- name: times out of order
+  resource: flows
+  scope: { sort: start }
+  answers:
+    - set:
+        total_in_scope: 2
+        next_cursor: null
+        items:
+          - start: "2026-03-02T00:00:00.000000Z"
+            sort_key: { id: 00000000-0000-7000-8000-000000000001, seq: 1, timestamp: "2026-03-04T00:00:00.000000Z" }
+          - start: "2026-03-01T00:00:00.000000Z"
+            sort_key: { id: 00000000-0000-7000-8000-000000000002, seq: 2, timestamp: "2026-03-04T00:00:00.000000Z" }
+  error: incomplete_read
+  cause: out of order
+- { name: a figure of another list, resource: entities, scope: { sort: -duration_us }, error: invalid_parameter }
 - name: a short list of entities
   resource: entities
   answers: [{ set: { items: [], total_in_scope: 1, next_cursor: null } }]

@@ -30,12 +30,20 @@ ID = Shape("00000000-0000-0000-0000-000000000000", "0123456789abcdef")
 
 SORTS = ("-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq")
 
+# The figures by which each list can be sorted too.
+FIGURES = {
+    "/v1/entities": ("event_count", "failure_count", "first_timestamp", "last_timestamp"),
+    "/v1/flows": ("event_count", "failure_count", "duration_us", "start", "last_timestamp"),
+}
+
 
 class List:
     def __init__(self, transport: Transport, path: str, scope: Query, name: Query | None = None) -> None:
         self.sort = one(scope, "sort") or ("seq" if "after_seq" in scope else "-timestamp")
-        if self.sort not in SORTS:
-            raise invalid(f"sort must be one of {', '.join(map(repr, SORTS))}")
+        figures, figure = FIGURES.get(path, ()), self.sort.removeprefix("-")
+        self._figure = figure if figure in figures else None
+        if self.sort not in SORTS and not self._figure:
+            raise invalid(f"sort must be one of {', '.join(map(repr, SORTS + figures))}")
         self.query = changed(scope, sort=self.sort)
         # The digest binds a position to the list. It leaves out the server, so that a walk can go on at another.
         self.digest = hashlib.sha256(f"{path}?{urlencode(name or self.query, doseq=True)}".encode()).hexdigest()[:32]
@@ -69,13 +77,25 @@ class List:
             and max(times) < self._bound("to", "~")
         ):
             raise incomplete("an event lies outside the snapshot or the scope")
-        if "," in self.sort:
-            return [f"{time}{seq:016d}" for time, seq in zip(times, seqs, strict=True)]
+        if self._figure or "," in self.sort:
+            figures = [_figure_text(item.get(self._figure)) if self._figure else "" for item in page["items"]]
+            return [f"{figure}{time}{seq:016d}" for figure, time, seq in zip(figures, times, seqs, strict=True)]
         return seqs if self.sort == "seq" else list(map(operator.add, times, ids))
 
     def _bound(self, name: str, otherwise: str) -> str:
+        if self._figure and self._path == "/v1/flows":  # The figure covers the whole flow, and so may the key.
+            return otherwise
         text = one(self.query, name)
         return text if text and TIME.fits([text]) else otherwise
+
+
+def _figure_text(value: object) -> str:
+    """Return a count, a duration or a time as text that sorts as it does."""
+    if isinstance(value, str) and TIME.fits([value]):
+        return value
+    if type(value) is int and value >= 0:
+        return f"{value:019d}"
+    raise unexpected("an item lacks the figure of the sort")
 
 
 def _keyless() -> Error:

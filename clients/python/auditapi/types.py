@@ -215,6 +215,7 @@ class FlowSummary(TypedDict, total=False):
     duration_us: int
     event_count: int
     failed_steps: list[str]
+    failure_count: int
     last_step: str
     last_timestamp: str
     outcome: Outcome
@@ -385,7 +386,7 @@ class EntityScope(TypedDict, total=False):
     outcome: Outcome | Iterable[Outcome]
     retained_only: bool
     session_id: str | Iterable[str]
-    sort: Literal["-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq"]
+    sort: Literal["-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq", "event_count", "-event_count", "failure_count", "-failure_count", "first_timestamp", "-first_timestamp", "last_timestamp", "-last_timestamp"]
     timezone: str
     to: str | date
     unrecovered: bool
@@ -473,7 +474,7 @@ class ExtractScope(TypedDict, total=False):
     outcome: Outcome | Iterable[Outcome]
     retained_only: bool
     session_id: str | Iterable[str]
-    sort: Literal["-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq"]
+    sort: Literal["-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq", "event_count", "-event_count", "failure_count", "-failure_count", "duration_us", "-duration_us", "start", "-start", "last_timestamp", "-last_timestamp"]
     timezone: str
     to: str | date
     top: int
@@ -507,7 +508,7 @@ class FlowScope(TypedDict, total=False):
     outcome: Outcome | Iterable[Outcome]
     retained_only: bool
     session_id: str | Iterable[str]
-    sort: Literal["-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq"]
+    sort: Literal["-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq", "event_count", "-event_count", "failure_count", "-failure_count", "duration_us", "-duration_us", "start", "-start", "last_timestamp", "-last_timestamp"]
     timezone: str
     to: str | date
     type: str | Iterable[str]

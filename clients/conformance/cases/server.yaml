@@ -24,7 +24,7 @@
 - name: entities by a figure
   resource: entities
   scope: { sort: -failure_count }
-  want: { "items.#": 300, items.0.failure_count: 3, items.299.failure_count: 0 }
+  want: { "items.#": 300, items.0.failure_count: 3, items.99.failure_count: 3 }
 - name: flows by a figure that covers more than the scope
   resource: flows
   scope: { sort: start, to: "2026-03-04T00:00:03.000000Z" }

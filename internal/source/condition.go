@@ -76,4 +76,9 @@ func (t *test) holdsFor(v value) bool {
 }
 
 // loosely spells text so that letter case, no-break spaces and full-width letters make no difference.
-func loosely(text string) string { return strings.ToLower(norm.NFKC.String(text)) }
+func loosely(text string) string {
+	if !isPlain(text) {
+		text = norm.NFKC.String(text)
+	}
+	return strings.ToLower(text)
+}

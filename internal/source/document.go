@@ -16,6 +16,7 @@ import (
 type document struct {
 	text         string
 	nodes        []node     // in the order of the text
+	buckets      []int32    // of the members' hash table, or none yet
 	depth        int        // of the deepest nesting
 	escapes      bool       // the text has a backslash
 	escapedNames bool       // some name has one
@@ -34,10 +35,9 @@ type node struct {
 	name       int32 // the opening quote of its name, in an object
 	start, end int32
 	next       int32 // the first node that is not within it
-}
 
-// nameLen returns the length of a member's name as it is written.
-func (n *node) nameLen() int { return int(n.start-n.name) - len(`"":`) }
+	object, sameBucket int32 // of a member, once those are hashed: what it is in, and the next in its bucket
+}
 
 // freeJSON reads any JSON as it was written.
 var freeJSON = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true)}
@@ -80,7 +80,7 @@ func syntaxError(text []byte, err error) error {
 
 func (d *document) reset(text string, checked bool) {
 	d.text, d.checked, d.escapes, d.oddNames, d.escapedNames = text, checked, false, false, false
-	d.nodes, d.cells, d.meanings, d.depth = d.nodes[:0], d.cells[:0], d.meanings[:0], 0
+	d.nodes, d.cells, d.meanings, d.buckets, d.depth = d.nodes[:0], d.cells[:0], d.meanings[:0], d.buckets[:0], 0
 	if len(d.opened) > mostInner {
 		d.opened = nil
 	}

@@ -22,20 +22,14 @@ func (v value) get(path string) (found value) {
 			found = element
 		}
 	case '{':
-		doc := v.doc
-		for at, end := v.at+1, doc.nodes[v.at].next; at < end; at = doc.nodes[at].next {
-			member, n := value{doc, at}, doc.nodes[at].nameLen()
-			if doc.escapedNames {
-				n = len(member.name())
+		found = v.member(path)
+		for end := 0; !found.exists(); end++ {
+			dot := strings.IndexByte(path[end:], '.')
+			if dot < 0 {
+				break
 			}
-			// Most of the time that a format takes is spent here, and most names are ruled out by their length.
-			switch {
-			case n > len(path) || n < len(path) && path[n] != '.' || member.name() != path[:n]:
-			case n == len(path):
-				return member
-			case !found.exists():
-				found = member.get(path[n+1:])
-			}
+			end += dot
+			found = v.member(path[:end]).get(path[end+1:])
 		}
 	}
 	return found

@@ -121,20 +121,6 @@ func (v value) first() value {
 	return value{}
 }
 
-// member returns the first member with exactly this name.
-func (v value) member(name string) value {
-	if !v.isObject() {
-		return value{}
-	}
-	doc := v.doc
-	for at, end := v.at+1, doc.nodes[v.at].next; at < end; at = doc.nodes[at].next {
-		if member := (value{doc, at}); (doc.escapedNames || doc.nodes[at].nameLen() == len(name)) && member.name() == name {
-			return member
-		}
-	}
-	return value{}
-}
-
 // open returns the object or array that a string spells out, and any other value as it is.
 func (v value) open() value {
 	if !v.isString() {

@@ -58,25 +58,28 @@ func (b *bench) importing(ctx context.Context, ours *auditapi, text []byte, reco
 	}, os.WriteFile(path, text, 0o600)
 }
 
-// fromCloudTrail imports records that say what the events say. Each has to be mapped and hashed, and is kept in raw.
+// fromCloudTrail imports records that say what the events say, with their members in AWS's order. Each has to be
+// mapped and hashed, and is kept in raw.
 func (b *bench) fromCloudTrail(ctx context.Context, ours *auditapi, events [][]byte) (func() (int, error), error) {
-	type object = map[string]any
+	const record = `{"eventVersion":"1.09","userIdentity":{"type":%s,"arn":%s,"userName":%s},"eventTime":%s,"eventSource":%s,"eventName":%s,` +
+		`"awsRegion":"eu-west-1","sourceIPAddress":"192.0.2.1","userAgent":"aws-cli/2.15.0","requestParameters":%s,"requestID":%s,"eventID":%s,` +
+		`"readOnly":false,"resources":[{"type":%s,"ARN":%s}],"eventType":"AwsApiCall","recipientAccountId":"111122223333"}`
 	records := make([][]byte, len(events))
 	for i, line := range events {
 		e, err := parseEvent(line)
 		if err != nil {
 			return nil, err
 		}
-		records[i], err = json.Marshal(object{
-			"eventVersion": "1.09", "eventID": e.ID, "eventTime": e.Timestamp, "eventName": e.ActivityType, "eventSource": e.ActivityGroup,
-			"eventType": "AwsApiCall", "awsRegion": "eu-west-1", "recipientAccountId": "111122223333", "requestID": e.ParentFlow.CorrelationID,
-			"sourceIPAddress": "192.0.2.1", "userAgent": "aws-cli/2.15.0", "requestParameters": e.Metadata, "readOnly": false,
-			"userIdentity": object{"type": e.Actor.ActorType, "arn": "arn:aws:iam::111122223333:user/" + e.Actor.ID, "userName": e.Actor.Name},
-			"resources":    []object{{"type": e.Entity.Type, "ARN": "arn:aws:s3:::" + e.Entity.ID}},
-		}, lenient)
-		if err != nil {
-			return nil, err
+		values := []any{
+			e.Actor.ActorType, "arn:aws:iam::111122223333:user/" + e.Actor.ID, e.Actor.Name, e.Timestamp, e.ActivityGroup, e.ActivityType,
+			e.Metadata, e.ParentFlow.CorrelationID, e.ID, e.Entity.Type, "arn:aws:s3:::" + e.Entity.ID,
 		}
+		for j, value := range values {
+			if values[j], err = json.Marshal(value, json.Deterministic(true)); err != nil {
+				return nil, err
+			}
+		}
+		records[i] = fmt.Appendf(nil, record, values...)
 	}
 	return b.fromFile(ctx, ours, records)
 }

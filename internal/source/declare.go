@@ -142,8 +142,11 @@ func (d *declaration) matches(_ *Mapper, r view) bool {
 }
 
 func (d *declaration) enter(r *view) {
-	if d.Within != "" {
-		r.within = r.find(d.Within)
+	if d.Within == "" {
+		return
+	}
+	if r.within = r.find(d.Within); r.isRow && !r.within.exists() {
+		r.prefix = d.Within + "."
 	}
 }
 

@@ -22,8 +22,9 @@ type format struct {
 // A view is a record as paths see it.
 type view struct {
 	value
-	within value // where a path is tried first, if anywhere
-	isRow  bool  // of a table: every value is text, and an empty one is absent
+	within value  // where a path is tried first, if anywhere
+	prefix string // or else what is first put before it, as a table has a column for each path
+	isRow  bool   // of a table: every value is text, and an empty one is absent
 	names  names
 }
 
@@ -31,6 +32,11 @@ type view struct {
 func (r *view) find(path string) value {
 	if r.within.exists() {
 		if found := r.within.get(path); found.present() {
+			return found
+		}
+	}
+	if r.prefix != "" {
+		if found := r.names.find(r.value, r.prefix+path); found.present() {
 			return found
 		}
 	}

@@ -125,59 +125,6 @@ func isError(text string) bool {
 	}
 }
 
-// A hint is how a member that has no field tells the outcome.
-type hint uint8
-
-const (
-	flagHint   hint = iota + 1 // true or false, 1 or 0, or a code of which 0 is success
-	statusHint                 // a word, a boolean or an HTTP status; any other number is an application's own
-	errorHint                  // there only if something went wrong
-	holderHint                 // an object that may have hints of its own
-)
-
-var hints = func() map[string]hint {
-	hints := map[string]hint{}
-	for h, list := range map[hint]string{
-		flagHint:   "success succeeded successful issuccess issuccessful wassuccessful allowed ok failed iserror grpccode grpcstatus exitcode",
-		statusHint: "outcome result resultstatus resulttype status statuscode httpstatus httpstatuscode responsecode responsestatus",
-		holderHint: "response",
-		errorHint:  "error err errorcode errormessage",
-	} {
-		for name := range strings.FieldsSeq(list) {
-			hints[name] = h
-		}
-	}
-	return hints
-}()
-
-// noteHint notes what a member says of the outcome. One that says failure outweighs all others.
-func (d *draft) noteHint(m *meaning, v value) {
-	if m.hint == 0 || !v.present() || d.hinted == failure {
-		return
-	}
-	var outcome string
-	switch text := v.text(); {
-	case m.hint == errorHint:
-		if isError(text) {
-			outcome = failure
-		}
-	case v.isObject():
-		for member := range v.children() {
-			if inner := d.record.names.ofMember(member); inner.hint != 0 {
-				d.noteHint(inner, member)
-			} else {
-				d.noteHint(d.record.names.of(m.folded+inner.folded), member) // as in status.code
-			}
-		}
-	case v.isArray(), m.hint == holderHint, m.hint == statusHint && isDigits(text) && len(text) != 3:
-	default:
-		outcome = outcomeOf(m, text)
-	}
-	if outcome == success || outcome == failure {
-		d.hinted = outcome
-	}
-}
-
 // setOutcome reads the outcome from a value with the given name, and reports whether the value tells it.
 func (d *draft) setOutcome(name string, v value) bool {
 	text := v.text()

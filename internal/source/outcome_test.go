@@ -49,3 +49,15 @@ func TestAValidEventKeepsItsOutcomeHoweverItIsLaidOut(t *testing.T) {
 		}
 	}
 }
+
+func TestErrorsWithinObjects(t *testing.T) {
+	for members, want := range map[string]string{
+		`"status":{"code":7,"message":"no"}`: failure, `"status":{"code":2,"name":"ACTIVE"}`: "",
+		`"errors":[{"field":"name"}]`: failure, `"errors":[]`: "", `"failure_reason":"bad password"`: failure,
+		`"error":{"code":5}`: failure, `"error":{"code":0,"message":"OK"}`: "",
+	} {
+		if got := mustMap(t, newMapper(t), `{"time":1772625600,"activity_type":"a",`+members+`}`).Get("outcome").Str; got != want {
+			t.Errorf("%s: got %q, want %q", members, got, want)
+		}
+	}
+}

@@ -69,8 +69,9 @@ func (s *splitter) comment() error {
 	return s.take(piece{line: s.line, text: s.buffered()[:end], err: source.Skip("comment")})
 }
 
-// timeBeforeJSON is what CloudWatch Logs puts before each message when it exports to S3.
-const timeBeforeJSON = `\d{4}-\d\d-\d\dT[\d:.]+Z \{`
+// timeBeforeJSON is what CloudWatch Logs puts before each message when it exports to S3, and what a container
+// runtime puts before each whole line.
+const timeBeforeJSON = `\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d) (std(out|err) F )?\{`
 
 var startsWithTime = regexp.MustCompile("^" + timeBeforeJSON)
 

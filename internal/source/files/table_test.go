@@ -197,3 +197,10 @@ func TestTheConsolesReadOnlyIsABoolean(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestATableMayHaveAColumnForEachPath(t *testing.T) {
+	got := preview(t, strings.NewReader("protoPayload.methodName,protoPayload.status.code,timestamp\nget,7,1773489600\nput,,1773489600\n"), Options{})
+	if got.types != "getput" || got.column("outcome") != "failure success" {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -36,6 +36,7 @@ require (
 	github.com/twmb/franz-go v1.22.3
 	github.com/twmb/franz-go/pkg/kfake v0.0.0-20260918054303-01f206a7e32c
 	github.com/twmb/franz-go/pkg/kmsg v1.15.1
+	github.com/wneessen/go-mail v0.8.1
 	go.yaml.in/yaml/v4 v4.0.0
 	golang.org/x/mod v0.43.0
 	golang.org/x/sync v0.25.0
@@ -45,6 +46,8 @@ require (
 	golang.org/x/tools v0.53.0
 	modernc.org/sqlite v1.63.0
 )
+
+require golang.org/x/crypto v0.54.0 // indirect
 
 require (
 	github.com/andybalholm/brotli v1.3.0 // indirect

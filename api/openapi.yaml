@@ -1633,8 +1633,9 @@ paths:
       summary: Subscribe a URL to events
       description: |
         Each event in scope is posted to the URL at least once, signed as Standard Webhooks specifies. Restricted
-        fields can be neither sent nor filtered on. A tenant may have 32 webhooks. Needs a key with `admin` and no
-        pin and, for the events log, `read`. A token cannot subscribe.
+        fields cannot be filtered on, and are sent only if a key with `restricted` names them. A tenant may have 32 webhooks.
+        Needs a key with `admin` and no pin and, for the events log, `read`. A token cannot subscribe. The webhook stops when
+        the key expires.
       x-codeSamples:
         - lang: Shell
           source: |
@@ -1733,6 +1734,129 @@ paths:
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    patch:
+      operationId: editWebhook
+      summary: Edit a webhook
+      description: |
+        Replaces the members that are given. The webhook keeps its place in the log and its deliveries, and is enabled if it
+        was disabled. A new `url` drops the `headers`, unless they are given again. The caller's key answers for the webhook
+        from then on. It needs `admin`, no pin, and the right to read what is sent, before and after.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X PATCH "$AUDITAPI_URL/v1/webhooks/$WEBHOOK" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"format": "ndjson", "batch": 100}'
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/WebhookEdit" }
+      responses:
+        "200":
+          description: The webhook.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Webhook" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "415": { $ref: "#/components/responses/NotJSON" }
+        "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/webhooks/{id}:pause:
+    post:
+      operationId: pauseWebhook
+      summary: Pause a webhook
+      description: |
+        Its events wait in the log. Requests may come for a few seconds more. Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X POST "$AUDITAPI_URL/v1/webhooks/$WEBHOOK:pause" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+      responses:
+        "200":
+          description: The webhook.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Webhook" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "415": { $ref: "#/components/responses/NotJSON" }
+        "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/webhooks/{id}:resume:
+    post:
+      operationId: resumeWebhook
+      summary: Resume a paused or disabled webhook
+      description: |
+        It goes on from where it was. The caller's key answers for it from then on, and needs what an edit does.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X POST "$AUDITAPI_URL/v1/webhooks/$WEBHOOK:resume" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+      responses:
+        "200":
+          description: The webhook.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Webhook" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "415": { $ref: "#/components/responses/NotJSON" }
+        "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/webhooks/{id}:rotateSecret:
+    post:
+      operationId: rotateWebhookSecret
+      summary: Give a webhook a new secret
+      description: |
+        For a while each request has a signature by the old secret too. Needs what an edit does.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/webhooks/$WEBHOOK:rotateSecret" -H "Authorization: Bearer $AUDITAPI_KEY" --json '{"overlap": "1h"}'
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/SecretRotation" }
+      responses:
+        "200":
+          description: The webhook, with its new secret, which is never shown again.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Webhook" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "415": { $ref: "#/components/responses/NotJSON" }
+        "422": { $ref: "#/components/responses/InvalidBody" }
         "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -1867,6 +1991,208 @@ paths:
         - lang: Shell
           source: |
             curl -X POST "$AUDITAPI_URL/v1/webhooks/$WEBHOOK/deliveries:discard" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+      responses:
+        "200":
+          description: How many there were.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/DeliveryCount" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "415": { $ref: "#/components/responses/NotJSON" }
+        "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/destinations:
+    get:
+      operationId: listDestinations
+      summary: List the destinations of notices, oldest first
+      description: |
+        Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/destinations" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+        - $ref: "#/components/parameters/include_total"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/DestinationPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "410": { $ref: "#/components/responses/Gone" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/destinations/{id}:
+    get:
+      operationId: getDestination
+      summary: Get a destination of notices, and how it is doing
+      description: |
+        Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/destinations/$DESTINATION" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+      responses:
+        "200":
+          description: The destination.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Destination" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/destinations/{id}/deliveries:
+    get:
+      operationId: listNotices
+      summary: List a destination's deliveries, by seq
+      description: |
+        A filter on `state`, which changes, gives no total. A walk with a total ends in 410 if deliveries ahead of
+        it are cleared. Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/destinations/$DESTINATION/deliveries?state=parked" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+        - { name: state, in: query, schema: { $ref: "#/components/schemas/Filter" } }
+        - { name: sender, in: query, description: The id of an alert or a schedule., schema: { $ref: "#/components/schemas/Filter" } }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+        - $ref: "#/components/parameters/include_total"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/DeliveryPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "410": { $ref: "#/components/responses/Gone" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/destinations/{id}/deliveries/{seq}:retry:
+    post:
+      operationId: retryNotice
+      summary: Retry the delivery of one notice
+      description: |
+        Starts its attempts afresh, at once. One that was delivered or discarded is sent again. The system log says
+        who did it. Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X POST "$AUDITAPI_URL/v1/destinations/$DESTINATION/deliveries/$NOTICE_SEQ:retry" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+        - { name: seq, in: path, required: true, schema: { type: integer, format: int64 } }
+      responses:
+        "200":
+          description: The delivery.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Delivery" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "415": { $ref: "#/components/responses/NotJSON" }
+        "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/destinations/{id}/deliveries:retry:
+    post:
+      operationId: retryParkedNotices
+      summary: Retry every parked notice
+      description: |
+        The system log says who did it, and to which. Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X POST "$AUDITAPI_URL/v1/destinations/$DESTINATION/deliveries:retry" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+      responses:
+        "200":
+          description: How many there were.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/DeliveryCount" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "415": { $ref: "#/components/responses/NotJSON" }
+        "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/destinations/{id}/deliveries/{seq}:discard:
+    post:
+      operationId: discardNotice
+      summary: Discard the delivery of one notice
+      description: |
+        Gives up on a pending or parked delivery. The system log says who did it. Needs a key with `admin` and no
+        pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X POST "$AUDITAPI_URL/v1/destinations/$DESTINATION/deliveries/$NOTICE_SEQ:discard" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+        - { name: seq, in: path, required: true, schema: { type: integer, format: int64 } }
+      responses:
+        "200":
+          description: The delivery.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Delivery" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "415": { $ref: "#/components/responses/NotJSON" }
+        "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/destinations/{id}/deliveries:discard:
+    post:
+      operationId: discardParkedNotices
+      summary: Discard every parked notice
+      description: |
+        The system log says who did it, and to which. Needs a key with `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X POST "$AUDITAPI_URL/v1/destinations/$DESTINATION/deliveries:discard" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
       responses:
@@ -3180,14 +3506,30 @@ components:
           description: Filters by name, as in `/v1/events`. With none, every event is sent.
           additionalProperties: { $ref: "#/components/schemas/Filter" }
         fields: { type: array, maxItems: 200, items: { type: string }, description: As the list's `fields`. }
+        format: { type: string, description: "`standard`, the default, `ndjson`, `splunk`, `datadog` or `otlp`." }
+        batch: { type: integer, description: "The most events in a request, up to 10,000, or 1,000 for `datadog`. By default 1 for `standard`, and 500 for the others." }
+        headers: { type: object, maxProperties: 20, additionalProperties: { type: string }, description: "Sent with each request. They are stored encrypted, and never shown." }
+    WebhookEdit:
+      type: object
+      additionalProperties: false
+      properties:
+        url: { type: string, description: "https, at a public address, unless the operator allows the address. It is stored encrypted." }
+        scope:
+          type: object
+          description: Filters by name, as in `/v1/events`. With none, every event is sent.
+          additionalProperties: { $ref: "#/components/schemas/Filter" }
+        fields: { type: array, maxItems: 200, items: { type: string }, description: As the list's `fields`. }
+        format: { type: string, description: "`standard`, the default, `ndjson`, `splunk`, `datadog` or `otlp`." }
+        batch: { type: integer, description: "The most events in a request, up to 10,000, or 1,000 for `datadog`. By default 1 for `standard`, and 500 for the others." }
+        headers: { type: object, maxProperties: 20, additionalProperties: { type: string }, description: "Sent with each request. They are stored encrypted, and never shown." }
     Webhook:
       type: object
       additionalProperties: false
-      required: [id, origin, log, scope, created_at, state, after_seq, behind, missed, deliveries]
+      required: [id, origin, log, scope, format, batch, created_at, state, after_seq, behind, missed, deliveries]
       properties:
         id: { type: string, format: uuid }
         origin: { type: string, description: "The URL's scheme, host and port. The rest is never shown." }
-        secret: { type: string, description: Only in the answer that makes the webhook. }
+        secret: { type: string, description: Only in the answer that makes it. }
         log: { type: string, description: "`events`, the default, or `system`." }
         scope:
           type: object
@@ -3197,14 +3539,14 @@ components:
         created_at: { type: string, format: date-time }
         state:
           type: string
-          description: "`active`; `failing`: the receiver is down; `blocked`: 10,000 deliveries are pending or parked, so no more are queued; `disabled`: the receiver answered 410, so nothing is sent until a retry."
+          description: "`active`; `failing`: the receiver is down; `blocked`: 10,000 deliveries are pending or parked, so no more are queued; `paused`; `disabled`: the receiver answered 410 or its key has ended, so nothing is sent until it is resumed."
         last_error: { type: string, description: "A failure among the latest attempts, if they had one." }
         after_seq: { type: integer, format: int64, description: The log has been followed up to here. }
         behind: { type: integer, format: int64, description: "Events above `after_seq`, in scope or not." }
         missed: { type: integer, format: int64, description: "Events that were purged before they were reached, in scope or not." }
         deliveries:
           type: object
-          description: How many are in each state, cleared ones included.
+          description: How many events are in each state, cleared ones included.
           additionalProperties: false
           required: [pending, parked, delivered, discarded, purged]
           properties:
@@ -3214,6 +3556,11 @@ components:
             discarded: { type: integer, format: int64, minimum: 0 }
             purged: { type: integer, format: int64, minimum: 0 }
         created_by: { $ref: "#/components/schemas/Maker" }
+        format: { type: string, description: "`standard`, the default, `ndjson`, `splunk`, `datadog` or `otlp`." }
+        batch: { type: integer, description: "The most events in a request, up to 10,000, or 1,000 for `datadog`. By default 1 for `standard`, and 500 for the others." }
+        header_names: { type: array, items: { type: string } }
+        expires_at: { type: string, format: date-time, description: "When it stops, with the key that made it or last edited or resumed it." }
+        old_secret_expires_at: { type: string, format: date-time, description: Until then the old secret signs too. }
     WebhookPage:
       type: object
       additionalProperties: false
@@ -3225,13 +3572,74 @@ components:
         as_of: { type: integer, format: int64 }
         fingerprint: { $ref: "#/components/schemas/Fingerprint" }
         purged: { $ref: "#/components/schemas/Purged" }
+    SecretRotation:
+      type: object
+      additionalProperties: false
+      properties:
+        overlap: { type: string, description: "How long the old secret signs too, from `0s` to `720h`. By default `24h`." }
+    Address:
+      description: Where notices go. It has one member.
+      type: object
+      additionalProperties: false
+      properties:
+        webhook: { type: string, description: "An https URL, such as that of one of Slack's incoming webhooks." }
+        email: { type: string }
+        sms: { type: string, description: "A number such as `+14155550100`." }
+    Recipient:
+      type: object
+      additionalProperties: false
+      required: [destination]
+      properties:
+        webhook: { type: string, description: "The URL's scheme, host and port. The rest is never shown." }
+        email: { type: string }
+        sms: { type: string, description: "A number such as `+14155550100`." }
+        destination: { type: string, format: uuid, description: Its id in `/v1/destinations`. }
+        secret: { type: string, description: "What a webhook's notices are signed with. Only in the answer that sets the recipient." }
+    Destination:
+      type: object
+      additionalProperties: false
+      required: [id, created_at, state, deliveries]
+      properties:
+        id: { type: string, format: uuid }
+        webhook: { type: string, description: "The URL's scheme, host and port. The rest is never shown." }
+        email: { type: string }
+        sms: { type: string, description: "A number such as `+14155550100`." }
+        created_at: { type: string, format: date-time }
+        state: { type: string, description: "`active`, `failing` or `blocked`, as for a webhook." }
+        last_error: { type: string }
+        deliveries:
+          type: object
+          description: How many notices are in each state, cleared ones included.
+          additionalProperties: false
+          required: [pending, parked, delivered, discarded, purged]
+          properties:
+            pending: { type: integer, format: int64, minimum: 0 }
+            parked: { type: integer, format: int64, minimum: 0 }
+            delivered: { type: integer, format: int64, minimum: 0 }
+            discarded: { type: integer, format: int64, minimum: 0 }
+            purged: { type: integer, format: int64, minimum: 0 }
+    DestinationPage:
+      type: object
+      additionalProperties: false
+      required: [items, next_cursor, as_of, fingerprint]
+      properties:
+        items: { type: array, maxItems: 200, items: { $ref: "#/components/schemas/Destination" } }
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
     Delivery:
       type: object
       additionalProperties: false
-      required: [seq, event_id, message_id, state, attempts, queued_at]
+      required: [seq, message_id, state, attempts, queued_at]
       properties:
-        seq: { type: integer, format: int64, description: The event's. }
-        event_id: { type: string, format: uuid }
+        seq: { type: integer, format: int64, description: "Of its first event, or of a notice's record in the system log." }
+        event_id: { type: string, format: uuid, description: Only if it has one event. }
+        events: { type: integer, description: "How many it has, if that is several." }
+        through_seq: { type: integer, format: int64, description: Of the last of them. }
+        sender: { type: string, format: uuid, description: The alert or schedule that sent a notice. }
+        subject: { type: string, description: Of a notice. }
         message_id: { type: string, description: The `webhook-id` header of each attempt. }
         state: { type: string, description: "`pending`, `parked`, `delivered`, `discarded` or `purged`." }
         attempts: { type: integer }

@@ -238,20 +238,34 @@ type Delivery struct {
 	Attempts int `json:"attempts"`
 
 	// DueAt The earliest time of the next attempt.
-	DueAt      time.Time          `json:"due_at,omitempty"`
-	EventID    openapi_types.UUID `json:"event_id"`
-	FinishedAt time.Time          `json:"finished_at,omitempty"`
-	LastError  string             `json:"last_error,omitempty"`
+	DueAt time.Time `json:"due_at,omitempty"`
+
+	// EventID Only if it has one event.
+	EventID openapi_types.UUID `json:"event_id,omitempty"`
+
+	// Events How many it has, if that is several.
+	Events     int       `json:"events,omitempty"`
+	FinishedAt time.Time `json:"finished_at,omitempty"`
+	LastError  string    `json:"last_error,omitempty"`
 
 	// MessageID The `webhook-id` header of each attempt.
 	MessageID string    `json:"message_id"`
 	QueuedAt  time.Time `json:"queued_at"`
 
-	// Seq The event's.
+	// Sender The alert or schedule that sent a notice.
+	Sender openapi_types.UUID `json:"sender,omitempty"`
+
+	// Seq Of its first event, or of a notice's record in the system log.
 	Seq int64 `json:"seq"`
 
 	// State `pending`, `parked`, `delivered`, `discarded` or `purged`.
 	State string `json:"state"`
+
+	// Subject Of a notice.
+	Subject string `json:"subject,omitempty"`
+
+	// ThroughSeq Of the last of them.
+	ThroughSeq int64 `json:"through_seq,omitempty"`
 }
 
 // DeliveryCount defines model for DeliveryCount.
@@ -266,6 +280,50 @@ type DeliveryPage struct {
 	// Fingerprint Identifies the log up to `as_of`.
 	Fingerprint Fingerprint `json:"fingerprint"`
 	Items       []Delivery  `json:"items"`
+
+	// NextCursor Null exactly when nothing is left.
+	NextCursor NextCursor `json:"next_cursor"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged Purged `json:"purged,omitempty"`
+
+	// TotalInScope The exact number of items in the whole walk, the same on every page.
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
+}
+
+// Destination defines model for Destination.
+type Destination struct {
+	CreatedAt time.Time `json:"created_at"`
+
+	// Deliveries How many notices are in each state, cleared ones included.
+	Deliveries struct {
+		Delivered int64 `json:"delivered"`
+		Discarded int64 `json:"discarded"`
+		Parked    int64 `json:"parked"`
+		Pending   int64 `json:"pending"`
+		Purged    int64 `json:"purged"`
+	} `json:"deliveries"`
+	Email     string             `json:"email,omitempty"`
+	ID        openapi_types.UUID `json:"id"`
+	LastError string             `json:"last_error,omitempty"`
+
+	// Sms A number such as `+14155550100`.
+	Sms string `json:"sms,omitempty"`
+
+	// State `active`, `failing` or `blocked`, as for a webhook.
+	State string `json:"state"`
+
+	// Webhook The URL's scheme, host and port. The rest is never shown.
+	Webhook string `json:"webhook,omitempty"`
+}
+
+// DestinationPage defines model for DestinationPage.
+type DestinationPage struct {
+	AsOf int64 `json:"as_of"`
+
+	// Fingerprint Identifies the log up to `as_of`.
+	Fingerprint Fingerprint   `json:"fingerprint"`
+	Items       []Destination `json:"items"`
 
 	// NextCursor Null exactly when nothing is left.
 	NextCursor NextCursor `json:"next_cursor"`
@@ -1198,6 +1256,12 @@ type Revocation struct {
 	Heirs bool `json:"heirs,omitempty"`
 }
 
+// SecretRotation defines model for SecretRotation.
+type SecretRotation struct {
+	// Overlap How long the old secret signs too, from `0s` to `720h`. By default `24h`.
+	Overlap string `json:"overlap,omitempty"`
+}
+
 // Site defines model for Site.
 type Site struct {
 	// Backlog Events that it had yet to deliver.
@@ -1409,6 +1473,9 @@ type Webhook struct {
 	// AfterSeq The log has been followed up to here.
 	AfterSeq int64 `json:"after_seq"`
 
+	// Batch The most events in a request, up to 10,000, or 1,000 for `datadog`. By default 1 for `standard`, and 500 for the others.
+	Batch int `json:"batch"`
+
 	// Behind Events above `after_seq`, in scope or not.
 	Behind    int64     `json:"behind"`
 	CreatedAt time.Time `json:"created_at"`
@@ -1416,7 +1483,7 @@ type Webhook struct {
 	// CreatedBy Who made it, or last set it: the id of a key, `operator`, or `user:` and a person's name.
 	CreatedBy Maker `json:"created_by,omitempty"`
 
-	// Deliveries How many are in each state, cleared ones included.
+	// Deliveries How many events are in each state, cleared ones included.
 	Deliveries struct {
 		Delivered int64 `json:"delivered"`
 		Discarded int64 `json:"discarded"`
@@ -1425,9 +1492,16 @@ type Webhook struct {
 		Purged    int64 `json:"purged"`
 	} `json:"deliveries"`
 
+	// ExpiresAt When it stops, with the key that made it or last edited or resumed it.
+	ExpiresAt time.Time `json:"expires_at,omitempty"`
+
 	// Fields As the list's `fields`.
-	Fields []string           `json:"fields,omitempty"`
-	ID     openapi_types.UUID `json:"id"`
+	Fields []string `json:"fields,omitempty"`
+
+	// Format `standard`, the default, `ndjson`, `splunk`, `datadog` or `otlp`.
+	Format      string             `json:"format"`
+	HeaderNames []string           `json:"header_names,omitempty"`
+	ID          openapi_types.UUID `json:"id"`
 
 	// LastError A failure among the latest attempts, if they had one.
 	LastError string `json:"last_error,omitempty"`
@@ -1438,17 +1512,41 @@ type Webhook struct {
 	// Missed Events that were purged before they were reached, in scope or not.
 	Missed int64 `json:"missed"`
 
+	// OldSecretExpiresAt Until then the old secret signs too.
+	OldSecretExpiresAt time.Time `json:"old_secret_expires_at,omitempty"`
+
 	// Origin The URL's scheme, host and port. The rest is never shown.
 	Origin string `json:"origin"`
 
 	// Scope Filters by name, as in `/v1/events`. With none, every event is sent.
 	Scope map[string]Filter `json:"scope"`
 
-	// Secret Only in the answer that makes the webhook.
+	// Secret Only in the answer that makes it.
 	Secret string `json:"secret,omitempty"`
 
-	// State `active`; `failing`: the receiver is down; `blocked`: 10,000 deliveries are pending or parked, so no more are queued; `disabled`: the receiver answered 410, so nothing is sent until a retry.
+	// State `active`; `failing`: the receiver is down; `blocked`: 10,000 deliveries are pending or parked, so no more are queued; `paused`; `disabled`: the receiver answered 410 or its key has ended, so nothing is sent until it is resumed.
 	State string `json:"state"`
+}
+
+// WebhookEdit defines model for WebhookEdit.
+type WebhookEdit struct {
+	// Batch The most events in a request, up to 10,000, or 1,000 for `datadog`. By default 1 for `standard`, and 500 for the others.
+	Batch int `json:"batch,omitempty"`
+
+	// Fields As the list's `fields`.
+	Fields []string `json:"fields,omitempty"`
+
+	// Format `standard`, the default, `ndjson`, `splunk`, `datadog` or `otlp`.
+	Format string `json:"format,omitempty"`
+
+	// Headers Sent with each request. They are stored encrypted, and never shown.
+	Headers map[string]string `json:"headers,omitempty"`
+
+	// Scope Filters by name, as in `/v1/events`. With none, every event is sent.
+	Scope map[string]Filter `json:"scope,omitempty"`
+
+	// URL https, at a public address, unless the operator allows the address. It is stored encrypted.
+	URL string `json:"url,omitempty"`
 }
 
 // WebhookPage defines model for WebhookPage.
@@ -1474,8 +1572,17 @@ type WebhookRequest struct {
 	// AfterSeq Events above this `seq` are sent. By default it is the log's head.
 	AfterSeq int64 `json:"after_seq,omitempty"`
 
+	// Batch The most events in a request, up to 10,000, or 1,000 for `datadog`. By default 1 for `standard`, and 500 for the others.
+	Batch int `json:"batch,omitempty"`
+
 	// Fields As the list's `fields`.
 	Fields []string `json:"fields,omitempty"`
+
+	// Format `standard`, the default, `ndjson`, `splunk`, `datadog` or `otlp`.
+	Format string `json:"format,omitempty"`
+
+	// Headers Sent with each request. They are stored encrypted, and never shown.
+	Headers map[string]string `json:"headers,omitempty"`
 
 	// Log `events`, the default, or `system`.
 	Log string `json:"log,omitempty"`
@@ -1619,6 +1726,12 @@ type CreateTokenJSONRequestBody = TokenRequest
 
 // CreateWebhookJSONRequestBody defines body for CreateWebhook for application/json ContentType.
 type CreateWebhookJSONRequestBody = WebhookRequest
+
+// EditWebhookJSONRequestBody defines body for EditWebhook for application/json ContentType.
+type EditWebhookJSONRequestBody = WebhookEdit
+
+// RotateWebhookSecretJSONRequestBody defines body for RotateWebhookSecret for application/json ContentType.
+type RotateWebhookSecretJSONRequestBody = SecretRotation
 
 // AsNewEvent returns the union data inside the AppendEventsJSONBody as a NewEvent
 func (t AppendEventsJSONBody) AsNewEvent() (NewEvent, error) {

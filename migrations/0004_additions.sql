@@ -65,3 +65,45 @@ CREATE TABLE health_counters (
 
 INSERT INTO health_counters SELECT id, name, head FROM logs WHERE name = 'events';
 INSERT INTO health_counters SELECT log, id::text, delivered FROM webhooks;
+
+-- A row of webhooks with a channel is a destination of notices, which follows no log.
+ALTER TABLE webhooks
+    ADD channel    text NOT NULL DEFAULT '',
+    ADD batched    boolean NOT NULL DEFAULT false,
+    ADD paused     boolean NOT NULL DEFAULT false,
+    ADD expires_at timestamptz,                -- with the key that answers for it
+    ADD open       integer NOT NULL DEFAULT 0; -- rows of deliveries that are pending or parked; the other counts are of events
+UPDATE webhooks SET open = pending + parked;
+
+ALTER TABLE deliveries
+    ADD events integer NOT NULL DEFAULT 1,
+    ADD seqs   bytea, -- of a batch's events, as a varint for the step from each to the next
+    ADD sender uuid,  -- of a notice
+    ADD notice bytea; -- encrypted
+
+-- Where the notices of a sender, such as an alert, go.
+CREATE TABLE recipients (
+    log         integer NOT NULL,
+    sender      uuid NOT NULL,
+    destination uuid NOT NULL,
+    PRIMARY KEY (log, sender, destination)
+);
+
+-- Notices that have no delivery yet. Adding one takes no lock on its destination.
+CREATE TABLE notices (
+    log         integer NOT NULL,
+    destination uuid NOT NULL,
+    seq         bigint NOT NULL, -- of its record in the system log
+    sender      uuid NOT NULL,
+    queued_at   timestamptz NOT NULL DEFAULT now(),
+    notice      bytea NOT NULL,  -- encrypted
+    PRIMARY KEY (log, destination, seq)
+);
+
+-- How much a tenant has lately sent to a mailbox or a phone.
+CREATE TABLE allowances (
+    log     integer NOT NULL,
+    address bytea NOT NULL,       -- a keyed hash
+    full_at timestamptz NOT NULL, -- when it will have its whole allowance again
+    PRIMARY KEY (log, address)
+);

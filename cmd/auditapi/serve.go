@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,6 +46,7 @@ func serveCommand() *cobra.Command {
 			if err := addReplicas(ctx, db); err != nil {
 				return err
 			}
+			settings.webhooks.PublicURL = cmp.Or(settings.webhooks.PublicURL, listener.URL)
 			services := newServices(db, keys, settings)
 			greeting, err := welcome(ctx, db, keys, listener.URL, *demo, isTerminal(cmd.OutOrStdout()))
 			if err != nil {

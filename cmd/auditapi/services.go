@@ -36,6 +36,7 @@ func serviceFlags(cmd *cobra.Command) *serviceSettings {
 	retentionFlags(cmd, &s.retention)
 	webhookFlags(cmd, &s.webhooks)
 	oidcFlags(cmd, &s.oidc)
+	noticeFlags(cmd, &s.webhooks)
 	return s
 }
 
@@ -50,7 +51,7 @@ func newServices(db *database, keys *auth.Service, settings *serviceSettings) se
 	s.Outbox = &outbox.Service{Store: db.store, Auth: keys, Log: db.log, Config: settings.webhooks}
 	s.Revoker = &revoke.Service{Store: db.store, Auth: keys, Outbox: s.Outbox, Reports: s.Reports}
 	s.Sites = &site.Service{Store: db.store, Auth: keys}
-	s.Health = &health.Service{Store: db.store, Destinations: outbox.Destinations, Queues: []health.Queue{
+	s.Health = &health.Service{Store: db.store, Destinations: outbox.Standings, Queues: []health.Queue{
 		{Name: store.MergeJob, Backlogs: store.Backlogs},
 		{Name: "report_runs", Backlogs: report.Backlogs},
 		{Name: "deliveries", Backlogs: outbox.Backlogs},

@@ -140,23 +140,12 @@ func (s *Service) lookUp(ctx context.Context, token string) (*Principal, error) 
 	if key == nil {
 		return nil, errNoKey
 	}
-	p := &Principal{
-		Party: ingest.Party{Type: "key", ID: key.ID}, KeyID: key.ID, Tenant: key.TenantName,
-		tenant: key.Tenant, can: key.Can, keyHash: key.Hash, expires: key.ExpiresAt.Time,
-	}
-	if p.tenant == noTenant {
-		p.TenantKey = s.keyring.OperatorKey()
-	} else if p.TenantKey, err = s.keyring.Unwrap(p.Tenant, key.WrappedKey); err != nil {
+	p, err := s.principalOf(key)
+	if err != nil {
 		return nil, err
 	}
 	if !isPass && !hmac.Equal(key.Hash, keyHash(p.TenantKey, token, key.Can, key.Pin, p.expires)) {
 		return nil, errNoKey
-	}
-	if p.pinParams, err = url.ParseQuery(key.Pin); err != nil {
-		return nil, err
-	}
-	if p.pin, err = scope.ParseFilters(p.pinParams); err != nil {
-		return nil, err
 	}
 	if isPass {
 		err = p.narrowTo(token)

@@ -125,7 +125,7 @@ func TestParkedDeliveriesStopTheCursorAndLoseNothing(t *testing.T) {
 	// Parking so many through a receiver would take a while.
 	execute(t, connect(t, f.site.DatabaseURL), `
 		INSERT INTO deliveries (log, webhook, seq, event, state, attempts, due_at)
-		SELECT log, id, -n, id, 'parked', 10, NULL FROM webhooks, generate_series(1, 9998) n`, `UPDATE webhooks SET parked = 9998`)
+		SELECT log, id, -n, id, 'parked', 10, NULL FROM webhooks, generate_series(1, 9998) n`, `UPDATE webhooks SET parked = 9998, open = 9998`)
 	r.answer.Store(new(func(*http.Request, event) int { return http.StatusBadRequest }))
 	f.add(f.plainEvents(10)...)
 	if w := f.awaitWebhook(r, "it is blocked", func(w webhook) bool { return w.State == "blocked" }); w.Behind != 8 {

@@ -15,7 +15,13 @@ import (
 
 func init() {
 	one := "/v1/webhooks/" + uuid.Nil.String()
+	destination := "/v1/destinations/" + uuid.Nil.String()
 	for name, r := range map[string]harness.Request{
+		"editWebhook": patch(one, `{}`), "pauseWebhook": post(one+":pause", nil), "resumeWebhook": post(one+":resume", nil),
+		"rotateWebhookSecret": post(one+":rotateSecret", nil),
+		"listDestinations":    get("/v1/destinations"), "getDestination": get(destination), "listNotices": get(destination + "/deliveries"),
+		"retryNotice": post(destination+"/deliveries/1:retry", nil), "discardNotice": post(destination+"/deliveries/1:discard", nil),
+		"retryParkedNotices": post(destination+"/deliveries:retry", nil), "discardParkedNotices": post(destination+"/deliveries:discard", nil),
 		"createWebhook": post("/v1/webhooks", []byte(`{}`)), "listWebhooks": get("/v1/webhooks"),
 		"getWebhook": get(one), "deleteWebhook": {Method: http.MethodDelete, Target: one}, "listDeliveries": get(one + "/deliveries"),
 		"retryDelivery": post(one+"/deliveries/1:retry", nil), "discardDelivery": post(one+"/deliveries/1:discard", nil),
@@ -23,6 +29,12 @@ func init() {
 	} {
 		routes[name] = route{request: func(event) harness.Request { return r }, needs: "admin", apart: true}
 	}
+}
+
+func patch(target, body string) harness.Request {
+	r := post(target, []byte(body))
+	r.Method = http.MethodPatch
+	return r
 }
 
 // startSending is start with a server that may reach the tests' receivers.
@@ -94,7 +106,9 @@ func TestAWebhookIsRefusedWhatItMayNotHave(t *testing.T) {
 		return post("/v1/webhooks", []byte(`{"url":"`+r.Origin+`"`+members+`}`))
 	}
 	for members, cause := range map[string]string{
-		`,"scope":{"session_id":["s"]}`: "restricted", `,"fields":["actor.name"]`: "restricted", `,"fields":["restricted"]`: "restricted",
+		`,"scope":{"session_id":["s"]}`: "restricted", `,"fields":["actor.name"],"log":"system"`: "restricted",
+		`,"format":"xml"`: "splunk", `,"format":"datadog","batch":1001`: "1000", `,"batch":-1`: "batch",
+		`,"headers":{"host":"a"}`: "Host", `,"headers":{"A":"1\r\nB: 2"}`: "printable", `,"headers":{"A b":"1"}`: "name", `,"headers":{"a":"1","A":"2"}`: "twice",
 		`,"scope":{"actor_id":[]}`: "actor_id", `,"scope":{"colour":["red"]}`: "colour", `,"after_seq":1`: "head", `,"log":"x"`: "log",
 		`,"secret":"mine"`: "secret",
 	} {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/auditapi/auditapi/internal/channel"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/work"
@@ -22,15 +23,15 @@ const (
 	maxQueries = 3   // turns that use the database at once, so that writes of events still find connections
 )
 
-// A dispatcher gives a turn to each webhook that has work, the one that has waited longest first. Receivers
+// A dispatcher gives a turn to each endpoint that has work, the one that has waited longest first. Receivers
 // that were slow or down in their last turn may have only half of the turns, and one share of the memory between them,
 // so they cannot crowd out the rest.
 type dispatcher struct {
 	*Service
-	config  Config
-	queue   work.Queue
-	courier courier
-	queries chan struct{} // a semaphore
+	config    Config
+	endpoints work.Queue
+	client    channel.Client
+	queries   chan struct{} // a semaphore
 
 	running  map[uuid.UUID]bool // whether its receiver is troubled
 	troubled int
@@ -45,9 +46,9 @@ type ending struct {
 
 func newDispatcher(s *Service, config Config) *dispatcher {
 	return &dispatcher{
-		Service: s, config: config, courier: newCourier(config.Allow),
-		queue:   work.Queue{DB: s.Store, Table: "webhooks", Term: leaseTerm},
-		queries: make(chan struct{}, maxQueries), running: map[uuid.UUID]bool{}, ended: make(chan ending, maxTurns),
+		Service: s, config: config, client: channel.NewClient(config.Allow),
+		endpoints: work.Queue{DB: s.Store, Table: "webhooks", Term: leaseTerm},
+		queries:   make(chan struct{}, maxQueries), running: map[uuid.UUID]bool{}, ended: make(chan ending, maxTurns),
 	}
 }
 
@@ -69,15 +70,19 @@ func (d *dispatcher) step(ctx context.Context) (more bool, err error) {
 	return true, err
 }
 
+// A candidate is an endpoint that has work.
+type candidate struct {
+	Log      store.LogID
+	ID       uuid.UUID
+	Kind     Kind
+	Batched  bool
+	Troubled bool
+}
+
 func (d *dispatcher) start(ctx context.Context) error {
-	rows, _ := d.Store.Pool().Query(ctx, `
-		(SELECT w.log, w.id, false FROM `+withWork+` AND NOT (w.slow OR w.failures > 0) ORDER BY w.due_at LIMIT $2)
-		UNION ALL (SELECT w.log, w.id, true FROM `+withWork+` AND (w.slow OR w.failures > 0) ORDER BY w.due_at LIMIT $2)`, maxOpen, maxTurns)
-	due, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct {
-		Log      store.LogID
-		ID       uuid.UUID
-		Troubled bool
-	}])
+	rows, _ := d.Store.Pool().Query(ctx, `(`+withWork+` AND NOT `+troubled+` ORDER BY w.due_at LIMIT $2)
+		UNION ALL (`+withWork+` AND `+troubled+` ORDER BY w.due_at LIMIT $2)`, maxOpen, maxTurns)
+	due, err := pgx.CollectRows(rows, pgx.RowToStructByPos[candidate])
 	for _, w := range due {
 		if _, running := d.running[w.ID]; running || len(d.running) == maxTurns || w.Troubled && d.troubled == maxTurns/2 {
 			continue
@@ -85,13 +90,18 @@ func (d *dispatcher) start(ctx context.Context) error {
 		if d.running[w.ID] = w.Troubled; w.Troubled {
 			d.troubled++
 		}
-		d.turns.Go(func() { d.ended <- ending{w.ID, d.serve(ctx, w.Log, w.ID, w.Troubled)} })
+		d.turns.Go(func() { d.ended <- ending{w.ID, d.serve(ctx, w)} })
 	}
 	return err
 }
 
-const withWork = `webhooks w JOIN logs l ON l.id = w.log
-	WHERE w.due_at <= now() AND (w.send_at <= now() OR w.clear_at <= now() OR l.head > w.after_seq AND w.pending + w.parked < $1)`
+const (
+	troubled = `(w.slow OR w.failures > 0)`
+	withWork = `SELECT w.log, w.id, CASE w.channel WHEN '' THEN 'webhook' ELSE 'destination' END, w.batched, ` + troubled + `
+		FROM webhooks w JOIN logs l ON l.id = w.log
+		WHERE w.due_at <= now() AND NOT w.paused AND (w.send_at <= now() OR w.clear_at <= now() OR w.expires_at <= now() OR w.open < $1 AND
+			CASE w.channel WHEN '' THEN l.head > w.after_seq ELSE EXISTS (SELECT FROM notices n WHERE n.log = w.log AND n.destination = w.id) END)`
+)
 
 func (d *dispatcher) end(e ending) error {
 	if d.running[e.id] {
@@ -101,7 +111,7 @@ func (d *dispatcher) end(e ending) error {
 	if e.err == nil || errors.Is(e.err, work.ErrLeaseLost) || problem.CodeOf(e.err) == problem.NotFound { // it, or its tenant, was deleted
 		return nil
 	}
-	return fmt.Errorf("webhook %v: %w", e.id, e.err)
+	return fmt.Errorf("endpoint %v: %w", e.id, e.err)
 }
 
 // querying runs do when few enough others use the database.

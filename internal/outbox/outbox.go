@@ -1,12 +1,12 @@
-// Package outbox delivers events to webhooks, at least once and signed as Standard Webhooks specifies.
+// Package outbox delivers, at least once, events to webhooks and notices to destinations. Both are endpoints.
 //
-// A webhook is a cursor into a log. The transaction that moves the cursor also queues a delivery for each
-// event in scope that it passes, and records any that a purge took first. A delivery leaves the queue only
-// when the receiver has acknowledged it, or with a record in the system log. So no event is skipped in silence,
+// An endpoint is a cursor into a backlog: a log, or the notices that wait for it. The transaction that moves the cursor
+// also queues deliveries for what it passes, and records any events that a purge took first. A delivery leaves the queue only
+// when the receiver has acknowledged it, or with a record in the system log. So nothing is skipped in silence,
 // and a sender that dies costs repeats and nothing else.
 //
-// The log is the backlog: the cursor moves only as fast as the receiver takes events, so a dead one costs a
-// bounded number of rows. Each webhook is leased and served on its own, so it keeps no other waiting.
+// The cursor moves only as fast as the receiver takes things, so a dead one costs a bounded number of
+// deliveries. Each endpoint is leased and served on its own, so it keeps no other waiting.
 package outbox
 
 import (
@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/channel"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/work"
 )
@@ -34,6 +35,10 @@ type Config struct {
 	Allow  []netip.Prefix  // where receivers may be besides the public internet, and may do without TLS
 	Delays []time.Duration // after each failed attempt; a delivery that outlasts them is parked
 	Keep   time.Duration   // how long a finished delivery stays listed
+
+	PublicURL string          // where people reach the server, with no slash at the end
+	Mailer    *channel.Mailer // nil without email
+	Twilio    *channel.Twilio // nil without SMS
 }
 
 // DefaultDelays are those that Standard Webhooks suggests: ten attempts in a little over three days.
@@ -47,8 +52,8 @@ const DefaultKeep = 7 * 24 * time.Hour
 // The bounds on what is stored.
 const (
 	maxWebhooks = 32     // of a tenant
-	maxOpen     = 10_000 // pending and parked deliveries of a webhook, at which its cursor stops
-	maxFinished = 10_000 // other deliveries of a webhook that survive a clearing
+	maxOpen     = 10_000 // pending and parked deliveries of an endpoint, at which its cursor stops
+	maxFinished = 10_000 // other deliveries of an endpoint that survive a clearing
 )
 
 // Jobs returns the background work.

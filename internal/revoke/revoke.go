@@ -66,6 +66,11 @@ func (s *Service) Revoke(ctx context.Context, p *auth.Principal, id string, heir
 			_, err = s.Outbox.Delete(ctx, operator, uuid.MustParse(thing.ID))
 		case heirs && thing.Type == "report_run":
 			_, err = s.Reports.Cancel(ctx, operator, uuid.MustParse(thing.ID))
+		case thing.Type == "webhook":
+			if err := s.Outbox.Recheck(ctx, operator, uuid.MustParse(thing.ID)); err != nil && problem.CodeOf(err) != problem.NotFound {
+				return r, err
+			}
+			fallthrough
 		default:
 			r.Remaining = append(r.Remaining, thing)
 			continue

@@ -28,6 +28,27 @@ type ServerInterface interface {
 	// GetConsistencyProof Prove that the log has only grown since a checkpoint
 	// (GET /v1/checkpoint/consistency)
 	GetConsistencyProof(w http.ResponseWriter, r *http.Request)
+	// ListDestinations List the destinations of notices, oldest first
+	// (GET /v1/destinations)
+	ListDestinations(w http.ResponseWriter, r *http.Request)
+	// GetDestination Get a destination of notices, and how it is doing
+	// (GET /v1/destinations/{id})
+	GetDestination(w http.ResponseWriter, r *http.Request, id string)
+	// ListNotices List a destination's deliveries, by seq
+	// (GET /v1/destinations/{id}/deliveries)
+	ListNotices(w http.ResponseWriter, r *http.Request, id string)
+	// DiscardNotice Discard the delivery of one notice
+	// (POST /v1/destinations/{id}/deliveries/{seq}:discard)
+	DiscardNotice(w http.ResponseWriter, r *http.Request, id string, seq int)
+	// RetryNotice Retry the delivery of one notice
+	// (POST /v1/destinations/{id}/deliveries/{seq}:retry)
+	RetryNotice(w http.ResponseWriter, r *http.Request, id string, seq int)
+	// DiscardParkedNotices Discard every parked notice
+	// (POST /v1/destinations/{id}/deliveries:discard)
+	DiscardParkedNotices(w http.ResponseWriter, r *http.Request, id string)
+	// RetryParkedNotices Retry every parked notice
+	// (POST /v1/destinations/{id}/deliveries:retry)
+	RetryParkedNotices(w http.ResponseWriter, r *http.Request, id string)
 	// ListEntities Read the distinct entities that have an event in scope
 	// (GET /v1/entities)
 	ListEntities(w http.ResponseWriter, r *http.Request)
@@ -169,6 +190,9 @@ type ServerInterface interface {
 	// GetWebhook Get a webhook, and how far it has come
 	// (GET /v1/webhooks/{id})
 	GetWebhook(w http.ResponseWriter, r *http.Request, id string)
+	// EditWebhook Edit a webhook
+	// (PATCH /v1/webhooks/{id})
+	EditWebhook(w http.ResponseWriter, r *http.Request, id string)
 	// ListDeliveries List a webhook's deliveries, by seq
 	// (GET /v1/webhooks/{id}/deliveries)
 	ListDeliveries(w http.ResponseWriter, r *http.Request, id string)
@@ -184,6 +208,15 @@ type ServerInterface interface {
 	// RetryParked Retry every parked delivery
 	// (POST /v1/webhooks/{id}/deliveries:retry)
 	RetryParked(w http.ResponseWriter, r *http.Request, id string)
+	// PauseWebhook Pause a webhook
+	// (POST /v1/webhooks/{id}:pause)
+	PauseWebhook(w http.ResponseWriter, r *http.Request, id string)
+	// ResumeWebhook Resume a paused or disabled webhook
+	// (POST /v1/webhooks/{id}:resume)
+	ResumeWebhook(w http.ResponseWriter, r *http.Request, id string)
+	// RotateWebhookSecret Give a webhook a new secret
+	// (POST /v1/webhooks/{id}:rotateSecret)
+	RotateWebhookSecret(w http.ResponseWriter, r *http.Request, id string)
 }
 
 // Unimplemented server implementation that returns http.StatusNotImplemented for each endpoint.
@@ -216,6 +249,48 @@ func (_ Unimplemented) GetCheckpoint(w http.ResponseWriter, r *http.Request) {
 // GetConsistencyProof Prove that the log has only grown since a checkpoint
 // (GET /v1/checkpoint/consistency)
 func (_ Unimplemented) GetConsistencyProof(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListDestinations List the destinations of notices, oldest first
+// (GET /v1/destinations)
+func (_ Unimplemented) ListDestinations(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetDestination Get a destination of notices, and how it is doing
+// (GET /v1/destinations/{id})
+func (_ Unimplemented) GetDestination(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListNotices List a destination's deliveries, by seq
+// (GET /v1/destinations/{id}/deliveries)
+func (_ Unimplemented) ListNotices(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// DiscardNotice Discard the delivery of one notice
+// (POST /v1/destinations/{id}/deliveries/{seq}:discard)
+func (_ Unimplemented) DiscardNotice(w http.ResponseWriter, r *http.Request, id string, seq int) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RetryNotice Retry the delivery of one notice
+// (POST /v1/destinations/{id}/deliveries/{seq}:retry)
+func (_ Unimplemented) RetryNotice(w http.ResponseWriter, r *http.Request, id string, seq int) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// DiscardParkedNotices Discard every parked notice
+// (POST /v1/destinations/{id}/deliveries:discard)
+func (_ Unimplemented) DiscardParkedNotices(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RetryParkedNotices Retry every parked notice
+// (POST /v1/destinations/{id}/deliveries:retry)
+func (_ Unimplemented) RetryParkedNotices(w http.ResponseWriter, r *http.Request, id string) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -501,6 +576,12 @@ func (_ Unimplemented) GetWebhook(w http.ResponseWriter, r *http.Request, id str
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// EditWebhook Edit a webhook
+// (PATCH /v1/webhooks/{id})
+func (_ Unimplemented) EditWebhook(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // ListDeliveries List a webhook's deliveries, by seq
 // (GET /v1/webhooks/{id}/deliveries)
 func (_ Unimplemented) ListDeliveries(w http.ResponseWriter, r *http.Request, id string) {
@@ -528,6 +609,24 @@ func (_ Unimplemented) DiscardParked(w http.ResponseWriter, r *http.Request, id 
 // RetryParked Retry every parked delivery
 // (POST /v1/webhooks/{id}/deliveries:retry)
 func (_ Unimplemented) RetryParked(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// PauseWebhook Pause a webhook
+// (POST /v1/webhooks/{id}:pause)
+func (_ Unimplemented) PauseWebhook(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ResumeWebhook Resume a paused or disabled webhook
+// (POST /v1/webhooks/{id}:resume)
+func (_ Unimplemented) ResumeWebhook(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RotateWebhookSecret Give a webhook a new secret
+// (POST /v1/webhooks/{id}:rotateSecret)
+func (_ Unimplemented) RotateWebhookSecret(w http.ResponseWriter, r *http.Request, id string) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -601,6 +700,194 @@ func (siw *ServerInterfaceWrapper) GetConsistencyProof(w http.ResponseWriter, r 
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetConsistencyProof(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListDestinations operation middleware
+func (siw *ServerInterfaceWrapper) ListDestinations(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListDestinations(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetDestination operation middleware
+func (siw *ServerInterfaceWrapper) GetDestination(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetDestination(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListNotices operation middleware
+func (siw *ServerInterfaceWrapper) ListNotices(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListNotices(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// DiscardNotice operation middleware
+func (siw *ServerInterfaceWrapper) DiscardNotice(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "seq" -------------
+	var seq int
+
+	err = runtime.BindStyledParameterWithOptions("simple", "seq", chi.URLParam(r, "seq"), &seq, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "seq", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.DiscardNotice(w, r, id, seq)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RetryNotice operation middleware
+func (siw *ServerInterfaceWrapper) RetryNotice(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "seq" -------------
+	var seq int
+
+	err = runtime.BindStyledParameterWithOptions("simple", "seq", chi.URLParam(r, "seq"), &seq, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "seq", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RetryNotice(w, r, id, seq)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// DiscardParkedNotices operation middleware
+func (siw *ServerInterfaceWrapper) DiscardParkedNotices(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.DiscardParkedNotices(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RetryParkedNotices operation middleware
+func (siw *ServerInterfaceWrapper) RetryParkedNotices(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RetryParkedNotices(w, r, id)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -1436,6 +1723,32 @@ func (siw *ServerInterfaceWrapper) GetWebhook(w http.ResponseWriter, r *http.Req
 	handler.ServeHTTP(w, r)
 }
 
+// EditWebhook operation middleware
+func (siw *ServerInterfaceWrapper) EditWebhook(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.EditWebhook(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListDeliveries operation middleware
 func (siw *ServerInterfaceWrapper) ListDeliveries(w http.ResponseWriter, r *http.Request) {
 
@@ -1584,6 +1897,84 @@ func (siw *ServerInterfaceWrapper) RetryParked(w http.ResponseWriter, r *http.Re
 	handler.ServeHTTP(w, r)
 }
 
+// PauseWebhook operation middleware
+func (siw *ServerInterfaceWrapper) PauseWebhook(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.PauseWebhook(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ResumeWebhook operation middleware
+func (siw *ServerInterfaceWrapper) ResumeWebhook(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ResumeWebhook(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RotateWebhookSecret operation middleware
+func (siw *ServerInterfaceWrapper) RotateWebhookSecret(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RotateWebhookSecret(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 type UnescapedCookieParamError struct {
 	ParamName string
 	Err       error
@@ -1712,6 +2103,27 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/checkpoint/consistency", wrapper.GetConsistencyProof)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/destinations", wrapper.ListDestinations)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/destinations/{id}", wrapper.GetDestination)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/destinations/{id}/deliveries", wrapper.ListNotices)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/destinations/{id}/deliveries/{seq}:discard", wrapper.DiscardNotice)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/destinations/{id}/deliveries/{seq}:retry", wrapper.RetryNotice)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/destinations/{id}/deliveries:discard", wrapper.DiscardParkedNotices)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/destinations/{id}/deliveries:retry", wrapper.RetryParkedNotices)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/entities", wrapper.ListEntities)
@@ -1855,6 +2267,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/v1/webhooks/{id}", wrapper.GetWebhook)
 	})
 	r.Group(func(r chi.Router) {
+		r.Patch(options.BaseURL+"/v1/webhooks/{id}", wrapper.EditWebhook)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/webhooks/{id}/deliveries", wrapper.ListDeliveries)
 	})
 	r.Group(func(r chi.Router) {
@@ -1868,6 +2283,15 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/webhooks/{id}/deliveries:retry", wrapper.RetryParked)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/webhooks/{id}:pause", wrapper.PauseWebhook)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/webhooks/{id}:resume", wrapper.ResumeWebhook)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/webhooks/{id}:rotateSecret", wrapper.RotateWebhookSecret)
 	})
 
 	return r

@@ -1,74 +1,70 @@
 package server
 
 import (
-	"context"
 	"net/http"
+	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/auth"
-	"github.com/auditapi/auditapi/internal/listing"
 	"github.com/auditapi/auditapi/internal/outbox"
+	"github.com/auditapi/auditapi/internal/problem"
 )
+
+const webhookMembers = `"scope": {FILTER: [VALUE, …]}, "fields": [PATH, …], "format", "batch", "headers": {NAME: VALUE}`
 
 func (s *server) CreateWebhook(w http.ResponseWriter, r *http.Request) {
 	s.showThing(w, r, http.StatusCreated, func(p *auth.Principal) (any, error) {
 		var asked outbox.Request
-		const shape = `send {"url": URL}, and perhaps "scope": {FILTER: [VALUE, …]}, "fields": [PATH, …], "log" and "after_seq"`
-		if err := readThing(w, r, &asked, shape); err != nil {
+		if err := readThing(w, r, &asked, `send {"url": URL}, and perhaps `+webhookMembers+`, "log" and "after_seq"`); err != nil {
 			return nil, err
 		}
 		return s.Outbox.Create(r.Context(), p, asked)
 	})
 }
 
-func (s *server) ListWebhooks(w http.ResponseWriter, r *http.Request) {
-	s.listThings(w, r, s.Outbox.List)
+func (s *server) EditWebhook(w http.ResponseWriter, r *http.Request, pathID string) {
+	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
+		var edit outbox.Edit
+		id, err := parseThingID(pathID)
+		if err == nil {
+			err = readThing(w, r, &edit, `send any of "url", `+webhookMembers)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return s.Outbox.Edit(r.Context(), p, id, edit)
+	})
 }
 
-func (s *server) GetWebhook(w http.ResponseWriter, r *http.Request, id string) {
-	s.showByID(w, r, id, func(p *auth.Principal, id uuid.UUID) (any, error) { return s.Outbox.Get(r.Context(), p, id) })
+func (s *server) RotateWebhookSecret(w http.ResponseWriter, r *http.Request, pathID string) {
+	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
+		asked := struct {
+			Overlap string `json:"overlap"`
+		}{outbox.DefaultOverlap.String()}
+		id, err := parseThingID(pathID)
+		if err == nil && r.ContentLength != 0 {
+			err = readThing(w, r, &asked, `send nothing, or {"overlap": "24h"}`)
+		}
+		if err != nil {
+			return nil, err
+		}
+		overlap, err := time.ParseDuration(asked.Overlap)
+		if err != nil {
+			return nil, problem.New(problem.InvalidBody, "overlap must be a duration such as 0s, 30m or 24h")
+		}
+		return s.Outbox.RotateSecret(r.Context(), p, id, overlap)
+	})
+}
+
+func (s *server) PauseWebhook(w http.ResponseWriter, r *http.Request, id string) {
+	s.showByID(w, r, id, func(p *auth.Principal, id uuid.UUID) (any, error) { return s.Outbox.Pause(r.Context(), p, id) })
+}
+
+func (s *server) ResumeWebhook(w http.ResponseWriter, r *http.Request, id string) {
+	s.showByID(w, r, id, func(p *auth.Principal, id uuid.UUID) (any, error) { return s.Outbox.Resume(r.Context(), p, id) })
 }
 
 func (s *server) DeleteWebhook(w http.ResponseWriter, r *http.Request, id string) {
 	s.showByID(w, r, id, func(p *auth.Principal, id uuid.UUID) (any, error) { return s.Outbox.Delete(r.Context(), p, id) })
-}
-
-func (s *server) ListDeliveries(w http.ResponseWriter, r *http.Request, pathID string) {
-	s.listThings(w, r, func(ctx context.Context, p *auth.Principal, rawQuery string) (listing.Page, error) {
-		id, err := parseThingID(pathID)
-		if err != nil {
-			return listing.Page{}, err
-		}
-		return s.Outbox.Deliveries(ctx, p, id, rawQuery)
-	})
-}
-
-func (s *server) RetryDelivery(w http.ResponseWriter, r *http.Request, id string, seq int) {
-	s.actOnDelivery(w, r, id, seq, outbox.Retry)
-}
-
-func (s *server) DiscardDelivery(w http.ResponseWriter, r *http.Request, id string, seq int) {
-	s.actOnDelivery(w, r, id, seq, outbox.Discard)
-}
-
-func (s *server) RetryParked(w http.ResponseWriter, r *http.Request, id string) {
-	s.actOnParked(w, r, id, outbox.Retry)
-}
-
-func (s *server) DiscardParked(w http.ResponseWriter, r *http.Request, id string) {
-	s.actOnParked(w, r, id, outbox.Discard)
-}
-
-func (s *server) actOnDelivery(w http.ResponseWriter, r *http.Request, id string, seq int, a outbox.Action) {
-	s.showByID(w, r, id, func(p *auth.Principal, id uuid.UUID) (any, error) {
-		return s.Outbox.Act(r.Context(), p, id, int64(seq), a)
-	})
-}
-
-func (s *server) actOnParked(w http.ResponseWriter, r *http.Request, id string, a outbox.Action) {
-	s.showByID(w, r, id, func(p *auth.Principal, id uuid.UUID) (any, error) {
-		n, err := s.Outbox.ActOnParked(r.Context(), p, id, a)
-		return map[string]int{"count": n}, err
-	})
 }

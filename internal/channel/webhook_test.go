@@ -1,8 +1,9 @@
-package outbox
+package channel
 
 import (
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -30,26 +31,26 @@ func TestWhatAnAttemptComesTo(t *testing.T) {
 	untrusted := httptest.NewTLSServer(receiver.Config.Handler)
 	defer untrusted.Close()
 
-	strict, lenient := newCourier(nil), newCourier(ranges("127.0.0.1/32"))
+	strict, lenient := NewClient(nil), NewClient(ranges("127.0.0.1/32"))
 	named := strings.Replace(receiver.URL, "127.0.0.1", "me:hush@localhost", 1)
 	for _, tt := range []struct {
-		courier courier
-		url     string
-		want    answer
+		client Client
+		url    string
+		want   Result
 	}{
-		{strict, receiver.URL, answer{failure: errNotPublic.Error(), down: true}},
-		{strict, untrusted.URL, answer{failure: errNotPublic.Error(), down: true}},
-		{lenient, strings.Replace(receiver.URL, "//", "//me:hush@", 1), answer{}},
-		{strict, named, answer{failure: errNotPublic.Error(), down: true}},
-		{newCourier(ranges("127.0.0.2/32")), named, answer{failure: errNotPublic.Error(), down: true}},
-		{lenient, named, answer{}},
-		{lenient, receiver.URL + "/moved", answer{failure: "the receiver answered 307, and redirects are not followed", down: true}},
-		{lenient, receiver.URL + "/busy", answer{failure: "the receiver answered 429", down: true, retryAfter: time.Hour}},
-		{lenient, receiver.URL + "/picky", answer{failure: "the receiver answered 422"}},
-		{lenient, receiver.URL + "/cut?hush", answer{failure: "the connection failed before an answer came", down: true}},
-		{lenient, untrusted.URL, answer{failure: "the receiver's TLS certificate is not trusted", down: true}},
+		{strict, receiver.URL, Result{Failure: errNotPublic.Error(), Down: true}},
+		{strict, untrusted.URL, Result{Failure: errNotPublic.Error(), Down: true}},
+		{lenient, strings.Replace(receiver.URL, "//", "//me:hush@", 1), Result{}},
+		{strict, named, Result{Failure: errNotPublic.Error(), Down: true}},
+		{NewClient(ranges("127.0.0.2/32")), named, Result{Failure: errNotPublic.Error(), Down: true}},
+		{lenient, named, Result{}},
+		{lenient, receiver.URL + "/moved", Result{Failure: "the receiver answered 307, and redirects are not followed", Down: true}},
+		{lenient, receiver.URL + "/busy", Result{Failure: "the receiver answered 429", Down: true, RetryAfter: time.Hour}},
+		{lenient, receiver.URL + "/picky", Result{Failure: "the receiver answered 422"}},
+		{lenient, receiver.URL + "/cut?hush", Result{Failure: "the connection failed before an answer came", Down: true}},
+		{lenient, untrusted.URL, Result{Failure: "the receiver's TLS certificate is not trusted", Down: true}},
 	} {
-		if got := tt.courier.send(t.Context(), target{URL: tt.url, Secret: "whsec_AAAA"}, "msg_1", []byte("{}")); got != tt.want {
+		if got := tt.client.Stream(t.Context(), Target{URL: tt.url, Secret: "whsec_AAAA"}, standard, "msg_1", [][]byte{[]byte("{}")}); !reflect.DeepEqual(got, tt.want) {
 			t.Errorf("%s: got %+v, want %+v", tt.url, got, tt.want)
 		}
 	}

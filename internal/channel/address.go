@@ -1,4 +1,4 @@
-package outbox
+package channel
 
 import (
 	"errors"
@@ -20,7 +20,7 @@ var (
 // public refuses IANA's special ranges, and the one address outside them at which Azure serves each machine.
 var public = ssrf.New(ssrf.WithDeniedV4Prefixes(netip.MustParsePrefix("168.63.129.16/32")))
 
-// checkAddress fails unless events may be sent to an address by a scheme.
+// checkAddress fails unless anything may be sent to an address by a scheme.
 func checkAddress(allow []netip.Prefix, scheme string, addr netip.Addr) error {
 	addr = addr.Unmap()
 	if slices.ContainsFunc(allow, func(p netip.Prefix) bool { return p.Contains(addr) }) {
@@ -40,9 +40,9 @@ func checkAddress(allow []netip.Prefix, scheme string, addr netip.Addr) error {
 
 const maxURLBytes = 4 << 10
 
-// checkURL refuses early what could never be dialled. It looks no name up, as the answer may change: the check
+// CheckURL refuses early what could never be dialled. It looks no name up, as the answer may change: the check
 // that counts is made on each connection. Its errors hold no part of the URL.
-func checkURL(allow []netip.Prefix, text string) error {
+func CheckURL(allow []netip.Prefix, text string) error {
 	u, err := url.Parse(text)
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || len(text) > maxURLBytes || strings.ContainsAny(text, " #") {
 		return errors.New("it must be an https URL of at most 4 KiB, with no space and no #")

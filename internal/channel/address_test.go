@@ -1,4 +1,4 @@
-package outbox
+package channel
 
 import (
 	"errors"
@@ -60,7 +60,7 @@ func TestAHopelessURLIsRefusedWithoutBeingQuoted(t *testing.T) {
 		"ftp://hooks.example/hush":                    "https URL",
 		"":                                            "https URL",
 	} {
-		err := checkURL(nil, text)
+		err := CheckURL(nil, text)
 		if (err == nil) != (want == "") || err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush")) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}

@@ -173,6 +173,10 @@ paths:
           in: query
           description: For text that is not UTF-8 and has no byte-order mark, such as `windows-1252`.
           schema: { type: string }
+        - name: ids
+          in: query
+          description: With `false` the answer has no `ids`, for a sender such as Fluent Bit that takes a long answer for a failure.
+          schema: { type: boolean, default: true }
         - name: timeout
           in: query
           description: How long the sender will wait, which the API server of Kubernetes adds to every request. It changes nothing here.
@@ -2581,14 +2585,14 @@ components:
     Imported:
       type: object
       additionalProperties: false
-      required: [accepted, duplicates, skipped, ids, as_of, fingerprint]
+      required: [accepted, duplicates, skipped, as_of, fingerprint]
       properties:
         accepted: { type: integer, description: Events that this request stored. }
         duplicates: { type: integer, description: "Records that were already stored, perhaps in another spelling or mapping." }
-        skipped: { type: integer, description: "Records that stand for no event, such as CloudTrail's digests." }
+        skipped: { type: integer, description: "Records that stand for no event, such as CloudTrail's digests, and members of envelopes that have objects and no record." }
         ids:
           type: array
-          description: The id of each record that was not skipped, in the order of the request.
+          description: The id of each record that was not skipped, in the order of the request. Absent with `ids=false`.
           maxItems: 10000
           items: { type: string, format: uuid }
         not_compared:

@@ -913,13 +913,13 @@ type Imported struct {
 	Duplicates  int    `json:"duplicates"`
 	Fingerprint string `json:"fingerprint"`
 
-	// Ids The id of each record that was not skipped, in the order of the request.
-	Ids []openapi_types.UUID `json:"ids"`
+	// Ids The id of each record that was not skipped, in the order of the request. Absent with `ids=false`.
+	Ids []openapi_types.UUID `json:"ids,omitempty"`
 
 	// NotCompared As in the answer to `POST /v1/events`.
 	NotCompared []openapi_types.UUID `json:"not_compared,omitempty"`
 
-	// Skipped Records that stand for no event, such as CloudTrail's digests.
+	// Skipped Records that stand for no event, such as CloudTrail's digests, and members of envelopes that have objects and no record.
 	Skipped int `json:"skipped"`
 }
 

@@ -57,6 +57,11 @@ func TestPushedRecordsGetTheIDsThatTheCommandGives(t *testing.T) {
 		}
 	}
 	f.pushes(pushing("", "application/json", `{"kind":"EventList","items":[]}`), "[0,0,0]")
+	f.pushes(pushing("", "application/json", `{"kind":"Event","apiVersion":"audit.k8s.io/v1",`+get[1:]), "[0,1,0]") // as the log file has it
+	f.pushes(pushing("", "application/json", `{"pod":{"name":"p"},"log":`+get+"}"), "[0,1,1]")
+	if res := f.send(pushing("ids=false", "application/x-ndjson", strings.Repeat(get, 200))); gjson.GetBytes(res.Body, "duplicates").Int() != 200 || len(res.Body) > 1000 {
+		t.Errorf("Fluent Bit would get %v", res)
+	}
 
 	const change = `{"op":"c","after":{"id":%d},"source":{"ts_ms":1772625600000},"ts_ms":%d}`
 	f.pushes(pushing("", "application/x-ndjson", fmt.Sprintf(change+change+"null", 1, 5, 1, 6)), "[1,1,1]")
@@ -96,6 +101,7 @@ func TestAPushIsAllOrNothing(t *testing.T) {
 	f.refused(pushing("", "application/x-ndjson", good+`{"auditID":"b","verb":"get","timestamp":"2026-03-04 12:00"}`), "invalid_body", "item 1: line 2: timestamp")
 	f.refused(pushing("", "text/csv", "time,activity\n01/02/2026 10:00Z,a\n"), "invalid_body", "pass date_order=dmy or")
 	f.refused(pushing("", "text/plain", `{"items":[`+good), "invalid_body", "not whole")
+	f.refused(pushing("", "application/json", `{"a":`+good+`,"b":{"time":1772625600,"action":"x"}}`), "invalid_body", "looks like a record")
 	f.refused(pushing("", "text/plain", " "), "invalid_body", "empty")
 	f.refused(pushing("", "application/x-ndjson", strings.Repeat(good, 10_001)), "too_large", "10000 events")
 	f.refused(pushing("", "application/xml", good), "unsupported_media_type", "text/csv")

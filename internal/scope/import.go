@@ -5,11 +5,12 @@ import (
 	"time"
 )
 
-// An Import is the parameters of a POST /v1/events:import, which are the flags of the command.
+// An Import is the parameters of a POST /v1/events:import, most of which are the flags of the command.
 type Import struct {
 	Format, Mapping, Timezone, DateOrder, DefaultTime, Columns, Quotes, Encoding string
 
 	Map []string
+	IDs bool // the answer lists them
 }
 
 // ParseImport reads the query of a POST /v1/events:import. It leaves the meaning of the values to the importer.
@@ -19,7 +20,7 @@ func ParseImport(rawQuery string) (Import, error) {
 	p := Import{
 		Format: q.take("format"), Mapping: q.take("mapping"), Timezone: q.take("timezone"), DateOrder: q.take("date_order"),
 		DefaultTime: q.take("default_time"), Columns: q.take("columns"), Quotes: q.take("quotes"), Encoding: q.take("encoding"),
-		Map: q.params["map"],
+		Map: q.params["map"], IDs: q.boolean("ids", true),
 	}
 	delete(q.params, "map")
 	if len(p.Map) > mostRules || len(p.Mapping) > longestMapping {

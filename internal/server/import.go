@@ -30,7 +30,11 @@ func (s *server) ImportEvents(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			return err
 		}
-		batch, err := readRecords(w, r)
+		params, err := scope.ParseImport(r.URL.RawQuery)
+		if err != nil {
+			return err
+		}
+		batch, err := readRecords(w, r, params)
 		if err != nil {
 			return inTermsOfParameters(err)
 		}
@@ -53,9 +57,12 @@ func (s *server) ImportEvents(w http.ResponseWriter, r *http.Request) {
 			if err == nil {
 				respelled := len(ids) - len(sending)
 				metric.EventsDuplicated.Add(float64(respelled))
-				head := fmt.Appendf(nil, `{"accepted":%d,"duplicates":%d,"skipped":%d,"as_of":%d,"fingerprint":"%v","ids":`,
+				answer := fmt.Appendf(nil, `{"accepted":%d,"duplicates":%d,"skipped":%d,"as_of":%d,"fingerprint":"%v"`,
 					receipt.Accepted, receipt.Duplicates+respelled, batch.Skipped, receipt.AsOf, receipt.Fingerprint)
-				respond(w, http.StatusOK, jsonType, endReceipt(appendIDs(head, len(ids), func(i int) [16]byte { return ids[i] }), notCompared))
+				if params.IDs {
+					answer = appendIDs(append(answer, `,"ids":`...), len(ids), func(i int) [16]byte { return ids[i] })
+				}
+				respond(w, http.StatusOK, jsonType, endReceipt(answer, notCompared))
 				return nil
 			}
 			if sending, err = withoutRespelled(sending, batch.Derived, err); err != nil {
@@ -106,8 +113,8 @@ var recordTypes = slices.Concat(eventTypes, []string{
 })
 
 // readRecords returns the events that the records of a POST /v1/events:import become.
-func readRecords(w http.ResponseWriter, r *http.Request) (files.Batch, error) {
-	options, err := importOptions(r.URL.RawQuery)
+func readRecords(w http.ResponseWriter, r *http.Request, params scope.Import) (files.Batch, error) {
+	options, err := importOptions(params)
 	if err != nil {
 		return files.Batch{}, err
 	}
@@ -132,11 +139,7 @@ func readRecords(w http.ResponseWriter, r *http.Request) (files.Batch, error) {
 	})
 }
 
-func importOptions(rawQuery string) (o files.Options, err error) {
-	p, err := scope.ParseImport(rawQuery)
-	if err != nil {
-		return o, err
-	}
+func importOptions(p scope.Import) (o files.Options, err error) {
 	o.Format, o.Map, o.DateOrder = p.Format, p.Map, source.DateOrder(p.DateOrder)
 	o.Quotes, o.Encoding = files.Quotes(p.Quotes), p.Encoding
 	if p.Mapping != "" {

@@ -443,6 +443,10 @@ paths:
           in: query
           description: Keeps the flows whose own `type` is one of these. `flow_type` also finds those that start such a flow.
           schema: { $ref: "#/components/schemas/Filter" }
+        - name: has_type
+          in: query
+          description: Keeps the flows that have a `type`, or with `false` those that have none.
+          schema: { type: boolean }
         - name: last_step
           in: query
           description: Keeps the flows whose `last_step` is one of these.
@@ -475,14 +479,18 @@ paths:
       summary: Read a flow and the flows that it started
       description: |
         Follows each event's `parent_flow` to its `target_flow`. A flow comes once, however many links lead
-        to it. A tree of more than 1,000 flows, 10,000 events or 32 MiB is a 413, and a flow that no event names is
-        a 404. Needs `read`, and a key with no pin.
+        to it. A tree of more than 1,000 flows is a 413, and so is one of more than 10,000 events or 32 MiB
+        unless `events` is false. A flow that no event names is a 404. Needs `read`, and a key with no pin.
       x-codeSamples:
         - lang: Shell
           source: |
             curl "$AUDITAPI_URL/v1/flows:tree?correlation_id=txn-1" -H "Authorization: Bearer $AUDITAPI_KEY"
       parameters:
         - { name: correlation_id, in: query, required: true, schema: { type: string, minLength: 1 } }
+        - name: events
+          in: query
+          description: With `false`, the flows come without their events, of which they may then have any number.
+          schema: { type: boolean, default: true }
         - $ref: "#/components/parameters/final_step"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/fingerprint"
@@ -599,6 +607,12 @@ paths:
         - $ref: "#/components/parameters/retained_only"
         - $ref: "#/components/parameters/log"
         - $ref: "#/components/parameters/final_step"
+        - name: idle_since
+          in: query
+          description: |
+            An unfinished flow is `stalled` only if it has no event at or after this time, given in the forms of
+            `from`, such as `-2h`. Without it, every unfinished flow is.
+          schema: { type: string }
       responses:
         "200":
           description: Every flow type.
@@ -2317,7 +2331,9 @@ components:
     final_step:
       name: final_step
       in: query
-      description: An `activity_type` whose success completes a flow. Repeat it for several.
+      description: |
+        An `activity_type` whose success completes a flow. Repeat it for several. They apply to the flow types that
+        have one of them anywhere in the snapshot or, while no type has any, to all.
       schema: { $ref: "#/components/schemas/Filter" }
     as_of:
       name: as_of
@@ -2715,16 +2731,16 @@ components:
     FlowStatus:
       type: string
       description: |
-        `completed`: a `final_step` has succeeded or, where none is given, the flow's outcome is `success`.
+        `completed`: a `final_step` has succeeded or, where none applies to its type, the flow's outcome is `success`.
         `failed`: it is not completed, and its outcome is `failure`. `unfinished`: any other.
       enum: [completed, failed, unfinished]
     FlowSummary:
       type: object
       description: |
-        A flow, with figures that cover all of its events. Those are ordered by `activity_sequence` (absent
-        first), then `timestamp`, then `seq`, and a step is the events with one `activity_sequence` and
-        `activity_type`. `outcome` is the last event's, except that `pending` gives way to the latest success
-        or failure of the same step.
+        A flow, with figures that cover all of its events. Its last step is that of the event with the highest
+        `activity_sequence`, then `timestamp`, then `seq`, and `pending` there gives way to the latest success or failure
+        of the same step. A later event without an `activity_sequence` takes its place if it is a failure that no success
+        of its `activity_type` has followed, or a success of the last step's `activity_type`.
       additionalProperties: false
       required: [correlation_id, sort_key]
       properties:
@@ -2746,6 +2762,12 @@ components:
           items: { type: string }
         outcome: { $ref: "#/components/schemas/Outcome" }
         status: { $ref: "#/components/schemas/FlowStatus" }
+        failed_children: { type: integer, format: int64, description: How many of the flows that its events name as `target_flow` have the status `failed`. }
+    UnmatchedFinalSteps:
+      type: array
+      description: The values of `final_step` that no flow in scope has, which may be misspelt. Of a list, only the first page says.
+      maxItems: 200
+      items: { type: string }
     FlowPage:
       type: object
       additionalProperties: false
@@ -2757,11 +2779,12 @@ components:
         as_of: { type: integer, format: int64 }
         fingerprint: { $ref: "#/components/schemas/Fingerprint" }
         purged: { $ref: "#/components/schemas/Purged" }
+        unmatched_final_steps: { $ref: "#/components/schemas/UnmatchedFinalSteps" }
     FlowNode:
       type: object
-      description: A flow of a tree. One that is only a target has no events, the `type` that its link gives, and no other figure.
+      description: A flow of a tree.
       additionalProperties: false
-      required: [correlation_id, event_count, depth, events]
+      required: [correlation_id, event_count, depth]
       properties:
         correlation_id: { type: string }
         type: { type: string, description: The `parent_flow.type` of its earliest event that has one. }
@@ -2779,13 +2802,20 @@ components:
           items: { type: string }
         outcome: { $ref: "#/components/schemas/Outcome" }
         status: { $ref: "#/components/schemas/FlowStatus" }
+        failed_children: { type: integer, format: int64, description: How many of the flows that its events name as `target_flow` have the status `failed`. }
         depth: { type: integer, description: "Links from the root, by the shortest way." }
         parent: { type: string, description: The flow through which it was first reached. The root has none. }
+        started_by: { type: string, description: "Of the root, the flow of the earliest event that names it as `target_flow`." }
+        target_only:
+          type: boolean
+          description: |
+            True if no event has it as `parent_flow`. Its events and figures are then those of the events that name it as
+            `target_flow`, its `type` is the one that they give it, and it has no `status`.
         events:
           type: array
           description: |
             In the order of the steps, with `activity_type`, `activity_status`, `activity_sequence`, `outcome`,
-            `error_code`, `actor.id`, and the type and id of the entity and the target flow.
+            `error_code`, `actor.id`, and the type and id of the entity and the target flow. Absent with `events=false`.
           maxItems: 10000
           items: { $ref: "#/components/schemas/Event" }
     FlowTree:
@@ -2798,6 +2828,7 @@ components:
           description: Breadth first from the root.
           maxItems: 1000
           items: { $ref: "#/components/schemas/FlowNode" }
+        unmatched_final_steps: { $ref: "#/components/schemas/UnmatchedFinalSteps" }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
         purged: { $ref: "#/components/schemas/Purged" }
@@ -2839,8 +2870,9 @@ components:
       type: object
       description: Microseconds. Percentiles are by nearest rank, rounded down to three significant digits.
       additionalProperties: false
-      required: [p50, p90, p99, max]
+      required: [mean, p50, p90, p99, max]
       properties:
+        mean: { type: integer, format: int64, description: Rounded down to a microsecond. }
         p50: { type: integer, format: int64 }
         p90: { type: integer, format: int64 }
         p99: { type: integer, format: int64 }
@@ -2849,14 +2881,28 @@ components:
       type: object
       description: '`duration_us` is the time to each of its events from the one before it in time, so a flow''s first has none.'
       additionalProperties: false
-      required: [activity_type, count, outcomes, failure_rate, stalled]
+      required: [activity_type, count, flows, starts, outcomes, failure_rate, stalled, next]
       properties:
         activity_type: { type: string }
         count: { type: integer, format: int64, description: Its events. }
+        flows: { type: integer, format: int64, description: The flows that have it. }
+        starts: { type: integer, format: int64, description: The flows whose first step it is. }
         outcomes: { $ref: "#/components/schemas/OutcomeCounts" }
         failure_rate: { type: number, format: double, description: "Failures over `count`, from 0 to 1." }
-        stalled: { type: integer, format: int64, description: Unfinished flows whose last step it is. }
+        stalled: { type: integer, format: int64, description: "Unfinished flows whose last step it is, and that are idle if `idle_since` is given." }
         duration_us: { $ref: "#/components/schemas/Durations" }
+        next:
+          type: array
+          description: The other steps that flows take straight after it, the commonest first.
+          maxItems: 10000
+          items: { $ref: "#/components/schemas/NextStep" }
+    NextStep:
+      type: object
+      additionalProperties: false
+      required: [activity_type, count]
+      properties:
+        activity_type: { type: string }
+        count: { type: integer, format: int64, description: "The flows that pass to it, each once however often it does." }
     FlowTypeStats:
       type: object
       description: "`duration_us` covers the completed flows, and is absent if there is none."
@@ -2872,7 +2918,7 @@ components:
         duration_us: { $ref: "#/components/schemas/Durations" }
         steps:
           type: array
-          description: By their lowest `activity_sequence`, then by name.
+          description: In the order in which flows take them.
           maxItems: 10000
           items: { $ref: "#/components/schemas/StepStats" }
     FlowStats:
@@ -2882,6 +2928,7 @@ components:
       properties:
         flow_types: { type: array, description: By name., maxItems: 10000, items: { $ref: "#/components/schemas/FlowTypeStats" } }
         total_in_scope: { type: integer, format: int64, description: The number of flows. }
+        unmatched_final_steps: { $ref: "#/components/schemas/UnmatchedFinalSteps" }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
         purged: { $ref: "#/components/schemas/Purged" }

@@ -338,9 +338,12 @@ type DestinationPage struct {
 // Durations Microseconds. Percentiles are by nearest rank, rounded down to three significant digits.
 type Durations struct {
 	Max int64 `json:"max"`
-	P50 int64 `json:"p50"`
-	P90 int64 `json:"p90"`
-	P99 int64 `json:"p99"`
+
+	// Mean Rounded down to a microsecond.
+	Mean int64 `json:"mean"`
+	P50  int64 `json:"p50"`
+	P90  int64 `json:"p90"`
+	P99  int64 `json:"p99"`
 }
 
 // Entity `before_value` and `after_value` are restricted.
@@ -665,7 +668,7 @@ type Flow struct {
 	Type          string `json:"type,omitempty"`
 }
 
-// FlowNode A flow of a tree. One that is only a target has no events, the `type` that its link gives, and no other figure.
+// FlowNode A flow of a tree.
 type FlowNode struct {
 	CorrelationID string `json:"correlation_id"`
 
@@ -677,8 +680,11 @@ type FlowNode struct {
 	EventCount int64 `json:"event_count"`
 
 	// Events In the order of the steps, with `activity_type`, `activity_status`, `activity_sequence`, `outcome`,
-	// `error_code`, `actor.id`, and the type and id of the entity and the target flow.
-	Events []Event `json:"events"`
+	// `error_code`, `actor.id`, and the type and id of the entity and the target flow. Absent with `events=false`.
+	Events []Event `json:"events,omitempty"`
+
+	// FailedChildren How many of the flows that its events name as `target_flow` have the status `failed`.
+	FailedChildren int64 `json:"failed_children,omitempty"`
 
 	// FailedSteps Each `activity_type` that has failed, even if it succeeded later, in the order of the steps. A flow
 	// with more is a 413, unless `fields` leaves this out.
@@ -695,9 +701,16 @@ type FlowNode struct {
 	// Start The earliest timestamp.
 	Start time.Time `json:"start,omitempty"`
 
-	// Status `completed`: a `final_step` has succeeded or, where none is given, the flow's outcome is `success`.
+	// StartedBy Of the root, the flow of the earliest event that names it as `target_flow`.
+	StartedBy string `json:"started_by,omitempty"`
+
+	// Status `completed`: a `final_step` has succeeded or, where none applies to its type, the flow's outcome is `success`.
 	// `failed`: it is not completed, and its outcome is `failure`. `unfinished`: any other.
 	Status FlowStatus `json:"status,omitempty"`
+
+	// TargetOnly True if no event has it as `parent_flow`. Its events and figures are then those of the events that name it as
+	// `target_flow`, its `type` is the one that they give it, and it has no `status`.
+	TargetOnly bool `json:"target_only,omitempty"`
 
 	// Type The `parent_flow.type` of its earliest event that has one.
 	Type string `json:"type,omitempty"`
@@ -719,6 +732,9 @@ type FlowPage struct {
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
 	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
+
+	// UnmatchedFinalSteps The values of `final_step` that no flow in scope has, which may be misspelt. Of a list, only the first page says.
+	UnmatchedFinalSteps UnmatchedFinalSteps `json:"unmatched_final_steps,omitempty"`
 }
 
 // FlowStats defines model for FlowStats.
@@ -734,22 +750,28 @@ type FlowStats struct {
 
 	// TotalInScope The number of flows.
 	TotalInScope int64 `json:"total_in_scope"`
+
+	// UnmatchedFinalSteps The values of `final_step` that no flow in scope has, which may be misspelt. Of a list, only the first page says.
+	UnmatchedFinalSteps UnmatchedFinalSteps `json:"unmatched_final_steps,omitempty"`
 }
 
-// FlowStatus `completed`: a `final_step` has succeeded or, where none is given, the flow's outcome is `success`.
+// FlowStatus `completed`: a `final_step` has succeeded or, where none applies to its type, the flow's outcome is `success`.
 // `failed`: it is not completed, and its outcome is `failure`. `unfinished`: any other.
 type FlowStatus string
 
-// FlowSummary A flow, with figures that cover all of its events. Those are ordered by `activity_sequence` (absent
-// first), then `timestamp`, then `seq`, and a step is the events with one `activity_sequence` and
-// `activity_type`. `outcome` is the last event's, except that `pending` gives way to the latest success
-// or failure of the same step.
+// FlowSummary A flow, with figures that cover all of its events. Its last step is that of the event with the highest
+// `activity_sequence`, then `timestamp`, then `seq`, and `pending` there gives way to the latest success or failure
+// of the same step. A later event without an `activity_sequence` takes its place if it is a failure that no success
+// of its `activity_type` has followed, or a success of the last step's `activity_type`.
 type FlowSummary struct {
 	CorrelationID string `json:"correlation_id"`
 
 	// DurationUs Microseconds from `start` to `last_timestamp`.
 	DurationUs int64 `json:"duration_us,omitempty"`
 	EventCount int64 `json:"event_count,omitempty"`
+
+	// FailedChildren How many of the flows that its events name as `target_flow` have the status `failed`.
+	FailedChildren int64 `json:"failed_children,omitempty"`
 
 	// FailedSteps Each `activity_type` that has failed, even if it succeeded later, in the order of the steps. A flow
 	// with more is a 413, unless `fields` leaves this out.
@@ -769,7 +791,7 @@ type FlowSummary struct {
 	// Start The earliest timestamp.
 	Start time.Time `json:"start,omitempty"`
 
-	// Status `completed`: a `final_step` has succeeded or, where none is given, the flow's outcome is `success`.
+	// Status `completed`: a `final_step` has succeeded or, where none applies to its type, the flow's outcome is `success`.
 	// `failed`: it is not completed, and its outcome is `failure`. `unfinished`: any other.
 	Status FlowStatus `json:"status,omitempty"`
 
@@ -787,6 +809,9 @@ type FlowTree struct {
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
 	Purged Purged `json:"purged,omitempty"`
+
+	// UnmatchedFinalSteps The values of `final_step` that no flow in scope has, which may be misspelt. Of a list, only the first page says.
+	UnmatchedFinalSteps UnmatchedFinalSteps `json:"unmatched_final_steps,omitempty"`
 }
 
 // FlowTypeStats `duration_us` covers the completed flows, and is absent if there is none.
@@ -803,7 +828,7 @@ type FlowTypeStats struct {
 	DurationUs Durations `json:"duration_us,omitempty"`
 	Failed     int64     `json:"failed"`
 
-	// Steps By their lowest `activity_sequence`, then by name.
+	// Steps In the order in which flows take them.
 	Steps []StepStats `json:"steps"`
 
 	// Type Empty for flows that have none.
@@ -1070,6 +1095,14 @@ type NewEvent struct {
 
 // NextCursor Null exactly when nothing is left.
 type NextCursor = string
+
+// NextStep defines model for NextStep.
+type NextStep struct {
+	ActivityType string `json:"activity_type"`
+
+	// Count The flows that pass to it, each once however often it does.
+	Count int64 `json:"count"`
+}
 
 // Outcome defines model for Outcome.
 type Outcome string
@@ -1395,11 +1428,20 @@ type StepStats struct {
 	DurationUs Durations `json:"duration_us,omitempty"`
 
 	// FailureRate Failures over `count`, from 0 to 1.
-	FailureRate float64       `json:"failure_rate"`
-	Outcomes    OutcomeCounts `json:"outcomes"`
+	FailureRate float64 `json:"failure_rate"`
 
-	// Stalled Unfinished flows whose last step it is.
+	// Flows The flows that have it.
+	Flows int64 `json:"flows"`
+
+	// Next The other steps that flows take straight after it, the commonest first.
+	Next     []NextStep    `json:"next"`
+	Outcomes OutcomeCounts `json:"outcomes"`
+
+	// Stalled Unfinished flows whose last step it is, and that are idle if `idle_since` is given.
 	Stalled int64 `json:"stalled"`
+
+	// Starts The flows whose first step it is.
+	Starts int64 `json:"starts"`
 }
 
 // Tenant defines model for Tenant.
@@ -1467,6 +1509,9 @@ type TokenRequest struct {
 
 // TotalInScope The exact number of items in the whole walk, the same on every page.
 type TotalInScope = int64
+
+// UnmatchedFinalSteps The values of `final_step` that no flow in scope has, which may be misspelt. Of a list, only the first page says.
+type UnmatchedFinalSteps = []string
 
 // Webhook defines model for Webhook.
 type Webhook struct {

@@ -61,6 +61,8 @@ func (l list[T]) envelope(d *decoder, limit int, hint func(string)) completeness
 			asOf = d.integer()
 		case "fingerprint":
 			page.Fingerprint = string(d.unquoted())
+		case "unmatched_final_steps":
+			page.UnmatchedFinalSteps = array(d, 0, func(d *decoder, step *string) { *step = string(d.unquoted()) })
 		case "purged":
 			page.Purged = d.boolean()
 		default:

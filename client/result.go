@@ -13,6 +13,8 @@ type Page[T any] struct {
 	Fingerprint  string `json:"fingerprint"`
 	// Purged says that a purge has removed items from the scope.
 	Purged bool `json:"purged,omitzero"`
+	// UnmatchedFinalSteps are, on the first page of flows, those that no flow in scope has.
+	UnmatchedFinalSteps []string `json:"unmatched_final_steps,omitzero"`
 }
 
 // Complete is every item of a scope. Only [CompletenessRead.All] makes one, so

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -29,7 +30,7 @@ type EntitySummary struct {
 // FlowStatus is how far a flow has come.
 type FlowStatus string
 
-// The statuses. Without [WithFinalStep], a flow is completed if its outcome is success.
+// The statuses. Unless [WithFinalStep] applies to its type, a flow is completed if its outcome is success.
 const (
 	Completed  FlowStatus = "completed"
 	Failed     FlowStatus = "failed"
@@ -54,6 +55,8 @@ type FlowFigures struct {
 	FailedSteps   []string     `json:"failed_steps,omitzero"`
 	Outcome       string       `json:"outcome,omitzero"`
 	Status        FlowStatus   `json:"status,omitzero"`
+	// FailedChildren counts the failed flows among those that its events name as their target.
+	FailedChildren int64 `json:"failed_children,omitzero"`
 }
 
 // FlowSummary is a flow with an event in scope.
@@ -71,7 +74,7 @@ func (c *Client) Entities(scope Scope, options ...ReadOption) CompletenessRead[E
 }
 
 // Flows returns a read of the distinct flows that have an event in scope. It takes the options of
-// [Client.Events], [WithFinalStep], [WithFlowStatus], [WithIdleSince], [WithOwnType] and [WithLastStep].
+// [Client.Events], [WithFinalStep], [WithFlowStatus], [WithIdleSince], [WithOwnType], [WithHasType] and [WithLastStep].
 func (c *Client) Flows(scope Scope, options ...ReadOption) CompletenessRead[FlowSummary] {
 	return flowForm.read(c, scope, options)
 }
@@ -89,7 +92,7 @@ func (c *Client) FlowPage(ctx context.Context, scope Scope, page PageOptions, op
 var (
 	entityForm = subjectForm("/v1/entities", func(e EntitySummary) SortKey { return e.SortKey }, entityFigures, "WithUnrecovered")
 	flowForm   = subjectForm(flowsPath, func(f FlowSummary) SortKey { return f.SortKey }, flowFigures,
-		"WithFinalStep", "WithFlowStatus", "WithIdleSince", "WithOwnType", "WithLastStep")
+		"WithFinalStep", "WithFlowStatus", "WithIdleSince", "WithOwnType", "WithHasType", "WithLastStep")
 )
 
 func subjectForm[T any](path string, key func(T) SortKey, figures map[string]figure[T], options ...string) eventForm[T] {
@@ -109,7 +112,7 @@ func subjectForm[T any](path string, key func(T) SortKey, figures map[string]fig
 // in scope or not.
 func WithUnrecovered() ReadOption { return parameter("WithUnrecovered", "unrecovered", "true") }
 
-// WithFinalStep names the activity types whose success completes a flow.
+// WithFinalStep names the activity types whose success completes a flow. They apply to the flow types that have one.
 func WithFinalStep(activityTypes ...string) ReadOption {
 	return parameter("WithFinalStep", "final_step", activityTypes...)
 }
@@ -123,13 +126,18 @@ func WithFlowStatus(statuses ...FlowStatus) ReadOption {
 	return parameter("WithFlowStatus", "flow_status", texts...)
 }
 
-// WithIdleSince keeps the flows that have no event at or after t.
+// WithIdleSince keeps the flows that have no event at or after t. In [Client.FlowStats], only those are stalled.
 func WithIdleSince(t time.Time) ReadOption {
 	return parameter("WithIdleSince", "idle_since", t.UTC().Format(time.RFC3339Nano))
 }
 
 // WithOwnType keeps the flows of these types. [Scope.FlowType] also finds those that start such a flow.
 func WithOwnType(types ...string) ReadOption { return parameter("WithOwnType", "type", types...) }
+
+// WithHasType keeps the flows that have a type, or those that have none.
+func WithHasType(has bool) ReadOption {
+	return parameter("WithHasType", "has_type", strconv.FormatBool(has))
+}
 
 // WithLastStep keeps the flows whose last step has one of these activity types.
 func WithLastStep(activityTypes ...string) ReadOption {

@@ -76,6 +76,7 @@ type goScope struct {
 	Sort       client.Sort
 	Fields     []string
 	FlowStatus []client.FlowStatus
+	Events     *bool
 }
 
 func (s goScope) options() (options []client.ReadOption) {
@@ -87,6 +88,9 @@ func (s goScope) options() (options []client.ReadOption) {
 	}
 	if s.FlowStatus != nil {
 		options = append(options, client.WithFlowStatus(s.FlowStatus...))
+	}
+	if s.Events != nil && !*s.Events {
+		options = append(options, client.WithoutEvents())
 	}
 	return options
 }
@@ -121,7 +125,7 @@ func (g goCall) make(t *testing.T) (any, error) {
 	case "flowStats":
 		return g.api.FlowStats(ctx, scope)
 	case "flowTree":
-		return g.api.FlowTree(ctx, scope)
+		return g.api.FlowTree(ctx, scope, options...)
 	case "append":
 		return g.api.Append(ctx, convert[[]client.Event](t, g.Events)...)
 	case "export", "report":

@@ -23,6 +23,8 @@ type Page[T any] struct {
 	AsOf         int64
 	Fingerprint  string
 	Purged       bool
+
+	UnmatchedFinalSteps []string // only a list of flows has any
 }
 
 // Request asks a Source for one page.

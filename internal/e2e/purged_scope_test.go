@@ -89,8 +89,9 @@ func TestAFlowThatHasLostEventsSaysSoWheneverItGoesOn(t *testing.T) {
 	lasting := func(flow string, hour int) event { return step(flow, hour).with(event{"activity_group": "lasting"}) }
 	f.add(lasting("intact", 3))
 	f.purge(having("activity_group", ""))
-	f.add(lasting("late", 4), lasting("new", 5))
+	f.add(lasting("late", 4), lasting("new", 5), lasting("parent", 6).with(event{"target_flow.correlation_id": "ended"}))
 	check()
+	f.verdicts(map[string]string{"flows" + during(6): "purged", "flows" + during(6) + "&fields=status": "whole"})
 
 	// When their time is up, only the hashes of flows that the log still has are kept.
 	f.owner().run(`UPDATE purged_flows SET expires_at = now() - interval '2 days'`)

@@ -56,7 +56,7 @@ func TestRecipes(t *testing.T) {
 		"Which failed at this step yesterday and never recovered?": {"items.#.id", `["V-1"]`},
 		"What happened to this entity?":                            {"items.#.outcome", `["success","failure"]`},
 		"What state were these entities in at midnight?":           {"items.#.state", `[11,21]`},
-		"What happened in this transaction?":                       {"flows.#.[correlation_id,failed_steps]", `[["txn-1",["PRICE_FETCHED"]],["alert-1"]]`},
+		"What happened in this transaction?":                       {"flows.#.[correlation_id,failed_steps]", `[["txn-1",["PRICE_FETCHED"]],["alert-1",["PRICE_FETCHED"]]]`},
 		"Which transactions ran today?":                            {"items.#.[correlation_id,status]", `[["txn-4","completed"]]`},
 		"Which transactions failed?":                               {"items.#.correlation_id", `["txn-2","txn-1"]`},
 		"What did this user do?":                                   {"items.#.entity.id", `["V-3"]`},
@@ -128,7 +128,7 @@ func TestTheClientReadsInsights(t *testing.T) {
 		client.WithOwnType("SYNC"), client.WithLastStep("PRICE_FETCHED"), client.WithSort(client.Oldest)).All(ctx)
 	see(flows.Items(), err)("#.[correlation_id,duration_us,status]", `[["txn-1",1000,"failed"],["txn-2",1000,"failed"]]`)
 	see(c.FlowPage(ctx, client.Scope{SessionID: []string{"s-4"}}, client.PageOptions{}, final))("items.#.status", `["unfinished"]`)
-	see(c.FlowTree(ctx, client.Scope{CorrelationID: []string{"txn-1"}}))("flows.#.[parent,events.#]", `[[2],["txn-1",0]]`)
+	see(c.FlowTree(ctx, client.Scope{CorrelationID: []string{"txn-1"}}))("flows.#.[parent,events.#]", `[[2],["txn-1",1]]`)
 	see(c.FlowStats(ctx, client.Scope{}, final))("flow_types.0.[completion_rate,duration_us.max,steps.1.failure_rate]", `[0.4,3000,0.5]`)
 	see(c.EventStats(ctx, client.Scope{FromText: "yesterday"}, client.Breakdown{Interval: "day", GroupBy: "entity_id", Top: 1}))(
 		"buckets.#.[group,rest,outcomes.success]", `[["V-2",1],["",true,1],["V-2",3]]`)

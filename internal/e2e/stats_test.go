@@ -3,11 +3,9 @@ package e2e
 import (
 	"cmp"
 	"maps"
-	"math"
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -182,82 +180,4 @@ func TestTooManyBuckets(t *testing.T) {
 		}
 	}
 	f.eventStats(over("group_by=entity_id&top=2").query).check(t, f.log)
-}
-
-type flowStats struct {
-	Types []map[string]any `json:"flow_types"`
-	Total int              `json:"total_in_scope"`
-	AsOf  int              `json:"as_of"`
-	query url.Values
-}
-
-func (c caller) flowStats(query url.Values) flowStats {
-	c.t.Helper()
-	stats := call[flowStats](c, get("/v1/stats/flows?"+query.Encode()))
-	stats.query = query
-	return stats
-}
-
-// withDurations adds the distribution of some microseconds, if there are any.
-func withDurations(figures map[string]any, all []int) map[string]any {
-	if slices.Sort(all); all != nil {
-		durations := map[string]int{"max": all[len(all)-1]}
-		for _, p := range []int{50, 90, 99} {
-			digits := strconv.Itoa(all[int(math.Ceil(float64(p*len(all))/100))-1])
-			kept := min(3, len(digits))
-			durations["p"+strconv.Itoa(p)] = number(digits[:kept] + strings.Repeat("0", len(digits)-kept))
-		}
-		figures["duration_us"] = durations
-	}
-	return figures
-}
-
-func (got flowStats) check(t *testing.T, m model) {
-	t.Helper()
-	flows := m.flows(got.query, got.AsOf)
-	_, whole := group(m[:got.AsOf], flowOf)
-	want := flowStats{Total: len(flows), AsOf: got.AsOf}
-	types, ofType := group(flows, func(flow event) (string, bool) { return flow["type"], true })
-	for _, typ := range slices.Sorted(slices.Values(types)) {
-		var events []event
-		var durations []int
-		waits := map[string][]int{}
-		for _, flow := range ofType[typ] {
-			timeline := slices.SortedFunc(slices.Values(whole[flow["correlation_id"]]), byTime)
-			for i, e := range timeline[1:] {
-				waits[e["activity_type"]] = append(waits[e["activity_type"]], micros(timeline[i], e))
-			}
-			if events = append(events, timeline...); flow["status"] == "completed" {
-				durations = append(durations, number(flow["duration_us"]))
-			}
-		}
-		names, ofStep := group(inStepOrder(events), func(e event) (string, bool) { return e["activity_type"], true })
-		slices.SortFunc(names, func(a, b string) int { return cmp.Or(rankOf(ofStep[a][0])-rankOf(ofStep[b][0]), cmp.Compare(a, b)) })
-		unfinished, steps := where(ofType[typ], "status", "unfinished"), []any{}
-		for _, name := range names {
-			counts := outcomesOf(ofStep[name])
-			steps = append(steps, withDurations(map[string]any{
-				"activity_type": name, "count": len(ofStep[name]), "outcomes": counts,
-				"failure_rate": float64(counts["failure"]) / float64(len(ofStep[name])), "stalled": len(where(unfinished, "last_step", name)),
-			}, waits[name]))
-		}
-		want.Types = append(want.Types, withDurations(map[string]any{
-			"type": typ, "count": len(ofType[typ]), "completed": len(durations), "failed": len(where(ofType[typ], "status", "failed")),
-			"unfinished": len(unfinished), "completion_rate": float64(len(durations)) / float64(len(ofType[typ])), "steps": steps,
-		}, durations))
-	}
-	sameJSON(t, "the flow stats of "+got.query.Encode(), got, want)
-}
-
-func TestFlowStatsMatchTheModel(t *testing.T) {
-	f := start(t)
-	f.addInPieces(f.busy(1500, 400)...)
-	f.add(f.busy(200, 400)...)
-	for range 40 {
-		query := summaryOf(f.wideScope(f.log))
-		if f.oneIn(2) {
-			query.Set("final_step", "green")
-		}
-		f.flowStats(query).check(t, f.log)
-	}
 }

@@ -44,7 +44,7 @@ func (g generator) subjectWalk(log model) *walk {
 	if w.resource == "flows" {
 		extras = []string{
 			"fields=outcome,status", "final_step=red&final_step=green", "flow_status=" + pick(g, "failed", "completed", "unfinished"),
-			"idle_since=" + stamp(g.time()), pick(g, "type=red", "last_step=Red&last_step=green"), "include_total=false",
+			"idle_since=" + stamp(g.time()), pick(g, "type=red", "has_type=false", "has_type=true", "last_step=Red&last_step=green"), "include_total=false",
 		}
 	}
 	for _, extra := range extras {

@@ -1,7 +1,8 @@
 package e2e
 
 import (
-	"fmt"
+	"net/url"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -12,21 +13,28 @@ const treeFields = "activity_type,activity_status,activity_sequence,outcome,erro
 	"entity.type,entity.id,target_flow.type,target_flow.correlation_id"
 
 // tree returns a flow and those that it leads to, flattened, and the events of each.
-func (m model) tree(root string, asOf int) (nodes []event, steps [][]event) {
-	_, whole := group(m[:asOf], flowOf)
-	nodes = []event{{"correlation_id": root, "depth": "0", "event_count": "0"}}
+func (m model) tree(root string, finalSteps []string, asOf int) (nodes []event, steps [][]event) {
+	fm := m.flowModel(finalSteps, asOf)
+	_, naming := group(inTimeOrder(m[:asOf]), targetOf)
+	nodes = []event{{"correlation_id": root, "depth": "0"}}
+	if parents, _ := group(naming[root], flowOf); len(parents) > 1 || len(parents) == 1 && parents[0] != root {
+		nodes[0]["started_by"] = slices.DeleteFunc(parents, func(id string) bool { return id == root })[0]
+	}
 	for i := 0; i < len(nodes); i++ {
 		id := nodes[i]["correlation_id"]
-		if steps = append(steps, project(inStepOrder(whole[id]), treeFields)); whole[id] != nil {
-			delete(nodes[i], "type")
-			nodes[i] = nodes[i].with(flowFigures(whole[id], nil))
+		events := fm.whole[id]
+		if events != nil {
+			nodes[i] = nodes[i].with(fm.figures(id, events, "parent_flow.type"))
+		} else {
+			events = naming[id]
+			nodes[i] = nodes[i].with(fm.figures(id, events, "target_flow.type")).with(event{"target_only": "true"})
+			delete(nodes[i], "status")
 		}
-		for _, e := range steps[i] {
-			if target := e["target_flow.correlation_id"]; target != "" && len(where(nodes, "correlation_id", target)) == 0 {
-				child := event{"correlation_id": target, "parent": id, "depth": strconv.Itoa(number(nodes[i]["depth"]) + 1), "event_count": "0"}
-				if nodes = append(nodes, child); e["target_flow.type"] != "" {
-					child["type"] = e["target_flow.type"]
-				}
+		steps = append(steps, project(inStepOrder(events), treeFields))
+		targets, _ := group(events, targetOf)
+		for _, target := range targets {
+			if len(where(nodes, "correlation_id", target)) == 0 {
+				nodes = append(nodes, event{"correlation_id": target, "parent": id, "depth": strconv.Itoa(number(nodes[i]["depth"]) + 1)})
 			}
 		}
 	}
@@ -48,12 +56,17 @@ func TestTreesMatchTheModel(t *testing.T) {
 	f.add(f.events(150)...) // Its few flows start each other at random, so there are cycles.
 	for range 25 {
 		asOf := 1 + f.IntN(len(f.log))
-		root, ok := flowOf(pick(f.generator, f.log[:asOf]...))
+		root, ok := pick(f.generator, flowOf, targetOf)(pick(f.generator, f.log[:asOf]...))
 		if !ok {
 			continue
 		}
-		got := f.tree(fmt.Sprintf("correlation_id=%s&as_of=%d", root, asOf))
-		want, steps := f.log.tree(root, asOf)
+		query := url.Values{"correlation_id": {root}, "as_of": {strconv.Itoa(asOf)}}
+		if f.oneIn(2) {
+			query.Set("final_step", "green")
+		}
+		got := f.tree(query.Encode())
+		want, steps := f.log.tree(root, query["final_step"], asOf)
+		sameEvents(t, "the flows alone of "+root, f.tree(query.Encode()+"&events=false"), want)
 		for i := range min(len(got), len(want)) {
 			sameEvents(t, "the events of "+got[i]["correlation_id"], decode[[]event](t, []byte(got[i]["events"])), steps[i])
 			delete(got[i], "events")
@@ -71,8 +84,6 @@ func TestTreeLimits(t *testing.T) {
 	if got := len(f.tree("correlation_id=1")); got != 1000 {
 		t.Errorf("a chain of 1000 flows has %d", got)
 	}
-	sameEvents(t, "a flow that is only a target", f.tree("correlation_id=1000"),
-		[]event{{"correlation_id": "1000", "depth": "0", "type": "next", "event_count": "0", "events": "[]"}})
 	f.refused(get("/v1/flows:tree?correlation_id=1000&as_of=999"), "not_found", "correlation_id")
 
 	f.add(times(10_001, func(i int) event {
@@ -84,5 +95,12 @@ func TestTreeLimits(t *testing.T) {
 	f.refused(get("/v1/flows:tree?correlation_id=long"), "too_large", "10000 events")
 	if got := f.tree("correlation_id=long&as_of=11000")[0]["event_count"]; got != "10000" {
 		t.Errorf("a flow of 10000 events has %s", got)
+	}
+	f.refused(get("/v1/flows:tree?correlation_id=long&events=false"), "too_large", "failed steps")
+	f.add(f.plain(event{"parent_flow.correlation_id": "longer", "target_flow.correlation_id": "2"}))
+	f.add(times(10_000, func(int) event { return f.plain(event{"parent_flow.correlation_id": "longer"}) })...)
+	f.refused(get("/v1/flows:tree?correlation_id=longer"), "too_large", "events=false")
+	if got := f.tree("correlation_id=longer&events=false"); len(got) != 1000 || got[0]["event_count"] != "10001" || got[0]["events"] != "" {
+		t.Errorf("without its events, the tree has %d flows and the root %v", len(got), got[0])
 	}
 }

@@ -1,41 +1,37 @@
 package insight
 
-import (
-	"slices"
-
-	"github.com/auditapi/auditapi/internal/event"
-)
-
-// A result is the outcome of the last of some events.
-type result struct {
-	position
-	outcome int
-}
-
-// take makes a step the result if it is the last so far, and reports whether it is.
-func (r *result) take(s *Step) bool {
-	if !r.none() && r.follows(s) {
-		return false
-	}
-	r.rank, r.at, r.seq, r.outcome = s.rank, s.Timestamp, s.Seq, s.Outcome
-	return true
-}
+import "github.com/auditapi/auditapi/internal/keyset"
 
 // A Flow sums up the events of one flow.
 type Flow struct {
 	Activity
-	Type     Text // of the earliest event that has one
-	LastStep Text
+	Type           Text  // of the earliest event that has one
+	FailedChildren int64 // is for the caller to set, since other flows decide it
 
-	typed moment // of the event that gave Type
-	last  result
-	steps byName[stepResults]
+	typed      moment // of the event that gave Type
+	last       mark   // by activity_sequence, absent first, and then by time
+	steps      byName[stepResults]
+	unnumbered bool // a success or failure has no activity_sequence
+}
+
+// A mark is an event, or none.
+type mark struct {
+	moment
+	*Kind
+}
+
+// keepLast makes a step the mark, unless that has a higher activity_sequence, or the same and is later.
+func (m *mark) keepLast(s *Step) {
+	if m.none() || m.rank == s.rank && !m.follows(s) || m.rank.compare(s.rank) < 0 {
+		*m = mark{momentOf(s), s.Kind}
+	}
 }
 
 // stepResults are the successes and failures of one activity type.
 type stepResults struct {
-	settled      result
-	firstFailure position
+	settled      mark // the last
+	unnumbered   mark // the last without an activity_sequence
+	firstFailure mark // in time
 	succeeded    bool
 }
 
@@ -45,18 +41,19 @@ func (f *Flow) Add(s *Step) {
 	if s.FlowType != "" && (f.Type == "" || f.typed.follows(s)) {
 		f.Type, f.typed = s.FlowType, momentOf(s)
 	}
-	if f.last.take(s) {
-		f.LastStep = s.Name
-	}
+	f.last.keepLast(s)
+	step := f.steps.add(s.Name)
 	if s.Outcome != Success && s.Outcome != Failure {
 		return
 	}
-	step := f.steps.add(s.Name)
-	step.settled.take(s)
+	if step.settled.keepLast(s); !s.rank.present {
+		step.unnumbered.keepLast(s)
+		f.unnumbered = true
+	}
 	if s.Outcome == Success {
 		step.succeeded = true
 	} else if step.firstFailure.none() || step.firstFailure.follows(s) {
-		step.firstFailure = positionOf(s)
+		step.firstFailure = mark{momentOf(s), s.Kind}
 	}
 }
 
@@ -66,68 +63,63 @@ func (f *Flow) Memory() int { return f.steps.memory }
 // Reset forgets the events.
 func (f *Flow) Reset() {
 	f.steps.reset()
-	*f = Flow{steps: f.steps}
+	f.Activity, f.Type, f.FailedChildren, f.last, f.unnumbered = Activity{}, "", 0, mark{}, false
 }
+
+// Has reports whether the flow has an event of an activity type.
+func (f *Flow) Has(step Text) bool { return f.steps.find(step) >= 0 }
 
 // Duration returns the microseconds from the earliest event to the latest.
 func (f *Flow) Duration() int64 { return int64(f.Last.Timestamp - f.First.Timestamp) }
 
-// Outcome returns that of the last event, except that pending gives way to a success or failure of its step.
-func (f *Flow) Outcome() int {
-	if f.last.outcome == Pending {
-		if s := f.steps.get(f.LastStep); s != nil && s.settled.rank == f.last.rank {
-			return s.settled.outcome
+// ending returns the event that says how a flow stands, which must have one.
+//
+// That is its last, except that pending gives way to a success or failure of the same step. Events without an
+// activity_sequence are often remarks, which must not hide how the numbered steps ended. So a later one counts only
+// if it is a failure that still stands, or a success of the last step's activity type.
+func (f *Flow) ending() *Kind {
+	end := f.last.Kind
+	if end.Outcome == Pending {
+		if s := f.steps.get(end.Name).settled; !s.none() && s.rank == end.rank {
+			end = s.Kind
 		}
 	}
-	return f.last.outcome
+	if !f.unnumbered || !end.rank.present {
+		return end
+	}
+	if retry := f.steps.get(end.Name).unnumbered; !retry.none() && retry.after(f.last.moment) {
+		end = retry.Kind
+	}
+	latest := f.last.moment
+	for i := range f.steps.values {
+		if s := f.steps.values[i].unnumbered; !s.none() && s.Outcome == Failure && s.after(latest) {
+			end, latest = s.Kind, s.moment
+		}
+	}
+	return end
 }
+
+// LastStep returns the activity type at which the flow stands.
+func (f *Flow) LastStep() Text { return f.ending().Name }
+
+// Outcome returns that of its last step.
+func (f *Flow) Outcome() int { return f.ending().Outcome }
 
 // MaxFailedSteps is the most that an answer gives of one flow.
 const MaxFailedSteps = 10_000
 
 // FailedSteps returns each activity type that has failed, in the order of their first failures.
 func (f *Flow) FailedSteps() []Text {
-	first := func(name Text) position { return f.steps.get(name).firstFailure }
-	failed := slices.DeleteFunc(append([]Text{}, f.steps.names...), func(name Text) bool { return first(name).none() })
-	slices.SortFunc(failed, func(a, b Text) int { return first(a).compare(first(b)) })
-	return failed
-}
-
-// The statuses of a flow.
-const (
-	Completed  Text = "completed"
-	Failed     Text = "failed"
-	Unfinished Text = "unfinished"
-)
-
-// Status says how far the flow has come, given the activity types whose success completes it. With none,
-// any last step does.
-func (f *Flow) Status(finalSteps []Text) Text {
-	succeeded := func(name Text) bool { return f.steps.get(name) != nil && f.steps.get(name).succeeded }
-	switch outcome := f.Outcome(); {
-	case len(finalSteps) == 0 && outcome == Success, slices.ContainsFunc(finalSteps, succeeded):
-		return Completed
-	case outcome == Failure:
-		return Failed
+	var failures []Step
+	for i := range f.steps.values {
+		if first := f.steps.values[i].firstFailure; !first.none() {
+			failures = append(failures, Step{keyset.Key{Timestamp: first.at, Seq: first.seq}, first.Kind})
+		}
 	}
-	return Unfinished
-}
-
-// A FlowFilter selects flows by their figures. An empty list allows any value.
-type FlowFilter struct {
-	FinalSteps                 []Text
-	Statuses, Types, LastSteps []Text
-	IdleSince                  event.Micros // or event.MaxTime
-}
-
-// Narrows reports whether the filter may leave out a flow.
-func (ff *FlowFilter) Narrows() bool {
-	return len(ff.Statuses)+len(ff.Types)+len(ff.LastSteps) > 0 || ff.IdleSince != event.MaxTime
-}
-
-// Keeps reports whether the filter selects f.
-func (ff *FlowFilter) Keeps(f *Flow) bool {
-	among := func(values []Text, value Text) bool { return len(values) == 0 || slices.Contains(values, value) }
-	return f.Last.Timestamp < ff.IdleSince &&
-		among(ff.Statuses, f.Status(ff.FinalSteps)) && among(ff.Types, f.Type) && among(ff.LastSteps, f.LastStep)
+	sortSteps(failures, func(s *Step) *Step { return s })
+	names := make([]Text, len(failures))
+	for i, s := range failures {
+		names[i] = s.Name
+	}
+	return names
 }

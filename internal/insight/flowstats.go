@@ -3,37 +3,31 @@ package insight
 import (
 	"cmp"
 	"slices"
-	"unsafe"
 
+	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/problem"
 )
 
-// A History is the events of one flow, for figures that need them in order of time.
-type History struct{ steps []Step }
-
-// Add takes an event.
-func (h *History) Add(s *Step) { h.steps = append(h.steps, *s) }
-
-// Memory returns the bytes by which events have made it grow.
-func (h *History) Memory() int { return len(h.steps) * int(unsafe.Sizeof(Step{})) }
-
-// Reset forgets the events.
-func (h *History) Reset() { h.steps = h.steps[:0] }
-
-// FlowStats sums up flows by their type.
+// FlowStats sums up flows by their type and group.
 type FlowStats struct {
-	FinalSteps []Text
+	FinalSteps *FinalSteps
+	IdleSince  event.Micros // a flow with no event since is stalled, if it is unfinished
+	Grouped    bool
 
-	types byName[TypeStats]
-	total int64
-	size  int  // types and steps
-	cells int  // in the distributions of steps
-	flow  Flow // scratch
+	types   byName[byName[TypeStats]] // and then by group
+	total   int64
+	entries int // of types and steps
+	edges   int // from a step to a next one
+	growth  int // in bytes, of the durations
+
+	flow   Flow  // scratch
+	places []int // likewise
 }
 
-// TypeStats is the figures of one flow type.
+// TypeStats is the figures of the flows with one type and group.
 type TypeStats struct {
 	Type           Text        `json:"type"`
+	Group          *Text       `json:"group,omitzero"`
 	Count          int64       `json:"count"`
 	Completed      int64       `json:"completed"`
 	Failed         int64       `json:"failed"`
@@ -45,79 +39,118 @@ type TypeStats struct {
 	steps byName[StepStats]
 }
 
-// StepStats is the figures of one activity type within a flow type.
-type StepStats struct {
-	Name        Text      `json:"activity_type"`
-	Count       int64     `json:"count"`
-	Outcomes    Outcomes  `json:"outcomes"`
-	FailureRate float64   `json:"failure_rate"`
-	Stalled     int64     `json:"stalled"`
-	Durations   Durations `json:"duration_us,omitzero"`
-
-	lowest rank
-}
-
-// maxCells bounds the memory of a FlowStats.
-const maxCells = 1 << 20
+// The limits on a FlowStats, besides [MaxBuckets] for its types and steps.
+const (
+	maxEdges          = 100_000
+	maxDurationsBytes = 48 << 20
+)
 
 var errTooManySteps = problem.New(problem.InvalidParameter, "the flows in scope have more than %d types and steps, "+
-	"or are too large to sum up; narrow the scope, as with flow_type", MaxBuckets)
+	"counting those of each group, or are too large to sum up; narrow the scope, as with flow_type", MaxBuckets)
 
-// Add takes a whole flow.
-func (s *FlowStats) Add(h *History) error {
-	slices.SortFunc(h.steps, func(a, b Step) int { return momentOf(&a).compare(momentOf(&b)) })
-	s.flow.Reset()
-	for i := range h.steps {
-		s.flow.Add(&h.steps[i])
-	}
-	t := s.types.add(s.flow.Type)
-	if t.Count++; t.Count == 1 {
-		t.Type = s.flow.Type
-		s.size++
-	}
-	for i := range h.steps {
-		e := &h.steps[i]
-		step := t.steps.add(e.Name)
-		if step.Count++; step.Count == 1 {
-			step.Name, step.lowest = e.Name, e.rank
-			s.size++
-		} else if e.rank.compare(step.lowest) < 0 {
-			step.lowest = e.rank
-		}
-		if step.Outcomes.Add(e.Outcome, 1); i > 0 {
-			s.cells += step.Durations.add(int64(e.Timestamp - h.steps[i-1].Timestamp))
-		}
-		if s.size > MaxBuckets || s.cells > maxCells {
-			return errTooManySteps
-		}
-	}
-	switch s.total++; s.flow.Status(s.FinalSteps) {
-	case Completed:
-		t.Completed++
-		s.cells += t.Durations.add(s.flow.Duration())
-	case Failed:
-		t.Failed++
-	default:
-		t.Unfinished++
-		t.steps.get(s.flow.LastStep).Stalled++
+func (s *FlowStats) check() error {
+	if s.entries > MaxBuckets || s.edges > maxEdges || s.growth > maxDurationsBytes {
+		return errTooManySteps
 	}
 	return nil
 }
 
-// Memory estimates the bytes that the figures take, with their answer.
-func (s *FlowStats) Memory() int { return s.size*(4<<10) + s.cells*40 }
+// typeOf returns the figures of a type and group, to which it adds so many flows.
+func (s *FlowStats) typeOf(typ, group Text, flows int64) *TypeStats {
+	t := s.types.add(typ).add(group)
+	if t.Count == 0 {
+		s.entries++
+	}
+	t.Count, s.total = t.Count+flows, s.total+flows
+	return t
+}
 
-// Finish returns the types by name, and the number of flows.
-func (s *FlowStats) Finish() ([]TypeStats, int64) {
-	types := append([]TypeStats{}, s.types.values...)
-	slices.SortFunc(types, func(a, b TypeStats) int { return cmp.Compare(a.Type, b.Type) })
-	for i := range types {
-		t := &types[i]
-		t.CompletionRate, t.Steps = float64(t.Completed)/float64(t.Count), t.steps.values
-		slices.SortFunc(t.Steps, func(a, b StepStats) int { return cmp.Or(a.lowest.compare(b.lowest), cmp.Compare(a.Name, b.Name)) })
-		for j := range t.Steps {
-			t.Steps[j].FailureRate = float64(t.Steps[j].Outcomes.Failure) / float64(t.Steps[j].Count)
+// Add takes a whole flow.
+func (s *FlowStats) Add(h *History) error {
+	steps := h.byTime()
+	s.flow.Reset()
+	for i := range steps {
+		s.flow.Add(&steps[i])
+	}
+	t := s.typeOf(s.flow.Type, h.group, 1)
+	s.places = s.places[:0]
+	for i := range steps {
+		e := &steps[i]
+		place := s.placeOf(t, e.Name, e.rank)
+		if s.places = append(s.places, place); s.entries > MaxBuckets {
+			return errTooManySteps
+		}
+		step := &t.steps.values[place]
+		if step.Outcomes.Add(e.Outcome, 1); i > 0 {
+			s.growth += step.Durations.add(int64(e.Timestamp - steps[i-1].Timestamp))
 		}
 	}
+	if steps, same := h.byStep(); !same {
+		for i := range steps {
+			s.places[i] = t.steps.find(steps[i].Name)
+		}
+	}
+	s.addPath(t, s.places)
+	switch s.flow.Status(s.FinalSteps) {
+	case Completed:
+		t.Completed++
+		s.growth += t.Durations.add(s.flow.Duration())
+	case Failed:
+		t.Failed++
+	default:
+		if t.Unfinished++; s.flow.Last.Timestamp < s.IdleSince {
+			t.steps.get(s.flow.LastStep()).Stalled++
+		}
+	}
+	return s.check()
+}
+
+// Part returns empty figures that answer the same question, for [FlowStats.Merge].
+func (s *FlowStats) Part() *FlowStats {
+	return &FlowStats{FinalSteps: s.FinalSteps, IdleSince: s.IdleSince, Grouped: s.Grouped}
+}
+
+// Merge adds the figures of other flows.
+func (s *FlowStats) Merge(part *FlowStats) error {
+	for i, groups := range part.types.values {
+		for j := range groups.values {
+			from := &groups.values[j]
+			t := s.typeOf(part.types.names[i], groups.names[j], from.Count)
+			t.Completed, t.Failed, t.Unfinished = t.Completed+from.Completed, t.Failed+from.Failed, t.Unfinished+from.Unfinished
+			s.growth += t.Durations.merge(&from.Durations)
+			s.mergeSteps(t, from)
+		}
+	}
+	return s.check()
+}
+
+// Memory estimates the bytes that the figures take, with their answer.
+func (s *FlowStats) Memory() int { return s.entries*(4<<10) + s.edges*256 + s.growth }
+
+// Has reports whether a flow has an event of an activity type.
+func (s *FlowStats) Has(step Text) bool {
+	return slices.ContainsFunc(s.types.values, func(groups byName[TypeStats]) bool {
+		return slices.ContainsFunc(groups.values, func(t TypeStats) bool { return t.steps.find(step) >= 0 })
+	})
+}
+
+// Finish returns the figures by type and then group, and the number of flows.
+func (s *FlowStats) Finish() ([]TypeStats, int64) {
+	types := []TypeStats{}
+	for i, groups := range s.types.values {
+		for j, t := range groups.values {
+			if t.Type = s.types.names[i]; s.Grouped {
+				t.Group = &groups.names[j]
+			}
+			t.CompletionRate, t.Steps = float64(t.Completed)/float64(t.Count), finishSteps(&t.steps)
+			types = append(types, t)
+		}
+	}
+	slices.SortFunc(types, func(a, b TypeStats) int {
+		if a.Type == b.Type && s.Grouped {
+			return cmp.Compare(*a.Group, *b.Group)
+		}
+		return cmp.Compare(a.Type, b.Type)
+	})
 	return types, s.total
 }

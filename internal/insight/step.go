@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"unsafe"
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
@@ -13,6 +12,11 @@ import (
 // A Step is what folds read of an event.
 type Step struct {
 	keyset.Key
+	*Kind
+}
+
+// A Kind is the part of a step that many events share. It never changes.
+type Kind struct {
 	Name     Text // the activity type
 	FlowType Text // of the parent flow
 	Outcome  int
@@ -24,15 +28,15 @@ type Step struct {
 // StepOf returns the step of an event, from those of its fields that are set.
 func StepOf(e *event.Event) Step {
 	const changeFields event.Set = 1<<event.EntityBefore | 1<<event.EntityAfter
-	s := Step{
-		Key: KeyOf(e), Name: Text(e.Values[event.ActivityType]), FlowType: Text(e.Values[event.ParentFlowType]),
+	k := &Kind{
+		Name: Text(e.Values[event.ActivityType]), FlowType: Text(e.Values[event.ParentFlowType]),
 		Outcome: event.OutcomeIndex(e.Values[event.Outcome]), Changes: e.Present(changeFields)|e.Erased&changeFields != 0,
 	}
 	if text := e.Values[event.ActivitySequence]; text != nil {
-		s.rank.present = true
-		s.rank.number, _ = strconv.ParseInt(string(text), 10, 64) // it was checked on its way in
+		k.rank.present = true
+		k.rank.number, _ = strconv.ParseInt(string(text), 10, 64) // it was checked on its way in
 	}
-	return s
+	return Step{KeyOf(e), k}
 }
 
 // after reports whether s is later than the event with a key. Any is later than the zero key.
@@ -60,6 +64,10 @@ func (m *moment) follows(s *Step) bool {
 	return m.at > s.Timestamp || m.at == s.Timestamp && m.seq > s.Seq
 }
 
+func (m moment) after(other moment) bool {
+	return m.at > other.at || m.at == other.at && m.seq > other.seq
+}
+
 func (m moment) none() bool { return m.seq == 0 }
 
 // A rank is an activity_sequence. An absent one comes before all others.
@@ -78,68 +86,26 @@ func (r rank) compare(other rank) int {
 	return -1
 }
 
-// A position is an event's place among the steps of its flow.
-type position struct {
-	rank rank
-	moment
-}
-
-func positionOf(s *Step) position { return position{s.rank, momentOf(s)} }
-
-func (p position) compare(other position) int {
-	if p.rank != other.rank {
-		return p.rank.compare(other.rank)
+// sortSteps puts some events of a flow in the order of its steps: by activity_sequence, and then by time. One without
+// an activity_sequence counts as having the highest of those before it in time.
+func sortSteps[T any](items []T, stepOf func(*T) *Step) {
+	type ranked struct {
+		rank rank
+		item T
 	}
-	return p.moment.compare(other.moment)
-}
-
-// follows reports whether p comes after a step.
-func (p *position) follows(s *Step) bool {
-	if p.rank != s.rank {
-		return p.rank.compare(s.rank) > 0
-	}
-	return p.moment.follows(s)
-}
-
-// byName is a map for what is usually a handful of names, which are quicker to compare than to hash.
-type byName[V any] struct {
-	names  []Text
-	values []V
-	places map[Text]int // once there are many
-	memory int
-}
-
-const fewNames = 16
-
-// get returns the value of a name, or nil. It is valid until the next add.
-func (m *byName[V]) get(name Text) *V {
-	if m.places != nil {
-		if i, ok := m.places[name]; ok {
-			return &m.values[i]
+	slices.SortFunc(items, func(a, b T) int { return momentOf(stepOf(&a)).compare(momentOf(stepOf(&b))) })
+	all, highest := make([]ranked, len(items)), rank{}
+	for i := range items {
+		own := stepOf(&items[i]).rank
+		if own.compare(highest) > 0 {
+			highest = own
+		} else if !own.present {
+			own = highest
 		}
-	} else if i := slices.Index(m.names, name); i >= 0 {
-		return &m.values[i]
+		all[i] = ranked{own, items[i]}
 	}
-	return nil
+	slices.SortStableFunc(all, func(a, b ranked) int { return a.rank.compare(b.rank) })
+	for i := range all {
+		items[i] = all[i].item
+	}
 }
-
-// add is get, but gives a new name a zero value.
-func (m *byName[V]) add(name Text) *V {
-	if v := m.get(name); v != nil {
-		return v
-	}
-	var zero V
-	m.names, m.values = append(m.names, name), append(m.values, zero)
-	m.memory += len(name) + 2*int(unsafe.Sizeof(zero)+unsafe.Sizeof(name))
-	if len(m.names) > fewNames {
-		if m.places == nil {
-			m.places = map[Text]int{}
-		}
-		for i := len(m.places); i < len(m.names); i++ {
-			m.places[m.names[i]] = i
-		}
-	}
-	return &m.values[len(m.values)-1]
-}
-
-func (m *byName[V]) reset() { *m = byName[V]{names: m.names[:0], values: m.values[:0]} }

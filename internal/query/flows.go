@@ -3,47 +3,72 @@ package query
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/insight"
-	"github.com/auditapi/auditapi/internal/keyset"
 )
+
+// maxPartBytes is the size at which a worker's own figures join those of the others.
+const maxPartBytes = 2 << 20
 
 // SumFlows gives stats the whole of each flow that has an event in a selection.
 func (l *Log) SumFlows(ctx context.Context, sel Selection, stats *insight.FlowStats) error {
-	f := &fold[insight.History, *insight.History]{Log: l, class: insight.Flows, history: []Selection{Everything.Between(0, sel.Seqs.Max)}}
-	f.done = func(_, _ []byte, h *insight.History) error {
-		if err := stats.Add(h); err != nil {
+	if err := l.FindTypes(ctx, stats.FinalSteps, sel); err != nil {
+		return err
+	}
+	f := &fold[insight.History, *insight.History]{Log: l, class: insight.Flows, history: []Selection{sel.snapshot()}}
+	var mu sync.Mutex
+	var idle []*insight.FlowStats // parts that no worker is adding to
+	parts := 0
+	f.doneMany = func(flows []insight.History) (err error) {
+		mu.Lock()
+		if len(idle) == 0 {
+			idle, parts = append(idle, stats.Part()), parts+1
+		}
+		part := idle[len(idle)-1]
+		idle = idle[:len(idle)-1]
+		mu.Unlock()
+		for i := 0; err == nil && i < len(flows); i++ {
+			err = part.Add(&flows[i])
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		memory := parts*part.Memory() + stats.Memory() + int(f.held.Load())
+		if err == nil && part.Memory() > maxPartBytes {
+			err, part = stats.Merge(part), stats.Part()
+		}
+		if idle = append(idle, part); err != nil {
 			return err
 		}
-		return l.need(stats.Memory() + f.fixed + f.memory)
+		return l.need(memory)
 	}
-	return f.over(ctx, sel)
+	err := f.over(ctx, sel)
+	for i := 0; err == nil && i < len(idle); i++ {
+		err = stats.Merge(idle[i])
+	}
+	return err
 }
 
-// Tree returns the tree of the flow that a selection names with its one filter, on correlation_id. It returns nil if
-// no event names that flow.
-func (l *Log) Tree(ctx context.Context, sel Selection) ([]*insight.Node, error) {
-	root, size := insight.Text(sel.Filters[0].Values[0]), 0
-	nodes, err := insight.Tree(root, func(flows []insight.Subject, yield func(*event.Event) error) error {
-		return l.Walk(ctx, Everything.Between(0, sel.Seqs.Max).ofSubjects(insight.Flows, flows), insight.TreeFields, func(e *event.Event) error {
-			size += 4 * (128 + e.Size()) // in its node, and in the answer as that grows
-			if err := l.need(size); err != nil {
+// snapshot returns all the events up to the as_of of s.
+func (s Selection) snapshot() Selection { return Everything.Between(0, s.Seqs.Max) }
+
+// GrowTree fills the tree of a flow, as of a selection's snapshot.
+func (l *Log) GrowTree(ctx context.Context, tree *insight.Tree, root insight.Text, sel Selection) error {
+	if err := l.FindTypes(ctx, tree.FinalSteps, sel); err != nil {
+		return err
+	}
+	return tree.Grow(root, func(field event.Field, flows []insight.Subject, yield func(*event.Event) error) error {
+		ids := make([]insight.Text, len(flows))
+		for i := range flows {
+			ids[i] = flows[i].ID
+		}
+		return l.Walk(ctx, sel.snapshot().with(field, ids), insight.TreeFields, func(e *event.Event) error {
+			if err := yield(e); err != nil {
 				return err
 			}
-			return yield(e)
+			return l.need(tree.Memory())
 		})
-	})
-	if err != nil || nodes[0].Events > 0 {
-		return nodes, err
-	}
-	link, err := l.First(ctx, sel, keyset.BySeq, 1)
-	if err != nil || len(link) == 0 {
-		return nil, err
-	}
-	return nodes, l.Read(ctx, link, event.TargetFlowType.Set(), func(e *event.Event) error {
-		nodes[0].Type = insight.Text(e.Values[event.TargetFlowType])
-		return nil
 	})
 }
 

@@ -2,8 +2,10 @@ package query
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/problem"
@@ -20,9 +22,9 @@ type folder[F any] interface {
 
 // A fold sums up the events of each of some subjects.
 //
-// It first finds the segments that each subject is in, which seldom takes a row. It can then take the segments in any
-// order and side by side, and finish a subject as soon as it has had them all. So it holds only the subjects that
-// span segments, and of those only the ones that it is in the middle of.
+// It first takes a [census] of the segments that each subject is in, which seldom takes a row. It can then take the
+// segments in any order and side by side, and finish a subject as soon as it has had them all. So it holds only the
+// subjects that span segments, and of those only the ones that it is in the middle of.
 type fold[F any, P folder[F]] struct {
 	*Log
 	class   insight.Class
@@ -32,32 +34,24 @@ type fold[F any, P folder[F]] struct {
 
 	// done is given each subject that has such an event, one at a time. It may keep the sum if it zeroes it.
 	done func(typ, id []byte, sum *F) error
+	// doneMany, if it is set, takes the place of done. It is called side by side.
+	doneMany func(sums []F) error
 
-	wanted table // in how many segments each subject is
+	// The subjects that are wanted are those of named or, if that is nil, those with an event in scope.
+	named  map[insight.Subject]bool
+	scope  Selection
+	share  share
+	census census
+	only   map[int]bool // the places in the census that are left for this pass; nil in the first
 
-	mu       sync.Mutex
-	open     map[int32]*openSum[F] // by the subject's place in wanted
-	deferred map[int32]bool        // to another pass, for want of memory
-	memory   int                   // of open
-	fixed    int                   // the memory of all else
-}
-
-type openSum[F any] struct {
-	sum              F
-	segments, events int64
-}
-
-// A member is a wanted subject in one segment.
-type member struct {
-	key   uint32 // as in a sighting
-	place int32  // in wanted
+	doneMu sync.Mutex
+	open   openSums[F, P]
+	held   atomic.Int64 // the memory of the census and the open sums
 }
 
 // A fold opens no further subject once it holds this much. At twice that it puts open ones off to another pass, and
 // fails if it has only one. It is a variable for tests.
 var foldMemory = 32 << 20
-
-const openSumBytes = 384
 
 var errFoldTooLarge = problem.New(problem.TooLarge,
 	"the entities or flows have too many events or activity types to sum up; ask for fewer with limit, or narrow the scope")
@@ -69,169 +63,161 @@ const (
 )
 
 // over folds each subject that has an event in a selection.
-func (f *fold[F, P]) over(ctx context.Context, members Selection) error {
+func (f *fold[F, P]) over(ctx context.Context, scope Selection) error {
+	targets, err := f.plan(ctx, scope)
+	if err != nil {
+		return err
+	}
+	return inShares(func(s share) error {
+		f.named, f.scope, f.share = nil, scope, s
+		few, counted, err := f.enrol(ctx, targets)
+		switch {
+		case err != nil:
+			return err
+		case few != nil:
+			return f.of(ctx, slices.Collect(maps.Keys(few)))
+		}
+		return f.run(ctx, Everything, counted)
+	})
+}
+
+// enrol starts the census with the subjects in scope. It returns them if they are few, and the segments that it has
+// counted on the way.
+func (f *fold[F, P]) enrol(ctx context.Context, targets []target) (few map[insight.Subject]bool, counted map[*segment.Segment]bool, err error) {
 	events := 0
 	for _, s := range f.Segments {
 		events += s.Rows
 	}
-	return inShares(func(s share) error {
-		first, err := f.collect(ctx, &f.wanted, f.class, members, s, min(events/eventsPerLookup, maxLookups))
-		switch {
-		case err != nil:
-			return err
-		case len(first) == f.wanted.len:
-			return f.run(ctx, s, Everything.ofSubjects(f.class, first))
+	f.census.clear()
+	few, counted = map[insight.Subject]bool{}, map[*segment.Segment]bool{}
+	err = f.eachSighting(ctx, f.class, f.scope, targets, f.share, func(task int, found []sighting) error {
+		count := uint64(0)
+		if f.scope.takesAll(targets[task].Segment) {
+			count, counted[targets[task].Segment] = 1, true
 		}
-		return f.run(ctx, s, Everything)
+		if err := f.census.add(found, count, f.need); err != nil || f.census.len > min(events/eventsPerLookup, maxLookups) {
+			few = nil
+			return err
+		}
+		for i := range found {
+			few[subjectOf(found[i].typ, found[i].id)] = true
+		}
+		return nil
 	})
+	return few, counted, err
 }
 
 // of folds some subjects.
 func (f *fold[F, P]) of(ctx context.Context, subjects []insight.Subject) error {
-	named := Everything.ofSubjects(f.class, subjects)
+	f.named = make(map[insight.Subject]bool, len(subjects))
+	for _, subject := range subjects {
+		f.named[subject] = true
+	}
+	within := Everything.ofSubjects(f.class, subjects)
 	return inShares(func(s share) error {
-		f.wanted.clear()
+		f.share = s
+		f.census.clear()
+		var found []sighting
 		for _, subject := range subjects {
 			if d := digestOfSubject(subject); s.has(d) {
-				if err := f.wanted.reserve(1, f.need); err != nil {
-					return err
-				}
-				f.wanted.add(d)
+				found = append(found, sighting{digest: d})
 			}
 		}
-		return f.run(ctx, s, named)
+		if err := f.census.add(found, 0, f.need); err != nil || len(found) == 0 {
+			return err
+		}
+		return f.run(ctx, within, nil)
 	})
 }
 
-// run folds the wanted subjects, all of whose events are in a selection.
-func (f *fold[F, P]) run(ctx context.Context, s share, within Selection) error {
-	if f.wanted.len == 0 {
-		return nil
+// run completes the census and folds its subjects, all of whose events are in a selection.
+func (f *fold[F, P]) run(ctx context.Context, within Selection, counted map[*segment.Segment]bool) error {
+	all, err := f.plan(ctx, within)
+	if err != nil {
+		return err
 	}
-	targets, members, err := f.locate(ctx, s, within)
-	for err == nil && len(targets) > 0 {
-		f.open, f.deferred = map[int32]*openSum[F]{}, map[int32]bool{}
-		err = f.each(ctx, len(targets), func(task int, r *segment.Reader, s *scratch) error {
-			return f.add(r, s, targets[task].Segment, members[task])
-		})
-		if len(f.deferred) == 0 {
-			break
+	var others []target
+	found := map[*segment.Segment]bool{}
+	maps.Copy(found, counted)
+	for _, t := range all {
+		reached := slices.ContainsFunc(f.history, func(sel Selection) bool { return sel.reaches(t.Segment) })
+		if !counted[t.Segment] && (reached || f.named == nil && f.scope.reaches(t.Segment)) {
+			others = append(others, t)
 		}
-		for task := range members {
-			members[task] = slices.DeleteFunc(members[task], func(m member) bool { return !f.deferred[m.place] })
+	}
+	err = f.eachSighting(ctx, f.class, within, others, f.share, func(task int, sighted []sighting) error {
+		found[others[task].Segment] = f.census.count(sighted)
+		return nil
+	})
+	targets := slices.DeleteFunc(all, func(t target) bool { return !found[t.Segment] })
+	for f.only = nil; err == nil && len(targets) > 0; f.only = f.open.deferred {
+		f.open.reset()
+		err = f.scan(ctx, within, targets, func(task int, m *match) error { return f.add(m, targets[task].Segment) })
+		if len(f.open.deferred) == 0 {
+			break
 		}
 	}
 	return err
 }
 
-// locate returns the segments that the history reaches, and the wanted subjects in each. It fails with errFull if those
-// are too many.
-func (f *fold[F, P]) locate(ctx context.Context, s share, within Selection) (targets []target, members [][]member, err error) {
-	if targets, err = f.plan(ctx, within); err != nil {
-		return nil, nil, err
-	}
-	targets = slices.DeleteFunc(targets, func(t target) bool {
-		return !slices.ContainsFunc(f.history, func(sel Selection) bool { return sel.reaches(t.Segment) })
-	})
-	tableBytes := len(f.wanted.slots) * slotBytes
-	members, f.fixed = make([][]member, len(targets)), tableBytes
-	err = f.eachSighting(ctx, f.class, within, targets, s, func(task int, found []sighting) error {
-		for i := range found {
-			f.wanted.touch(found[i].digest)
-		}
-		for i := range found {
-			if place := f.wanted.find(found[i].digest); place >= 0 {
-				f.wanted.slots[place].value++
-				members[task] = append(members[task], member{found[i].key, int32(place)})
-			}
-		}
-		if f.fixed += 8 * cap(members[task]); f.fixed-tableBytes > 2*foldMemory && f.wanted.len > 1 {
-			return errFull
-		}
-		return f.need(f.fixed)
-	})
-	return targets, members, err
-}
-
-// add folds the rows that some members have in a segment.
-func (f *fold[F, P]) add(r *segment.Reader, s *scratch, seg *segment.Segment, members []member) error {
-	if len(members) == 0 {
+// add folds the rows that the wanted subjects have in a segment, given a match that has them all.
+func (f *fold[F, P]) add(within *match, seg *segment.Segment) error {
+	r, s, g := within.Reader, within.scratch, &within.gathered
+	g.choose(within.sight(f.class, f.share), &f.census, f.only)
+	if r.Missed() || len(g.members) == 0 {
 		return nil
 	}
-	v, ok := r.Open(seg)
-	if !ok {
-		return nil
-	}
-	g, names := &s.gathered, subjectColumns(f.class)
-	g.reset(len(members))
-	ids, types := v.Column(names[0]), v.Column(names[1])
-	for _, m := range members {
-		g.ids, g.types = append(g.ids, v.Value(ids, int(uint16(m.key)))), append(g.types, v.Value(types, int(m.key>>16)))
-		g.segments = append(g.segments, f.wanted.slots[m.place].value)
+	if f.named != nil {
+		for i, m := range g.members {
+			g.members[i].wanted = f.named[subjectOf(m.typ, m.id)]
+		}
+	} else if f.scope.reaches(seg) {
+		if m, ok := newMatch(r, s, f.scope, target{Segment: seg}); ok {
+			m.markWanted(f.class)
+		}
 	}
 	for _, sel := range f.history {
 		if !sel.reaches(seg) {
 			continue
 		}
 		if m, ok := newMatch(r, s, sel, target{Segment: seg}); ok {
-			m.gather(f.class, members, f.withIDs, f.changes)
+			m.gather(f.class, f.withIDs, f.changes)
 		}
 	}
 	if r.Missed() {
 		return nil
 	}
 	g.sort()
-	var local F
-	for i, m := range members {
-		var err error
-		switch {
-		case g.segments[i] > 1:
-			err = f.addToOpen(g, i, m.place)
-		case g.events(i) > 0:
-			P(&local).Reset()
-			g.each(i, P(&local).Add)
-			f.mu.Lock()
-			err = f.done(g.types[i], g.ids[i], &local)
-			f.mu.Unlock()
-		}
-		if err != nil {
-			return err
+	b := f.newBatch(len(g.members))
+	for i, m := range g.members {
+		if m.segments == 1 && m.wanted && g.events(i) > 0 {
+			sum := b.next(m.typ, m.id)
+			P(sum).Reset()
+			addEach(g, i, P(sum))
+			if err := b.added(); err != nil {
+				return err
+			}
 		}
 	}
-	return nil
+	return f.addSpanning(g, b)
 }
 
-// addToOpen adds the rows of the ith member to a subject that is in other segments too.
-func (f *fold[F, P]) addToOpen(g *gathered, i int, place int32) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	open := f.open[place]
-	if open == nil {
-		if f.deferred[place] || f.memory > foldMemory {
-			f.deferred[place] = true
-			return nil
+// addSpanning adds the rows of the members that are in other segments too, and passes on those that are then whole.
+func (f *fold[F, P]) addSpanning(g *gathered, b *batch[F, P]) error {
+	whole, err := f.open.add(g, func(memory int) error {
+		f.held.Store(int64(8*len(f.census.slots) + memory))
+		return f.need(int(f.held.Load()))
+	})
+	for i := 0; err == nil && i < len(whole); i++ {
+		if o := whole[i]; o.wanted && o.events > 0 {
+			sum := b.next(o.typ, o.id)
+			*sum, o.sum = o.sum, *sum
+			err = b.added()
 		}
-		open = new(openSum[F])
-		f.open[place], f.memory = open, f.memory+openSumBytes
 	}
-	sum := P(&open.sum)
-	f.memory -= sum.Memory()
-	g.each(i, sum.Add)
-	if open.segments, open.events = open.segments+1, open.events+int64(g.events(i)); open.segments == g.segments[i] {
-		delete(f.open, place)
-		if f.memory -= openSumBytes; open.events == 0 {
-			return nil
-		}
-		return f.done(g.types[i], g.ids[i], sum)
+	if err == nil {
+		err = b.flush() // before the names are used again
 	}
-	switch {
-	case f.memory+sum.Memory() <= 2*foldMemory:
-		f.memory += sum.Memory()
-	case len(f.open) == 1 || sum.Memory() > 2*foldMemory:
-		return errFoldTooLarge
-	default:
-		delete(f.open, place)
-		f.deferred[place], f.memory = true, f.memory-openSumBytes
-	}
-	return f.need(f.fixed + f.memory)
+	f.open.recycle(whole)
+	return err
 }

@@ -11,10 +11,8 @@ import (
 
 // gathered is the rows that the members of a fold have in one segment.
 type gathered struct {
-	// By member.
-	ids, types [][]byte
-	segments   []int64 // that it is in
-	starts     []int32 // in order, and then the end
+	members []member
+	starts  []int32 // of each member in order, and then the end
 
 	// By row.
 	keys   []keyset.Key
@@ -22,13 +20,28 @@ type gathered struct {
 	owners []int32
 	order  []int32 // of the rows, one member after another
 
-	kinds []insight.Step // without their keys
+	kinds   []insight.Step // without their keys
+	touched uint64         // as in a table
 }
 
-func (g *gathered) reset(members int) {
-	g.ids, g.types, g.segments = g.ids[:0], g.types[:0], g.segments[:0]
+// A member is a subject in one segment that is in a fold's census.
+type member struct {
+	*sighting
+	wanted   bool // as far as this segment shows
+	place    int
+	segments int
+}
+
+// choose starts afresh with those of some subjects that are in a census and, unless that is nil, at one of some places.
+func (g *gathered) choose(found []sighting, c *census, places map[int]bool) {
+	g.members, g.touched = g.members[:0], c.touch(found)
+	for i := range found {
+		if place := c.find(found[i].digest); place >= 0 && (places == nil || places[place]) {
+			g.members = append(g.members, member{sighting: &found[i], place: place, segments: c.segments(place)})
+		}
+	}
 	g.keys, g.kindOf, g.owners, g.kinds = g.keys[:0], g.kindOf[:0], g.owners[:0], g.kinds[:0]
-	g.starts = slices.Grow(g.starts[:0], members+2)[:members+2]
+	g.starts = slices.Grow(g.starts[:0], len(g.members)+2)[:len(g.members)+2]
 	clear(g.starts)
 }
 
@@ -49,26 +62,47 @@ func (g *gathered) sort() {
 
 func (g *gathered) events(member int) int { return int(g.starts[member+1] - g.starts[member]) }
 
-func (g *gathered) each(member int, add func(*insight.Step)) {
+// addEach adds the rows of a member to a sum.
+func addEach[P interface{ Add(*insight.Step) }](g *gathered, member int, sum P) {
 	for _, row := range g.order[g.starts[member]:g.starts[member+1]] {
 		step := &g.kinds[g.kindOf[row]]
 		step.Key = g.keys[row]
-		add(step)
+		sum.Add(step)
 	}
 }
 
 // stepFields are those that a step is made of. If it is to say whether it changes its entity, it has no last one.
 var stepFields = [...]event.Field{event.ActivityType, event.ActivitySequence, event.Outcome, event.ParentFlowType}
 
-// gather adds the matching rows of some members to the scratch.
-func (m *match) gather(class insight.Class, members []member, withIDs, changes bool) {
-	g, subjects := &m.gathered, m.newCounter(0, subjectColumns(class)...)
-	codes := m.codes.take(len(members))
-	for i, member := range members {
-		subjects.find(uint64(member.key)) // so that its cell is the ith
-		codes[i] = uint16(member.key)
+// memberCounter returns a counter of subjects whose ith cell is that of the ith member.
+func (m *match) memberCounter(class insight.Class) *cellCounter {
+	subjects := m.newCounter(0, subjectColumns(class)...)
+	for _, member := range m.gathered.members {
+		subjects.find(uint64(member.key))
 	}
+	return subjects
+}
+
+// markWanted marks the members that have a matching row.
+func (m *match) markWanted(class insight.Class) {
+	members := m.gathered.members
+	var cells []cell
+	if !m.takesAll() {
+		cells = m.count(m.memberCounter(class))
+	}
+	for i := range members {
+		members[i].wanted = cells == nil || cells[i].events > 0
+	}
+}
+
+// gather adds the members' matching rows to the scratch.
+func (m *match) gather(class insight.Class, withIDs, changes bool) {
+	g, members, subjects := &m.gathered, m.gathered.members, m.memberCounter(class)
 	if ids := subjects.columns[0]; 2*len(members) < ids.Codes {
+		codes := m.codes.take(len(members))
+		for i, member := range members {
+			codes[i] = uint16(member.key)
+		}
 		slices.Sort(codes)
 		m.tests = slices.Insert(m.tests, 0, test{m.newTerm(ids, codes)})
 	}

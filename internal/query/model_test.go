@@ -129,11 +129,11 @@ func sums[F any, P folder[F]](class insight.Class, events []event.Event) map[ins
 	return all
 }
 
-// withLittleMemory makes questions go in shares and passes for the rest of a test.
+// withLittleMemory makes questions go in shares and passes, and many subjects share a place in a census, for the rest of a test.
 func withLittleMemory(t *testing.T) {
-	slots, memory, candidates := maxSlots, foldMemory, maxCandidates
-	maxSlots, foldMemory, maxCandidates = 256, 48<<10, 500
-	t.Cleanup(func() { maxSlots, foldMemory, maxCandidates = slots, memory, candidates })
+	slots, memory, candidates, mask := maxSlots, foldMemory, maxCandidates, censusMask
+	maxSlots, foldMemory, maxCandidates, censusMask = 256, 48<<10, 500, 0xfff<<52
+	t.Cleanup(func() { maxSlots, foldMemory, maxCandidates, censusMask = slots, memory, candidates, mask })
 }
 
 func must[T any](value T, err error) T {

@@ -190,7 +190,7 @@ func describe(class insight.Class, l *Listed) string {
 	if class == insight.Entities {
 		return fmt.Sprint(l.Subject, l.Key, f.Activity)
 	}
-	return fmt.Sprint(l.Subject, l.Key, f.Events, f.Duration(), f.Type, f.LastStep, f.FailedSteps(), f.Status(nil))
+	return fmt.Sprint(l.Subject, l.Key, f.Events, f.Duration(), f.Type, f.LastStep(), f.FailedSteps(), f.Status(nil))
 }
 
 func TestFlowStatsAndLatestEventsEqualTheModel(t *testing.T) {
@@ -198,7 +198,8 @@ func TestFlowStatsAndLatestEventsEqualTheModel(t *testing.T) {
 	forModels(t, func(t *testing.T, m *model) {
 		for range 12 {
 			sel, events := m.anyScope()
-			var got, want insight.FlowStats
+			got, want := insight.FlowStats{IdleSince: m.anyEvent().Timestamp}, insight.FlowStats{}
+			want.IdleSince = got.IdleSince
 			histories := sums[insight.History](insight.Flows, m.where(func(e *event.Event) bool { return e.Seq <= sel.Seqs.Max }))
 			for flow := range sums[insight.Activity](insight.Flows, events) {
 				must(0, want.Add(histories[flow]))

@@ -22,6 +22,7 @@ type scratch struct {
 	counter [2]cellCounter
 
 	ids       []uuid.UUID
+	subjects  []uint32
 	sightings []sighting
 	tallies   []tally
 	gathered  gathered

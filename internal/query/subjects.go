@@ -32,23 +32,48 @@ func subjectColumns(class insight.Class) []segment.Name {
 	return []segment.Name{segment.NameOf(class.ID()), ""}
 }
 
+// subjectKeys returns the keys that the matching rows have in a counter of [subjectColumns]. They are valid until the
+// next call.
+func (m *match) subjectKeys(class insight.Class) []uint32 {
+	names, keys := subjectColumns(class), m.subjects[:0]
+	ids, types := m.Column(names[0]), m.Column(names[1])
+	switch {
+	case ids == nil:
+	case m.takesAll() && (types == nil || types.Codes == 1): // a dictionary has no code that no row has
+		for code := range ids.Codes {
+			keys = append(keys, uint32(code))
+		}
+	default:
+		for _, cell := range m.count(m.newCounter(0, names...)) {
+			keys = append(keys, uint32(cell.key))
+		}
+	}
+	m.subjects = keys
+	return keys
+}
+
+func (m *match) takesAll() bool {
+	return len(m.tests) == 0 && m.seqs == nil && m.from == 0 && m.to == m.Rows()
+}
+
 // sight returns the match's subjects of a class that are in a share.
 func (m *match) sight(class insight.Class, share share) []sighting {
-	c := m.newCounter(0, subjectColumns(class)...)
-	cells, sightings := m.count(c), m.sightings[:0]
+	keys, sightings := m.subjectKeys(class), m.sightings[:0]
 	if m.Missed() {
 		return nil
 	}
+	names := subjectColumns(class)
+	ids, types := m.Dictionary(m.Column(names[0])), m.Dictionary(m.Column(names[1]))
 	var typ []byte
 	var typeDigest digest
-	for i := range cells {
-		if i == 0 || cells[i].code(1) != cells[i-1].code(1) {
-			typ = m.value(c, &cells[i], 1)
+	for i, key := range keys {
+		if i == 0 || key>>16 != keys[i-1]>>16 {
+			typ = types.Value(int(key >> 16))
 			typeDigest = digestOf(typ)
 		}
-		if id := m.value(c, &cells[i], 0); id != nil {
+		if id := ids.Value(int(uint16(key))); id != nil {
 			if d := digestOf(id).with(typeDigest); share.has(d) {
-				sightings = append(sightings, sighting{d, typ, id, uint32(cells[i].key)})
+				sightings = append(sightings, sighting{d, typ, id, key})
 			}
 		}
 	}
@@ -70,36 +95,27 @@ func (l *Log) eachSighting(ctx context.Context, class insight.Class, sel Selecti
 	})
 }
 
-// collect empties a table, and puts into it those of a selection's subjects that are in a share. It also returns the
-// first so many of them.
-func (l *Log) collect(ctx context.Context, t *table, class insight.Class, sel Selection, share share, named int) (first []insight.Subject, err error) {
-	t.clear()
-	targets, err := l.plan(ctx, sel)
-	if err != nil {
-		return nil, err
-	}
-	err = l.eachSighting(ctx, class, sel, targets, share, func(_ int, found []sighting) error {
-		if err := t.reserve(len(found), l.need); err != nil {
-			return err
-		}
-		for i := range found {
-			t.touch(found[i].digest)
-		}
-		for i := range found {
-			if t.add(found[i].digest); len(first) < min(t.len, named) {
-				first = append(first, subjectOf(found[i].typ, found[i].id))
-			}
-		}
-		return nil
-	})
-	return first, err
-}
-
 // CountSubjects returns how many entities or flows have an event in a selection.
 func (l *Log) CountSubjects(ctx context.Context, class insight.Class, sel Selection) (total int64, err error) {
+	targets, err := l.plan(ctx, sel)
+	if err != nil {
+		return 0, err
+	}
 	var t table
 	err = inShares(func(s share) error {
-		_, err := l.collect(ctx, &t, class, sel, s, 0)
+		t.clear()
+		err := l.eachSighting(ctx, class, sel, targets, s, func(_ int, found []sighting) error {
+			if err := t.reserve(len(found), l.need); err != nil {
+				return err
+			}
+			for i := range found {
+				t.touch(found[i].digest)
+			}
+			for i := range found {
+				t.add(found[i].digest)
+			}
+			return nil
+		})
 		if err == nil {
 			total += int64(t.len)
 		}

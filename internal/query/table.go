@@ -66,17 +66,23 @@ var maxSlots = 1 << 21
 
 const slotBytes = 24
 
-// reserve makes room for n more digests.
-func (t *table) reserve(n int, need func(bytes int) error) error {
-	if 4*(t.len+n) <= 3*len(t.slots) {
-		return nil
-	}
-	size := max(len(t.slots), 64)
-	for 4*(t.len+n) > 3*size {
+// sizeFor returns how many slots n entries need, given how many there are and how many there may be.
+func sizeFor(n, size, most int) (int, error) {
+	size = max(size, 64)
+	for 4*n > 3*size {
 		size *= 4
 	}
-	if size = min(size, maxSlots); 4*(t.len+n) > 3*size {
-		return errFull
+	if size = min(size, most); 4*n > 3*size {
+		return 0, errFull
+	}
+	return size, nil
+}
+
+// reserve makes room for n more digests.
+func (t *table) reserve(n int, need func(bytes int) error) error {
+	size, err := sizeFor(t.len+n, len(t.slots), maxSlots)
+	if err != nil || size == len(t.slots) {
+		return err
 	}
 	if err := need((size + len(t.slots)) * slotBytes); err != nil {
 		return err
@@ -117,16 +123,6 @@ func (t *table) add(d digest) *slot {
 		t.len++
 	}
 	return s
-}
-
-// find returns the place of a digest, or -1.
-func (t *table) find(d digest) int {
-	if t.len > 0 {
-		if i := t.place(d); t.slots[i].digest == d {
-			return i
-		}
-	}
-	return -1
 }
 
 func (t *table) clear() {

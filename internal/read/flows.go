@@ -3,6 +3,7 @@ package read
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -24,7 +25,7 @@ func (r Reader) FlowStats(ctx context.Context, p *auth.Principal, req *scope.Req
 	}
 	var stats *insight.FlowStats
 	page, err := r.log(p, grant).Ask(ctx, &req.Scope, snapshotOf(req), func(log *query.Log, sel query.Selection) error {
-		stats = &insight.FlowStats{FinalSteps: req.FlowFilter.FinalSteps}
+		stats = &insight.FlowStats{FinalSteps: req.FlowFilter.FinalSteps, IdleSince: req.FlowFilter.IdleSince}
 		return log.SumFlows(ctx, sel, stats)
 	})
 	if err != nil {
@@ -35,11 +36,12 @@ func (r Reader) FlowStats(ctx context.Context, p *auth.Principal, req *scope.Req
 	if err != nil {
 		return nil, err
 	}
-	return r.releaseSummary(ctx, p, req, page, fmt.Appendf(nil, `{"flow_types":%s,"total_in_scope":%d`, text, total))
+	text = fmt.Appendf(nil, `{"flow_types":%s,"total_in_scope":%d`, text, total)
+	return r.releaseSummary(ctx, p, req, page, AppendUnmatched(text, stats.FinalSteps.Unmatched(stats.Has)))
 }
 
 // Tree returns the JSON of a flow and of all that it started.
-func (r Reader) Tree(ctx context.Context, p *auth.Principal, req *scope.Request) ([]byte, error) {
+func (r Reader) Tree(ctx context.Context, p *auth.Principal, req *scope.Request, asked scope.Tree) ([]byte, error) {
 	grant, err := p.Gate(auth.Access{Log: req.Log})
 	if err == nil {
 		err = grant.SeesWhole(insight.Flows, "a flow's tree")
@@ -47,27 +49,52 @@ func (r Reader) Tree(ctx context.Context, p *auth.Principal, req *scope.Request)
 	if err != nil {
 		return nil, err
 	}
-	var nodes []*insight.Node
-	page, err := r.log(p, grant).Ask(ctx, &req.Scope, snapshotOf(req), func(log *query.Log, sel query.Selection) (err error) {
-		nodes, err = log.Tree(ctx, sel)
-		return err
+	var tree *insight.Tree
+	page, err := r.log(p, grant).Ask(ctx, &req.Scope, snapshotOf(req), func(log *query.Log, sel query.Selection) error {
+		tree = &insight.Tree{WithEvents: asked.WithEvents, FinalSteps: req.FlowFilter.FinalSteps}
+		return log.GrowTree(ctx, tree, asked.Root, sel)
 	})
-	if err == nil && nodes == nil {
-		err = problem.New(problem.NotFound, "no event up to as_of=%d names a flow with that correlation_id", page.AsOf)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return r.releaseSummary(ctx, p, req, page, appendArray([]byte(`{"flows":`), nodes, func(dst []byte, n *insight.Node) []byte {
-		dst = fmt.Appendf(dst, `{"correlation_id":"%s","depth":%d`, n.ID, n.Depth)
-		if n.Parent != nil {
-			dst = appendText(append(dst, `,"parent":`...), n.Parent.ID)
+	if tree.Nodes[0].Events == 0 {
+		return nil, problem.New(problem.NotFound, "no event up to as_of=%d names a flow with that correlation_id", page.AsOf)
+	}
+	for _, n := range tree.Nodes {
+		if len(n.FailedSteps()) > insight.MaxFailedSteps {
+			return nil, problem.New(problem.TooLarge, "flow %.80q has more than %d failed steps; list it in /v1/flows, without failed_steps in fields",
+				n.ID, insight.MaxFailedSteps)
 		}
-		figures := scope.FlowFigures
-		if n.Events == 0 {
-			figures = []string{"type", "event_count"}
-		}
-		dst = append(appendFigures(dst, &n.Flow, figures, req.FlowFilter.FinalSteps), `,"events":`...)
-		return append(appendArray(dst, n.Steps, func(dst []byte, s insight.TreeStep) []byte { return append(dst, s.JSON...) }), '}')
-	}))
+	}
+	text := appendArray([]byte(`{"flows":`), tree.Nodes, func(dst []byte, n *insight.Node) []byte { return appendNode(dst, tree, n) })
+	return r.releaseSummary(ctx, p, req, page, AppendUnmatched(text, tree.FinalSteps.Unmatched(tree.Has)))
+}
+
+// targetFigures are those of a flow that is only a target. The events that name it may only have asked for it, so
+// they cannot say whether it is complete.
+var targetFigures = slices.DeleteFunc(slices.Clone(scope.FlowFigures), func(name string) bool { return name == "status" })
+
+func appendNode(dst []byte, tree *insight.Tree, n *insight.Node) []byte {
+	dst = fmt.Appendf(dst, `{"correlation_id":"%s","depth":%d`, n.ID, n.Depth)
+	if n.Parent != nil {
+		dst = appendText(append(dst, `,"parent":`...), n.Parent.ID)
+	} else if tree.StartedBy != "" {
+		dst = appendText(append(dst, `,"started_by":`...), tree.StartedBy)
+	}
+	figures := scope.FlowFigures
+	if n.TargetOnly {
+		dst, figures = append(dst, `,"target_only":true`...), targetFigures
+	}
+	if dst = appendFigures(dst, &n.Flow, figures, tree.FinalSteps); tree.WithEvents {
+		dst = appendArray(append(dst, `,"events":`...), n.Steps, func(dst []byte, s insight.TreeStep) []byte { return append(dst, s.JSON...) })
+	}
+	return append(dst, '}')
+}
+
+// AppendUnmatched adds to an open object the final steps that none of its flows has, if there are any.
+func AppendUnmatched(open []byte, steps []insight.Text) []byte {
+	if len(steps) == 0 {
+		return open
+	}
+	return appendArray(append(open, `,"unmatched_final_steps":`...), steps, appendText)
 }

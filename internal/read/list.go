@@ -6,6 +6,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -19,7 +20,8 @@ type Page struct {
 	Total       int64  // or keyset.Uncounted
 	AsOf        int64
 	Fingerprint keyset.Fingerprint
-	Purged      bool // a purge overlaps the scope
+	Purged      bool           // a purge overlaps the scope
+	Unmatched   []insight.Text // on the first page of flows, the final steps that none in scope has
 }
 
 // envelopeBytes is more than a page takes besides its items.
@@ -83,7 +85,7 @@ func (r Reader) walk(ctx context.Context, p *auth.Principal, req *scope.Request,
 		return Page{}, err
 	}
 
-	page := Page{Total: keyset.Uncounted, AsOf: found.AsOf, Fingerprint: found.Fingerprint, Purged: cursor.Purged}
+	page := Page{Total: keyset.Uncounted, AsOf: found.AsOf, Fingerprint: found.Fingerprint, Purged: cursor.Purged, Unmatched: found.Unmatched}
 	if req.IncludeTotal {
 		page.Total = found.Total
 	}

@@ -29,6 +29,9 @@ func (r Reader) Subjects(ctx context.Context, p *auth.Principal, req *scope.Requ
 	}
 	return r.walk(ctx, p, req, resource, buf, func(q *store.PageQuery, d *delivery) (store.Page, error) {
 		page, listed, err := r.log(p, grant).Subjects(ctx, q, req.Subjects)
+		if err != nil {
+			return page, err
+		}
 		for i := range listed {
 			if slices.Contains(req.Figures, "failed_steps") && len(listed[i].Figures.FailedSteps()) > insight.MaxFailedSteps {
 				return page, problem.New(problem.TooLarge, "flow %.80q has more than %d failed steps; leave failed_steps out of fields",
@@ -40,7 +43,7 @@ func (r Reader) Subjects(ctx context.Context, p *auth.Principal, req *scope.Requ
 			}
 			d.figure = listed[i].Figure
 		}
-		return page, err
+		return page, nil
 	})
 }
 
@@ -78,7 +81,7 @@ func appendKey(dst []byte, key keyset.Key) []byte {
 }
 
 // appendFigures appends a member for each of the named figures. An entity has those of its Activity.
-func appendFigures(dst []byte, f *insight.Flow, names []string, finalSteps []insight.Text) []byte {
+func appendFigures(dst []byte, f *insight.Flow, names []string, finalSteps *insight.FinalSteps) []byte {
 	for _, name := range names {
 		if name == "type" && f.Type == "" {
 			continue
@@ -100,9 +103,11 @@ func appendFigures(dst []byte, f *insight.Flow, names []string, finalSteps []ins
 		case "duration_us":
 			dst = strconv.AppendInt(dst, f.Duration(), 10)
 		case "last_step":
-			dst = appendText(dst, f.LastStep)
+			dst = appendText(dst, f.LastStep())
 		case "failed_steps":
 			dst = appendArray(dst, f.FailedSteps(), appendText)
+		case "failed_children":
+			dst = strconv.AppendInt(dst, f.FailedChildren, 10)
 		case "outcome":
 			dst = appendText(dst, insight.Text(event.Outcomes[f.Outcome()]))
 		case "status":

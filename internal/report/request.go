@@ -133,5 +133,5 @@ var figureTypes = map[string]event.Type{
 	"start": event.Time, "end": event.Time, "first_timestamp": event.Time, "last_timestamp": event.Time,
 	"count": event.Integer, "event_count": event.Integer, "failure_count": event.Integer, "duration_us": event.Integer,
 	"outcomes.success": event.Integer, "outcomes.failure": event.Integer, "outcomes.pending": event.Integer, "outcomes.unknown": event.Integer,
-	"failed_steps": event.JSON, "rest": event.JSON,
+	"failed_steps": event.JSON, "failed_children": event.Integer, "rest": event.JSON,
 }

@@ -33,7 +33,9 @@ var (
 	entityFigures = []string{"first_timestamp", "last_timestamp", "event_count", "failure_count", "last_event_id"}
 	flowKeys      = []string{"correlation_id", "sort_key"}
 	// FlowFigures is every figure of a flow.
-	FlowFigures = []string{"type", "start", "last_timestamp", "duration_us", "event_count", "last_step", "failed_steps", "outcome", "status"}
+	FlowFigures = []string{
+		"type", "start", "last_timestamp", "duration_us", "event_count", "last_step", "failed_steps", "outcome", "status", "failed_children",
+	}
 )
 
 // A Breakdown says which buckets events are counted in.

@@ -78,8 +78,11 @@ func (r *Request) Hash(resource string) [16]byte {
 		add(filter.Name)
 		add(filter.Values...)
 	}
-	if f := &r.FlowFilter; r.Narrows() || len(f.FinalSteps) > 0 {
-		add(r.idleSince, fmt.Sprintf("%t %q %q %q %q", r.Unrecovered, f.FinalSteps, f.Statuses, f.Types, f.LastSteps))
+	if f := &r.FlowFilter; r.Narrows() || f.FinalSteps != nil {
+		add(r.idleSince, fmt.Sprintf("%t %q %q %q %q", r.Unrecovered, f.FinalSteps.Given(), f.Statuses, f.Types, f.LastSteps))
+	}
+	if f := &r.FlowFilter; f.Typed || f.Untyped {
+		add("has_type", fmt.Sprint(f.Typed))
 	}
 	sum := sha256.Sum256(text)
 	return [16]byte(sum[:])

@@ -132,6 +132,33 @@ func (v View) Value(c *Column, code int) []byte {
 	return c.pick(v.text(&v.directory, &c.dictionary, code))
 }
 
+// A Dictionary gives the values of a column. It is quicker than [View.Value] for codes that are near each other.
+type Dictionary struct {
+	view     View
+	column   *Column
+	page     *texts
+	from, to int // the codes of the page
+}
+
+// Dictionary returns that of a column, which may be nil.
+func (v View) Dictionary(c *Column) Dictionary { return Dictionary{view: v, column: c} }
+
+// Value is [View.Value].
+func (d *Dictionary) Value(code int) []byte {
+	if d.column == nil {
+		return nil
+	}
+	if code < d.from || code >= d.to {
+		l := &d.column.dictionary
+		n := l.pageOf(code)
+		d.page, d.from, d.to = d.view.texts(&d.view.directory, l, n), int(l.starts[n]), int(l.starts[n+1])
+	}
+	if d.page == nil {
+		return nil
+	}
+	return d.column.pick(d.page.at(code - d.from))
+}
+
 // Find appends the codes that have a value. The column must be one that filters can name.
 func (v View) Find(codes []uint16, c *Column, value []byte) []uint16 {
 	search := func(n int) {

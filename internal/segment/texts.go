@@ -139,9 +139,8 @@ func (r *Reader) texts(dir *directory, l *list, n int) *texts {
 	return &p.texts
 }
 
-// text returns one value of a list, or nil.
-func (r *Reader) text(dir *directory, l *list, i int) []byte {
-	n := 0
+// pageOf returns the page that has the ith value.
+func (l *list) pageOf(i int) (n int) {
 	if pages := l.pages(); pages > 1 { // they are of about equal length, so a guess is seldom far out
 		for n = i * pages / int(l.starts[pages]); int(l.starts[n]) > i; {
 			n--
@@ -150,6 +149,12 @@ func (r *Reader) text(dir *directory, l *list, i int) []byte {
 			n++
 		}
 	}
+	return n
+}
+
+// text returns one value of a list, or nil.
+func (r *Reader) text(dir *directory, l *list, i int) []byte {
+	n := l.pageOf(i)
 	if t := r.texts(dir, l, n); t != nil {
 		return t.at(i - int(l.starts[n]))
 	}

@@ -23,11 +23,11 @@ func (s *server) ListFlows(w http.ResponseWriter, r *http.Request) {
 
 func (s *server) GetFlowTree(w http.ResponseWriter, r *http.Request) {
 	s.answer(w, r, func(p *auth.Principal, _ []byte) ([]byte, error) {
-		req, err := scope.ParseTree(r.URL.RawQuery)
+		req, asked, err := scope.ParseTree(r.URL.RawQuery)
 		if err != nil {
 			return nil, err
 		}
-		return s.reader.Tree(r.Context(), p, req)
+		return s.reader.Tree(r.Context(), p, req, asked)
 	})
 }
 

@@ -52,6 +52,7 @@ func envelope(page read.Page) []byte {
 	if page.Purged {
 		dst = append(dst, `,"purged":true`...)
 	}
+	dst = read.AppendUnmatched(dst, page.Unmatched)
 	dst = strconv.AppendInt(append(dst, `,"as_of":`...), page.AsOf, 10)
 	dst = append(append(dst, `,"fingerprint":"`...), page.Fingerprint.String()...)
 	return append(dst, `","items":[`...)

@@ -36,8 +36,12 @@ func (l Log) survey(ctx context.Context, sc *scope.Scope, snapshot Snapshot, wor
 func (l Log) Subjects(ctx context.Context, q *PageQuery, asked scope.Subjects) (page Page, listed []query.Listed, err error) {
 	var total int64
 	var more bool
-	page, err = l.Ask(ctx, &q.Scope, q.Snapshot, func(log *query.Log, sel query.Selection) (err error) {
-		list := &query.List{Log: log, Subjects: asked, InScope: sel}
+	var notes flowNotes
+	page, err = l.survey(ctx, &q.Scope, q.Snapshot, func(v *view, sel query.Selection) (err error) {
+		list := &query.List{Log: v.query(), Subjects: asked, InScope: sel}
+		if notes, err = beginFlows(ctx, list, q.After == nil); err != nil {
+			return err
+		}
 		if asked.Ranked() && (q.Limit > 0 || !q.Count) {
 			listed, total, more, err = l.rankedSubjects(ctx, list, q)
 		} else {
@@ -46,8 +50,9 @@ func (l Log) Subjects(ctx context.Context, q *PageQuery, asked scope.Subjects) (
 		if err != nil || len(listed) == 0 || len(asked.Figures) == 0 {
 			return err
 		}
-		return list.Describe(ctx, listed)
+		return v.describe(ctx, list, listed, &notes)
 	})
+	page.Unmatched, page.Purged = notes.unmatched, page.Purged || notes.purged
 	if page.Total, page.More = q.Total, more; q.Count {
 		page.Total = total
 	}

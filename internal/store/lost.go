@@ -58,9 +58,16 @@ func (r *Rewrite) queueLostFlows(purge int32, head int64, keep time.Duration, ha
 // flowsAtOnce bounds the flows of a selection whose hashes are held while the lost ones are read.
 const flowsAtOnce = 2 << 20
 
-// findLostFlows calls yield with each flow of a selection from which one of some purges took events. condition selects
+// someFlows calls yield with the id of each of some flows.
+type someFlows func(yield func(id []byte) error) error
+
+func (v *view) flowsOf(ctx context.Context, sel query.Selection) someFlows {
+	return func(yield func(id []byte) error) error { return v.query().EachFlow(ctx, sel, yield) }
+}
+
+// findLostFlows calls yield with each of some flows from which one of some purges took events. condition selects
 // those purges, and its arguments begin at $2.
-func (v *view) findLostFlows(ctx context.Context, sel query.Selection, yield func(purge int32, head int64, hash uint64), condition string, args ...any) error {
+func (v *view) findLostFlows(ctx context.Context, each someFlows, yield func(purge int32, head int64, hash uint64), condition string, args ...any) error {
 	var exists bool
 	v.Queue(`SELECT EXISTS (SELECT FROM purged_flows WHERE log = $1 AND `+condition+`)`, args...).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&exists) })
@@ -86,7 +93,7 @@ func (v *view) findLostFlows(ctx context.Context, sel query.Selection, yield fun
 		return v.Flush(ctx)
 	}
 	hasher := newFlowHasher(v.key)
-	err := v.query().EachFlow(ctx, sel, func(id []byte) error {
+	err := each(func(id []byte) error {
 		if hashes = append(hashes, hasher.hash(id)); len(hashes) == flowsAtOnce {
 			return compare()
 		}
@@ -103,7 +110,7 @@ func (v *view) addLostFlows(ctx context.Context, o *purged.Overlap, sel query.Se
 	if after >= uint32(v.purges) {
 		return nil
 	}
-	return v.findLostFlows(ctx, sel, func(purge int32, head int64, _ uint64) {
+	return v.findLostFlows(ctx, v.flowsOf(ctx, sel), func(purge int32, head int64, _ uint64) {
 		o.Add(&purged.Extent{Kind: purged.Severed, Purge: uint32(purge), Head: head})
 	}, `purge > $2 AND purge <= $3`, int32(after), v.purges)
 }
@@ -118,7 +125,7 @@ func (r *Rewrite) expireLostFlows(ctx context.Context, keep time.Duration) error
 		return err
 	}
 	kept, heads := map[int32][]uint64{}, map[int32]int64{}
-	err := r.findLostFlows(ctx, query.Everything, func(purge int32, head int64, hash uint64) {
+	err := r.findLostFlows(ctx, r.flowsOf(ctx, query.Everything), func(purge int32, head int64, hash uint64) {
 		kept[purge], heads[purge] = append(kept[purge], hash), head
 	}, `expires_at < $2`, now)
 	r.Queue(`DELETE FROM purged_flows WHERE log = $1 AND expires_at < $2`, now)

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/query"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -40,6 +41,8 @@ type Page struct {
 	Total       int64 // the query's, unless it asked for a count
 	More        bool  // events remain after those that were taken
 	Purged      bool  // a purge overlaps the scope
+
+	Unmatched []insight.Text // on the first page of flows, the final steps that none in scope has
 }
 
 // Page calls yield with each event in order, until the limit or until it returns false, which leaves that event for

@@ -37,6 +37,10 @@
   want: { "buckets.#.[group,count]": [[success, 600], [failure, 300]] }
 - { name: flow types, method: flowStats, want: { "flow_types.#.[type,count]": [[SYNC, 225]] } }
 - { name: a tree, method: flowTree, scope: { correlation_id: [txn-2] }, want: { "flows.0.events.#.seq": [5, 6, 7, 8] } }
+- name: a tree without its events
+  method: flowTree
+  scope: { correlation_id: [txn-2], events: false }
+  want: { "flows.0.[event_count,events]": [4] }
 - { name: one event, method: event, ids: [00000000-0000-7000-8000-000000000007], want: { entity.id: V-7 } }
 - { name: no such event, method: event, ids: [00000000-0000-7000-8000-000000000901], error: not_found }
 - name: more ids than a request holds

@@ -28,13 +28,15 @@ def check_sum(answer: Any, member: str) -> None:
         raise incomplete(f"the counts add up to {counted}, but total_in_scope is {total}")
 
 
-def check_tree(tree: Any) -> None:
+def check_tree(tree: Any, with_events: bool) -> None:
     """Fail if an event is missing, or a flow that one of them starts."""
     flows = tree.get("flows")
-    if not is_list(flows) or not all(is_list(flow.get("events")) for flow in flows):
+    if not is_list(flows) or (with_events and not all(is_list(flow.get("events")) for flow in flows)):
         raise unexpected("it lacks its flows or events")
     if not flows:
         raise incomplete("the tree has no root")
+    if not with_events:
+        return
     present = {flow.get("correlation_id") for flow in flows}
     for flow in flows:
         if len(flow["events"]) != flow.get("event_count"):

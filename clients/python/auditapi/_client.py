@@ -117,7 +117,7 @@ class Client:
     def flow_tree(self, **scope: Unpack[types.FlowTreeScope]) -> types.FlowTree:
         """Return a flow and all that it started. It raises if a flow or an event is missing."""
         tree = self._summary("/v1/flows:tree", scope)
-        check_tree(tree)
+        check_tree(tree, scope.get("events") not in (False, "false"))
         return tree
 
     def health(self, **scope: Unpack[types.HealthScope]) -> types.HealthHistory:

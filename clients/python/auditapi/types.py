@@ -165,9 +165,15 @@ class Durations(TypedDict, total=False):
     """Microseconds. Percentiles are by nearest rank, rounded down to three significant digits."""
 
     max: Required[int]
+    mean: Required[int]
     p50: Required[int]
     p90: Required[int]
     p99: Required[int]
+
+
+class NextStep(TypedDict, total=False):
+    activity_type: Required[str]
+    count: Required[int]
 
 
 class StepStats(TypedDict, total=False):
@@ -177,8 +183,11 @@ class StepStats(TypedDict, total=False):
     count: Required[int]
     duration_us: Durations
     failure_rate: Required[float]
+    flows: Required[int]
+    next: Required[list[NextStep]]
     outcomes: Required[OutcomeCounts]
     stalled: Required[int]
+    starts: Required[int]
 
 
 class FlowTypeStats(TypedDict, total=False):
@@ -194,26 +203,31 @@ class FlowTypeStats(TypedDict, total=False):
     unfinished: Required[int]
 
 
+UnmatchedFinalSteps: TypeAlias = list[str]
+
+
 class FlowStats(TypedDict, total=False):
     as_of: Required[int]
     fingerprint: Required[str]
     flow_types: Required[list[FlowTypeStats]]
     purged: Purged
     total_in_scope: Required[int]
+    unmatched_final_steps: UnmatchedFinalSteps
 
 
 FlowStatus: TypeAlias = Literal["completed", "failed", "unfinished"]
 
 
 class FlowSummary(TypedDict, total=False):
-    """A flow, with figures that cover all of its events. Those are ordered by `activity_sequence` (absent
-    first), then `timestamp`, then `seq`, and a step is the events with one `activity_sequence` and
-    `activity_type`. `outcome` is the last event's, except that `pending` gives way to the latest success
-    or failure of the same step."""
+    """A flow, with figures that cover all of its events. Its last step is that of the event with the highest
+    `activity_sequence`, then `timestamp`, then `seq`, and `pending` there gives way to the latest success or failure
+    of the same step. A later event without an `activity_sequence` takes its place if it is a failure that no success
+    of its `activity_type` has followed, or a success of the last step's `activity_type`."""
 
     correlation_id: Required[str]
     duration_us: int
     event_count: int
+    failed_children: int
     failed_steps: list[str]
     failure_count: int
     last_step: str
@@ -226,20 +240,23 @@ class FlowSummary(TypedDict, total=False):
 
 
 class FlowNode(TypedDict, total=False):
-    """A flow of a tree. One that is only a target has no events, the `type` that its link gives, and no other figure."""
+    """A flow of a tree."""
 
     correlation_id: Required[str]
     depth: Required[int]
     duration_us: int
     event_count: Required[int]
-    events: Required[list[Event]]
+    events: list[Event]
+    failed_children: int
     failed_steps: list[str]
     last_step: str
     last_timestamp: str
     outcome: Outcome
     parent: str
     start: str
+    started_by: str
     status: FlowStatus
+    target_only: bool
     type: str
 
 
@@ -248,6 +265,7 @@ class FlowTree(TypedDict, total=False):
     fingerprint: Required[str]
     flows: Required[list[FlowNode]]
     purged: Purged
+    unmatched_final_steps: UnmatchedFinalSteps
 
 
 HealthInterval: TypeAlias = Literal["minute", "hour"]
@@ -466,6 +484,7 @@ class ExtractScope(TypedDict, total=False):
     flow_type: str | Iterable[str]
     from_: str | date
     group_by: str
+    has_type: bool
     idle_since: str | date
     interval: Literal["none", "minute", "hour", "day", "month"]
     last_step: str | Iterable[str]
@@ -501,6 +520,7 @@ class FlowScope(TypedDict, total=False):
     flow_status: FlowStatus | Iterable[FlowStatus]
     flow_type: str | Iterable[str]
     from_: str | date
+    has_type: bool
     idle_since: str | date
     last_step: str | Iterable[str]
     log: Literal["events", "system"]
@@ -530,6 +550,7 @@ class FlowStatsScope(TypedDict, total=False):
     fingerprint: str
     flow_type: str | Iterable[str]
     from_: str | date
+    idle_since: str | date
     log: Literal["events", "system"]
     metadata: Mapping[str, Iterable[str]]
     outcome: Outcome | Iterable[Outcome]
@@ -542,6 +563,7 @@ class FlowStatsScope(TypedDict, total=False):
 class FlowTreeScope(TypedDict, total=False):
     as_of: int
     correlation_id: Required[str]
+    events: bool
     final_step: str | Iterable[str]
     fingerprint: str
     log: Literal["events", "system"]

@@ -86,7 +86,7 @@ export class Client {
   /** Returns a flow and all that it started. It throws if a flow or an event is missing. */
   async flowTree(scope: Scope<"getFlowTree">, options?: CallOptions): Promise<types.FlowTree> {
     const tree = await this.#summary<types.FlowTree>("/v1/flows:tree", scope, options);
-    checkTree(tree);
+    checkTree(tree, String(scope.events) !== "false");
     return tree;
   }
 

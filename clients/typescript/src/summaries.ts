@@ -10,11 +10,14 @@ export function checkSum(parts: { count: number }[], total: number) {
 }
 
 /** Fails if an event is missing, or a flow that one of them starts. */
-export function checkTree({ flows }: FlowTree) {
-  if (!isList(flows) || !flows.every(({ events }) => isList(events))) throw unexpected("it lacks its flows or events");
+export function checkTree({ flows }: FlowTree, withEvents: boolean) {
+  if (!isList(flows) || (withEvents && !flows.every(({ events }) => isList(events)))) {
+    throw unexpected("it lacks its flows or events");
+  }
   if (flows.length === 0) throw incomplete("the tree has no root");
+  if (!withEvents) return;
   const present = new Set(flows.map((flow) => flow.correlation_id));
-  for (const { events, event_count } of flows) {
+  for (const { events = [], event_count } of flows) {
     if (events.length !== event_count) {
       throw incomplete(`a flow of the tree has ${events.length} of its ${event_count} events`);
     }

@@ -1,0 +1,42 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/auditapi/auditapi/internal/insight"
+	"github.com/auditapi/auditapi/internal/query"
+)
+
+// flowNotes is what a page of flows says besides its items.
+type flowNotes struct {
+	unmatched []insight.Text
+	purged    bool // a purge has taken from a flow that one of them started
+}
+
+// beginFlows readies the final steps of a list, if it has any.
+func beginFlows(ctx context.Context, list *query.List, firstPage bool) (notes flowNotes, err error) {
+	final := list.FlowFilter.FinalSteps
+	if err = list.FindTypes(ctx, final, list.InScope); err == nil && firstPage {
+		notes.unmatched, err = list.Unmatched(ctx, final, list.InScope)
+	}
+	return notes, err
+}
+
+// describe gives the subjects of a page their figures, those that depend on other flows included.
+func (v *view) describe(ctx context.Context, list *query.List, page []query.Listed, notes *flowNotes) error {
+	if err := list.Describe(ctx, page); err != nil || !slices.Contains(list.Figures, "failed_children") {
+		return err
+	}
+	children, err := list.CountFailedChildren(ctx, page, list.FlowFilter.FinalSteps, list.InScope)
+	if err != nil || len(children) == 0 || v.purges == 0 {
+		return err
+	}
+	each := func(yield func(id []byte) error) (err error) {
+		for i := 0; err == nil && i < len(children); i++ {
+			err = yield([]byte(children[i].ID))
+		}
+		return err
+	}
+	return v.findLostFlows(ctx, each, func(int32, int64, uint64) { notes.purged = true }, `purge <= $2`, v.purges)
+}

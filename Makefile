@@ -36,6 +36,7 @@ dist-binaries:
 # Flags for go test go in TESTFLAGS, as in `make test TESTFLAGS=-failfast`.
 test: postgres clients test-web
 	@sh internal/e2e/install.sh
+	@sh internal/e2e/install-s3.sh
 	$(call in-each-module,go test -count=1 -timeout 30m $(TESTFLAGS) ./...)
 
 # The tests in which goroutines meet, and the servers that they start, under the race detector. It needs a C compiler.

@@ -33,6 +33,9 @@ CREATE TABLE operator_keys (
     revoked_at timestamptz
 );
 
+-- A file that is lost for good has been written off.
+ALTER TABLE archive_files ADD lost boolean NOT NULL DEFAULT false;
+
 -- The history of health: a row for each minute and each hour of the server (log 0), a tenant, or one of its sites.
 CREATE TABLE health (
     start       timestamptz NOT NULL,

@@ -5,23 +5,47 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/auditapi/auditapi/client"
 	"github.com/auditapi/auditapi/internal/archive"
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/blob"
 	"github.com/auditapi/auditapi/internal/export"
 	"github.com/auditapi/auditapi/internal/server"
 )
 
 func archiveFlags(cmd *cobra.Command, config *archive.Config) {
-	once(cmd.Flags(), "archive", "write events to Parquet files in `DIR` before they are purged", setText(&config.Dir))
+	once(cmd.Flags(), "archive", "write events to Parquet files in `DIR`, or s3://BUCKET/PREFIX, before they are purged", setArchive(config))
 	cmd.Flags().BoolVar(&config.Forgo, "no-archive", false, "purge without a copy even the tenants that have been archived")
 	cmd.MarkFlagsMutuallyExclusive("archive", "no-archive")
 }
 
+func setArchive(config *archive.Config) func(string) error {
+	return func(location string) (err error) {
+		config.Folder, err = blob.At(location)
+		return err
+	}
+}
+
 func archiveCommand() *cobra.Command {
+	return parentCommand("archive", "Look after the files of purged events", rewriteArchiveCommand(), writeOffCommand())
+}
+
+// archiveArgument takes the archive from a command's first argument.
+func archiveArgument(cmd *cobra.Command, settings *serviceSettings) {
+	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
+		if args[0] == "" {
+			return errors.New("give the archive's folder, or s3://BUCKET/PREFIX")
+		}
+		return setArchive(&settings.archive)(args[0])
+	}
+}
+
+func rewriteArchiveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rewrite DIR",
 		Short: "Rewrite the files that have an old layout or erased values",
@@ -30,7 +54,7 @@ func archiveCommand() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	var settings serviceSettings
-	cmd.PreRun = func(_ *cobra.Command, args []string) { settings.archive.Dir = args[0] }
+	archiveArgument(cmd, &settings)
 	forTenants(cmd, &settings, func(ctx context.Context, s server.Services, operators []*auth.Principal) (err error) {
 		var total int
 		for _, p := range operators {
@@ -44,14 +68,50 @@ func archiveCommand() *cobra.Command {
 		}
 		return err
 	})
-	return parentCommand("archive", "Look after the files of purged events", cmd)
+	return cmd
+}
+
+func writeOffCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "write-off DIR {FILE... | --all-missing} --tenant TENANT --reason TEXT",
+		Short: "Give up files that are lost for good, so that erasures and purges go on",
+		Long: "Put on record that files of the archive in DIR are lost for good. Erasures and purges no longer wait for them, and an\n" +
+			"export that would need one still fails. Should one turn up, put it back and run `auditapi archive rewrite`.",
+		Args: cobra.MinimumNArgs(1),
+	}
+	var settings serviceSettings
+	var reason string
+	once(cmd.Flags(), "reason", "what happened, as `TEXT` for the system log", setText(&reason))
+	all := cmd.Flags().Bool("all-missing", false, "write off every file of the tenant that DIR lacks")
+	archiveArgument(cmd, &settings)
+	forTenants(cmd, &settings, func(ctx context.Context, s server.Services, operators []*auth.Principal) error {
+		var names []string
+		for _, path := range cmd.Flags().Args()[1:] {
+			names = append(names, filepath.Base(path))
+		}
+		if *all == (len(names) > 0) {
+			return errors.New("either name the files, or pass --all-missing")
+		}
+		losses, err := s.Archive.WriteOff(ctx, operators[0], names, strings.ToValidUTF8(reason, "?"))
+		if err != nil {
+			return err
+		} else if len(losses) == 0 {
+			cmd.Println("No file is missing.")
+		}
+		for _, loss := range losses {
+			cmd.Printf("Wrote off %s, and with it %s.\n", loss.Name, plural(loss.Events, "event"))
+		}
+		return nil
+	})
+	_, _ = cmd.MarkFlagRequired("tenant"), cmd.MarkFlagRequired("reason")
+	return cmd
 }
 
 // exportSourceFlags returns a function that gives the server's exporter or, with --archive, the archive's.
 func exportSourceFlags(cmd *cobra.Command) func() (exporter, error) {
 	var settings serviceSettings
 	var tenant string
-	once(cmd.Flags(), "archive", "read the purged events in `DIR`, with the database and the secret, in place of the log", setText(&settings.archive.Dir))
+	once(cmd.Flags(), "archive", "read the purged events in `DIR` or s3://BUCKET/PREFIX, with the database and the secret, in place of the log", setArchive(&settings.archive))
 	once(cmd.Flags(), "tenant", "with --archive, the `NAME` of the tenant (default: that of AUDITAPI_KEY, or the only one with files)", setText(&tenant))
 
 	fromArchive := func(_ context.Context, e client.Extract, w io.Writer, _ func(done, total int64)) (m client.Manifest, err error) {
@@ -66,7 +126,7 @@ func exportSourceFlags(cmd *cobra.Command) func() (exporter, error) {
 		return m, err
 	}
 	return func() (exporter, error) {
-		if settings.archive.Dir != "" {
+		if settings.archive.Folder != nil {
 			return fromArchive, nil
 		} else if tenant != "" {
 			return nil, errors.New("--tenant is only for --archive; otherwise the key names the tenant")

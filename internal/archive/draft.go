@@ -11,6 +11,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/auditapi/auditapi/internal/blob"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/manifest"
 )
@@ -30,14 +31,15 @@ func (sh shelf) key() cipher.AEAD { return sh.p.TenantKey.Cipher("archive") }
 type draft struct {
 	shelf
 	file
+	staged  string // the name under which it is written and read back
 	digest  *manifest.Digest
 	written witness
 }
 
-// encode writes the partial file.
-func (d *draft) encode(fill func(*encoder) error) error {
+// encode writes the staged file.
+func (d *draft) encode(ctx context.Context, fill func(*encoder) error) error {
 	d.digest = manifest.NewDigest()
-	return d.create(partialOf(d.name), func(w io.Writer) error {
+	return d.folder.Create(ctx, d.staged, func(w io.Writer) error {
 		enc := newEncoder(io.MultiWriter(w, d.digest), d.key())
 		if err := fill(enc); err != nil {
 			return err
@@ -46,20 +48,16 @@ func (d *draft) encode(fill func(*encoder) error) error {
 	})
 }
 
-// complete writes the manifest of a partial file, unless that fails to give, as a later read will, the very
+// complete writes the manifest of the staged file, unless that fails to give, as a later read will, the very
 // events that were written.
 func (d *draft) complete(ctx context.Context) error {
-	partial := d.file
-	partial.name = partialOf(d.name)
-	err := d.open(&partial, func(content *io.SectionReader) error {
+	staged := d.file
+	staged.name = d.staged
+	err := d.open(ctx, &staged, func(content *blob.Content) error {
 		var read witness
-		touched := time.Now()
-		err := reading{key: d.key(), fields: event.All, salts: true}.each(content, func(e *event.Event) error {
-			if read.add(e); time.Since(touched) < patience/4 {
-				return nil
-			}
-			touched = time.Now()
-			return d.touch(ctx, d.name)
+		err := reading{key: d.key(), fields: event.All, salts: true}.each(content.SectionReader, func(e *event.Event) error {
+			read.add(e)
+			return ctx.Err()
 		})
 		if err == nil && !read.agrees(&d.written) {
 			return errors.New("it does not read back as it was written")
@@ -72,6 +70,31 @@ func (d *draft) complete(ctx context.Context) error {
 	return d.writeManifest(ctx)
 }
 
+// maxSilence is how long a writer that waits for its disk or its bucket keeps others from taking over.
+const maxSilence = 15 * time.Minute
+
+// whileAlive runs do, and meanwhile says through db that the draft's writer is alive. It ends do if that fails.
+func (d *draft) whileAlive(ctx context.Context, db querier, do func(context.Context) error) error {
+	working, stop := context.WithCancel(ctx)
+	failure := make(chan error)
+	go func() {
+		var err error
+		for began := time.Now(); err == nil && working.Err() == nil && time.Since(began) < maxSilence; {
+			select {
+			case <-working.Done():
+			case <-time.After(patience / 4):
+				if err = d.touchIn(ctx, db, d.name); err != nil {
+					stop()
+				}
+			}
+		}
+		failure <- err
+	}()
+	err := do(working)
+	stop()
+	return cmp.Or(<-failure, err)
+}
+
 // end removes a draft that has failed, and whatever other drafts have been abandoned.
 func (d *draft) end(ctx context.Context, failure error) error {
 	if failure == nil {
@@ -82,7 +105,10 @@ func (d *draft) end(ctx context.Context, failure error) error {
 	if errors.Is(d.touch(ctx, d.name), ErrOvertaken) { // which may be why its file went away
 		failure = ErrOvertaken
 	}
-	return cmp.Or(d.abandon(ctx, d.name), failure)
+	if err := d.abandon(ctx, d.name); err != nil && errors.Is(failure, ErrOvertaken) {
+		return err
+	}
+	return failure // The next sweep meets whatever kept this one from its work.
 }
 
 // A witness is a hash of everything about some events.

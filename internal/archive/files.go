@@ -3,10 +3,10 @@ package archive
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/blob"
 	"github.com/auditapi/auditapi/internal/event"
 )
 
@@ -41,7 +41,7 @@ func (s *Service) Files(ctx context.Context, p *auth.Principal) ([]File, error) 
 	if err != nil || first == "" {
 		return nil, err
 	}
-	if s.Dir != "" {
+	if s.Folder != nil {
 		err = sh.prepare(ctx)
 	} else if dir, failure := archiveDir(ctx, s.Store.Pool(), sh.log); failure != nil {
 		err = failure
@@ -76,14 +76,14 @@ func (f File) scan(ctx context.Context, r reading, yield func(*event.Event)) err
 	if err := admit.From(ctx).Need(admit.Input, readMemory); err != nil { // of a request; a job has its step
 		return err
 	}
-	return f.read(ctx, func(content *io.SectionReader) error {
-		return r.each(content, func(e *event.Event) error {
+	return f.read(ctx, func(content *blob.Content) error {
+		return r.each(content.SectionReader, func(e *event.Event) error {
 			yield(e)
 			return ctx.Err()
 		})
 	})
 }
 
-func (f File) read(ctx context.Context, use func(*io.SectionReader) error) error {
-	return admit.Step(ctx, job, readMemory, func(context.Context) error { return f.shelf.open(&f.file, use) })
+func (f File) read(ctx context.Context, use func(*blob.Content) error) error {
+	return admit.Step(ctx, job, readMemory, func(ctx context.Context) error { return f.shelf.open(ctx, &f.file, use) })
 }

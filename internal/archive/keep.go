@@ -32,7 +32,7 @@ const (
 // Keep returns the seq up to which due events may be purged, after it has archived a file of them if need be.
 // That is due.After while it waits for more.
 func (s *Service) Keep(ctx context.Context, p *auth.Principal, due Due) (int64, error) {
-	if s.Dir == "" {
+	if s.Folder == nil {
 		return due.Through, s.mayPurge(ctx, s.Store.Pool(), p.EventsLog())
 	}
 	sh := s.shelfOf(p)
@@ -94,7 +94,7 @@ func (sh shelf) vouch(ctx context.Context, due Due) (upTo int64, lacking *event.
 		return 0, nil, err
 	}
 	for i := range needed { // they may have been written long ago
-		if err := sh.open(&files[i], nil); err != nil {
+		if err := sh.open(ctx, &files[i], nil); err != nil {
 			return 0, nil, err
 		}
 	}

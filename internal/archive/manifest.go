@@ -54,7 +54,7 @@ func (d *draft) writeManifest(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return d.create(manifestOf(d.name), func(w io.Writer) error {
+	return d.folder.Create(ctx, manifestOf(d.name), func(w io.Writer) error {
 		_, err := w.Write(text)
 		return err
 	})

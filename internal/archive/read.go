@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/blob"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/export"
 	"github.com/auditapi/auditapi/internal/ingest"
@@ -47,7 +48,7 @@ func (s *Service) Export(ctx context.Context, p *auth.Principal, x Export, out i
 	found := &sorter{order: req.Sort, fields: req.Projection.Fields, limit: sortBytes}
 	defer found.close()
 	for i := range files {
-		err := sh.search(&files[i], req, x.Erased, func(e *event.Event) error {
+		err := sh.search(ctx, &files[i], req, x.Erased, func(e *event.Event) error {
 			m.Count++
 			return found.add(ctx, e)
 		})
@@ -88,15 +89,15 @@ func allow(p *auth.Principal, query url.Values) (*scope.Request, error) {
 func fieldsOf(req *scope.Request) event.Set { return req.Projection.Fields | req.Filters.Fields() }
 
 // search yields the purged events of a file that are in a scope, with erased values taken out.
-func (sh shelf) search(f *file, req *scope.Request, erased func(*event.Event) bool, yield func(*event.Event) error) error {
+func (sh shelf) search(ctx context.Context, f *file, req *scope.Request, erased func(*event.Event) bool, yield func(*event.Event) error) error {
 	r := reading{key: sh.key(), fields: fieldsOf(req)}
 	restricted := r.fields&event.Restricted != 0
 	if restricted {
 		r.fields |= event.Clear // for erasures and holds
 	}
-	return sh.open(f, func(content *io.SectionReader) error {
+	return sh.open(ctx, f, func(content *blob.Content) error {
 		var seen extent
-		err := r.each(content, func(e *event.Event) error {
+		err := r.each(content.SectionReader, func(e *event.Event) error {
 			if seen.add(e); restricted && erased(e) {
 				e.Erase()
 			}

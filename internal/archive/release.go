@@ -28,7 +28,7 @@ func (s *Service) Release(ctx context.Context, tx pgx.Tx, log store.LogID, seqs 
 	switch {
 	case err != nil || lost.IsEmpty():
 		return err
-	case s.Dir != "":
+	case s.Folder != nil:
 		return ErrNotKept
 	}
 	_, err = tx.Exec(ctx, `INSERT INTO archives AS a (log, unarchived, first_seq, last_seq, oldest, newest) VALUES ($1, $2, $3, $4, $5, $6)
@@ -40,7 +40,7 @@ func (s *Service) Release(ctx context.Context, tx pgx.Tx, log store.LogID, seqs 
 
 // mayPurge fails if a log is archived, and this process has been told neither where nor to forgo that.
 func (s *Service) mayPurge(ctx context.Context, db querier, log store.LogID) error {
-	if s.Dir != "" || s.Forgo {
+	if s.Folder != nil || s.Forgo {
 		return nil
 	}
 	dir, err := archiveDir(ctx, db, log)

@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/folder"
 	"github.com/auditapi/auditapi/internal/keyset"
 )
 
@@ -39,7 +40,7 @@ type sorter struct {
 type source func() (record, error)
 
 type run struct {
-	file  *os.File
+	file  folder.Scratch
 	key   cipher.Block
 	level int // how many merges made it
 }
@@ -130,9 +131,8 @@ func (s *sorter) merge(ctx context.Context, sources []source, yield func(record)
 
 // spill merges sources into a new run.
 func (s *sorter) spill(ctx context.Context, level int, sources ...source) error {
-	file, err := os.CreateTemp("", "auditapi-sort-")
+	file, err := folder.NewScratch()
 	if err == nil {
-		_ = os.Remove(file.Name()) // where an open file can lose its name, not even a kill leaves it behind
 		var key [32]byte
 		rand.Read(key[:])
 		r := &run{file: file, level: level}
@@ -174,6 +174,6 @@ func sourcesOf(runs []*run) (sources []source) {
 
 func discard(runs []*run) {
 	for _, r := range runs {
-		_, _ = r.file.Close(), os.Remove(r.file.Name()) // nothing in it is needed any more
+		_ = r.file.Close() // nothing in it is needed any more
 	}
 }

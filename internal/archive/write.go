@@ -23,10 +23,19 @@ func (sh shelf) write(ctx context.Context, due Due) (upTo int64, err error) {
 		return 0, err
 	}
 	d := &draft{shelf: sh, file: file{name: newName(due.After + 1), unpurged: roaring64.New()}}
+	if d.staged = d.name; !sh.folder.Atomic() {
+		d.staged = partialOf(d.name)
+	}
 	if err := sh.begin(ctx, d.name); err != nil {
 		return 0, err
 	}
-	upTo, err = d.archive(ctx, due)
+	err = d.whileAlive(ctx, sh.Store.Pool(), func(ctx context.Context) (err error) {
+		upTo, err = d.archive(ctx, due)
+		return err
+	})
+	if err == nil {
+		err = d.enter(ctx, &d.file)
+	}
 	return upTo, d.end(ctx, err)
 }
 
@@ -37,7 +46,7 @@ func (d *draft) archive(ctx context.Context, due Due) (upTo int64, err error) {
 	}
 	takes := due.Takes
 	due.Takes = func(e *event.Event) bool { return takes(e) && holder(others, e.Seq) < 0 }
-	err = d.encode(func(enc *encoder) (err error) {
+	err = d.encode(ctx, func(enc *encoder) (err error) {
 		upTo, err = d.fill(ctx, due, enc)
 		return err
 	})
@@ -48,13 +57,10 @@ func (d *draft) archive(ctx context.Context, due Due) (upTo int64, err error) {
 	}
 	_, sum := d.digest.Sum()
 	d.sha256, _ = hex.DecodeString(sum)
-	if err := d.complete(ctx); err != nil {
-		return 0, err
+	if err = d.complete(ctx); err == nil && d.staged != d.name {
+		_, err = d.folder.Replace(ctx, d.staged, d.name, "")
 	}
-	if err := d.publish(d.name, d.name); err != nil {
-		return 0, err
-	}
-	return upTo, d.enter(ctx, &d.file)
+	return upTo, err
 }
 
 func (d *draft) fill(ctx context.Context, due Due, enc *encoder) (upTo int64, err error) {

@@ -3,7 +3,6 @@ package erasure
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,8 +11,7 @@ import (
 
 	"github.com/auditapi/auditapi/internal/archive"
 	"github.com/auditapi/auditapi/internal/auth"
-	"github.com/auditapi/auditapi/internal/event"
-	"github.com/auditapi/auditapi/internal/retention"
+	"github.com/auditapi/auditapi/internal/store"
 )
 
 const (
@@ -24,16 +22,11 @@ const (
 )
 
 // passEach takes the erasures of each log through some of its files.
-func (s *Service) passEach(ctx context.Context) (more bool, err error) {
+func (s *Service) passEach(ctx context.Context, paused setbacks) (more bool, err error) {
 	oldest, err := s.running(ctx, oldestOfEachLog, inFilesSQL)
 	for _, x := range oldest {
-		p, failure := s.Auth.OperatorOf(ctx, x.log)
-		if failure == nil {
-			pass := &pass{Service: s, p: p}
-			failure = pass.run(ctx)
-			more = more || pass.moved
-		}
-		if !isPassing(failure) {
+		moved, failure := s.passOne(ctx, x.log, paused)
+		if more = more || moved; !isPassing(failure) {
 			err = errors.Join(err, failure)
 		}
 	}
@@ -41,6 +34,24 @@ func (s *Service) passEach(ctx context.Context) (more bool, err error) {
 		return true, nil
 	}
 	return false, err
+}
+
+func (s *Service) passOne(ctx context.Context, log store.LogID, paused setbacks) (moved bool, err error) {
+	ps := &pass{Service: s}
+	if ps.p, err = s.Auth.OperatorOf(ctx, log); err == nil {
+		err = ps.gather(ctx)
+	}
+	if err != nil {
+		return false, err
+	} else if paused.holds(log, ps.waiting, time.Now()) {
+		return false, paused[log].err
+	}
+	if err = ps.run(ctx); ps.moved {
+		paused.note(log, nil, time.Now())
+	} else if !isPassing(err) {
+		paused.note(log, err, time.Now())
+	}
+	return ps.moved, err
 }
 
 // isPassing reports whether an error only calls for another try.
@@ -58,12 +69,18 @@ type pass struct {
 	rewrote []string
 }
 
+// gather finds the erasures that have come to the files.
+func (ps *pass) gather(ctx context.Context) (err error) {
+	ps.waiting, err = ps.running(ctx, "", inFilesSQL+` AND log = $1`, ps.p.EventsLog())
+	return err
+}
+
 func (ps *pass) run(ctx context.Context) (err error) {
-	if ps.waiting, err = ps.running(ctx, "", inFilesSQL+` AND log = $1`, ps.p.EventsLog()); err != nil {
-		return err
-	}
 	if ps.files, err = ps.Archive.Files(ctx, ps.p); err != nil {
 		return errors.Join(err, ps.note(ctx, ps.waiting, err))
+	}
+	if err := ps.dropLost(ctx); err != nil {
+		return err
 	}
 	// It goes on where the oldest erasure is, so that newer ones, which start at the first file, cannot starve that.
 	start := 0
@@ -86,9 +103,30 @@ func (ps *pass) run(ctx context.Context) (err error) {
 	return err
 }
 
+// dropLost ends the wait for files that have been written off.
+func (ps *pass) dropLost(ctx context.Context) error {
+	isLost := func(name string) bool {
+		_, found := ps.find(name)
+		return !found
+	}
+	group := slices.DeleteFunc(slices.Clone(ps.waiting), func(x *Erasure) bool { return !slices.ContainsFunc(x.place.Skipped, isLost) })
+	if len(group) == 0 {
+		return nil
+	}
+	return ps.Store.Transact(ctx, func(tx pgx.Tx) error {
+		return updateAll(ctx, tx, group, func(_ int, x *Erasure) {
+			x.place.Skipped, x.WaitingFor = slices.DeleteFunc(x.place.Skipped, isLost), ""
+		})
+	})
+}
+
+func (ps *pass) find(name string) (int, bool) {
+	return slices.BinarySearchFunc(ps.files, name, func(f archive.File, name string) int { return strings.Compare(f.Name(), name) })
+}
+
 // next returns the index of the first file that x has yet to come to.
 func (ps *pass) next(x *Erasure) int {
-	i, found := slices.BinarySearchFunc(ps.files, x.place.LastFile, func(f archive.File, name string) int { return strings.Compare(f.Name(), name) })
+	i, found := ps.find(x.place.LastFile)
 	for i < len(ps.files) && (found || ps.files[i].FirstSeq() > x.AsOf) {
 		i, found = i+1, false
 	}
@@ -114,104 +152,6 @@ func updateAll(ctx context.Context, tx pgx.Tx, group []*Erasure, change func(int
 			change(i, x)
 			return nil
 		})
-	}
-	return err
-}
-
-// visit deals with one file. If that fails, the erasures that need it go on to the others, and come back.
-func (ps *pass) visit(ctx context.Context, i int) error {
-	name := ps.files[i].Name()
-	hasSkipped := func(x *Erasure) bool { return slices.Contains(x.place.Skipped, name) }
-	group := slices.DeleteFunc(slices.Clone(ps.waiting), func(x *Erasure) bool {
-		return !hasSkipped(x) && (ps.next(x) != i || len(x.place.Skipped) >= maxSkipped)
-	})
-	if len(group) == 0 {
-		return nil
-	}
-	obstacle := ps.erase(ctx, ps.files[i], group)
-	if ps.moved = ps.moved || obstacle == nil; obstacle == nil || isPassing(obstacle) || ctx.Err() != nil {
-		return obstacle
-	}
-	obstacle = fmt.Errorf("the archive file %s: %w", name, obstacle)
-	err := ps.Store.Transact(ctx, func(tx pgx.Tx) error {
-		return updateAll(ctx, tx, slices.DeleteFunc(slices.Clone(group), hasSkipped), func(_ int, x *Erasure) {
-			x.place.LastFile, x.place.Skipped = name, append(x.place.Skipped, name)
-		})
-	})
-	if err == nil {
-		err = ps.note(ctx, slices.DeleteFunc(group, func(x *Erasure) bool { return x.place.Skipped[0] != name }), obstacle)
-	}
-	return errors.Join(obstacle, err)
-}
-
-// erase takes the values of some erasures out of a file, and moves them past it.
-func (ps *pass) erase(ctx context.Context, f archive.File, group []*Erasure) error {
-	targets, fields := targets{}, subjectFields
-	for i, x := range group {
-		if targets.add(x.target(), i); x.EntityID != nil {
-			fields |= arrivalFields
-		}
-	}
-	counts, rekeyed, touched := make([]Counts, len(group)), make([]bool, len(group)), false
-	err := f.Scan(ctx, fields, func(e *event.Event) {
-		touched = touched || len(targets.covering(e)) > 0
-		for i := 0; e.Label([]byte(previousLabel)) != nil && i < len(group); i++ {
-			rekeyed[i] = rekeyed[i] || group[i].rekeys(e)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	moveOn := func(tx pgx.Tx) error {
-		return updateAll(ctx, tx, group, func(i int, x *Erasure) {
-			x.add(counts[i])
-			x.place.LastFile, x.place.Rekeyed = max(x.place.LastFile, f.Name()), x.place.Rekeyed || rekeyed[i]
-			if x.place.Skipped = slices.DeleteFunc(x.place.Skipped, func(name string) bool { return name == f.Name() }); len(x.place.Skipped) == 0 {
-				x.WaitingFor = ""
-			}
-		})
-	}
-	if !touched {
-		return ps.Store.Transact(ctx, moveOn)
-	}
-	return ps.rewrite(ctx, f, moveOn, func(e *event.Event, purged bool, holds retention.Holds) (doomed bool) {
-		for _, i := range targets.covering(e) {
-			var one Counts
-			switch {
-			case e.Commitment != nil || doomed:
-				one.AlreadyErased++
-			case e.Salt != nil && !one.hold(e, holds):
-				one.Erased, doomed = 1, true
-			}
-			if !purged { // The walk of the log has counted it, but a hold's release must still find the erasure.
-				one = one.onlyHolds()
-			}
-			counts[i].add(one)
-		}
-		return doomed
-	})
-}
-
-// rewrite erases the events of a file that dooms picks, unless the holds that it was given have changed by then.
-func (ps *pass) rewrite(ctx context.Context, f archive.File, commit func(pgx.Tx) error, dooms func(*event.Event, bool, retention.Holds) bool) error {
-	holds, err := ps.Retention.InForce(ctx, ps.p)
-	if err != nil {
-		return err
-	}
-	rewritten, err := f.Rewrite(ctx, archive.Rewrite{
-		Erases: func(e *event.Event, purged bool) bool { return dooms(e, purged, holds) },
-		Commit: func(tx pgx.Tx) error {
-			now, err := ps.Retention.LockHolds(ctx, tx, ps.p.EventsLog())
-			if err != nil {
-				return err
-			} else if !slices.EqualFunc(now, holds, func(a, b retention.Hold) bool { return a.ID == b.ID }) {
-				return errStale
-			}
-			return commit(tx)
-		},
-	})
-	if rewritten {
-		ps.rewrote = append(ps.rewrote, f.Name())
 	}
 	return err
 }

@@ -49,9 +49,19 @@ func update(ctx context.Context, tx pgx.Tx, x *Erasure, change func(*Erasure) er
 	return err
 }
 
+// An outcome is the record of an erasure's end.
+type outcome struct {
+	Counts
+	FilesWrittenOff int `json:"files_written_off,omitzero"` // which it could not look into
+}
+
 // conclude takes an erasure that has been through the log and the files on to its next alias, or finishes it.
 func (s *Service) conclude(ctx context.Context, p *auth.Principal, x *Erasure) (err error) {
 	if err := s.Archive.RefuseStrangers(ctx, p); err != nil {
+		return err
+	}
+	lost, err := s.Archive.WrittenOff(ctx, p)
+	if err != nil {
 		return err
 	}
 	var found []alias
@@ -72,7 +82,7 @@ func (s *Service) conclude(ctx context.Context, p *auth.Principal, x *Erasure) (
 				return nil
 			}
 			x.FinishedAt = new(time.Now())
-			_, err := s.Auth.Record(ctx, tx, p, "erasure_finished", thing(x.ID), x.Counts)
+			_, err := s.Auth.Record(ctx, tx, p, "erasure_finished", thing(x.ID), outcome{x.Counts, lost})
 			return err
 		})
 	})

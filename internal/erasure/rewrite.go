@@ -13,10 +13,12 @@ import (
 	"github.com/auditapi/auditapi/internal/retention"
 )
 
-// RewriteArchive finishes the erasures of p's tenant, and then rewrites each of its files that has an old layout,
+// RewriteArchive takes back the files of p's tenant that were written off and are there again, and finishes its erasures.
+// It then rewrites each of its files that has an old layout,
 // or values that an erasure has taken. A file that fails stops no other. It returns how many it rewrote, of how many.
 func (s *Service) RewriteArchive(ctx context.Context, p *auth.Principal) (rewritten, files int, err error) {
 	ps := &pass{Service: s, p: p}
+	unrecovered := s.Archive.Recover(ctx, p)
 	unfinished := ps.finish(ctx)
 	var all targets
 	err = retry(ctx, func() (err error) {
@@ -36,7 +38,7 @@ func (s *Service) RewriteArchive(ctx context.Context, p *auth.Principal) (rewrit
 		err = unfinished
 	}
 	slices.Sort(ps.rewrote)
-	return len(slices.Compact(ps.rewrote)), len(ps.files), errors.Join(err, ctx.Err())
+	return len(slices.Compact(ps.rewrote)), len(ps.files), errors.Join(unrecovered, err, ctx.Err())
 }
 
 // finish carries a tenant's erasures as far as they can go.
@@ -48,6 +50,9 @@ func (ps *pass) finish(ctx context.Context) (err error) {
 			if err != nil {
 				return err
 			} else if len(inLog) == 0 {
+				if err := ps.gather(ctx); err != nil {
+					return err
+				}
 				return ps.run(ctx)
 			}
 			err = ps.advance(ctx, inLog[0])

@@ -33,12 +33,13 @@ const job = "erasures"
 
 // Jobs returns the background work.
 func (s *Service) Jobs() []work.Job {
+	paused := setbacks{}
 	step := func(ctx context.Context) (bool, error) { // The logs come first, as their steps are short.
 		more, err := s.stepEach(ctx)
 		if more && err == nil {
 			return true, nil
 		}
-		more, failure := s.passEach(ctx)
+		more, failure := s.passEach(ctx, paused)
 		return more, errors.Join(err, failure)
 	}
 	return []work.Job{{Name: job, Every: time.Second, Step: step}}

@@ -1,4 +1,4 @@
-// Package folder asks the file system about folders: to put their names on disk, and how much room they have.
+// Package folder asks the file system about folders: to put their names on disk, how much room they have, and for scratch files.
 package folder
 
 import (

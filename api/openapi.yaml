@@ -1067,9 +1067,9 @@ paths:
       operationId: revokeKey
       summary: End a key and its tokens, on every server within five seconds
       description: |
-        It is safe to repeat. With `heirs` it also ends the keys that descend from it, and the webhooks and unfinished
-        report runs of them all. The answer lists what has `ended` and what is `remaining`. Needs a key with `admin`.
-        A key that reaches outside the caller's pin is not found.
+        It is safe to repeat. With `heirs` it also ends the keys that descend from it, and the webhooks, alerts and
+        unfinished report runs of them all. A report schedule stops with its key. The answer lists what has `ended` and
+        what is `remaining`. Needs a key with `admin`. A key that reaches outside the caller's pin is not found.
       x-codeSamples:
         - lang: Shell
           source: |
@@ -1438,6 +1438,226 @@ paths:
         "413": { $ref: "#/components/responses/TooLarge" }
         "415": { $ref: "#/components/responses/NotJSON" }
         "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/alerts:
+    post:
+      operationId: createAlert
+      summary: Be told when there are too many events, or too few
+      description: |
+        The alert fires when more than `above`, or fewer than `below`, events of the scope have timestamps within one
+        `window`, and resolves when that has ended. Both go into the system log and to each address in `to`. A tenant may
+        have 2,000 alerts. Needs a key with `admin` and no pin and, for the events log, `read`. A token cannot make one.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/alerts" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"name": "Failures", "scope": {"outcome": "failure"}, "window": "10m", "above": 4, "group_by": "actor_id"}'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/AlertRequest" }
+      responses:
+        "201":
+          description: The alert, with the secret of each webhook, which is never shown again.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Alert" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "415": { $ref: "#/components/responses/NotJSON" }
+        "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    get:
+      operationId: listAlerts
+      summary: List alerts, oldest first
+      description: |
+        A filter on `state`, which changes, gives no total. Needs `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/alerts?state=firing" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: state, in: query, schema: { $ref: "#/components/schemas/Filter" } }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+        - $ref: "#/components/parameters/include_total"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AlertPage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "410": { $ref: "#/components/responses/Gone" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/alerts/{id}:
+    get:
+      operationId: getAlert
+      summary: Get an alert and its state
+      description: |
+        Needs `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/alerts/$ALERT" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+      responses:
+        "200":
+          description: The alert.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Alert" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      operationId: deleteAlert
+      summary: Delete an alert
+      description: |
+        Its firings stay in the system log. Needs `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X DELETE "$AUDITAPI_URL/v1/alerts/$ALERT" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+      responses:
+        "200":
+          description: The alert as it last stood.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Alert" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/report-schedules:
+    post:
+      operationId: createReportSchedule
+      summary: Make a report run for each day, week or month
+      description: |
+        Each whole period gets one run, which is made with the rights of the key that made the schedule. A tenant may have
+        100 schedules. Needs a key that could make the run and, for `to`, `admin` and no pin. A token cannot make one.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/report-schedules" -H "Authorization: Bearer $AUDITAPI_KEY" \
+              --json '{"every": "month", "timezone": "Europe/Berlin", "scope": {"outcome": "failure"}, "format": "csv"}'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/ReportScheduleRequest" }
+      responses:
+        "201":
+          description: The schedule, with the secret of each webhook, which is never shown again.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ReportSchedule" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "415": { $ref: "#/components/responses/NotJSON" }
+        "422": { $ref: "#/components/responses/InvalidBody" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    get:
+      operationId: listReportSchedules
+      summary: List report schedules, oldest first
+      description: |
+        With `admin` and no pin, all of them; otherwise those that the key made. A filter on `state`, which changes,
+        gives no total.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/report-schedules" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: state, in: query, schema: { $ref: "#/components/schemas/Filter" } }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+        - $ref: "#/components/parameters/include_total"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ReportSchedulePage" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "410": { $ref: "#/components/responses/Gone" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/report-schedules/{id}:
+    get:
+      operationId: getReportSchedule
+      summary: Get a report schedule, with its last run and its next
+      description: |
+        Needs the key that made it, or `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/report-schedules/$SCHEDULE" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+      responses:
+        "200":
+          description: The schedule.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ReportSchedule" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    delete:
+      operationId: deleteReportSchedule
+      summary: Delete a report schedule
+      description: |
+        The runs that it has made stay. Needs the key that made it, or `admin` and no pin.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl -X DELETE "$AUDITAPI_URL/v1/report-schedules/$SCHEDULE" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
+      responses:
+        "200":
+          description: The schedule as it last stood.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ReportSchedule" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
         "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -3284,7 +3504,7 @@ components:
       additionalProperties: false
       required: [type, id, created_by]
       properties:
-        type: { type: string, description: "`key`, `webhook`, `report_run`, `hold`, `policy` or `erasure`." }
+        type: { type: string, description: "`key`, `webhook`, `alert`, `report_run`, `report_schedule`, `hold`, `policy` or `erasure`." }
         id: { type: string, description: "Of a policy, its activity group." }
         created_by: { $ref: "#/components/schemas/Maker" }
     Maker:
@@ -3458,6 +3678,147 @@ components:
         fingerprint: { type: string }
         purged: { type: boolean, description: True when a purge had removed events from the scope. }
         created_at: { type: string, format: date-time }
+    AlertRequest:
+      type: object
+      additionalProperties: false
+      required: [name, window]
+      properties:
+        name: { type: string, maxLength: 200 }
+        log: { type: string, description: "`events`, the default, or `system`." }
+        scope:
+          type: object
+          additionalProperties: true
+          description: Filters by name, as in `/v1/events`, each a value or an array of values. None may be on a restricted field.
+        window: { type: string, description: "Such as `5s`, `10m`, `1h30m` or `7d`. At most 31 days." }
+        above: { type: integer, format: int64, minimum: 0, description: Fire at more events than this. Give this or `below`. }
+        below: { type: integer, format: int64, minimum: 1, description: Fire at fewer events than this. 1 is a source gone silent. }
+        group_by: { type: string, description: "As in `/v1/stats/events`. Each group fires and resolves by itself." }
+        to: { type: array, maxItems: 10, items: { $ref: "#/components/schemas/Address" } }
+    Alert:
+      type: object
+      additionalProperties: false
+      required: [id, seq, name, log, scope, window, to, state, firing_count, firings, as_of, evaluated_at, created_by, created_at]
+      properties:
+        id: { type: string, format: uuid }
+        seq: { type: integer, format: int64, description: That of the record of its creation in the system log. }
+        name: { type: string }
+        log: { type: string }
+        scope: { type: object, additionalProperties: { $ref: "#/components/schemas/Filter" } }
+        window: { type: string }
+        above: { type: integer, format: int64 }
+        below: { type: integer, format: int64 }
+        group_by: { type: string }
+        to: { type: array, maxItems: 10, items: { $ref: "#/components/schemas/Recipient" } }
+        state: { type: string, description: "`ok`, `firing`, or `unknown` while it cannot be evaluated." }
+        reason: { type: string, description: Why it is `unknown`. }
+        firing_count: { type: integer, format: int64, description: How many firings have not resolved. Each group has at most one. }
+        firings: { type: array, maxItems: 20, items: { $ref: "#/components/schemas/Firing" }, description: The latest of them. }
+        as_of: { type: integer, format: int64, description: The log has been evaluated up to this `seq`. }
+        evaluated_at: { type: string, format: date-time }
+        created_by: { $ref: "#/components/schemas/Maker" }
+        created_at: { type: string, format: date-time }
+    Firing:
+      type: object
+      additionalProperties: false
+      required: [id, started_at, count, from, to, as_of, query]
+      properties:
+        id: { type: string, format: uuid }
+        group: { type: string, description: "With `group_by`, its value. It is empty for the events that have none." }
+        started_at: { type: string, format: date-time }
+        count: { type: integer, format: int64, description: "The events from `from` up to `to`, as of `as_of`." }
+        from: { type: string, format: date-time }
+        to: { type: string, format: date-time }
+        as_of: { type: integer, format: int64 }
+        query: { type: string, description: The query of `/v1/events` that lists exactly those events. }
+    AlertPage:
+      type: object
+      additionalProperties: false
+      required: [items, next_cursor, as_of, fingerprint]
+      properties:
+        items: { type: array, maxItems: 200, items: { $ref: "#/components/schemas/Alert" } }
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
+    ReportScheduleRequest:
+      type: object
+      additionalProperties: false
+      required: [every]
+      properties:
+        name: { type: string, maxLength: 200 }
+        every: { type: string, description: "`day`, `week`, which starts on Monday, or `month`." }
+        timezone: { type: string, description: The IANA zone of the periods. The default is UTC. }
+        start: { type: string, description: "A date in the first period, such as `2026-01-01`, at most 400 periods ago. The default is today." }
+        grace: { type: string, description: "How long a run waits for late events after its period, such as `0s` or `15m`. The default is `1h`." }
+        resource: { $ref: "#/components/schemas/ReportResource" }
+        scope:
+          type: object
+          additionalProperties: true
+          description: As a run's, without times or a snapshot, and with no filter on a restricted field.
+        fields: { type: array, items: { type: string }, description: As the list's `fields`. }
+        format: { $ref: "#/components/schemas/ReportFormat" }
+        expires_in: { type: integer, format: int64, minimum: 1, maximum: 315360000, description: For how many seconds each result is kept. The default is 30 days. }
+        to: { type: array, maxItems: 10, items: { $ref: "#/components/schemas/Address" } }
+    ReportSchedule:
+      type: object
+      additionalProperties: false
+      required: [id, seq, every, timezone, grace, resource, scope, format, expires_in, to, state, next, created_by, created_at]
+      properties:
+        id: { type: string, format: uuid }
+        seq: { type: integer, format: int64, description: That of the record of its creation in the system log. }
+        name: { type: string }
+        every: { type: string }
+        timezone: { type: string }
+        grace: { type: string }
+        resource: { $ref: "#/components/schemas/ReportResource" }
+        scope: { type: object, additionalProperties: { $ref: "#/components/schemas/Filter" } }
+        fields: { type: array, maxItems: 100000, items: { type: string } }
+        format: { $ref: "#/components/schemas/ReportFormat" }
+        expires_in: { type: integer, format: int64 }
+        to: { type: array, maxItems: 10, items: { $ref: "#/components/schemas/Recipient" } }
+        state:
+          type: string
+          description: "`active`; `failing`: the next run could not be made, and is tried again; `stopped`: its maker's rights have ended."
+        reason: { type: string, description: Why it is `failing` or `stopped`. }
+        next: { $ref: "#/components/schemas/NextPeriod" }
+        last: { $ref: "#/components/schemas/ScheduledRun" }
+        created_by: { $ref: "#/components/schemas/Maker" }
+        created_at: { type: string, format: date-time }
+    NextPeriod:
+      type: object
+      description: The first period whose run has not ended.
+      additionalProperties: false
+      required: [from, to, due_at]
+      properties:
+        from: { type: string, format: date-time }
+        to: { type: string, format: date-time }
+        due_at: { type: string, format: date-time }
+    ScheduledRun:
+      type: object
+      description: What became of one period.
+      additionalProperties: false
+      required: [from, to, status]
+      properties:
+        from: { type: string, format: date-time }
+        to: { type: string, format: date-time }
+        status: { $ref: "#/components/schemas/ReportRunStatus" }
+        error: { type: string, description: Why it failed. }
+        run: { type: string, format: uuid, description: "The report run, unless none could be made." }
+        count: { type: integer, format: int64, description: The run's rows. }
+        as_of: { type: integer, format: int64 }
+        late: { type: integer, format: int64, description: "Events of the period before that came after its run. It is absent if that had no run, or a purge has reached it." }
+    ReportSchedulePage:
+      type: object
+      additionalProperties: false
+      required: [items, next_cursor, as_of, fingerprint]
+      properties:
+        items: { type: array, maxItems: 200, items: { $ref: "#/components/schemas/ReportSchedule" } }
+        next_cursor: { $ref: "#/components/schemas/NextCursor" }
+        total_in_scope: { $ref: "#/components/schemas/TotalInScope" }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        purged: { $ref: "#/components/schemas/Purged" }
     PolicyName:
       type: object
       additionalProperties: false

@@ -158,6 +158,94 @@ type Actor struct {
 	Role    string  `json:"role,omitempty"`
 }
 
+// Address Where notices go. It has one member.
+type Address struct {
+	Email string `json:"email,omitempty"`
+
+	// Sms A number such as `+14155550100`.
+	Sms string `json:"sms,omitempty"`
+
+	// Webhook An https URL, such as that of one of Slack's incoming webhooks.
+	Webhook string `json:"webhook,omitempty"`
+}
+
+// Alert defines model for Alert.
+type Alert struct {
+	Above int64 `json:"above,omitempty"`
+
+	// AsOf The log has been evaluated up to this `seq`.
+	AsOf      int64     `json:"as_of"`
+	Below     int64     `json:"below,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// CreatedBy Who made it, or last set it: the id of a key, `operator`, or `user:` and a person's name.
+	CreatedBy   Maker     `json:"created_by"`
+	EvaluatedAt time.Time `json:"evaluated_at"`
+
+	// FiringCount How many firings have not resolved. Each group has at most one.
+	FiringCount int64 `json:"firing_count"`
+
+	// Firings The latest of them.
+	Firings []Firing           `json:"firings"`
+	GroupBy string             `json:"group_by,omitempty"`
+	ID      openapi_types.UUID `json:"id"`
+	Log     string             `json:"log"`
+	Name    string             `json:"name"`
+
+	// Reason Why it is `unknown`.
+	Reason string            `json:"reason,omitempty"`
+	Scope  map[string]Filter `json:"scope"`
+
+	// Seq That of the record of its creation in the system log.
+	Seq int64 `json:"seq"`
+
+	// State `ok`, `firing`, or `unknown` while it cannot be evaluated.
+	State  string      `json:"state"`
+	To     []Recipient `json:"to"`
+	Window string      `json:"window"`
+}
+
+// AlertPage defines model for AlertPage.
+type AlertPage struct {
+	AsOf int64 `json:"as_of"`
+
+	// Fingerprint Identifies the log up to `as_of`.
+	Fingerprint Fingerprint `json:"fingerprint"`
+	Items       []Alert     `json:"items"`
+
+	// NextCursor Null exactly when nothing is left.
+	NextCursor NextCursor `json:"next_cursor"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged Purged `json:"purged,omitempty"`
+
+	// TotalInScope The exact number of items in the whole walk, the same on every page.
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
+}
+
+// AlertRequest defines model for AlertRequest.
+type AlertRequest struct {
+	// Above Fire at more events than this. Give this or `below`.
+	Above int64 `json:"above,omitempty"`
+
+	// Below Fire at fewer events than this. 1 is a source gone silent.
+	Below int64 `json:"below,omitempty"`
+
+	// GroupBy As in `/v1/stats/events`. Each group fires and resolves by itself.
+	GroupBy string `json:"group_by,omitempty"`
+
+	// Log `events`, the default, or `system`.
+	Log  string `json:"log,omitempty"`
+	Name string `json:"name"`
+
+	// Scope Filters by name, as in `/v1/events`, each a value or an array of values. None may be on a restricted field.
+	Scope map[string]any `json:"scope,omitempty"`
+	To    []Address      `json:"to,omitempty"`
+
+	// Window A whole number and `s`, `m`, `h`, `d` or `w`, such as `10m`. At most 31 days.
+	Window string `json:"window"`
+}
+
 // AnyJSON Any JSON value. It comes back with the tokens that were sent.
 type AnyJSON = json.RawMessage
 
@@ -661,6 +749,24 @@ type Filter = []string
 // Fingerprint Identifies the log up to `as_of`.
 type Fingerprint = string
 
+// Firing defines model for Firing.
+type Firing struct {
+	AsOf int64 `json:"as_of"`
+
+	// Count The events from `from` up to `to`, as of `as_of`.
+	Count int64     `json:"count"`
+	From  time.Time `json:"from"`
+
+	// Group With `group_by`, its value. It is empty for the events that have none.
+	Group string             `json:"group,omitempty"`
+	ID    openapi_types.UUID `json:"id"`
+
+	// Query The query of `/v1/events` that lists exactly those events.
+	Query     string    `json:"query"`
+	StartedAt time.Time `json:"started_at"`
+	To        time.Time `json:"to"`
+}
+
 // Flow defines model for Flow.
 type Flow struct {
 	CorrelationID string `json:"correlation_id,omitempty"`
@@ -1027,7 +1133,7 @@ type MadeThing struct {
 	// ID Of a policy, its activity group.
 	ID string `json:"id"`
 
-	// Type `key`, `webhook`, `report_run`, `hold`, `policy` or `erasure`.
+	// Type `key`, `webhook`, `alert`, `report_run`, `report_schedule`, `hold`, `policy` or `erasure`.
 	Type string `json:"type"`
 }
 
@@ -1095,6 +1201,13 @@ type NewEvent struct {
 
 // NextCursor Null exactly when nothing is left.
 type NextCursor = string
+
+// NextPeriod The first period whose run has not ended.
+type NextPeriod struct {
+	DueAt time.Time `json:"due_at"`
+	From  time.Time `json:"from"`
+	To    time.Time `json:"to"`
+}
 
 // NextStep defines model for NextStep.
 type NextStep struct {
@@ -1189,6 +1302,22 @@ type PurgeResult struct {
 // Purged True when a purge overlaps the scope. The answer then has only what is retained.
 type Purged = bool
 
+// Recipient defines model for Recipient.
+type Recipient struct {
+	// Destination Its id in `/v1/destinations`.
+	Destination openapi_types.UUID `json:"destination"`
+	Email       string             `json:"email,omitempty"`
+
+	// Secret What a webhook's notices are signed with. Only in the answer that sets the recipient.
+	Secret string `json:"secret,omitempty"`
+
+	// Sms A number such as `+14155550100`.
+	Sms string `json:"sms,omitempty"`
+
+	// Webhook The URL's scheme, host and port. The rest is never shown.
+	Webhook string `json:"webhook,omitempty"`
+}
+
 // ReportFormat The default is `csv`.
 type ReportFormat string
 
@@ -1274,6 +1403,94 @@ type ReportRunRequest struct {
 // ReportRunStatus defines model for ReportRunStatus.
 type ReportRunStatus string
 
+// ReportSchedule defines model for ReportSchedule.
+type ReportSchedule struct {
+	CreatedAt time.Time `json:"created_at"`
+
+	// CreatedBy Who made it, or last set it: the id of a key, `operator`, or `user:` and a person's name.
+	CreatedBy Maker    `json:"created_by"`
+	Every     string   `json:"every"`
+	ExpiresIn int64    `json:"expires_in"`
+	Fields    []string `json:"fields,omitempty"`
+
+	// Format The default is `csv`.
+	Format ReportFormat       `json:"format"`
+	Grace  string             `json:"grace"`
+	ID     openapi_types.UUID `json:"id"`
+
+	// Last What became of one period.
+	Last ScheduledRun `json:"last,omitempty"`
+	Name string       `json:"name,omitempty"`
+
+	// Next The first period whose run has not ended.
+	Next NextPeriod `json:"next"`
+
+	// Reason Why it is `failing` or `stopped`.
+	Reason string `json:"reason,omitempty"`
+
+	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+	Resource ReportResource    `json:"resource"`
+	Scope    map[string]Filter `json:"scope"`
+
+	// Seq That of the record of its creation in the system log.
+	Seq int64 `json:"seq"`
+
+	// State `active`; `failing`: the next run could not be made, and is tried again; `stopped`: its maker's rights have ended.
+	State    string      `json:"state"`
+	Timezone string      `json:"timezone"`
+	To       []Recipient `json:"to"`
+}
+
+// ReportSchedulePage defines model for ReportSchedulePage.
+type ReportSchedulePage struct {
+	AsOf int64 `json:"as_of"`
+
+	// Fingerprint Identifies the log up to `as_of`.
+	Fingerprint Fingerprint      `json:"fingerprint"`
+	Items       []ReportSchedule `json:"items"`
+
+	// NextCursor Null exactly when nothing is left.
+	NextCursor NextCursor `json:"next_cursor"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged Purged `json:"purged,omitempty"`
+
+	// TotalInScope The exact number of items in the whole walk, the same on every page.
+	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
+}
+
+// ReportScheduleRequest defines model for ReportScheduleRequest.
+type ReportScheduleRequest struct {
+	// Every `day`, `week`, which starts on Monday, or `month`.
+	Every string `json:"every"`
+
+	// ExpiresIn For how many seconds each result is kept. The default is 30 days.
+	ExpiresIn int64 `json:"expires_in,omitempty"`
+
+	// Fields As the list's `fields`.
+	Fields []string `json:"fields,omitempty"`
+
+	// Format The default is `csv`.
+	Format ReportFormat `json:"format,omitempty"`
+
+	// Grace How long a run waits for late events after its period, such as `0s` or `15m`. The default is `1h`.
+	Grace string `json:"grace,omitempty"`
+	Name  string `json:"name,omitempty"`
+
+	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+	Resource ReportResource `json:"resource,omitempty"`
+
+	// Scope As a run's, without times or a snapshot, and with no filter on a restricted field.
+	Scope map[string]any `json:"scope,omitempty"`
+
+	// Start A date in the first period, such as `2026-01-01`, at most 400 periods ago. The default is today.
+	Start string `json:"start,omitempty"`
+
+	// Timezone The IANA zone of the periods. The default is UTC.
+	Timezone string    `json:"timezone,omitempty"`
+	To       []Address `json:"to,omitempty"`
+}
+
 // Retention defines model for Retention.
 type Retention struct {
 	LastPurgeAt time.Time `json:"last_purge_at,omitempty"`
@@ -1287,6 +1504,26 @@ type Retention struct {
 type Revocation struct {
 	// Heirs Also ends the keys that it made, and theirs, all at once.
 	Heirs bool `json:"heirs,omitempty"`
+}
+
+// ScheduledRun What became of one period.
+type ScheduledRun struct {
+	AsOf int64 `json:"as_of,omitempty"`
+
+	// Count The run's rows.
+	Count int64 `json:"count,omitempty"`
+
+	// Error Why it failed.
+	Error string    `json:"error,omitempty"`
+	From  time.Time `json:"from"`
+
+	// Late Events of the period before that came after its run. It is absent if that had no run, or a purge has reached it.
+	Late int64 `json:"late,omitempty"`
+
+	// Run The report run, unless none could be made.
+	Run    openapi_types.UUID `json:"run,omitempty"`
+	Status ReportRunStatus    `json:"status"`
+	To     time.Time          `json:"to"`
 }
 
 // SecretRotation defines model for SecretRotation.
@@ -1704,6 +1941,9 @@ type ImportEventsJSONBody = any
 // ImportEventsTextBody defines body for ImportEvents for text/plain ContentType.
 type ImportEventsTextBody = openapi_types.File
 
+// CreateAlertJSONRequestBody defines body for CreateAlert for application/json ContentType.
+type CreateAlertJSONRequestBody = AlertRequest
+
 // BatchGetEntitiesJSONRequestBody defines body for BatchGetEntities for application/json ContentType.
 type BatchGetEntitiesJSONRequestBody = EntityBatchRequest
 
@@ -1750,6 +1990,9 @@ type RevokeKeyJSONRequestBody = Revocation
 
 // CreateReportRunJSONRequestBody defines body for CreateReportRun for application/json ContentType.
 type CreateReportRunJSONRequestBody = ReportRunRequest
+
+// CreateReportScheduleJSONRequestBody defines body for CreateReportSchedule for application/json ContentType.
+type CreateReportScheduleJSONRequestBody = ReportScheduleRequest
 
 // RunRetentionJSONRequestBody defines body for RunRetention for application/json ContentType.
 type RunRetentionJSONRequestBody = PurgeRequest

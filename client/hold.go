@@ -1,17 +1,12 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"net/url"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
-
-	"github.com/auditapi/auditapi/internal/completeness"
-	"github.com/auditapi/auditapi/internal/keyset"
 )
 
 const holdsPath = "/v1/holds"
@@ -51,17 +46,5 @@ func (c *Client) ReleaseHold(ctx context.Context, id uuid.UUID) (Hold, error) {
 // Holds returns a read of every hold, released ones too, oldest first. Each is as it was when its page was
 // read. The receipt's snapshot is one of the system log.
 func (c *Client) Holds() CompletenessRead[Hold] {
-	l := list[Hold]{client: c, path: holdsPath, query: url.Values{}, decode: func(d *decoder, h *Hold) {
-		if err := json.Unmarshal(d.value(), h); err != nil || h.Seq == 0 {
-			d.fail("has a hold that is malformed or lacks its seq")
-		}
-	}}
-	return CompletenessRead[Hold]{source: completeness.Source[Hold]{
-		Name: l.name(),
-		Fetch: func(ctx context.Context, r completeness.Request) (completeness.Page[Hold], error) {
-			return l.page(ctx, keyset.MaxLimit, r)
-		},
-		Compare: func(a, b Hold) int { return cmp.Compare(a.Seq, b.Seq) },
-		Key:     func(h Hold) any { return map[string]int64{"seq": h.Seq} },
-	}}
+	return things(c, holdsPath, func(h Hold) int64 { return h.Seq })
 }

@@ -52,18 +52,24 @@ type RunOptions struct {
 
 const runsPath = "/v1/report-runs"
 
+type runBody struct {
+	extractBody
+	ExpiresIn *int64 `json:"expires_in,omitzero"`
+}
+
+func (e Extract) runBody(keep time.Duration) (body runBody, err error) {
+	if keep != 0 {
+		body.ExpiresIn = new(int64(keep / time.Second))
+	}
+	body.extractBody, err = e.body()
+	return body, err
+}
+
 // StartRun fixes the snapshot of an extract, and queues it. It needs the export permission.
 func (c *Client) StartRun(ctx context.Context, e Extract, o RunOptions) (Run, error) {
-	extract, err := e.body()
+	body, err := e.runBody(o.Keep)
 	if err != nil {
 		return Run{}, err
-	}
-	body := struct {
-		extractBody
-		ExpiresIn *int64 `json:"expires_in,omitzero"`
-	}{extractBody: extract}
-	if o.Keep != 0 {
-		body.ExpiresIn = new(int64(o.Keep / time.Second))
 	}
 	return askFor[Run](ctx, c, request{path: runsPath, header: http.Header{"Idempotency-Key": {cmp.Or(o.IdempotencyKey, rand.Text())}}}, body)
 }

@@ -110,3 +110,60 @@ CREATE TABLE allowances (
     full_at timestamptz NOT NULL, -- when it will have its whole allowance again
     PRIMARY KEY (log, address)
 );
+
+-- A log that has alerts. One server at a time takes all of them through a round. Here and below, log is the tenant's
+-- events log, whichever is watched. Whoever changes an alert or a firing holds this row locked.
+CREATE TABLE alert_watches (
+    log          integer NOT NULL,
+    id           uuid NOT NULL,             -- stands for the log that is watched
+    as_of        bigint NOT NULL DEFAULT 0, -- the snapshot and the time, in microseconds, that the last round reached
+    clock        bigint NOT NULL DEFAULT 0,
+    evaluated_at timestamptz,
+    due_at       timestamptz DEFAULT now(),
+    lease        bigint,
+    attempts     integer NOT NULL DEFAULT 0,
+    PRIMARY KEY (log, id)
+) WITH (fillfactor = 20);
+
+CREATE TABLE alerts (
+    log        integer NOT NULL,
+    id         uuid NOT NULL,
+    number     bigint NOT NULL,          -- the seq of the record of its creation
+    watch      uuid NOT NULL,
+    definition bytea NOT NULL,           -- JSON, as are its recipients
+    recipients bytea NOT NULL,
+    as_of      bigint,                   -- null while it keeps step with its watch
+    clock      bigint,
+    reason     text NOT NULL DEFAULT '', -- why it cannot be evaluated
+    created_by text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (log, id)
+);
+
+-- The firings that have not resolved. The system log has them all.
+CREATE TABLE alert_firings (
+    log        integer NOT NULL,
+    alert      uuid NOT NULL,
+    id         uuid NOT NULL,
+    group_name bytea NOT NULL,
+    started_at timestamptz NOT NULL,
+    shown      bytea NOT NULL, -- JSON
+    PRIMARY KEY (log, alert, id)
+);
+
+CREATE TABLE report_schedules (
+    log        integer NOT NULL,
+    id         uuid NOT NULL,
+    number     bigint NOT NULL,          -- the seq of the record of its creation
+    definition bytea NOT NULL,           -- JSON, as are its recipients and its last run
+    recipients bytea NOT NULL,
+    last_run   bytea,
+    next_from  timestamptz NOT NULL,     -- the start of the first period whose run has not ended
+    reason     text NOT NULL DEFAULT '', -- why it is failing or has stopped
+    created_by text NOT NULL,            -- the key whose rights it has
+    created_at timestamptz NOT NULL DEFAULT now(),
+    due_at     timestamptz,              -- null once it has stopped
+    lease      bigint,
+    attempts   integer NOT NULL DEFAULT 0,
+    PRIMARY KEY (log, id)
+);

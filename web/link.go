@@ -27,3 +27,8 @@ func link(base, key string, query url.Values) string {
 	fragment := strings.ReplaceAll(query.Encode(), "%3A", ":")
 	return strings.TrimSuffix(strings.TrimRight(base, "/")+"/#/?"+fragment, "#/?")
 }
+
+// Path returns the address of one of a tenant's screens, such as "events", without the server's.
+func Path(tenant, screen, query string) string {
+	return "/?tenant=" + url.QueryEscape(tenant) + "#/" + screen + "?" + query
+}

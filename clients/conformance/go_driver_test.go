@@ -128,6 +128,10 @@ func (g goCall) make(t *testing.T) (any, error) {
 		return g.api.FlowTree(ctx, scope, options...)
 	case "append":
 		return g.api.Append(ctx, convert[[]client.Event](t, g.Events)...)
+	case "alert":
+		return g.alert(ctx)
+	case "schedule":
+		return g.schedule(ctx)
 	case "export", "report":
 		return g.file(ctx)
 	}

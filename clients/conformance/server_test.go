@@ -21,7 +21,7 @@ const storedEvents = 900
 type tenant struct{ url, key, token string }
 
 func newTenant(t *testing.T, site *harness.Site, server *harness.Server, name string) tenant {
-	key := site.Key(name, "read,write,restricted,export")
+	key := site.Key(name, "read,write,restricted,export,admin")
 	var events []object
 	for n := 1; n <= storedEvents; n++ {
 		events = append(events, object{

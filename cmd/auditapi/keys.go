@@ -127,7 +127,7 @@ func listKeysCommand() *cobra.Command {
 
 func revokeKeyCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "revoke ID", Short: "End a key, on every server within five seconds", Args: cobra.ExactArgs(1)}
-	heirs := cmd.Flags().Bool("heirs", false, "as after a leak, also end the keys that it made, and theirs, with their webhooks and report runs")
+	heirs := cmd.Flags().Bool("heirs", false, "as after a leak, also end the keys that it made, and theirs, with their webhooks, alerts and reports")
 	asJSON := cmd.Flags().Bool("json", false, "print the key, what has ended and what remains as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withKeys(cmd, func(ctx context.Context, db *database, keys *auth.Service) error {
@@ -147,7 +147,7 @@ func revokeKeyCommand() *cobra.Command {
 			case *asJSON:
 				return printJSONLine(cmd.OutOrStdout(), r)
 			case !*heirs && len(r.Remaining) > 0:
-				defer cmd.PrintErrln("If the key has leaked, run this again with --heirs, which ends those keys, webhooks and report runs.")
+				defer cmd.PrintErrln("If the key has leaked, run this again with --heirs, which ends those keys, webhooks, alerts and reports.")
 			}
 			return errors.Join(printThings(cmd, "Also ended:", r.Ended), printThings(cmd, "Still in force:", r.Remaining))
 		})

@@ -72,6 +72,8 @@ func commands() []*cobra.Command {
 		statsCommand(),
 		exportCommand(),
 		countCommand(),
+		alertsCommand(),
+		schedulesCommand(),
 		tailCommand(),
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/auditapi/auditapi/internal/alert"
 	"github.com/auditapi/auditapi/internal/archive"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/erasure"
@@ -14,6 +15,7 @@ import (
 	"github.com/auditapi/auditapi/internal/report"
 	"github.com/auditapi/auditapi/internal/retention"
 	"github.com/auditapi/auditapi/internal/revoke"
+	"github.com/auditapi/auditapi/internal/schedule"
 	"github.com/auditapi/auditapi/internal/server"
 	"github.com/auditapi/auditapi/internal/site"
 	"github.com/auditapi/auditapi/internal/store"
@@ -49,7 +51,9 @@ func newServices(db *database, keys *auth.Service, settings *serviceSettings) se
 	s.Retention = &retention.Service{Store: db.store, Auth: keys, Archive: s.Archive, Reports: s.Reports, Log: db.log, Config: settings.retention}
 	s.Erasures = &erasure.Service{Store: db.store, Auth: keys, Archive: s.Archive, Retention: s.Retention, Reports: s.Reports}
 	s.Outbox = &outbox.Service{Store: db.store, Auth: keys, Log: db.log, Config: settings.webhooks}
-	s.Revoker = &revoke.Service{Store: db.store, Auth: keys, Outbox: s.Outbox, Reports: s.Reports}
+	s.Alerts = &alert.Service{Store: db.store, Auth: keys, Outbox: s.Outbox}
+	s.Schedules = &schedule.Service{Store: db.store, Auth: keys, Reports: s.Reports, Outbox: s.Outbox}
+	s.Revoker = &revoke.Service{Store: db.store, Auth: keys, Outbox: s.Outbox, Reports: s.Reports, Alerts: s.Alerts, Schedules: s.Schedules}
 	s.Sites = &site.Service{Store: db.store, Auth: keys}
 	s.Health = &health.Service{Store: db.store, Destinations: outbox.Standings, Queues: []health.Queue{
 		{Name: store.MergeJob, Backlogs: store.Backlogs},
@@ -63,5 +67,5 @@ func newServices(db *database, keys *auth.Service, settings *serviceSettings) se
 
 func jobsOf(db *database, s server.Services) []work.Job {
 	return slices.Concat(db.store.Jobs(s.Ledger.Auth.KeyOf), s.Reports.Jobs(), s.Archive.Jobs(), s.Retention.Jobs(), s.Erasures.Jobs(), s.Outbox.Jobs(),
-		s.Health.Jobs())
+		s.Health.Jobs(), s.Alerts.Jobs(), s.Schedules.Jobs())
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
@@ -44,6 +45,15 @@ type Recipient struct {
 	Address
 	Destination uuid.UUID `json:"destination"`
 	Secret      string    `json:"secret,omitempty"` // of a webhook; it is to be shown once, and not stored
+}
+
+// WithoutSecrets returns the JSON of some recipients, for their sender to keep and show.
+func WithoutSecrets(recipients []Recipient) ([]byte, error) {
+	recipients = slices.Clone(recipients)
+	for i := range recipients {
+		recipients[i].Secret = ""
+	}
+	return json.Marshal(recipients)
 }
 
 func (e *endpoint) address() Address {

@@ -2,12 +2,11 @@ package retention
 
 import (
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/scope"
 )
 
 // A Keep is how long events are kept, in seconds.
@@ -20,29 +19,20 @@ const (
 	minute Keep = 60
 	hour        = 60 * minute
 	day         = 24 * hour
-	year        = 366 * day // so that none is ever short
+	year   Keep = scope.LongYear
 
 	shortest, longest = 2, 1000 * year
 )
 
-var (
-	keepUnits   = map[string]Keep{"s": 1, "m": minute, "h": hour, "d": day, "w": 7 * day, "y": year}
-	keepPart    = regexp.MustCompile(`(\d{1,11})([smhdwy])`)
-	keepPattern = regexp.MustCompile(`^(` + keepPart.String() + `){1,6}$`)
-)
+var keepUnits = map[string]Keep{"s": 1, "m": minute, "h": hour, "d": day, "w": 7 * day, "y": year}
 
 // ParseKeep reads a time such as 90d or 1h30m, or "forever".
 func ParseKeep(text string) (keep Keep, err error) {
 	if text == "forever" {
 		return Forever, nil
 	}
-	if keepPattern.MatchString(text) {
-		for _, part := range keepPart.FindAllStringSubmatch(text, -1) {
-			n, _ := strconv.ParseInt(part[1], 10, 64)
-			keep += min(Keep(n)*keepUnits[part[2]], longest+1)
-		}
-	}
-	if keep < shortest || keep > longest {
+	seconds, _ := scope.ParseSeconds(text)
+	if keep = Keep(seconds); keep < shortest || keep > longest {
 		return 0, fmt.Errorf("%.40q must be from 2s to 1000y, in whole seconds (s), minutes (m), hours (h), days (d), weeks (w) "+
 			"or years (y), such as 90d or 1h30m; or forever", text)
 	}

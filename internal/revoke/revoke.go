@@ -8,19 +8,23 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/auditapi/auditapi/internal/alert"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/outbox"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/report"
+	"github.com/auditapi/auditapi/internal/schedule"
 	"github.com/auditapi/auditapi/internal/store"
 )
 
 // A Service is safe for concurrent use.
 type Service struct {
-	Store   *store.Store
-	Auth    *auth.Service
-	Outbox  *outbox.Service
-	Reports *report.Service
+	Store     *store.Store
+	Auth      *auth.Service
+	Outbox    *outbox.Service
+	Reports   *report.Service
+	Alerts    *alert.Service
+	Schedules *schedule.Service
 }
 
 // A Thing is something that a key has made.
@@ -37,9 +41,9 @@ type Revocation struct {
 	Remaining []Thing `json:"remaining"`
 }
 
-// Revoke ends a key that p can see. With heirs, it also ends the keys that descend from it, and the webhooks and
-// unfinished report runs of them all. Holds, policies and erasures stay: to undo those is a decision of its own.
-// If it fails, calling it again does the rest.
+// Revoke ends a key that p can see. With heirs, it also ends the keys that descend from it, and the webhooks, alerts
+// and unfinished report runs of them all. A schedule stops with its key. Holds, policies and erasures stay: to undo
+// those is a decision of its own. If it fails, calling it again does the rest.
 func (s *Service) Revoke(ctx context.Context, p *auth.Principal, id string, heirs bool) (r Revocation, err error) {
 	var ended []auth.Key
 	if r.Key, ended, err = s.Auth.Revoke(ctx, p, id, heirs); err != nil {
@@ -64,6 +68,10 @@ func (s *Service) Revoke(ctx context.Context, p *auth.Principal, id string, heir
 		switch {
 		case heirs && thing.Type == "webhook":
 			_, err = s.Outbox.Delete(ctx, operator, uuid.MustParse(thing.ID))
+		case heirs && thing.Type == "alert":
+			_, err = s.Alerts.Delete(ctx, operator, uuid.MustParse(thing.ID))
+		case (heirs || thing.CreatedBy == id) && thing.Type == "report_schedule":
+			err = s.Schedules.Stop(ctx, operator, uuid.MustParse(thing.ID), "the key that made it, "+thing.CreatedBy+", has been revoked")
 		case heirs && thing.Type == "report_run":
 			_, err = s.Reports.Cancel(ctx, operator, uuid.MustParse(thing.ID))
 		case thing.Type == "webhook":
@@ -107,6 +115,8 @@ func (s *Service) madeBy(ctx context.Context, p *auth.Principal, id string) ([]T
 			SELECT 'webhook', id::text::bytea, created_by FROM webhooks WHERE log = $1
 			UNION ALL SELECT 'report_run', id::text::bytea, made->>'id' FROM report_runs, CAST(convert_from(maker, 'UTF8') AS json) made
 				WHERE log = $1 AND due_at IS NOT NULL AND made->>'actor_type' = 'key'
+			UNION ALL SELECT 'alert', id::text::bytea, created_by FROM alerts WHERE log = $1
+			UNION ALL SELECT 'report_schedule', id::text::bytea, created_by FROM report_schedules WHERE log = $1 AND due_at IS NOT NULL
 			UNION ALL SELECT 'hold', id::text::bytea, created_by FROM holds WHERE log = $1 AND released_at IS NULL
 			UNION ALL SELECT 'policy', activity_group, created_by FROM policies WHERE log = $1
 			UNION ALL SELECT 'erasure', id::text::bytea, created_by FROM erasures WHERE log = $1

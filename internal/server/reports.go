@@ -3,13 +3,10 @@ package server
 import (
 	"cmp"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
-	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
@@ -22,30 +19,34 @@ import (
 
 // An extractBody is the part of a body that says what a run or an export is of.
 type extractBody struct {
-	Resource string                    `json:"resource"`
-	Scope    map[string]jsontext.Value `json:"scope"`
-	Fields   []string                  `json:"fields"`
-	Format   export.Format             `json:"format"`
+	Resource string        `json:"resource"`
+	Scope    scopeBody     `json:"scope"`
+	Fields   []string      `json:"fields"`
+	Format   export.Format `json:"format"`
 }
 
 const extractShape = `send {"resource": "events", "scope": {PARAMETER: VALUE or [VALUE, …], …}, "fields": [PATH, …], "format": "csv"}`
 
 func (b extractBody) request() (report.Request, error) {
-	r := report.Request{Resource: cmp.Or(b.Resource, report.Events), Scope: url.Values{}, Fields: b.Fields, Format: cmp.Or(b.Format, export.CSV)}
-	for name, text := range b.Scope {
-		r.Scope[name] = []string{}
-		for _, value := range gjson.ParseBytes(text).Array() { // of one, if it is no array
-			switch value.Type {
-			case gjson.String:
-				r.Scope.Add(name, value.Str)
-			case gjson.Number, gjson.True, gjson.False:
-				r.Scope.Add(name, value.Raw)
-			default:
-				return r, problem.New(problem.InvalidBody, `scope: %.80q must be a value or an array of values; a filter on metadata is named "metadata.KEY"`, name)
-			}
+	params, err := b.Scope.params()
+	return report.Request{Resource: cmp.Or(b.Resource, report.Events), Scope: params, Fields: b.Fields, Format: cmp.Or(b.Format, export.CSV)}, err
+}
+
+// A runBody is the part of a body that asks for a run.
+type runBody struct {
+	extractBody
+	ExpiresIn *int64 `json:"expires_in"`
+}
+
+func (b runBody) order() (order report.Order, err error) {
+	order.Keep = report.DefaultKeep
+	if seconds, most := b.ExpiresIn, int64(report.MaxKeep/time.Second); seconds != nil {
+		if order.Keep = time.Duration(*seconds) * time.Second; *seconds < 1 || *seconds > most {
+			return order, problem.New(problem.InvalidBody, "expires_in must be from 1 to %d seconds", most)
 		}
 	}
-	return r, nil
+	order.Request, err = b.request()
+	return order, err
 }
 
 // readExtract reads the body of a request that has no parameters.
@@ -61,22 +62,14 @@ func readExtract(w http.ResponseWriter, r *http.Request, limit int64, into any) 
 }
 
 func (s *server) CreateReportRun(w http.ResponseWriter, r *http.Request) {
-	s.withKey(w, r, func(p *auth.Principal) (err error) {
-		var body struct {
-			extractBody
-			ExpiresIn *int64 `json:"expires_in"`
-		}
+	s.withKey(w, r, func(p *auth.Principal) error {
+		var body runBody
 		if err := readExtract(w, r, 1<<20, &body); err != nil {
 			return err
 		}
-		order := report.Order{Keep: report.DefaultKeep}
-		if order.Request, err = body.request(); err != nil {
+		order, err := body.order()
+		if err != nil {
 			return err
-		}
-		if seconds, most := body.ExpiresIn, int64(report.MaxKeep/time.Second); seconds != nil {
-			if order.Keep = time.Duration(*seconds) * time.Second; *seconds < 1 || *seconds > most {
-				return problem.New(problem.InvalidBody, "expires_in must be from 1 to %d seconds", most)
-			}
 		}
 		if keys := r.Header.Values("Idempotency-Key"); len(keys) > 0 {
 			if order.IdempotencyKey = keys[0]; len(keys) > 1 || keys[0] == "" {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"github.com/auditapi/auditapi/internal/alert"
 	"github.com/auditapi/auditapi/internal/archive"
 	"github.com/auditapi/auditapi/internal/erasure"
 	"github.com/auditapi/auditapi/internal/health"
@@ -9,6 +10,7 @@ import (
 	"github.com/auditapi/auditapi/internal/report"
 	"github.com/auditapi/auditapi/internal/retention"
 	"github.com/auditapi/auditapi/internal/revoke"
+	"github.com/auditapi/auditapi/internal/schedule"
 	"github.com/auditapi/auditapi/internal/site"
 )
 
@@ -20,6 +22,8 @@ type Services struct {
 	Retention *retention.Service
 	Erasures  *erasure.Service
 	Outbox    *outbox.Service
+	Alerts    *alert.Service
+	Schedules *schedule.Service
 	Revoker   *revoke.Service
 	Sites     *site.Service
 	Health    *health.Service

@@ -56,6 +56,7 @@ func (b *bench) operations() []operation {
 	for _, op := range ingests() {
 		all = append(all, operation{op.name(), func(ctx context.Context) { b.runIngest(ctx, op) }})
 	}
+	all = append(all, operation{underAlerts, b.runAlerts})
 	all = append(all, operation{deliverWebhook, b.runWebhook})
 	addReads(append(subjectReads(b.profile), evidenceReads()...))
 	for _, j := range jobs {

@@ -76,3 +76,17 @@ func (p *process) peakMiB() float64 {
 	kib, _ := strconv.ParseFloat(number, 64)
 	return kib / 1024
 }
+
+// cpuTime returns how much the process has used. Only Linux tells; elsewhere it is 0.
+func (p *process) cpuTime() (used time.Duration) {
+	const tick, userTime = 10 * time.Millisecond, 11 // its place after the command's name; the system's time follows
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.cmd.Process.Pid))
+	_, rest, _ := strings.Cut(string(stat), ") ")
+	if fields := strings.Fields(rest); len(fields) > userTime+1 {
+		for _, field := range fields[userTime:][:2] {
+			ticks, _ := strconv.Atoi(field)
+			used += time.Duration(ticks) * tick
+		}
+	}
+	return used
+}

@@ -19,8 +19,8 @@ import (
 
 // schemas are those that the client names. The ones that they refer to come along.
 var schemas = []string{
-	"Appended", "EntityBatch", "EntitySummary", "Event", "EventBatch", "EventStats", "FlowStats", "FlowSummary", "FlowTree",
-	"HealthHistory", "ItemError", "Manifest", "NewEvent", "ReportRun",
+	"Address", "Alert", "Appended", "EntityBatch", "EntitySummary", "Event", "EventBatch", "EventStats", "FlowStats", "FlowSummary", "FlowTree",
+	"HealthHistory", "ItemError", "Manifest", "NewEvent", "ReportRun", "ReportSchedule",
 }
 
 // scopes has the keyword arguments of the client's methods, by the operations whose parameters they are.
@@ -147,22 +147,27 @@ func (m *module) scope(name string, parameters openapi3.Parameters) {
 			}
 		}
 	}
+	if from, ok := members["from"]; ok { // a keyword of Python
+		delete(members, "from")
+		members["from_"] = from
+	}
 	m.class(name, "", members, required)
 }
 
 func (m *module) class(name, description string, members map[string]string, required []string) {
-	m.text += fmt.Sprintf("\n\nclass %s(TypedDict, total=False):\n", name)
-	if description != "" {
-		m.text += fmt.Sprintf("    \"\"\"%s\"\"\"\n\n", strings.ReplaceAll(strings.TrimSpace(description), "\n", "\n    "))
+	head, line, tail := "class "+name+"(TypedDict, total=False):\n", "    %s: %s\n", ""
+	if _, keyword := members["from"]; keyword { // which only this form can have
+		head, line, tail = fmt.Sprintf("%s = TypedDict(%[1]q, {\n", name), "    %q: %s,\n", "}, total=False)\n"
+	} else if description != "" {
+		head += fmt.Sprintf("    \"\"\"%s\"\"\"\n\n", strings.ReplaceAll(strings.TrimSpace(description), "\n", "\n    "))
 	}
+	m.text += "\n\n" + head
 	for _, member := range slices.Sorted(maps.Keys(members)) {
 		annotation := members[member]
 		if slices.Contains(required, member) {
 			annotation = "Required[" + annotation + "]"
 		}
-		if member == "from" { // a keyword of Python
-			member = "from_"
-		}
-		m.text += fmt.Sprintf("    %s: %s\n", member, annotation)
+		m.text += fmt.Sprintf(line, member, annotation)
 	}
+	m.text += tail
 }

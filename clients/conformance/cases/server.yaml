@@ -56,6 +56,17 @@
 - { name: a report run, method: report, format: csv, scope: { outcome: [failure] }, want: { manifest.count: 300 } }
 - { name: an export in Parquet, method: export, format: parquet, want: { manifest.count: 900 } }
 - { name: an export of flows, method: export, resource: flows, scope: { fields: [all] }, want: { manifest.count: 225 } }
+- name: an alert
+  method: alert
+  scope: { outcome: [failure], metadata: { partner_id: [p-1] } }
+  want: { "got.[window,above,state]": [10m, 0, ok], got.scope.outcome: [failure], "listed.items.#.name": [a], deleted.name: a }
+- { name: an alert on the system log, method: alert, scope: { log: system }, want: { got.log: system, "listed.items.#": 1 } }
+- { name: an alert with times, method: alert, scope: { to: "2026-03-04T00:00:00.000000Z" }, error: invalid_body, cause: window }
+- name: a schedule
+  method: schedule
+  resource: entities
+  scope: { outcome: [failure], fields: [event_count] }
+  want: { "got.[every,grace,resource,fields]": [week, 0s, entities, [event_count]], "listed.items.#.state": [active], deleted.format: ndjson }
 
 - name: an append
   method: append

@@ -32,6 +32,15 @@ const calls = {
   flowTree: (client, { scope }) => client.flowTree(scope),
   append: (client, { events }) => client.append(events),
   export: (client, { resource, scope, format }) => toFile((sink) => client.export({ resource, scope, format }, sink)),
+  async alert(client, { scope }) {
+    const { id } = await client.createAlert({ name: "a", scope, window: "10m", above: 0 });
+    return { got: await client.alert(id), listed: await client.alerts().all(), deleted: await client.deleteAlert(id) };
+  },
+  async schedule(client, { resource, scope, format }) {
+    const { id } = await client.createSchedule({ every: "week", grace: "0s", resource, scope, format });
+    const [got, listed] = [await client.schedule(id), await client.schedules().all()];
+    return { got, listed, deleted: await client.deleteSchedule(id) };
+  },
   async report(client, { resource, scope, format }) {
     const { id } = await client.startRun({ resource, scope, format });
     await client.awaitRun(id);

@@ -47,6 +47,14 @@ def make(call):
             return client.flow_tree(**scope)
         case "append":
             return client.append(call["events"])
+        case "alert":
+            id = client.create_alert("a", scope=scope, window="10m", above=0)["id"]
+            listed = {"items": client.alerts().all().items}
+            return {"got": client.alert(id), "listed": listed, "deleted": client.delete_alert(id)}
+        case "schedule":
+            id = client.create_schedule("week", call["resource"], grace="0s", scope=scope, format=call["format"])["id"]
+            listed = {"items": client.schedules().all().items}
+            return {"got": client.schedule(id), "listed": listed, "deleted": client.delete_schedule(id)}
         case "export":
             manifest = client.export(file, call["resource"], format=call["format"], **scope)
         case "report":

@@ -14,7 +14,8 @@ from ._errors import incomplete
 from ._json import parse
 from ._list import List
 from ._read import Read
-from ._scope import members, to_query
+from ._scope import changed, members, one, to_query
+from ._things import ALERTS, SCHEDULES, Things, path_of
 from ._transport import Transport
 from ._tripwire import parse_position
 from ._walk import MAX_PAGE_SIZE, Batch, follow
@@ -183,3 +184,66 @@ class Client:
     ) -> types.Manifest:
         """Give the file and the manifest that a run would. It needs only read, and the server stores nothing."""
         return _reports.export(self._transport, _reports.to_body(resource, format, to_query(scope)), file)
+
+    def create_alert(
+        self,
+        name: str,
+        *,
+        window: str,
+        above: int | None = None,
+        below: int | None = None,
+        scope: types.EventScope | None = None,
+        group_by: str | None = None,
+        to: Iterable[types.Address] = (),
+    ) -> types.Alert:
+        """Make an alert, with either above or below. The scope may have a log and filters. It needs a key with admin.
+
+        It is never retried, since that might make two.
+        """
+        query = to_query(scope or {})
+        body = members(name=name, window=window, above=above, below=below, group_by=group_by, to=list(to))
+        body |= members(log=one(query, "log"), scope=changed(query, log=None))
+        return self._transport.change("POST", ALERTS, body)
+
+    def alerts(self) -> Read[types.Alert]:
+        """Return a read of every alert, oldest first."""
+        return Read(Things(self._transport, ALERTS))
+
+    def alert(self, id: str) -> types.Alert:
+        """Return an alert as it is now."""
+        return self._transport.json(path_of(ALERTS, id))
+
+    def delete_alert(self, id: str) -> types.Alert:
+        """Remove an alert, and return how it stood."""
+        return self._transport.change("DELETE", path_of(ALERTS, id))
+
+    def create_schedule(
+        self,
+        every: str,
+        resource: types.ReportResource = "events",
+        *,
+        name: str | None = None,
+        timezone: str | None = None,
+        start: str | date | None = None,
+        grace: str | None = None,
+        scope: types.ExtractScope | None = None,
+        format: types.ReportFormat = "csv",
+        expires_in: int | None = None,
+        to: Iterable[types.Address] = (),
+    ) -> types.ReportSchedule:
+        """Make a report run for each whole "day", "week" or "month". It is never retried, since that might make two."""
+        body = _reports.to_body(resource, format, to_query(scope or {}))
+        body |= members(every=every, name=name, timezone=timezone, start=start and str(start), grace=grace)
+        return self._transport.change("POST", SCHEDULES, body | members(expires_in=expires_in, to=list(to)))
+
+    def schedules(self) -> Read[types.ReportSchedule]:
+        """Return a read of every report schedule that the key may manage, oldest first."""
+        return Read(Things(self._transport, SCHEDULES))
+
+    def schedule(self, id: str) -> types.ReportSchedule:
+        """Return a report schedule as it is now."""
+        return self._transport.json(path_of(SCHEDULES, id))
+
+    def delete_schedule(self, id: str) -> types.ReportSchedule:
+        """Remove a report schedule, and return how it stood. Its runs stay."""
+        return self._transport.change("DELETE", path_of(SCHEDULES, id))

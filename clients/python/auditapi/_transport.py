@@ -31,7 +31,7 @@ SHORTEST_KEY = 8  # anything shorter is a placeholder, and would match ordinary 
 
 
 class Transport:
-    """Sends GETs and, with a body, POSTs, each of which must be safe to repeat. It follows no redirect."""
+    """Sends GETs and, with a body, POSTs, which must be safe to repeat but for change. It follows no redirect."""
 
     def __init__(self, url: str, key: str, timeout: float, retry_budget: float, tls: ssl.SSLContext | None) -> None:
         # Neither the URL nor the key is quoted in an error: they may have been swapped.
@@ -55,6 +55,11 @@ class Transport:
     def json(self, path: str, query: Query | None = None, body: object = None) -> Any:
         return self.send(path, parse, query=query, body=body)
 
+    def change(self, method: str, path: str, body: object = None) -> Any:
+        """Try a request only once, since a second try might do it twice."""
+        self.close()  # so that it goes on a new connection, which the server has not closed for being idle
+        return self.send(path, parse, body=body, method=method)
+
     def send(
         self,
         path: str,
@@ -63,6 +68,7 @@ class Transport:
         query: Query | None = None,
         body: object = None,
         headers: Mapping[str, str] | None = None,
+        method: str | None = None,
     ) -> T:
         """Try a request until decode takes its answer, it fails for good, or the retry budget is spent."""
         target = self._prefix + path + (f"?{urlencode(query, doseq=True)}" if query else "")
@@ -73,16 +79,16 @@ class Transport:
         backoff, deadline = FIRST_BACKOFF, None
         while True:
             try:
-                return decode(self._try(target, data, headers))
+                return decode(self._try(method, target, data, headers))
             except UnavailableError as error:
                 deadline = deadline or time.monotonic() + self._retry_budget
                 wait = max(backoff * random.uniform(1, 1.25), error.retry_after)
-                if time.monotonic() + wait > deadline:
+                if method or time.monotonic() + wait > deadline:
                     raise
             time.sleep(wait)
             backoff = min(2 * backoff, MAX_BACKOFF)
 
-    def _try(self, target: str, data: bytes | None, headers: Mapping[str, str]) -> bytes:
+    def _try(self, method: str | None, target: str, data: bytes | None, headers: Mapping[str, str]) -> bytes:
         idle = self._idle.setdefault(os.getpid(), [])
         try:
             connection = idle.pop()
@@ -90,12 +96,12 @@ class Transport:
             connection = self._connect()
         reused = connection.sock is not None
         try:
-            response, body = self._exchange(connection, target, data, headers)
+            response, body = self._exchange(connection, method, target, data, headers)
         except BaseException as error:
             connection.close()
             self.close()  # The other connections are as old, and likely as dead.
-            if reused and isinstance(error, HUNG_UP):  # The server may have closed it for being idle.
-                return self._try(target, data, headers)
+            if reused and not method and isinstance(error, HUNG_UP):  # The server may have closed it for being idle.
+                return self._try(method, target, data, headers)
             if isinstance(error, OSError | HTTPException):
                 raise self._failure(error) from None
             raise
@@ -105,7 +111,7 @@ class Transport:
         return body
 
     def _exchange(
-        self, connection: HTTPConnection, target: str, data: bytes | None, headers: Mapping[str, str]
+        self, connection: HTTPConnection, method: str | None, target: str, data: bytes | None, headers: Mapping[str, str]
     ) -> tuple[HTTPResponse, bytes]:
         deadline = time.monotonic() + self._timeout
         if connection.sock is None:
@@ -114,7 +120,7 @@ class Transport:
         sock.settimeout(self._timeout)
         # A server may refuse a large body, and hang up, before it has read it.
         with contextlib.suppress(*HUNG_UP):
-            connection.request("POST" if data else "GET", target, data, headers)
+            connection.request(method or ("POST" if data else "GET"), target, data, headers)
         chunks: list[bytes] = []
         size = 0
         with connection.getresponse() as response:

@@ -6,6 +6,61 @@ from datetime import date, datetime
 from typing import Any, Literal, Required, TypeAlias, TypedDict
 
 
+class Address(TypedDict, total=False):
+    """Where notices go. It has one member."""
+
+    email: str
+    sms: str
+    webhook: str
+
+
+Maker: TypeAlias = str
+
+
+Firing = TypedDict("Firing", {
+    "as_of": Required[int],
+    "count": Required[int],
+    "from": Required[str],
+    "group": str,
+    "id": Required[str],
+    "query": Required[str],
+    "started_at": Required[str],
+    "to": Required[str],
+}, total=False)
+
+
+Filter: TypeAlias = list[str]
+
+
+class Recipient(TypedDict, total=False):
+    destination: Required[str]
+    email: str
+    secret: str
+    sms: str
+    webhook: str
+
+
+class Alert(TypedDict, total=False):
+    above: int
+    as_of: Required[int]
+    below: int
+    created_at: Required[str]
+    created_by: Required[Maker]
+    evaluated_at: Required[str]
+    firing_count: Required[int]
+    firings: Required[list[Firing]]
+    group_by: str
+    id: Required[str]
+    log: Required[str]
+    name: Required[str]
+    reason: str
+    scope: Required[dict[str, Filter]]
+    seq: Required[int]
+    state: Required[str]
+    to: Required[list[Recipient]]
+    window: Required[str]
+
+
 class Appended(TypedDict, total=False):
     """A server always gives `as_of` and `fingerprint`. An agent gives neither, as no log has the events yet."""
 
@@ -291,11 +346,12 @@ class HealthPoint(TypedDict, total=False):
     stuck: Required[int]
 
 
-class HealthHistory(TypedDict, total=False):
-    from_: Required[str]
-    interval: Required[HealthInterval]
-    points: Required[list[HealthPoint]]
-    to: Required[str]
+HealthHistory = TypedDict("HealthHistory", {
+    "from": Required[str],
+    "interval": Required[HealthInterval],
+    "points": Required[list[HealthPoint]],
+    "to": Required[str],
+}, total=False)
 
 
 class ItemError(TypedDict, total=False):
@@ -348,9 +404,6 @@ class NewEvent(TypedDict, total=False):
     timestamp: Required[str | datetime]
 
 
-Maker: TypeAlias = str
-
-
 class ReportRunError(TypedDict, total=False):
     """Why the run failed, or why its result is gone early."""
 
@@ -380,6 +433,46 @@ class ReportRun(TypedDict, total=False):
     scope: Required[dict[str, list[str]]]
     sha256: str
     status: Required[ReportRunStatus]
+
+
+ScheduledRun = TypedDict("ScheduledRun", {
+    "as_of": int,
+    "count": int,
+    "error": str,
+    "from": Required[str],
+    "late": int,
+    "run": str,
+    "status": Required[ReportRunStatus],
+    "to": Required[str],
+}, total=False)
+
+
+NextPeriod = TypedDict("NextPeriod", {
+    "due_at": Required[str],
+    "from": Required[str],
+    "to": Required[str],
+}, total=False)
+
+
+class ReportSchedule(TypedDict, total=False):
+    created_at: Required[str]
+    created_by: Required[Maker]
+    every: Required[str]
+    expires_in: Required[int]
+    fields: list[str]
+    format: Required[ReportFormat]
+    grace: Required[str]
+    id: Required[str]
+    last: ScheduledRun
+    name: str
+    next: Required[NextPeriod]
+    reason: str
+    resource: Required[ReportResource]
+    scope: Required[dict[str, Filter]]
+    seq: Required[int]
+    state: Required[str]
+    timezone: Required[str]
+    to: Required[list[Recipient]]
 
 
 class EntityScope(TypedDict, total=False):

@@ -1,3 +1,4 @@
+import * as alerts from "./alerts.js";
 import { append } from "./append.js";
 import { getEntities, getEvents } from "./batch-get.js";
 import { incomplete } from "./errors.js";
@@ -9,6 +10,7 @@ import type { components } from "./schema.js";
 import { type Scope, toQuery } from "./scope.js";
 import { checkSnapshot, type Snapshot } from "./snapshot.js";
 import { checkSum, checkTree } from "./summaries.js";
+import { Things } from "./things.js";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.js";
 import type * as types from "./types.js";
 import type { Batch } from "./walk.js";
@@ -138,6 +140,47 @@ export class Client {
   /** Gives the file and the manifest that a run would. It needs only `read`, and the server stores nothing. */
   export(extract: reports.Extract, sink: reports.Sink, options: reports.ProgressOptions = {}): Promise<types.Manifest> {
     return reports.exportFile(this.#transport, extract, sink, options);
+  }
+
+  /** Makes an alert. It needs a key with `admin`. It is never retried, since that might make two. */
+  async createAlert(alert: alerts.NewAlert, { signal }: CallOptions = {}): Promise<types.Alert> {
+    return this.#transport.json({ method: "POST", path: "/v1/alerts", body: alerts.alertBody(alert), signal });
+  }
+
+  /** A read of every alert, oldest first. */
+  alerts(): Read<types.Alert> {
+    return new Read(new Things(this.#transport, "/v1/alerts"));
+  }
+
+  /** Returns an alert as it is now. */
+  alert(id: string, { signal }: CallOptions = {}): Promise<types.Alert> {
+    return this.#transport.json({ path: alerts.alertPath(id), signal });
+  }
+
+  /** Removes an alert, and returns how it stood. */
+  deleteAlert(id: string, { signal }: CallOptions = {}): Promise<types.Alert> {
+    return this.#transport.json({ method: "DELETE", path: alerts.alertPath(id), signal });
+  }
+
+  /** Makes a report run for each whole day, week or month. It is never retried, since that might make two. */
+  async createSchedule(schedule: alerts.NewSchedule, { signal }: CallOptions = {}): Promise<types.ReportSchedule> {
+    const body = alerts.scheduleBody(schedule);
+    return this.#transport.json({ method: "POST", path: "/v1/report-schedules", body, signal });
+  }
+
+  /** A read of every report schedule that the key may manage, oldest first. */
+  schedules(): Read<types.ReportSchedule> {
+    return new Read(new Things(this.#transport, "/v1/report-schedules"));
+  }
+
+  /** Returns a report schedule as it is now. */
+  schedule(id: string, { signal }: CallOptions = {}): Promise<types.ReportSchedule> {
+    return this.#transport.json({ path: alerts.schedulePath(id), signal });
+  }
+
+  /** Removes a report schedule, and returns how it stood. Its runs stay. */
+  deleteSchedule(id: string, { signal }: CallOptions = {}): Promise<types.ReportSchedule> {
+    return this.#transport.json({ method: "DELETE", path: alerts.schedulePath(id), signal });
   }
 
   /** Returns the JSON of any route, with the client's time limit and retries, and with no check that it is whole. */

@@ -1,3 +1,4 @@
+export type { NewAlert, NewSchedule } from "./alerts.js";
 export { Client } from "./client.js";
 export { RequestError } from "./errors.js";
 export type { FollowOptions } from "./follow.js";

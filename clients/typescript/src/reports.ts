@@ -35,7 +35,7 @@ const rangeBytes = 16 << 20; // what one request asks for, and so the most that 
 export const runPath = (id: string) => `/v1/report-runs/${encodeURIComponent(id)}`;
 
 /** Members that an extract does not have go along, so that the server refuses a misplaced filter. */
-function toBody({ scope = {}, ...rest }: Extract) {
+export function toBody({ scope = {}, ...rest }: Extract) {
   const query = toQuery(scope);
   const filters = changed(query, { fields: null });
   if (filters.has("after_seq") && !filters.has("sort")) filters.set("sort", "seq");

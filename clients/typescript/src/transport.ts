@@ -18,8 +18,10 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-/** A GET or, with a body, a POST. Each must be safe to repeat. */
+/** By default a GET or, with a body, a POST, which must be safe to repeat. */
 export interface Call extends CallOptions {
+  /** A call that names its method is tried only once. */
+  method?: string;
   path: string;
   query?: URLSearchParams;
   headers?: Record<string, string>;
@@ -77,7 +79,7 @@ export class Transport {
       try {
         return decode(await this.#try(call, body));
       } catch (error) {
-        if (!(error instanceof RequestError && error.transient)) throw error;
+        if (!(error instanceof RequestError && error.transient) || call.method) throw error;
         deadline ??= performance.now() + this.#options.retryBudget;
         const wait = Math.max(backoff * (1 + Math.random() / 4), error.retryAfter);
         if (performance.now() + wait > deadline) throw error;
@@ -86,7 +88,7 @@ export class Transport {
     }
   }
 
-  async #try({ path, query, headers, signal }: Call, body?: string): Promise<Bytes> {
+  async #try({ method, path, query, headers, signal }: Call, body?: string): Promise<Bytes> {
     signal?.throwIfAborted();
     const { fetch, timeout } = this.#options;
     const attempt = new AbortController();
@@ -96,7 +98,7 @@ export class Transport {
     let response: Response | undefined;
     try {
       response = await fetch(`${this.#base}${path}${query?.size ? `?${query}` : ""}`, {
-        method: body ? "POST" : "GET",
+        method: method ?? (body ? "POST" : "GET"),
         headers: {
           ...headers,
           ...(body && { "Content-Type": "application/json" }),

@@ -7,6 +7,8 @@ type Widened<T> = T extends number ? number | bigint : Exact<T>;
 type Exact<T> = unknown extends T ? T : { [K in keyof T]: K extends Wide ? Widened<T[K]> : Exact<T[K]> };
 type Schemas = Exact<components["schemas"]>;
 
+export type Address = Schemas["Address"];
+export type Alert = Schemas["Alert"];
 export type Appended = Schemas["Appended"];
 export type Bucket = Schemas["Bucket"];
 export type EntityBatch = Schemas["EntityBatch"];
@@ -23,6 +25,7 @@ export type ItemError = Schemas["ItemError"];
 export type Manifest = Schemas["Manifest"];
 export type Outcome = Schemas["Outcome"];
 export type ReportRun = Schemas["ReportRun"];
+export type ReportSchedule = Schemas["ReportSchedule"];
 export type SortKey = Schemas["SortKey"];
 
 /** An event as its producer sends it. */

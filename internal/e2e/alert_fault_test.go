@@ -1,0 +1,118 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+func TestABadAlertIsRefused(t *testing.T) {
+	f := start(t)
+	const name, rule = `"name":"a"`, `"window":"1m","above":1`
+	for cause, members := range map[string][]string{
+		"name":               {rule},
+		"window must":        {name, `"window":"500ms","above":1`},
+		"31d":                {name, `"window":"5w","above":1`},
+		"either above or":    {name, rule, `"below":1`},
+		"above must":         {name, `"window":"1m","above":-1`},
+		"below must":         {name, `"window":"1m","below":0`},
+		"log must":           {name, rule, `"log":"other"`},
+		"cannot have from":   {name, rule, `"scope":{"from":"-1h"}`},
+		"colour":             {name, rule, `"scope":{"colour":"red"}`},
+		"actor_id":           {name, rule, `"scope":{"actor_id":[]}`},
+		"restricted":         {name, rule, `"scope":{"session_id":"s"}`},
+		"group_by":           {name, rule, `"group_by":"session_id"`},
+		"to[0]":              {name, rule, `"to":[{"webhook":"no URL"}]`},
+		"unknown_to_the_api": {name, rule, `"unknown_to_the_api":1`},
+	} {
+		f.refused(alerting(members...), "invalid_body", cause)
+	}
+	f.newKey("acme", "admin").refused(alerting(name, rule), "forbidden", "read")
+	f.newKey("acme", "admin,read", "actor_id=a").refused(alerting(name, rule), "outside_pin", "pin")
+	f.newKey("other", "admin").refused(get(f.alert(name, rule)), "not_found", "alert")
+	f.shows(f.look("/v1/alerts"), "total_in_scope", "1")
+}
+
+func TestAnAlertThatCannotBeEvaluatedIsUnknownAndMissesNothing(t *testing.T) {
+	f := startSending(t)
+	in, o := f.inbox(), f.owner()
+	path := f.alert(`"name":"a","window":"1m","above":1`, in.to)
+	f.evaluated(path)
+
+	// No server evaluates it.
+	o.run(`UPDATE alert_watches SET lease = NULL, due_at = now() + '1 day', evaluated_at = now() - interval '2 minutes';
+		UPDATE alerts SET created_at = created_at - interval '2 minutes'`)
+	if a := f.look(path); a.Get("state").Str != "unknown" || !strings.Contains(a.Get("reason").Str, "no server") {
+		t.Errorf("got %s", a.Raw)
+	}
+
+	// Its burst is damaged, and then restored.
+	burst := f.failures("a", time.Now().Add(-time.Hour), 0, time.Second)
+	f.add(burst...)
+	f.server.Stop()
+	o.run(`CREATE TABLE sound AS SELECT * FROM chunks WHERE ` + chunksOf(1) + `; UPDATE alert_watches SET due_at = now()`)
+	o.run(changing(1))
+	f.serveWebhooks()
+	f.shows(f.awaitNotices(in, 1)[0], "type", "audit.alert_unknown")
+	if a := f.look(path); a.Get("state").Str != "unknown" || a.Get("as_of").Int() != 0 || !strings.Contains(a.Get("reason").Str, "seq 1 to 2") {
+		t.Errorf("got %s", a.Raw)
+	}
+	o.run(`DELETE FROM chunks WHERE ` + chunksOf(1) + `; INSERT INTO chunks TABLE sound`)
+	notices := f.awaitNotices(in, 4)
+	if got := fmt.Sprint(times(3, func(i int) string { return notices[i+1].Get("data.state").Str })); got != "[recovered firing resolved]" {
+		t.Errorf("got %s", got)
+	}
+	f.linked(notices[2], burst)
+	f.shows(f.look(path), "state", "ok")
+}
+
+func TestAPurgeInItsWindowMakesAnAlertUnknown(t *testing.T) {
+	f := startManual(t)
+	f.add(f.plain(event{"timestamp": stamp(time.Now()), "activity_group": "Brief"}), f.plain(event{"timestamp": stamp(time.Now()), "activity_group": "Kept"}))
+	brief := f.alert(`"name":"a","window":"1h","above":1,"scope":{"activity_group":"Brief"}`)
+	kept := f.alert(`"name":"b","window":"1h","above":1,"scope":{"activity_group":"Kept"}`)
+	call[event](f.caller, settingPolicy(`{"keep":"2s","activity_group":"Brief"}`))
+	f.awaitAge()
+	f.purge(func(e event) bool { return e["activity_group"] == "Brief" })
+	f.awaitLook(brief, "the alert is unknown", func(a gjson.Result) bool {
+		return a.Get("state").Str == "unknown" && strings.Contains(a.Get("reason").Str, "purge")
+	})
+	f.shows(f.look(kept), "state", "ok")
+}
+
+func TestAnAlertWithTooManyFiringsSaysSo(t *testing.T) {
+	f := start(t)
+	path := f.alert(`"name":"a","window":"1h","above":0,"group_by":"actor_id"`)
+	f.add(times(1001, func(i int) event { return f.failures(fmt.Sprint(i), time.Now(), 0)[0] })...)
+	a := f.evaluated(path)
+	if f.shows(a, "[state,firing_count,firings.#]", `["unknown",1000,20]`); !strings.Contains(a.Get("reason").Str, "more than 1000 firings") {
+		t.Errorf("got %s", a.Raw)
+	}
+}
+
+func TestAlertsAndSchedulesFromTheCommand(t *testing.T) {
+	f := startSending(t)
+	site := f.site.With("AUDITAPI_URL="+f.server.URL, "AUDITAPI_KEY="+f.key)
+	made := site.Try("alerts", "create", "Failures", "--outcome", "failure", "--window", "90m", "--above", "0", "--webhook", f.inbox().url)
+	id := strings.TrimSpace(made.Stdout)
+	if made.ExitCode != 0 || !strings.Contains(made.Stderr, "whsec_") {
+		t.Fatalf("got %+v", made)
+	}
+	f.shows(gjson.Parse(site.Run("alerts", "show", id)), "[window,above,scope.outcome,to.#,to.0.secret]", `["90m",0,["failure"],1]`)
+	if table := site.Run("alerts", "list", "--format", "table"); !strings.Contains(table, id+"  Failures  ok") {
+		t.Errorf("got %s", table)
+	}
+	if site.Run("alerts", "delete", id); site.Run("alerts", "list") != "" {
+		t.Error("the alert is still listed")
+	}
+	if r := site.Try("alerts", "create", "a", "--window", "1m", "--below", "1", "--to", "a@example.com"); r.ExitCode == 0 || !strings.Contains(r.Stderr, "--email") {
+		t.Errorf("got %+v", r)
+	}
+
+	id = strings.TrimSpace(site.Run("schedules", "create", "Weekly", "--every", "week", "--timezone", "Asia/Tokyo", "--fields", "actor.id", "--keep", "1d"))
+	f.shows(gjson.Parse(site.Run("schedules", "list")), "[name,timezone,fields,expires_in,grace]", `["Weekly","Asia/Tokyo",["actor.id"],86400,"1h"]`)
+	f.shows(gjson.Parse(site.Run("schedules", "delete", id)), "id", id)
+}

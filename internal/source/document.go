@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -54,8 +53,6 @@ func (d *document) parse(text string) (value, error) {
 	return d.index(string(d.scratch)), nil
 }
 
-var trailingComma = regexp.MustCompile(`^,\s*[\]}]`)
-
 // syntaxError describes err by position alone, as the decoder's own message may quote a restricted value.
 func syntaxError(text []byte, err error) error {
 	at := 0
@@ -72,7 +69,7 @@ func syntaxError(text []byte, err error) error {
 	switch rest := bytes.TrimLeft(text[at:], "- \t\r\n"); {
 	case bytes.HasPrefix(rest, []byte("NaN")) || bytes.HasPrefix(rest, []byte("Infinity")):
 		where += ": JSON has no NaN or Infinity, so write null"
-	case trailingComma.Match(rest):
+	case strings.ContainsAny(string(rest[:min(1, len(rest))]), "]}") && bytes.HasSuffix(bytes.TrimSpace(text[:at]), []byte(",")):
 		where += ": take out the comma before the closing bracket"
 	}
 	return fmt.Errorf("the record is not valid JSON %s", where)

@@ -59,6 +59,7 @@ func TestMappingsAndEnvelopes(t *testing.T) {
 		{line, "activity_type=message.do timestamp=at actor.id=message.by.id", `["a","u",1772625600]`},
 		{line, "activity_type=do timestamp=at actor.id=by.id", `["a","u",1772625600]`},
 		{`{"Username":"ops","Event":` + strconv.Quote(trailCall) + `}`, "actor.id=Username", `["Decrypt","ops"]`},
+		{`{"activity_type":"a", }`, "", "take out the comma"},
 		{`{"name":"x","tags":[],"meta":{"ts_ms":1}}`, "", "no known format"},
 	} {
 		results := mapAll(newMapper(t, strings.Fields(c.rules)...), c.text)

@@ -172,23 +172,6 @@ func (m *Mapper) Map(r Record, at Place) (Event, error) {
 	return m.build(m.last, r, at)
 }
 
-// complete returns a record that begins with those of the implied members that it lacks.
-func (m *Mapper) complete(record, implied value) value {
-	text := append(m.text[:0], '{')
-	for member := range implied.children() {
-		if !record.member(member.name()).exists() {
-			text = appendMember(text, member)
-		}
-	}
-	if m.text = text; len(text) == 1 {
-		return record
-	}
-	for member := range record.children() {
-		m.text = appendMember(m.text, member)
-	}
-	return m.completed.index(string(append(m.text, '}')))
-}
-
 func (m *Mapper) build(f *format, r Record, place Place) (Event, error) {
 	d := &m.draft
 	*d = draft{

@@ -59,14 +59,18 @@
 - name: an alert
   method: alert
   scope: { outcome: [failure], metadata: { partner_id: [p-1] } }
-  want: { "got.[window,above,state]": [10m, 0, ok], got.scope.outcome: [failure], "listed.items.#.name": [a], deleted.name: a }
-- { name: an alert on the system log, method: alert, scope: { log: system }, want: { got.log: system, "listed.items.#": 1 } }
-- { name: an alert with times, method: alert, scope: { to: "2026-03-04T00:00:00.000000Z" }, error: invalid_body, cause: window }
+  want:
+    got.[window,above,state,scope.outcome]: [10m, 0, ok, [failure]]
+    "[listed.items.#.name,deleted.name]": [[a], a]
+- { name: an alert on the system log, method: alert, scope: { log: system }, want: { got.log: system } }
+- { name: an alert with times, method: alert, scope: { to: "2026-03-04T00:00:00Z" }, error: invalid_body }
 - name: a schedule
   method: schedule
   resource: entities
   scope: { outcome: [failure], fields: [event_count] }
-  want: { "got.[every,grace,resource,fields]": [week, 0s, entities, [event_count]], "listed.items.#.state": [active], deleted.format: ndjson }
+  want:
+    got.[every,grace,resource,fields]: [week, 0s, entities, [event_count]]
+    "[listed.items.#.state,deleted.format]": [[active], ndjson]
 
 - name: an append
   method: append

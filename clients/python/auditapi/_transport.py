@@ -111,7 +111,12 @@ class Transport:
         return body
 
     def _exchange(
-        self, connection: HTTPConnection, method: str | None, target: str, data: bytes | None, headers: Mapping[str, str]
+        self,
+        connection: HTTPConnection,
+        method: str | None,
+        target: str,
+        data: bytes | None,
+        headers: Mapping[str, str],
     ) -> tuple[HTTPResponse, bytes]:
         deadline = time.monotonic() + self._timeout
         if connection.sock is None:

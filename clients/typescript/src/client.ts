@@ -88,7 +88,7 @@ export class Client {
   /** Returns a flow and all that it started. It throws if a flow or an event is missing. */
   async flowTree(scope: Scope<"getFlowTree">, options?: CallOptions): Promise<types.FlowTree> {
     const tree = await this.#summary<types.FlowTree>("/v1/flows:tree", scope, options);
-    checkTree(tree, String(scope.events) !== "false");
+    checkTree(tree, toQuery(scope).get("events") !== "false");
     return tree;
   }
 

@@ -57,13 +57,7 @@ func TestTheEventsOfALostFileThatTheLogStillHasAreArchivedAgain(t *testing.T) {
 	a := startArchiving(t)
 	a.add(a.events(20)...)
 	a.expire()
-	reached, resume := a.stall("UPDATE", "archive_files", whileWriting)
-	purge := a.startPurge()
-	reached()
-	hold := a.holdOn("outcome", "failure")
-	resume()
-	a.finishes(purge)
-	a.lift(hold)
+	a.purgeAllButFailures()
 	held := slices.DeleteFunc(project(a.log, "standard"), func(e event) bool { return e["outcome"] != "failure" })
 	path := a.files("*.parquet")[0]
 	if err := os.Remove(path); err != nil || len(held) == 0 {

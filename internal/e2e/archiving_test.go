@@ -34,6 +34,18 @@ func (a archiving) finishes(purge *exec.Cmd) {
 	}
 }
 
+// purgeAllButFailures archives all that is due, and leaves the failures both in their file and in the log.
+func (a archiving) purgeAllButFailures() {
+	a.t.Helper()
+	reached, resume := a.stall("UPDATE", "archive_files", whileWriting)
+	purge := a.startPurge()
+	reached()
+	hold := a.holdOn("outcome", "failure")
+	resume()
+	a.finishes(purge)
+	a.lift(hold)
+}
+
 // leavesFiles fails the test unless the folder has so many files, their manifests and nothing else.
 func (a archiving) leavesFiles(n int) {
 	a.t.Helper()
@@ -163,13 +175,7 @@ func TestAnArchivedTenantIsNotPurgedWithoutItsArchive(t *testing.T) {
 	a.agreeOnAll()
 
 	// A file that is spoiled between its entry and its purge stops that.
-	reached, resume := a.stall("UPDATE", "archive_files", whileWriting)
-	purge := a.startPurge()
-	reached()
-	hold := a.holdOn("outcome", "failure")
-	resume()
-	a.finishes(purge)
-	a.lift(hold)
+	a.purgeAllButFailures()
 	path := a.files("*.parquet")[0]
 	if err := os.Rename(path, path+".away"); err != nil {
 		t.Fatal(err)

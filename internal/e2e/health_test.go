@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -79,6 +80,14 @@ func TestHealthHasASitesSpoolAndRates(t *testing.T) {
 	}
 	if out := f.site.Run("health", "--tenant", "acme", "--site", "north"); !regexp.MustCompile(`SPOOL\n(?s:.*) 30 \(\d+s old\)`).MatchString(out) {
 		t.Errorf("the command says:\n%s", out)
+	}
+	c, err := client.New(f.server.URL, f.key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	h, err := c.Health(t.Context(), client.HealthQuery{From: time.Now().Add(-time.Hour), Interval: "hour", Site: id})
+	if err != nil || h.Interval != "hour" || h.Points[len(h.Points)-1].Backlogs["spool"].Waiting != 30 {
+		t.Errorf("the client gives %+v, %v", h, err)
 	}
 	f.newKey("other", everyPermission).refused(get("/v1/stats/health?site="+id), "not_found", "site")
 	f.refused(get("/v1/stats/health?site=%00"), "not_found", "site")

@@ -41,6 +41,9 @@ func (m *byName[V]) place(name Text) int {
 	if i := m.find(name); i >= 0 {
 		return i
 	}
+	if m.names == nil {
+		m.names, m.values = make([]Text, 0, 4), make([]V, 0, 4)
+	}
 	var zero V
 	m.names, m.values = append(m.names, name), append(m.values, zero)
 	m.memory += len(name) + 2*int(unsafe.Sizeof(zero)+unsafe.Sizeof(name))

@@ -1,7 +1,5 @@
 package insight
 
-import "github.com/auditapi/auditapi/internal/keyset"
-
 // A Flow sums up the events of one flow.
 type Flow struct {
 	Activity
@@ -14,16 +12,10 @@ type Flow struct {
 	unnumbered bool // a success or failure has no activity_sequence
 }
 
-// A mark is an event, or none.
-type mark struct {
-	moment
-	*Kind
-}
-
 // keepLast makes a step the mark, unless that has a higher activity_sequence, or the same and is later.
 func (m *mark) keepLast(s *Step) {
 	if m.none() || m.rank == s.rank && !m.follows(s) || m.rank.compare(s.rank) < 0 {
-		*m = mark{momentOf(s), s.Kind}
+		*m = markOf(s)
 	}
 }
 
@@ -53,7 +45,7 @@ func (f *Flow) Add(s *Step) {
 	if s.Outcome == Success {
 		step.succeeded = true
 	} else if step.firstFailure.none() || step.firstFailure.follows(s) {
-		step.firstFailure = mark{momentOf(s), s.Kind}
+		step.firstFailure = markOf(s)
 	}
 }
 
@@ -110,13 +102,13 @@ const MaxFailedSteps = 10_000
 
 // FailedSteps returns each activity type that has failed, in the order of their first failures.
 func (f *Flow) FailedSteps() []Text {
-	var failures []Step
+	var failures []mark
 	for i := range f.steps.values {
 		if first := f.steps.values[i].firstFailure; !first.none() {
-			failures = append(failures, Step{keyset.Key{Timestamp: first.at, Seq: first.seq}, first.Kind})
+			failures = append(failures, first)
 		}
 	}
-	sortSteps(failures, func(s *Step) *Step { return s })
+	sortMarks(failures)
 	names := make([]Text, len(failures))
 	for i, s := range failures {
 		names[i] = s.Name

@@ -67,10 +67,13 @@ func (s *FlowStats) typeOf(typ, group Text, flows int64) *TypeStats {
 
 // Add takes a whole flow.
 func (s *FlowStats) Add(h *History) error {
-	steps := h.byTime()
+	h.sortByTime()
+	steps := h.steps
 	s.flow.Reset()
-	for i := range steps {
-		s.flow.Add(&steps[i])
+	var step Step
+	for _, e := range steps {
+		step.Timestamp, step.Seq, step.Kind = e.at, e.seq, e.Kind
+		s.flow.Add(&step)
 	}
 	t := s.typeOf(s.flow.Type, h.group, 1)
 	s.places = s.places[:0]
@@ -82,10 +85,10 @@ func (s *FlowStats) Add(h *History) error {
 		}
 		step := &t.steps.values[place]
 		if step.Outcomes.Add(e.Outcome, 1); i > 0 {
-			s.growth += step.Durations.add(int64(e.Timestamp - steps[i-1].Timestamp))
+			s.growth += step.Durations.add(int64(e.at - steps[i-1].at))
 		}
 	}
-	if steps, same := h.byStep(); !same {
+	if h.sortByStep() {
 		for i := range steps {
 			s.places[i] = t.steps.find(steps[i].Name)
 		}

@@ -7,17 +7,21 @@ import (
 
 // A History is the events of one flow, for figures that need them in order.
 type History struct {
-	steps    []Step
-	unsorted bool
+	steps []mark
 
 	group   Text
 	grouped moment // of the event that gave it
 }
 
+// usualSteps is as many as most flows have.
+const usualSteps = 8
+
 // Add takes an event.
 func (h *History) Add(s *Step) {
-	h.unsorted = h.unsorted || len(h.steps) > 0 && !s.after(&h.steps[len(h.steps)-1].Key)
-	h.steps = append(h.steps, *s)
+	if h.steps == nil {
+		h.steps = make([]mark, 0, usualSteps)
+	}
+	h.steps = append(h.steps, markOf(s))
 }
 
 // AddGroup takes the value that an event has to group by. The earliest counts.
@@ -29,32 +33,36 @@ func (h *History) AddGroup(s *Step, group Text) {
 
 // Memory estimates the bytes by which events have made it grow.
 func (h *History) Memory() int {
-	return len(h.steps)*int(unsafe.Sizeof(Step{})+unsafe.Sizeof(Kind{})) + len(h.group)
+	return len(h.steps)*int(unsafe.Sizeof(mark{})+unsafe.Sizeof(Kind{})) + len(h.group)
 }
 
 // Reset forgets the events.
 func (h *History) Reset() { *h = History{steps: h.steps[:0]} }
 
-// byTime returns the events, earliest first.
-func (h *History) byTime() []Step {
-	if h.unsorted {
-		slices.SortFunc(h.steps, func(a, b Step) int { return momentOf(&a).compare(momentOf(&b)) })
-		h.unsorted = false
+// sortByTime puts the earliest event first.
+func (h *History) sortByTime() {
+	steps := h.steps
+	if len(steps) > 2*usualSteps {
+		slices.SortFunc(steps, func(a, b mark) int { return a.compare(b.moment) })
+		return
 	}
-	return h.steps
-}
-
-// byStep returns them in the order of the steps, and reports whether that is the order in time.
-func (h *History) byStep() (steps []Step, same bool) {
-	var highest rank
-	for i := range h.byTime() {
-		if own := h.steps[i].rank; own.present && own.compare(highest) < 0 {
-			sortSteps(h.steps, func(s *Step) *Step { return s })
-			h.unsorted = true
-			return h.steps, false
-		} else if own.present {
-			highest = own
+	for i := 1; i < len(steps); i++ { // several times quicker, for so few
+		for j := i; j > 0 && steps[j-1].after(steps[j].moment); j-- {
+			steps[j-1], steps[j] = steps[j], steps[j-1]
 		}
 	}
-	return h.steps, true
+}
+
+// sortByStep puts events that are in order of time into that of the steps, and reports whether any has moved.
+func (h *History) sortByStep() bool {
+	var highest rank
+	for _, step := range h.steps {
+		if step.rank.present && step.rank.compare(highest) < 0 {
+			sortMarks(h.steps)
+			return true
+		} else if step.rank.present {
+			highest = step.rank
+		}
+	}
+	return false
 }

@@ -86,26 +86,36 @@ func (r rank) compare(other rank) int {
 	return -1
 }
 
+// A mark is an event without its id. The zero mark is that of no event.
+type mark struct {
+	moment
+	*Kind
+}
+
+func markOf(s *Step) mark { return mark{momentOf(s), s.Kind} }
+
 // sortSteps puts some events of a flow in the order of its steps: by activity_sequence, and then by time. One without
 // an activity_sequence counts as having the highest of those before it in time.
-func sortSteps[T any](items []T, stepOf func(*T) *Step) {
+func sortSteps[T any](items []T, markOf func(T) mark) {
 	type ranked struct {
 		rank rank
 		item T
 	}
-	slices.SortFunc(items, func(a, b T) int { return momentOf(stepOf(&a)).compare(momentOf(stepOf(&b))) })
+	slices.SortFunc(items, func(a, b T) int { return markOf(a).compare(markOf(b).moment) })
 	all, highest := make([]ranked, len(items)), rank{}
-	for i := range items {
-		own := stepOf(&items[i]).rank
+	for i, item := range items {
+		own := markOf(item).rank
 		if own.compare(highest) > 0 {
 			highest = own
 		} else if !own.present {
 			own = highest
 		}
-		all[i] = ranked{own, items[i]}
+		all[i] = ranked{own, item}
 	}
 	slices.SortStableFunc(all, func(a, b ranked) int { return a.rank.compare(b.rank) })
 	for i := range all {
 		items[i] = all[i].item
 	}
 }
+
+func sortMarks(marks []mark) { sortSteps(marks, func(m mark) mark { return m }) }

@@ -3,6 +3,7 @@
 package query
 
 import (
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -49,11 +50,14 @@ func measure(b *testing.B, share float64, ask func(*Log, Selection) error) {
 	log, sel := workloadLog(), Everything.During(event.MicrosOf(from), event.MaxTime)
 	must(0, ask(log, sel)) // fills the cache
 	b.ReportAllocs()
-	before := cpu()
+	var times []int64
 	for b.Loop() {
+		before := cpu()
 		must(0, ask(log, sel))
+		times = append(times, cpu()-before)
 	}
-	b.ReportMetric(float64(cpu()-before)/1e6/float64(b.N), "cpu-ms/op")
+	slices.Sort(times)
+	b.ReportMetric(float64(times[len(times)/2])/1e6, "median-cpu-ms")
 }
 
 func BenchmarkFlowStats(b *testing.B) {

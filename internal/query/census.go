@@ -1,79 +1,129 @@
 package query
 
+import (
+	"hash/maphash"
+	"sync/atomic"
+
+	"github.com/auditapi/auditapi/internal/insight"
+)
+
+func typeHashOf(typ []byte) uint64 { return maphash.Bytes(digestSeeds[1], typ) }
+
+// hashOf returns the hash by which a census knows a subject.
+func hashOf(id []byte, typeHash uint64) uint64 { return maphash.Bytes(digestSeeds[0], id) + typeHash }
+
+// hashSubjects returns those of some keys whose subjects are in a share, and their hashes. It costs a third of
+// [match.sight], and its results are valid until the next call or that of [match.subjectKeys].
+func (m *match) hashSubjects(class insight.Class, all []uint32, share share) (keys []uint32, hashes []uint64) {
+	if m.Missed() {
+		return nil, nil
+	}
+	ids, types := m.subjectDictionaries(class)
+	keys, hashes = m.subjects[:0], m.hashes[:0]
+	typeCode, typeHash := -1, uint64(0)
+	for _, key := range all {
+		if int(key>>16) != typeCode {
+			typeCode = int(key >> 16)
+			typeHash = typeHashOf(types.Value(typeCode))
+		}
+		if id := ids.Value(int(uint16(key))); id != nil {
+			if hash := hashOf(id, typeHash); share.has(digest{high: hash}) {
+				keys, hashes = append(keys, key), append(hashes, hash)
+			}
+		}
+	}
+	m.subjects, m.hashes = keys, hashes
+	return keys, hashes
+}
+
 // A census counts the segments that each of some subjects is in. It knows a subject only by a short hash, so a few
 // share a count. That is safe: a count of one still means that a subject is in no other segment.
 type census struct {
-	slots   []uint64 // the hash, a bit that is always set, and the count; in order of hash, but for collisions
-	len     int
-	touched uint64 // as in a table
+	slots []uint64 // the hash, a bit that is always set, a mark, and the count; in order of hash, but for collisions
+	len   int
 }
 
-// countBits is enough for the segments that a server can know.
-const countBits = 23
+// The lowest bits of a slot. Its count is enough for the segments that a server can know.
+const (
+	markBit  = 1 << 22
+	tagShift = 23
+)
 
 // censusMask has the bits of a slot that hold the hash. It is a variable for tests.
-var censusMask uint64 = 1<<64 - 1<<(countBits+1)
+var censusMask uint64 = 1<<64 - 1<<(tagShift+1)
 
-// tagOf returns a slot without its count.
-func tagOf(d digest) uint64 { return d.low&censusMask | 1<<countBits }
+// tagOf returns a slot without its mark and count. It leaves out the bits that decide a share.
+func tagOf(hash uint64) uint64 { return hash<<(tagShift+1)&censusMask | 1<<tagShift }
 
 func (c *census) home(tag uint64) int { return int(tag >> 32 * uint64(len(c.slots)) >> 32) }
 
-// place returns where a tag is, or would be.
-func (c *census) place(tag uint64) int {
-	i := c.home(tag)
-	for c.slots[i] != 0 && (c.slots[i]^tag)>>countBits != 0 {
-		i = (i + 1) & (len(c.slots) - 1)
+// place returns where a tag is or would be, and whether it is.
+func (c *census) place(tag uint64) (int, bool) {
+	for i := c.home(tag); ; i = (i + 1) & (len(c.slots) - 1) {
+		if slot := atomic.LoadUint64(&c.slots[i]); slot == 0 || (slot^tag)>>tagShift == 0 {
+			return i, slot != 0
+		}
 	}
-	return i
 }
 
 // find returns the place of a subject, or -1.
-func (c *census) find(d digest) int {
-	if i := c.place(tagOf(d)); c.slots[i] != 0 {
+func (c *census) find(hash uint64) int {
+	if i, ok := c.place(tagOf(hash)); ok {
 		return i
 	}
 	return -1
 }
 
-func (c *census) segments(place int) int { return int(c.slots[place] & (1<<countBits - 1)) }
+func (c *census) segments(place int32) int32 { return int32(c.slots[place] & (markBit - 1)) }
 
-// touch is [table.touch] for some subjects. Its result only keeps the loads.
-func (c *census) touch(found []sighting) (sum uint64) {
-	for i := range found {
-		sum += c.slots[c.home(tagOf(found[i].digest))]
+func (c *census) marked(place int32) bool { return c.slots[place]&markBit != 0 }
+
+// touch is [table.touch] for some subjects.
+func (c *census) touch(hashes []uint64) {
+	for _, hash := range hashes {
+		atomic.LoadUint64(&c.slots[c.home(tagOf(hash))])
 	}
-	return sum
 }
 
 // add puts some subjects in, and counts each so many times.
-func (c *census) add(found []sighting, count uint64, need func(bytes int) error) error {
-	if err := c.reserve(len(found), need); err != nil {
+func (c *census) add(hashes []uint64, count uint64, need func(bytes int) error) error {
+	if err := c.reserve(len(hashes), need); err != nil {
 		return err
 	}
-	c.touched += c.touch(found)
-	for i := range found {
-		tag := tagOf(found[i].digest)
-		slot := &c.slots[c.place(tag)]
-		if *slot == 0 {
-			*slot = tag
+	c.touch(hashes)
+	for _, hash := range hashes {
+		tag := tagOf(hash)
+		place, ok := c.place(tag)
+		if !ok {
+			c.slots[place] = tag
 			c.len++
 		}
-		*slot += count
+		c.slots[place] += count
 	}
 	return nil
 }
 
-// count counts those of some subjects that are in already, and reports whether there are any.
-func (c *census) count(found []sighting) (some bool) {
-	c.touched += c.touch(found)
-	for i := range found {
-		if place := c.find(found[i].digest); place >= 0 {
-			c.slots[place]++
-			some = true
+// count counts those of some subjects that are in already, and returns their keys. It overwrites keys. Many may call
+// it at once.
+func (c *census) count(keys []uint32, hashes []uint64) []uint32 {
+	c.touch(hashes)
+	found := keys[:0]
+	for i, hash := range hashes {
+		if place := c.find(hash); place >= 0 {
+			atomic.AddUint64(&c.slots[place], 1)
+			found = append(found, keys[i])
 		}
 	}
-	return some
+	return found
+}
+
+// mark marks those of some subjects that are in. Many may call it at once.
+func (c *census) mark(hashes []uint64) {
+	for _, hash := range hashes {
+		if place := c.find(hash); place >= 0 {
+			atomic.OrUint64(&c.slots[place], markBit)
+		}
+	}
 }
 
 func (c *census) reserve(n int, need func(bytes int) error) error {
@@ -88,7 +138,8 @@ func (c *census) reserve(n int, need func(bytes int) error) error {
 	c.slots = make([]uint64, size)
 	for _, slot := range old {
 		if slot != 0 {
-			c.slots[c.place(slot)] = slot
+			place, _ := c.place(slot)
+			c.slots[place] = slot
 		}
 	}
 	return nil

@@ -21,7 +21,7 @@ func (l *Log) SumFlows(ctx context.Context, sel Selection, stats *insight.FlowSt
 	var mu sync.Mutex
 	var idle []*insight.FlowStats // parts that no worker is adding to
 	parts := 0
-	f.doneMany = func(flows []insight.History) (err error) {
+	f.doneMany = func(flows []*insight.History) (err error) {
 		mu.Lock()
 		if len(idle) == 0 {
 			idle, parts = append(idle, stats.Part()), parts+1
@@ -30,7 +30,7 @@ func (l *Log) SumFlows(ctx context.Context, sel Selection, stats *insight.FlowSt
 		idle = idle[:len(idle)-1]
 		mu.Unlock()
 		for i := 0; err == nil && i < len(flows); i++ {
-			err = part.Add(&flows[i])
+			err = part.Add(flows[i])
 		}
 		mu.Lock()
 		defer mu.Unlock()

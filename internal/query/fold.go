@@ -32,17 +32,20 @@ type fold[F any, P folder[F]] struct {
 	withIDs bool        // steps have their ids
 	changes bool        // steps say whether they change their entity, and have no flow type
 
+	// having, if it is set, lets the fold skip subjects that have no event in it.
+	having *Selection
+
 	// done is given each subject that has such an event, one at a time. It may keep the sum if it zeroes it.
 	done func(typ, id []byte, sum *F) error
 	// doneMany, if it is set, takes the place of done. It is called side by side.
-	doneMany func(sums []F) error
+	doneMany func(sums []*F) error
 
 	// The subjects that are wanted are those of named or, if that is nil, those with an event in scope.
 	named  map[insight.Subject]bool
 	scope  Selection
 	share  share
 	census census
-	only   map[int]bool // the places in the census that are left for this pass; nil in the first
+	keys   map[*segment.Segment][]uint32 // of its subjects in some segments, so that they need not be sought twice
 
 	doneMu sync.Mutex
 	open   openSums[F, P]
@@ -55,12 +58,6 @@ var foldMemory = 32 << 20
 
 var errFoldTooLarge = problem.New(problem.TooLarge,
 	"the entities or flows have too many events or activity types to sum up; ask for fewer with limit, or narrow the scope")
-
-// Looking a subject up in the indexes costs as much as going through the dictionaries of so many events.
-const (
-	eventsPerLookup = 2000
-	maxLookups      = 100_000
-)
 
 // over folds each subject that has an event in a selection.
 func (f *fold[F, P]) over(ctx context.Context, scope Selection) error {
@@ -81,32 +78,6 @@ func (f *fold[F, P]) over(ctx context.Context, scope Selection) error {
 	})
 }
 
-// enrol starts the census with the subjects in scope. It returns them if they are few, and the segments that it has
-// counted on the way.
-func (f *fold[F, P]) enrol(ctx context.Context, targets []target) (few map[insight.Subject]bool, counted map[*segment.Segment]bool, err error) {
-	events := 0
-	for _, s := range f.Segments {
-		events += s.Rows
-	}
-	f.census.clear()
-	few, counted = map[insight.Subject]bool{}, map[*segment.Segment]bool{}
-	err = f.eachSighting(ctx, f.class, f.scope, targets, f.share, func(task int, found []sighting) error {
-		count := uint64(0)
-		if f.scope.takesAll(targets[task].Segment) {
-			count, counted[targets[task].Segment] = 1, true
-		}
-		if err := f.census.add(found, count, f.need); err != nil || f.census.len > min(events/eventsPerLookup, maxLookups) {
-			few = nil
-			return err
-		}
-		for i := range found {
-			few[subjectOf(found[i].typ, found[i].id)] = true
-		}
-		return nil
-	})
-	return few, counted, err
-}
-
 // of folds some subjects.
 func (f *fold[F, P]) of(ctx context.Context, subjects []insight.Subject) error {
 	f.named = make(map[insight.Subject]bool, len(subjects))
@@ -117,53 +88,49 @@ func (f *fold[F, P]) of(ctx context.Context, subjects []insight.Subject) error {
 	return inShares(func(s share) error {
 		f.share = s
 		f.census.clear()
-		var found []sighting
+		var hashes []uint64
 		for _, subject := range subjects {
-			if d := digestOfSubject(subject); s.has(d) {
-				found = append(found, sighting{digest: d})
+			if hash := hashOf([]byte(subject.ID), typeHashOf([]byte(subject.Type))); s.has(digest{high: hash}) {
+				hashes = append(hashes, hash)
 			}
 		}
-		if err := f.census.add(found, 0, f.need); err != nil || len(found) == 0 {
+		if err := f.census.add(hashes, 0, f.need); err != nil || len(hashes) == 0 {
 			return err
 		}
 		return f.run(ctx, within, nil)
 	})
 }
 
-// run completes the census and folds its subjects, all of whose events are in a selection.
+// run folds the subjects in the census, all of whose events are in a selection.
 func (f *fold[F, P]) run(ctx context.Context, within Selection, counted map[*segment.Segment]bool) error {
-	all, err := f.plan(ctx, within)
-	if err != nil {
-		return err
+	targets, err := f.complete(ctx, within, counted)
+	takes := func(int32) bool { return true }
+	if err == nil && f.having != nil && f.named == nil {
+		takes, err = f.census.marked, f.scan(ctx, *f.having, targets, func(_ int, m *match) error {
+			_, hashes := m.hashSubjects(f.class, m.subjectKeys(f.class), f.share)
+			f.census.mark(hashes)
+			return nil
+		})
 	}
-	var others []target
-	found := map[*segment.Segment]bool{}
-	maps.Copy(found, counted)
-	for _, t := range all {
-		reached := slices.ContainsFunc(f.history, func(sel Selection) bool { return sel.reaches(t.Segment) })
-		if !counted[t.Segment] && (reached || f.named == nil && f.scope.reaches(t.Segment)) {
-			others = append(others, t)
-		}
-	}
-	err = f.eachSighting(ctx, f.class, within, others, f.share, func(task int, sighted []sighting) error {
-		found[others[task].Segment] = f.census.count(sighted)
-		return nil
-	})
-	targets := slices.DeleteFunc(all, func(t target) bool { return !found[t.Segment] })
-	for f.only = nil; err == nil && len(targets) > 0; f.only = f.open.deferred {
+	for err == nil {
 		f.open.reset()
-		err = f.scan(ctx, within, targets, func(task int, m *match) error { return f.add(m, targets[task].Segment) })
-		if len(f.open.deferred) == 0 {
+		err = f.scan(ctx, within, targets, func(task int, m *match) error { return f.add(m, targets[task].Segment, takes) })
+		deferred := f.open.deferred
+		if takes = func(place int32) bool { return deferred[place] }; len(deferred) == 0 {
 			break
 		}
 	}
 	return err
 }
 
-// add folds the rows that the wanted subjects have in a segment, given a match that has them all.
-func (f *fold[F, P]) add(within *match, seg *segment.Segment) error {
+// add folds the rows that the subjects at some places in the census have in a segment, given a match that has them all.
+func (f *fold[F, P]) add(within *match, seg *segment.Segment, takes func(place int32) bool) error {
 	r, s, g := within.Reader, within.scratch, &within.gathered
-	g.choose(within.sight(f.class, f.share), &f.census, f.only)
+	keys := f.keys[seg]
+	if keys == nil {
+		keys = within.subjectKeys(f.class)
+	}
+	within.choose(f.class, keys, f.share, &f.census, takes)
 	if r.Missed() || len(g.members) == 0 {
 		return nil
 	}
@@ -188,36 +155,11 @@ func (f *fold[F, P]) add(within *match, seg *segment.Segment) error {
 		return nil
 	}
 	g.sort()
-	b := f.newBatch(len(g.members))
-	for i, m := range g.members {
-		if m.segments == 1 && m.wanted && g.events(i) > 0 {
-			sum := b.next(m.typ, m.id)
-			P(sum).Reset()
-			addEach(g, i, P(sum))
-			if err := b.added(); err != nil {
-				return err
-			}
+	b := &batch[F, P]{fold: f, gathered: g, sums: make([]F, min(len(g.members), batchSums))}
+	for from := 0; from < len(g.members); from += batchSums {
+		if err := b.add(from, min(from+batchSums, len(g.members))); err != nil {
+			return err
 		}
 	}
-	return f.addSpanning(g, b)
-}
-
-// addSpanning adds the rows of the members that are in other segments too, and passes on those that are then whole.
-func (f *fold[F, P]) addSpanning(g *gathered, b *batch[F, P]) error {
-	whole, err := f.open.add(g, func(memory int) error {
-		f.held.Store(int64(8*len(f.census.slots) + memory))
-		return f.need(int(f.held.Load()))
-	})
-	for i := 0; err == nil && i < len(whole); i++ {
-		if o := whole[i]; o.wanted && o.events > 0 {
-			sum := b.next(o.typ, o.id)
-			*sum, o.sum = o.sum, *sum
-			err = b.added()
-		}
-	}
-	if err == nil {
-		err = b.flush() // before the names are used again
-	}
-	f.open.recycle(whole)
-	return err
+	return nil
 }

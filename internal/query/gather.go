@@ -20,24 +20,31 @@ type gathered struct {
 	owners []int32
 	order  []int32 // of the rows, one member after another
 
-	kinds   []insight.Step // without their keys
-	touched uint64         // as in a table
+	kinds []insight.Step // without their keys
 }
 
 // A member is a subject in one segment that is in a fold's census.
 type member struct {
-	*sighting
-	wanted   bool // as far as this segment shows
-	place    int
-	segments int
+	typ, id  []byte
+	key      uint32 // of its cell, in a counter of [subjectColumns]
+	place    int32  // in the census
+	segments int32  // that it is in
+	wanted   bool   // as far as this segment shows
 }
 
-// choose starts afresh with those of some subjects that are in a census and, unless that is nil, at one of some places.
-func (g *gathered) choose(found []sighting, c *census, places map[int]bool) {
-	g.members, g.touched = g.members[:0], c.touch(found)
-	for i := range found {
-		if place := c.find(found[i].digest); place >= 0 && (places == nil || places[place]) {
-			g.members = append(g.members, member{sighting: &found[i], place: place, segments: c.segments(place)})
+// choose starts gathering afresh, for those of some subjects that have a place in a census which takes accepts.
+func (m *match) choose(class insight.Class, keys []uint32, share share, c *census, takes func(place int32) bool) {
+	g := &m.gathered
+	keys, hashes := m.hashSubjects(class, keys, share)
+	ids, types := m.subjectDictionaries(class)
+	g.members = slices.Grow(g.members[:0], len(keys))
+	c.touch(hashes)
+	for i, key := range keys {
+		if place := int32(c.find(hashes[i])); place >= 0 && takes(place) {
+			g.members = g.members[:len(g.members)+1]
+			chosen := &g.members[len(g.members)-1]
+			chosen.typ, chosen.id = types.Value(int(key>>16)), ids.Value(int(uint16(key)))
+			chosen.key, chosen.place, chosen.segments, chosen.wanted = key, place, c.segments(place), false
 		}
 	}
 	g.keys, g.kindOf, g.owners, g.kinds = g.keys[:0], g.kindOf[:0], g.owners[:0], g.kinds[:0]
@@ -77,8 +84,8 @@ var stepFields = [...]event.Field{event.ActivityType, event.ActivitySequence, ev
 // memberCounter returns a counter of subjects whose ith cell is that of the ith member.
 func (m *match) memberCounter(class insight.Class) *cellCounter {
 	subjects := m.newCounter(0, subjectColumns(class)...)
-	for _, member := range m.gathered.members {
-		subjects.find(uint64(member.key))
+	for i := range m.gathered.members {
+		subjects.find(uint64(m.gathered.members[i].key))
 	}
 	return subjects
 }
@@ -115,6 +122,11 @@ func (m *match) gather(class insight.Class, withIDs, changes bool) {
 		names[last] = segment.Presence
 	}
 	kinds := m.newCounter(1, names[:]...)
+	const recentBits = 9
+	var recent [1 << recentBits]struct { // spares most rows the search of a long chain
+		key  uint64
+		cell int32 // plus 1
+	}
 	for n, end := m.pages(); n < end; n++ {
 		rows, kept := m.page(n), 0
 		if len(rows) == 0 {
@@ -128,7 +140,11 @@ func (m *match) gather(class insight.Class, withIDs, changes bool) {
 		}
 		g.keys = m.ReadKeys(g.keys, rows[:kept], withIDs)
 		for _, key := range m.keysOf(kinds, n, rows[:kept]) {
-			g.kindOf = append(g.kindOf, int32(len(g.kinds))+kinds.find(key))
+			known := &recent[key*0x9e3779b97f4a7c15>>(64-recentBits)]
+			if known.key != key || known.cell == 0 {
+				known.key, known.cell = key, 1+kinds.find(key)
+			}
+			g.kindOf = append(g.kindOf, int32(len(g.kinds))+known.cell-1)
 		}
 	}
 	for i := range kinds.cells {

@@ -51,7 +51,7 @@ type folding interface {
 func (l *List) sieve(keep func(typ, id []byte, a *insight.Activity)) folding {
 	if l.Class == insight.Flows {
 		return &fold[insight.Flow, *insight.Flow]{
-			Log: l.Log, class: l.Class, history: []Selection{l.snapshot()},
+			Log: l.Log, class: l.Class, history: []Selection{l.snapshot()}, having: l.snapshot().neededBy(&l.FlowFilter),
 			done: func(typ, id []byte, f *insight.Flow) error {
 				if l.FlowFilter.Keeps(f) {
 					keep(typ, id, &f.Activity)

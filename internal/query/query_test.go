@@ -144,7 +144,11 @@ func TestListsOfSubjectsEqualTheModel(t *testing.T) {
 				figures = sums[insight.Flow](list.Class, snapshot)
 			}
 			if narrow := m.IntN(2) == 0; narrow && list.Class == insight.Flows {
-				list.FlowFilter.Statuses = []insight.Text{insight.Failed}
+				list.FlowFilter = []insight.FlowFilter{
+					{Statuses: []insight.Text{insight.Failed}}, {Statuses: []insight.Text{insight.Unfinished}},
+					{Types: []insight.Text{"type-1"}}, {LastSteps: []insight.Text{"step-4"}},
+				}[m.IntN(4)]
+				list.FlowFilter.IdleSince = event.MaxTime
 				keeps = func(s insight.Subject) bool { return list.FlowFilter.Keeps(figures[s]) }
 			} else if list.Unrecovered = narrow; narrow {
 				events = slices.DeleteFunc(events, func(e event.Event) bool { return string(e.Values[event.Outcome]) != "failure" })

@@ -23,6 +23,7 @@ type scratch struct {
 
 	ids       []uuid.UUID
 	subjects  []uint32
+	hashes    []uint64
 	sightings []sighting
 	tallies   []tally
 	gathered  gathered

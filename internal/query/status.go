@@ -25,6 +25,19 @@ func (s Selection) with(field event.Field, texts []insight.Text) Selection {
 	return s.Where(scope.Filter{Fields: field.Set(), Values: slices.Compact(values)})
 }
 
+// neededBy narrows s to events of which each flow that a filter keeps must have one, or returns nil.
+func (s Selection) neededBy(filter *insight.FlowFilter) *Selection {
+	switch {
+	case slices.Equal(filter.Statuses, []insight.Text{insight.Failed}):
+		return new(s.withOutcome(insight.Failure))
+	case len(filter.Types) > 0:
+		return new(s.with(event.ParentFlowType, filter.Types))
+	case len(filter.LastSteps) > 0:
+		return new(s.with(event.ActivityType, filter.LastSteps))
+	}
+	return nil
+}
+
 // eachPair calls use, one call at a time and at least once, with each pair of values that an event of a selection
 // has in two fields. An absent value is nil.
 func (l *Log) eachPair(ctx context.Context, sel Selection, first, second event.Field, use func(a, b []byte) error) error {

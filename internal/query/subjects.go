@@ -13,15 +13,10 @@ import (
 type sighting struct {
 	digest  digest
 	typ, id []byte
-	key     uint32 // of its cell, in a counter of [subjectColumns]
 }
 
 func subjectOf(typ, id []byte) insight.Subject {
 	return insight.Subject{Type: insight.Text(typ), ID: insight.Text(id)}
-}
-
-func digestOfSubject(s insight.Subject) digest {
-	return digestOf([]byte(s.ID)).with(digestOf([]byte(s.Type)))
 }
 
 // subjectColumns returns the names of those with the id and the type of a class.
@@ -30,6 +25,11 @@ func subjectColumns(class insight.Class) []segment.Name {
 		return []segment.Name{segment.NameOf(class.ID()), segment.NameOf(event.EntityType)}
 	}
 	return []segment.Name{segment.NameOf(class.ID()), ""}
+}
+
+func (m *match) subjectDictionaries(class insight.Class) (ids, types segment.Dictionary) {
+	names := subjectColumns(class)
+	return m.Dictionary(m.Column(names[0])), m.Dictionary(m.Column(names[1]))
 }
 
 // subjectKeys returns the keys that the matching rows have in a counter of [subjectColumns]. They are valid until the
@@ -62,8 +62,7 @@ func (m *match) sight(class insight.Class, share share) []sighting {
 	if m.Missed() {
 		return nil
 	}
-	names := subjectColumns(class)
-	ids, types := m.Dictionary(m.Column(names[0])), m.Dictionary(m.Column(names[1]))
+	ids, types := m.subjectDictionaries(class)
 	var typ []byte
 	var typeDigest digest
 	for i, key := range keys {
@@ -73,7 +72,7 @@ func (m *match) sight(class insight.Class, share share) []sighting {
 		}
 		if id := ids.Value(int(uint16(key))); id != nil {
 			if d := digestOf(id).with(typeDigest); share.has(d) {
-				sightings = append(sightings, sighting{d, typ, id, key})
+				sightings = append(sightings, sighting{d, typ, id})
 			}
 		}
 	}

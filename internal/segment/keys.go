@@ -132,18 +132,23 @@ func (v View) Key(row int) (key keyset.Key) {
 
 // ReadKeys appends those of some ascending rows, with or without their ids.
 func (v View) ReadKeys(keys []keyset.Key, rows []uint16, withIDs bool) []keyset.Key {
+	if withIDs {
+		for _, row := range rows {
+			keys = append(keys, v.Key(int(row)))
+		}
+		return keys
+	}
+	keys = append(keys, make([]keyset.Key, len(rows))...)
+	added, page := keys[len(keys)-len(rows):], -1
 	var times *[3]packed
 	for i, row := range rows {
-		if i == 0 || row/keyRows != rows[i-1]/keyRows {
-			times = v.keys(int(row/keyRows), timesPart)
+		if int(row/keyRows) != page {
+			page = int(row / keyRows)
+			times = v.keys(page, timesPart)
 		}
-		var key keyset.Key
-		if at := int(row % keyRows); withIDs {
-			key = v.Key(int(row))
-		} else if times != nil {
-			key.Timestamp, key.Seq = event.Micros(times[0].at(at)), times[1].at(at)
+		if at := int(row % keyRows); times != nil {
+			added[i].Timestamp, added[i].Seq = event.Micros(times[0].at(at)), times[1].at(at)
 		}
-		keys = append(keys, key)
 	}
 	return keys
 }

@@ -3937,9 +3937,10 @@ components:
     Webhook:
       type: object
       additionalProperties: false
-      required: [id, origin, log, scope, format, batch, created_at, state, after_seq, behind, missed, deliveries]
+      required: [id, seq, origin, log, scope, format, batch, created_at, state, after_seq, behind, missed, deliveries]
       properties:
         id: { type: string, format: uuid }
+        seq: { type: integer, format: int64, description: That of the record of its creation in the system log. }
         origin: { type: string, description: "The URL's scheme, host and port. The rest is never shown." }
         secret: { type: string, description: Only in the answer that makes it. }
         log: { type: string, description: "`events`, the default, or `system`." }
@@ -4010,9 +4011,10 @@ components:
     Destination:
       type: object
       additionalProperties: false
-      required: [id, created_at, state, deliveries]
+      required: [id, seq, created_at, state, deliveries]
       properties:
         id: { type: string, format: uuid }
+        seq: { type: integer, format: int64, description: That of the record of its creation in the system log. }
         webhook: { type: string, description: "The URL's scheme, host and port. The rest is never shown." }
         email: { type: string }
         sms: { type: string, description: "A number such as `+14155550100`." }

@@ -395,6 +395,9 @@ type Destination struct {
 	ID        openapi_types.UUID `json:"id"`
 	LastError string             `json:"last_error,omitempty"`
 
+	// Seq That of the record of its creation in the system log.
+	Seq int64 `json:"seq"`
+
 	// Sms A number such as `+14155550100`.
 	Sms string `json:"sms,omitempty"`
 
@@ -1805,6 +1808,9 @@ type Webhook struct {
 
 	// Secret Only in the answer that makes it.
 	Secret string `json:"secret,omitempty"`
+
+	// Seq That of the record of its creation in the system log.
+	Seq int64 `json:"seq"`
 
 	// State `active`; `failing`: the receiver is down; `blocked`: 10,000 deliveries are pending or parked, so no more are queued; `paused`; `disabled`: the receiver answered 410 or its key has ended, so nothing is sent until it is resumed.
 	State string `json:"state"`

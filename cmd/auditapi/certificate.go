@@ -1,8 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"crypto/tls"
+	"crypto/x509"
+	"errors"
 	"log/slog"
+	"os"
 	"sync"
 	"time"
 )
@@ -36,4 +40,13 @@ func (c *certificate) current(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 		c.readAt, c.stale = time.Now(), err != nil
 	}
 	return c.loaded, nil
+}
+
+// readRoots returns the certificates in a PEM file.
+func readRoots(path string) (*x509.CertPool, error) {
+	text, err := os.ReadFile(path)
+	if roots := x509.NewCertPool(); roots.AppendCertsFromPEM(text) {
+		return roots, nil
+	}
+	return nil, cmp.Or(err, errors.New("the file has no certificate in PEM"))
 }

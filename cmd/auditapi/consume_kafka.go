@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -67,9 +66,9 @@ func (a *kafkaAccess) secure() (*tls.Config, error) {
 	}
 	config := new(tls.Config)
 	if a.ca != "" {
-		text, err := os.ReadFile(a.ca)
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
-			return nil, fmt.Errorf("--tls-ca: %w", cmp.Or(err, errors.New("the file has no certificate in PEM")))
+		var err error
+		if config.RootCAs, err = readRoots(a.ca); err != nil {
+			return nil, fmt.Errorf("--tls-ca: %w", err)
 		}
 	}
 	if a.cert+a.key != "" {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/url"
@@ -24,6 +25,11 @@ func noticeFlags(cmd *cobra.Command, c *outbox.Config) {
 	})
 	smtp := flags.String("smtp", "", "send email through the server at this `URL`: smtp://USER@HOST:587, or smtps://; the password is in AUDITAPI_SMTP_PASSWORD")
 	emailFrom := flags.String("smtp-from", "", "the `address` that email comes from")
+	var roots *x509.CertPool
+	flags.Func("smtp-ca", "trust the mail server by the certificates in this PEM `file`, and not by the system's", func(path string) (err error) {
+		roots, err = readRoots(path)
+		return err
+	})
 	account := flags.String("twilio-account", "", "send SMS through the Twilio account with this `SID`; its auth token is in AUDITAPI_TWILIO_TOKEN")
 	smsFrom := flags.String("twilio-from", "", "the `number` that SMS come from, or the SID of a messaging service")
 	api := flags.String("twilio-url", channel.TwilioURL, "the `URL` of Twilio's API")
@@ -38,7 +44,7 @@ func noticeFlags(cmd *cobra.Command, c *outbox.Config) {
 			return err
 		}
 		if *smtp != "" {
-			if c.Mailer, err = channel.NewMailer(*smtp, password, *emailFrom); err != nil {
+			if c.Mailer, err = channel.NewMailer(*smtp, password, *emailFrom, roots); err != nil {
 				return fmt.Errorf("--smtp, --smtp-from and AUDITAPI_SMTP_PASSWORD: %w", err)
 			}
 		}

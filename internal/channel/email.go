@@ -3,6 +3,8 @@ package channel
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	netmail "net/mail"
@@ -41,8 +43,9 @@ type Mailer struct {
 	from    *netmail.Address
 }
 
-// NewMailer returns one for smtp://USER@HOST:PORT, which uses STARTTLS, or for the same with smtps.
-func NewMailer(server, password, from string) (*Mailer, error) {
+// NewMailer returns one for smtp://USER@HOST:PORT, which uses STARTTLS, or for the same with smtps. It trusts roots or,
+// if that is nil, the system's.
+func NewMailer(server, password, from string, roots *x509.CertPool) (*Mailer, error) {
 	u, err := url.Parse(server)
 	if err != nil || u.Scheme != "smtp" && u.Scheme != "smtps" || u.Hostname() == "" || strings.Trim(u.RequestURI(), "/") != "" {
 		return nil, errors.New("the server must be smtp://USER@HOST:PORT for STARTTLS, or smtps://USER@HOST:PORT; the user and the port are optional")
@@ -52,7 +55,10 @@ func NewMailer(server, password, from string) (*Mailer, error) {
 	} else if (u.User.Username() == "") != (password == "") {
 		return nil, errors.New("give both a user and a password, or neither")
 	}
-	m := &Mailer{host: u.Hostname(), options: []mail.Option{mail.WithTimeout(attemptTime), mail.WithTLSPolicy(mail.TLSMandatory)}}
+	m := &Mailer{host: u.Hostname(), options: []mail.Option{
+		mail.WithTimeout(attemptTime), mail.WithTLSPolicy(mail.TLSMandatory),
+		mail.WithTLSConfig(&tls.Config{ServerName: u.Hostname(), RootCAs: roots, MinVersion: tls.VersionTLS12}),
+	}}
 	if m.from, err = netmail.ParseAddress(from); err != nil {
 		return nil, errors.New(`the sender must be an address, such as "Audit <audit@example.com>"`)
 	}

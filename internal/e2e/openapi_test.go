@@ -51,6 +51,7 @@ type examples struct {
 	operations  map[string]*openapi3.Operation
 	variables   map[string]func(*examples) string
 	receiverURL string
+	noticeSeq   string
 }
 
 func TestEveryOperationHasAnExampleThatWorks(t *testing.T) {

@@ -43,7 +43,7 @@ func (t *turn) draw(ctx context.Context) (room int, err error) {
 		}
 		spare := time.Duration(a.burst)*a.every - fullAt.Sub(now)
 		if room = int(spare / a.every); room <= 0 {
-			room, t.pause = 0, a.every-spare
+			room, t.held = 0, a.every-spare
 			return nil
 		}
 		return t.charge(ctx, tx, a.every)

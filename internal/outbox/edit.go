@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
@@ -15,32 +17,45 @@ import (
 
 // An Edit replaces those parts of a webhook that it has.
 type Edit struct {
-	URL     *string            `json:"url"`
-	Headers *map[string]string `json:"headers"`
-	Scope   *url.Values        `json:"scope"`
-	Fields  *[]string          `json:"fields"`
-	Format  *string            `json:"format"`
-	Batch   *int               `json:"batch"`
+	URL     member[string]            `json:"url"`
+	Headers member[map[string]string] `json:"headers"`
+	Scope   member[url.Values]        `json:"scope"`
+	Fields  member[[]string]          `json:"fields"`
+	Format  member[string]            `json:"format"`
+	Batch   member[int]               `json:"batch"`
+}
+
+// A member may be left out. A null puts its default back, as in a JSON merge patch.
+type member[T any] struct {
+	value T
+	given bool
+}
+
+func (m *member[T]) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	m.given = true
+	return json.UnmarshalDecode(d, &m.value)
+}
+
+// replace sets a value, and adds its name to some others, if m was given.
+func (m member[T]) replace(value *T, name string, names []string) []string {
+	if !m.given {
+		return names
+	}
+	*value = m.value
+	return append(names, name)
 }
 
 // apply returns the names of the members that it has set.
 func (edit Edit) apply(e *endpoint) (set []string) {
-	if edit.URL != nil && *edit.URL != e.target.URL {
+	if edit.URL.given && edit.URL.value != e.target.URL {
 		e.target.Headers = nil // or whoever can edit could have them sent to a server of their own
 	}
-	replace(&set, "url", &e.target.URL, edit.URL)
-	replace(&set, "headers", &e.target.Headers, edit.Headers)
-	replace(&set, "scope", &e.settings.Scope, edit.Scope)
-	replace(&set, "fields", &e.settings.Fields, edit.Fields)
-	replace(&set, "format", &e.settings.Format, edit.Format)
-	replace(&set, "batch", &e.settings.Batch, edit.Batch)
-	return set
-}
-
-func replace[T any](set *[]string, name string, value, with *T) {
-	if with != nil {
-		*value, *set = *with, append(*set, name)
-	}
+	set = edit.URL.replace(&e.target.URL, "url", set)
+	set = edit.Headers.replace(&e.target.Headers, "headers", set)
+	set = edit.Scope.replace(&e.settings.Scope, "scope", set)
+	set = edit.Fields.replace(&e.settings.Fields, "fields", set)
+	set = edit.Format.replace(&e.settings.Format, "format", set)
+	return edit.Batch.replace(&e.settings.Batch, "batch", set)
 }
 
 // Edit changes a webhook, which keeps its place in the log and its deliveries.

@@ -41,6 +41,7 @@ func (k Kind) authorize(p *auth.Principal) error { return p.Administer("managing
 // A Status is what a tenant sees of any endpoint.
 type Status struct {
 	ID         uuid.UUID `json:"id"`
+	Seq        int64     `json:"seq"` // of the record of its creation
 	CreatedAt  time.Time `json:"created_at"`
 	State      string    `json:"state"`
 	LastError  string    `json:"last_error,omitempty"`
@@ -106,8 +107,9 @@ func (e *endpoint) seal(p *auth.Principal) (sealed, settings []byte, err error) 
 	return p.TenantKey.Cipher(cipherPurpose).Seal(nil, nil, plain, append(e.ID[:], settings...)), settings, errors.Join(err, err2)
 }
 
-const endpointColumns = `log, id, channel, target, selection, created_at, after_seq, (SELECT head FROM logs WHERE logs.id = log) - after_seq,
-	missed, pending, parked, delivered, discarded, purged, open, failures, last_error, coalesce(created_by, ''), expires_at, paused, due_at IS NULL`
+const endpointColumns = `log, id, number, channel, target, selection, created_at, after_seq, (SELECT head FROM logs WHERE logs.id = log) - after_seq,
+	missed, pending + (SELECT count(*) FROM notices WHERE notices.log = webhooks.log AND destination = id),
+	parked, delivered, discarded, purged, open, failures, last_error, coalesce(created_by, ''), expires_at, paused, due_at IS NULL`
 
 // scan reads the endpointColumns of a row of p's tenant.
 func (k Kind) scan(p *auth.Principal, row pgx.Row) (*endpoint, error) {
@@ -115,7 +117,7 @@ func (k Kind) scan(p *auth.Principal, row pgx.Row) (*endpoint, error) {
 	var sealed, settings []byte
 	var paused bool
 	n := &e.Deliveries
-	err := row.Scan(&e.log, &e.ID, &e.channel, &sealed, &settings, &e.CreatedAt, &e.AfterSeq, &e.Behind, &e.Missed, &n.Pending, &n.Parked,
+	err := row.Scan(&e.log, &e.ID, &e.Seq, &e.channel, &sealed, &settings, &e.CreatedAt, &e.AfterSeq, &e.Behind, &e.Missed, &n.Pending, &n.Parked,
 		&n.Delivered, &n.Discarded, &n.Purged, &e.open, &e.failures, &e.LastError, &e.CreatedBy, &e.ExpiresAt, &paused, &e.disabled)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, problem.New(problem.NotFound, "no %s has that id; GET /v1/%[1]ss lists them", k)

@@ -140,7 +140,7 @@ func (t *turn) clear(ctx context.Context, tx pgx.Tx, moved moves) error {
 
 // release notes how the receiver did, and sets the next turn: later if it is down, or has asked for that.
 func (t *turn) release(ctx context.Context, tx pgx.Tx) error {
-	e, pause := t.endpoint, t.pause
+	e, pause := t.endpoint, t.held
 	var answered, up int
 	lastError := ""
 	for _, a := range t.attempts {
@@ -159,6 +159,8 @@ func (t *turn) release(ctx context.Context, tx pgx.Tx) error {
 	}
 	failures := e.failures
 	switch {
+	case answered == 0 && t.held > 0:
+		lastError = "the address has had its allowance; what waits will go in one message"
 	case answered == 0:
 		lastError = e.LastError
 	case up > 0:

@@ -44,9 +44,9 @@ type turn struct {
 	endpoint *endpoint
 	attempts []attempt
 
-	slow  bool
-	pause time.Duration // at least, before the next turn
-	stop  string        // why the endpoint is to be disabled
+	slow bool
+	held time.Duration // how long until the address has an allowance again
+	stop string        // why the endpoint is to be disabled
 }
 
 // A feed is what a turn does differently for each kind of endpoint.

@@ -57,7 +57,9 @@ func (b *bench) operations() []operation {
 		all = append(all, operation{op.name(), func(ctx context.Context) { b.runIngest(ctx, op) }})
 	}
 	all = append(all, operation{underAlerts, b.runAlerts})
-	all = append(all, operation{deliverWebhook, b.runWebhook})
+	for _, d := range deliveries {
+		all = append(all, operation{d.name, func(ctx context.Context) { b.runDelivery(ctx, d) }})
+	}
 	addReads(append(subjectReads(b.profile), evidenceReads()...))
 	for _, j := range jobs {
 		all = append(all, operation{j.name, func(ctx context.Context) { b.runJob(ctx, j) }})

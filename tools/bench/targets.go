@@ -65,6 +65,7 @@ var sideTargets = []target{
 	{"", named(`ingest/(import|kafka)/empty`), unitEvents, goal{"0.8x plain batches", nil, shareOf(inBatches), 0.8}},
 	{"", named(`ingest/(cloudtrail|csv)/empty`), unitEvents, goal{"0.5x import of our own shape", nil, shareOf(byImport), 0.5}},
 	{"", named(underAlerts), unitEvents, goal{"0.9x its rate with no alerts", nil, shareOfUnwatched, 0.9}},
+	{"", named(`deliver/(stream|otlp)`), unitEvents, goal{"100000 events/s or 0.5x plain batches", nil, streamsWell, 1}},
 	{"", named(clientWalks + `\w+`), unitEvents, goal{"at most 1.3x the time of a bare loop", nil, shareOfBare, 1 / 1.3}},
 }
 

@@ -13,12 +13,23 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-const deliverWebhook = "deliver/webhook"
+// A delivery is a webhook of some format, with its default batch.
+type delivery struct {
+	name, format string
+	share        int    // the log has one in so many of the events that an ingest stores
+	mark         string // a body has it once for each event
+}
 
-// runWebhook times one webhook that starts behind a log of fresh events, from its creation until the server has
-// every delivery on record. Each event is one signed request, to a receiver in this process.
-func (b *bench) runWebhook(ctx context.Context) {
-	fig := b.report.figure(deliverWebhook, unitEvents)
+var deliveries = []delivery{
+	{"deliver/webhook", "standard", 4, `"type":"audit.event"`},
+	{"deliver/stream", "ndjson", 1, "\n"},
+	{"deliver/otlp", "otlp", 1, `"severityNumber":`},
+}
+
+// runDelivery times one webhook that starts behind a log of fresh events, from its creation until the server has
+// every delivery on record. Each request is signed, and goes to a receiver in this process.
+func (b *bench) runDelivery(ctx context.Context, d delivery) {
+	fig := b.report.figure(d.name, unitEvents)
 	if b.ours == nil {
 		return
 	}
@@ -29,29 +40,30 @@ func (b *bench) runWebhook(ctx context.Context) {
 			return err
 		}
 		ours, _ := blank.(*auditapi)
-		stored, err := b.fill(ctx, ours, b.profile.after(0, b.ingestCount/4))
+		stored, err := b.fill(ctx, ours, b.profile.after(0, b.ingestCount/d.share))
 		if err == nil {
-			fig.Values[nameOurs], err = ours.deliveryRate(ctx, int(stored))
+			fig.Values[nameOurs], err = ours.deliveryRate(ctx, d, int(stored))
 		}
 		return err
 	})
 }
 
-func (a *auditapi) deliveryRate(ctx context.Context, stored int) (float64, error) {
+func (a *auditapi) deliveryRate(ctx context.Context, d delivery, stored int) (float64, error) {
 	var mu sync.Mutex
-	received := map[string]bool{}
+	received := map[string]int{} // events, by message
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		_, err := io.Copy(io.Discard, r.Body)
+		body := make([]byte, r.ContentLength)
+		_, err := io.ReadFull(r.Body, body)
 		mu.Lock()
 		defer mu.Unlock()
 		if err == nil {
-			received[r.Header.Get("Webhook-Id")] = true
+			received[r.Header.Get("Webhook-Id")] = bytes.Count(body, []byte(d.mark))
 		}
 	}))
 	defer receiver.Close()
 
 	start := time.Now()
-	hook, err := a.webhook(ctx, http.MethodPost, "", fmt.Appendf(nil, `{"url": %q, "after_seq": 0}`, receiver.URL))
+	hook, err := a.webhook(ctx, http.MethodPost, "", fmt.Appendf(nil, `{"url": %q, "format": %q, "after_seq": 0}`, receiver.URL, d.format))
 	for err == nil && hook.Deliveries.Delivered < stored {
 		time.Sleep(20 * time.Millisecond)
 		hook, err = a.webhook(ctx, http.MethodGet, "/"+hook.ID, nil)
@@ -59,8 +71,12 @@ func (a *auditapi) deliveryRate(ctx context.Context, stored int) (float64, error
 	elapsed := time.Since(start)
 	mu.Lock()
 	defer mu.Unlock()
-	if err == nil && len(received) != stored {
-		err = fmt.Errorf("the receiver got %d events of %d", len(received), stored)
+	got := 0
+	for _, events := range received {
+		got += events
+	}
+	if err == nil && got != stored {
+		err = fmt.Errorf("the receiver got %d events of %d", got, stored)
 	}
 	if err != nil {
 		return 0, err
@@ -91,4 +107,13 @@ func (a *auditapi) webhook(ctx context.Context, method, path string, body []byte
 	}
 	err = json.UnmarshalRead(res.Body, &hook)
 	return hook, err
+}
+
+// streamsWell holds a stream to the lesser of its two goals.
+func streamsWell(r *report, f *figure) float64 {
+	ratio := ours(f) / 100_000
+	if share := 2 * shareOf(inBatches)(r, f); share > ratio {
+		return share
+	}
+	return ratio
 }

@@ -242,7 +242,7 @@ type AlertRequest struct {
 	Scope map[string]any `json:"scope,omitempty"`
 	To    []Address      `json:"to,omitempty"`
 
-	// Window A whole number and `s`, `m`, `h`, `d` or `w`, such as `10m`. At most 31 days.
+	// Window Such as `5s`, `10m`, `1h30m` or `7d`. At most 31 days.
 	Window string `json:"window"`
 }
 

@@ -130,6 +130,8 @@ func (g goCall) make(t *testing.T) (any, error) {
 		return g.api.Append(ctx, convert[[]client.Event](t, g.Events)...)
 	case "alert":
 		return g.alert(ctx)
+	case "webhook":
+		return g.webhook(ctx)
 	case "schedule":
 		return g.schedule(ctx)
 	case "export", "report":

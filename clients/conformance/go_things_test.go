@@ -27,6 +27,39 @@ func (g goCall) schedule(ctx context.Context) (any, error) {
 	return lifeOf(ctx, made.ID, g.api.Schedule, g.api.Schedules(), g.api.DeleteSchedule)
 }
 
+// webhook takes one through every call. Its receiver is a route that the server lacks, so its deliveries stay pending.
+func (g goCall) webhook(ctx context.Context) (any, error) {
+	w, err := g.api.CreateWebhook(ctx, client.NewWebhook{
+		URL: g.URL + "/v1/nowhere", Scope: g.scope.Scope, AfterSeq: new(int64(0)),
+		WebhookOptions: client.WebhookOptions{Format: "splunk", Headers: map[string]string{"A": "b"}},
+	})
+	for ; err == nil && w.LastError == ""; time.Sleep(20 * time.Millisecond) {
+		w, err = g.api.Webhook(ctx, w.ID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	step := func(answer any, failure error) any {
+		err = errors.Join(err, failure)
+		return answer
+	}
+	paused, deliveries := step(g.api.PauseWebhook(ctx, w.ID)), g.api.WebhookDeliveries(w.ID)
+	pending, _ := step(deliveries.All(ctx, client.DeliveryPending)).([]client.Delivery)
+	if err != nil {
+		return nil, err
+	}
+	steps := []any{paused, step(deliveries.Discard(ctx, pending[0].Seq)), step(deliveries.Retry(ctx, pending[0].Seq)), step(g.api.ResumeWebhook(ctx, w.ID))}
+	parked := []any{step(deliveries.RetryParked(ctx)), step(deliveries.DiscardParked(ctx))}
+	step(g.api.EditWebhook(ctx, w.ID, client.WebhookEdit{Scope: &client.Scope{}, WebhookOptions: client.WebhookOptions{Batch: 7}}))
+	rotated, _ := step(g.api.RotateWebhookSecret(ctx, w.ID, time.Hour)).(client.Webhook)
+	life := step(lifeOf(ctx, w.ID, g.api.Webhook, g.api.Webhooks(), g.api.DeleteWebhook))
+	known, failure := g.api.Destinations().All(ctx)
+	if err = errors.Join(err, failure); err != nil {
+		return nil, err
+	}
+	return object{"life": life, "steps": steps, "parked": parked, "secret": rotated.Secret[:6], "destinations": len(known.Items())}, nil
+}
+
 type byID[T any] func(context.Context, uuid.UUID) (T, error)
 
 // lifeOf gets a thing, lists all of its kind, and deletes it.

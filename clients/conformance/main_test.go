@@ -52,7 +52,7 @@ type driver func(*testing.T, call) outcome
 func TestClients(t *testing.T) {
 	project := install(t)
 	site := harness.Migrated(t)
-	server := site.Serve()
+	server := site.Serve("--webhook-allow", "127.0.0.1/32")
 	drivers := map[string]driver{
 		"Go":         goDriver,
 		"TypeScript": project.start(t, "node", "driver.mjs"),

@@ -74,6 +74,8 @@ func commands() []*cobra.Command {
 		countCommand(),
 		alertsCommand(),
 		schedulesCommand(),
+		webhooksCommand(),
+		destinationsCommand(),
 		tailCommand(),
 	}
 }

@@ -32,7 +32,7 @@ func listThingsCommand[T any](short string, read func(*client.Client) client.Com
 		if err != nil {
 			return err
 		} else if len(all.Items()) == 0 && v.isTable() {
-			v.notef("There are none; `%s create` makes one.", cmd.Parent().CommandPath())
+			v.notef("There are none; see `%s --help`.", cmd.Parent().CommandPath())
 		}
 		return printRows(v, all.Items(), columns...)
 	}
@@ -42,11 +42,7 @@ func listThingsCommand[T any](short string, read func(*client.Client) client.Com
 // thingCommand returns one that makes a call about one thing, and prints the answer as JSON.
 func thingCommand[T any](name, short string, call func(*client.Client, context.Context, uuid.UUID) (T, error)) *cobra.Command {
 	return &cobra.Command{Use: name + " ID", Short: short, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-		id, err := event.ParseID([]byte(args[0]))
-		if err != nil {
-			return fmt.Errorf("the id %w; `%s list` shows the ids", err, cmd.Parent().CommandPath())
-		}
-		c, err := connect()
+		c, id, err := connectFor(cmd, args[0])
 		if err != nil {
 			return err
 		}
@@ -58,15 +54,30 @@ func thingCommand[T any](name, short string, call func(*client.Client, context.C
 	}}
 }
 
+// connectFor is connect for a command about the thing with an id.
+func connectFor(cmd *cobra.Command, arg string) (*client.Client, uuid.UUID, error) {
+	id, err := event.ParseID([]byte(arg))
+	if err != nil {
+		return nil, id, fmt.Errorf("the id %w; `%s list` shows the ids", err, cmd.Parent().CommandPath())
+	}
+	c, err := connect()
+	return c, id, err
+}
+
 // storedScopeFlags is scopeFlags for a scope that is kept, which can have no times and no restricted value.
 func storedScopeFlags(cmd *cobra.Command, alsoUnused ...string) *client.Scope {
 	s := scopeFlags(cmd)
-	for _, name := range append(alsoUnused, "from", "after-seq", "fingerprint", "session-id") {
-		_ = cmd.Flags().MarkHidden(name) // The server says why it refuses them.
-	}
+	hideFlags(cmd, append(alsoUnused, "from", "after-seq", "fingerprint", "session-id")...)
 	to := cmd.Flags().Lookup("to")
 	to.Hidden, to.Value = true, refusal{to.Value, "give recipients with --webhook, --email or --sms"}
 	return s
+}
+
+// hideFlags is for those of a scope that the server refuses, and says why.
+func hideFlags(cmd *cobra.Command, names ...string) {
+	for _, name := range names {
+		_ = cmd.Flags().MarkHidden(name)
+	}
 }
 
 // addressFlags returns the addresses that --webhook, --email and --sms will hold.

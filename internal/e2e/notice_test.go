@@ -17,7 +17,7 @@ func init() {
 	exampleVariables["DESTINATION"] = func(x *examples) string {
 		to := x.tell(x.receiverURL + "/" + x.uuid().String())
 		x.fire(x.uuid().String())
-		x.awaitNotices(to[0], "a notice has been tried", func(d gjson.Result) bool { return d.Get("last_error").Exists() })
+		x.awaitDestination(to[0], "a notice has been tried", func(d gjson.Result) bool { return d.Get("last_error").Exists() })
 		x.noticeSeq = gjson.GetBytes(x.Get(to[0].path+"/deliveries").Body, "items.0.seq").Raw
 		return to[0].id
 	}
@@ -59,7 +59,7 @@ func (f *fixture) fire(actors ...string) {
 	})...)
 }
 
-func (c caller) awaitNotices(to destination, what string, done func(gjson.Result) bool) (d gjson.Result) {
+func (c caller) awaitDestination(to destination, what string, done func(gjson.Result) bool) (d gjson.Result) {
 	c.t.Helper()
 	harness.Eventually(c.t, what+" at "+to.address, func() bool {
 		d = gjson.ParseBytes(c.Get(to.path).Body)
@@ -70,7 +70,7 @@ func (c caller) awaitNotices(to destination, what string, done func(gjson.Result
 
 func (c caller) awaitCount(to destination, state string, n int) gjson.Result {
 	c.t.Helper()
-	return c.awaitNotices(to, fmt.Sprint(n, " notices are ", state), func(d gjson.Result) bool { return d.Get("deliveries."+state).Int() == int64(n) })
+	return c.awaitDestination(to, fmt.Sprint(n, " notices are ", state), func(d gjson.Result) bool { return d.Get("deliveries."+state).Int() == int64(n) })
 }
 
 func TestANoticeReachesEachChannelWithItsTextAsText(t *testing.T) {
@@ -172,7 +172,7 @@ func TestAnOperatorsMistakeLosesNoNoticeAndSendsNothingInTheClear(t *testing.T) 
 			to := f.tell("oncall@example.com", "+14155550100")
 			f.fire("someone")
 			for i, cause := range []string{cause, "401"} {
-				d := f.awaitNotices(to[i], "it is failing", func(d gjson.Result) bool { return d.Get("state").Str == "failing" })
+				d := f.awaitDestination(to[i], "it is failing", func(d gjson.Result) bool { return d.Get("state").Str == "failing" })
 				if !strings.Contains(d.Get("last_error").Str, cause) || d.Get("deliveries.pending").Int() != 1 {
 					t.Errorf("%s is %s", to[i].address, d.Raw)
 				}
@@ -202,7 +202,7 @@ func TestAFloodOfNoticesBecomesAFewMessagesThatCountThemAll(t *testing.T) {
 		return d.Get("deliveries.delivered").Int() == 40 || strings.Contains(d.Get("last_error").Str, "allowance")
 	}
 	for _, d := range to {
-		f.awaitNotices(d, "no more may be sent", settled)
+		f.awaitDestination(d, "no more may be sent", settled)
 	}
 	sms, _ := told(to[0])
 	if emails, _ := told(to[1:]...); sms != 10 || emails < 20 || emails > 21 { // a minute may have passed
@@ -210,7 +210,7 @@ func TestAFloodOfNoticesBecomesAFewMessagesThatCountThemAll(t *testing.T) {
 	}
 
 	f.fire("one more", "and another")
-	f.awaitNotices(to[0], "they wait", func(d gjson.Result) bool {
+	f.awaitDestination(to[0], "they wait", func(d gjson.Result) bool {
 		return d.Get("deliveries.pending").Int()+d.Get("deliveries.delivered").Int() == 42 && strings.Contains(d.Get("last_error").Str, "allowance")
 	})
 	execute(t, connect(t, f.site.DatabaseURL), `UPDATE allowances SET full_at = full_at - interval '5 minutes'`, `UPDATE webhooks SET due_at = now() WHERE lease IS NULL`)

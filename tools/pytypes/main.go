@@ -19,8 +19,8 @@ import (
 
 // schemas are those that the client names. The ones that they refer to come along.
 var schemas = []string{
-	"Address", "Alert", "Appended", "EntityBatch", "EntitySummary", "Event", "EventBatch", "EventStats", "FlowStats", "FlowSummary", "FlowTree",
-	"HealthHistory", "ItemError", "Manifest", "NewEvent", "ReportRun", "ReportSchedule",
+	"Address", "Alert", "Appended", "Delivery", "Destination", "EntityBatch", "EntitySummary", "Event", "EventBatch", "EventStats", "FlowStats", "FlowSummary", "FlowTree",
+	"HealthHistory", "ItemError", "Manifest", "NewEvent", "ReportRun", "ReportSchedule", "Webhook",
 }
 
 // scopes has the keyword arguments of the client's methods, by the operations whose parameters they are.

@@ -64,6 +64,18 @@
     "[listed.items.#.name,deleted.name]": [[a], a]
 - { name: an alert on the system log, method: alert, scope: { log: system }, want: { got.log: system } }
 - { name: an alert with times, method: alert, scope: { to: "2026-03-04T00:00:00Z" }, error: invalid_body }
+- name: a webhook
+  method: webhook
+  scope: { outcome: [failure] }
+  want:
+    steps.#.state: [paused, discarded, pending, active]
+    steps.0.scope.outcome: [failure]
+    steps.1.events: 300
+    life.got.[format,batch,header_names,scope]: [splunk, 7, [A], {}]
+    life.listed.items.#: 1
+    life.deleted.deliveries.pending: 300
+    "[parked,secret,destinations]": [[0, 0], whsec_, 0]
+- { name: a webhook with times, method: webhook, scope: { to: "2026-03-04T00:00:00.000000Z" }, error: invalid_body }
 - name: a schedule
   method: schedule
   resource: entities

@@ -36,6 +36,20 @@ const calls = {
     const { id } = await client.createAlert({ name: "a", scope, window: "10m", above: 0 });
     return { got: await client.alert(id), listed: await client.alerts().all(), deleted: await client.deleteAlert(id) };
   },
+  async webhook({ webhooks, destinations }, { url: server, scope }) {
+    const url = `${server}/v1/nowhere`;
+    const { id } = await webhooks.create({ url, scope, format: "splunk", headers: { A: "b" }, after_seq: 0 });
+    while (!(await webhooks.get(id)).last_error) await new Promise((resolve) => setTimeout(resolve, 20));
+    const paused = await webhooks.pause(id);
+    const [{ seq }] = await webhooks.deliveries(id, "pending");
+    const steps = [paused, await webhooks.discard(id, seq), await webhooks.retry(id, seq), await webhooks.resume(id)];
+    const parked = [await webhooks.retryParked(id), await webhooks.discardParked(id)];
+    await webhooks.edit(id, { scope: {}, batch: 7 });
+    const { secret } = await webhooks.rotateSecret(id, "1h");
+    const life = { got: await webhooks.get(id), listed: await webhooks.list().all(), deleted: await webhooks.delete(id) };
+    const known = (await destinations.list().all()).items.length;
+    return { life, steps, parked, secret: secret.slice(0, 6), destinations: known };
+  },
   async schedule(client, { resource, scope, format }) {
     const { id } = await client.createSchedule({ every: "week", grace: "0s", resource, scope, format });
     const [got, listed] = [await client.schedule(id), await client.schedules().all()];

@@ -5,10 +5,27 @@ import dataclasses
 import io
 import json
 import sys
+import time
 import traceback
 from itertools import islice
 
 import auditapi
+
+
+def webhook(client, url, scope):
+    hooks = client.webhooks
+    id = hooks.create(f"{url}/v1/nowhere", scope=scope, format="splunk", headers={"A": "b"}, after_seq=0)["id"]
+    while "last_error" not in hooks.get(id):
+        time.sleep(0.02)
+    paused = hooks.pause(id)
+    seq = hooks.deliveries(id, "pending")[0]["seq"]
+    steps = [paused, hooks.discard(id, seq), hooks.retry(id, seq), hooks.resume(id)]
+    parked = [hooks.retry_parked(id), hooks.discard_parked(id)]
+    hooks.edit(id, scope={}, batch=7)
+    secret = hooks.rotate_secret(id, "1h")["secret"]
+    life = {"got": hooks.get(id), "listed": {"items": hooks.list().all().items}, "deleted": hooks.delete(id)}
+    known = len(client.destinations.list().all().items)
+    return {"life": life, "steps": steps, "parked": parked, "secret": secret[:6], "destinations": known}
 
 
 def make(call):
@@ -51,6 +68,8 @@ def make(call):
             id = client.create_alert("a", scope=scope, window="10m", above=0)["id"]
             listed = {"items": client.alerts().all().items}
             return {"got": client.alert(id), "listed": listed, "deleted": client.delete_alert(id)}
+        case "webhook":
+            return webhook(client, call["url"], scope)
         case "schedule":
             id = client.create_schedule("week", call["resource"], grace="0s", scope=scope, format=call["format"])["id"]
             listed = {"items": client.schedules().all().items}

@@ -19,6 +19,7 @@ from ._things import ALERTS, SCHEDULES, Things, path_of
 from ._transport import Transport
 from ._tripwire import parse_position
 from ._walk import MAX_PAGE_SIZE, Batch, follow
+from ._webhooks import Endpoints, Webhooks
 
 
 class Moment(types.GetScope, total=False):
@@ -50,6 +51,8 @@ class Client:
         ssl_context: ssl.SSLContext | None = None,
     ) -> None:
         self._transport = Transport(url, key, timeout, retry_budget, ssl_context)
+        self.webhooks = Webhooks(self._transport)
+        self.destinations = Endpoints[types.Destination](self._transport, "/v1/destinations")
 
     def close(self) -> None:
         """Close the idle connections now. The client can still be used."""

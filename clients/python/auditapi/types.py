@@ -72,6 +72,44 @@ class Appended(TypedDict, total=False):
     not_compared: list[str]
 
 
+class Delivery(TypedDict, total=False):
+    attempts: Required[int]
+    due_at: str
+    event_id: str
+    events: int
+    finished_at: str
+    last_error: str
+    message_id: Required[str]
+    queued_at: Required[str]
+    sender: str
+    seq: Required[int]
+    state: Required[str]
+    subject: str
+    through_seq: int
+
+
+class DestinationDeliveries(TypedDict, total=False):
+    """How many notices are in each state, cleared ones included."""
+
+    delivered: Required[int]
+    discarded: Required[int]
+    parked: Required[int]
+    pending: Required[int]
+    purged: Required[int]
+
+
+class Destination(TypedDict, total=False):
+    created_at: Required[str]
+    deliveries: Required[DestinationDeliveries]
+    email: str
+    id: Required[str]
+    last_error: str
+    seq: Required[int]
+    sms: str
+    state: Required[str]
+    webhook: str
+
+
 AnyJSON: TypeAlias = Any
 
 
@@ -473,6 +511,39 @@ class ReportSchedule(TypedDict, total=False):
     state: Required[str]
     timezone: Required[str]
     to: Required[list[Recipient]]
+
+
+class WebhookDeliveries(TypedDict, total=False):
+    """How many events are in each state, cleared ones included."""
+
+    delivered: Required[int]
+    discarded: Required[int]
+    parked: Required[int]
+    pending: Required[int]
+    purged: Required[int]
+
+
+class Webhook(TypedDict, total=False):
+    after_seq: Required[int]
+    batch: Required[int]
+    behind: Required[int]
+    created_at: Required[str]
+    created_by: Maker
+    deliveries: Required[WebhookDeliveries]
+    expires_at: str
+    fields: list[str]
+    format: Required[str]
+    header_names: list[str]
+    id: Required[str]
+    last_error: str
+    log: Required[str]
+    missed: Required[int]
+    old_secret_expires_at: str
+    origin: Required[str]
+    scope: Required[dict[str, Filter]]
+    secret: str
+    seq: Required[int]
+    state: Required[str]
 
 
 class EntityScope(TypedDict, total=False):

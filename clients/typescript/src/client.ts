@@ -14,6 +14,7 @@ import { Things } from "./things.js";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.js";
 import type * as types from "./types.js";
 import type { Batch } from "./walk.js";
+import { Endpoints, Webhooks } from "./webhooks.js";
 
 /** When entities are looked at, and what is read of them. */
 type Moment = Pick<
@@ -24,10 +25,15 @@ type Moment = Pick<
 /** Speaks to one server with one key. A read returns all of its scope or throws a `RequestError`. */
 export class Client {
   readonly #transport: Transport;
+  /** The calls on webhooks, and on the destinations of notices. They need `admin`. */
+  readonly webhooks: Webhooks;
+  readonly destinations: Endpoints<types.Destination>;
 
   /** The URL and the key may come straight from `process.env`: it throws if either is missing. */
   constructor(url: string | URL | undefined, key: string | undefined, options: ClientOptions = {}) {
     this.#transport = new Transport(url ?? "", key ?? "", options);
+    this.webhooks = new Webhooks(this.#transport);
+    this.destinations = new Endpoints(this.#transport, "/v1/destinations");
   }
 
   /** A read of every event in scope. */

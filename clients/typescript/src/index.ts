@@ -10,3 +10,4 @@ export type { CallOptions, ClientOptions } from "./transport.js";
 export type { Receipt } from "./tripwire.js";
 export type * from "./types.js";
 export type { Batch, ResumeOptions, WalkOptions } from "./walk.js";
+export type { Endpoints, NewWebhook, WebhookEdit, Webhooks } from "./webhooks.js";

@@ -11,6 +11,8 @@ export type Address = Schemas["Address"];
 export type Alert = Schemas["Alert"];
 export type Appended = Schemas["Appended"];
 export type Bucket = Schemas["Bucket"];
+export type Delivery = Schemas["Delivery"];
+export type Destination = Schemas["Destination"];
 export type EntityBatch = Schemas["EntityBatch"];
 export type EntityKey = Schemas["EntityKey"];
 export type EntitySummary = Schemas["EntitySummary"];
@@ -27,6 +29,7 @@ export type Outcome = Schemas["Outcome"];
 export type ReportRun = Schemas["ReportRun"];
 export type ReportSchedule = Schemas["ReportSchedule"];
 export type SortKey = Schemas["SortKey"];
+export type Webhook = Schemas["Webhook"];
 
 /** An event as its producer sends it. */
 export type NewEvent = Omit<Schemas["NewEvent"], "timestamp"> & { timestamp: string | Date };

@@ -78,9 +78,14 @@ func (c *census) segments(place int32) int32 { return int32(c.slots[place] & (ma
 
 func (c *census) marked(place int32) bool { return c.slots[place]&markBit != 0 }
 
-// touch is [table.touch] for some subjects.
-func (c *census) touch(hashes []uint64) {
-	for _, hash := range hashes {
+// touch is [table.touch] for a loop that has reached the ith of some subjects. It goes only a little ahead, since the
+// processor remembers few pages of memory.
+func (c *census) touch(hashes []uint64, i int) {
+	const ahead = 64
+	if i%ahead != 0 {
+		return
+	}
+	for _, hash := range hashes[i:min(i+ahead, len(hashes))] {
 		atomic.LoadUint64(&c.slots[c.home(tagOf(hash))])
 	}
 }
@@ -90,8 +95,8 @@ func (c *census) add(hashes []uint64, count uint64, need func(bytes int) error) 
 	if err := c.reserve(len(hashes), need); err != nil {
 		return err
 	}
-	c.touch(hashes)
-	for _, hash := range hashes {
+	for i, hash := range hashes {
+		c.touch(hashes, i)
 		tag := tagOf(hash)
 		place, ok := c.place(tag)
 		if !ok {
@@ -106,9 +111,9 @@ func (c *census) add(hashes []uint64, count uint64, need func(bytes int) error) 
 // count counts those of some subjects that are in already, and returns their keys. It overwrites keys. Many may call
 // it at once.
 func (c *census) count(keys []uint32, hashes []uint64) []uint32 {
-	c.touch(hashes)
 	found := keys[:0]
 	for i, hash := range hashes {
+		c.touch(hashes, i)
 		if place := c.find(hash); place >= 0 {
 			atomic.AddUint64(&c.slots[place], 1)
 			found = append(found, keys[i])

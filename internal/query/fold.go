@@ -113,7 +113,7 @@ func (f *fold[F, P]) run(ctx context.Context, within Selection, counted map[*seg
 		})
 	}
 	for err == nil {
-		f.open.reset()
+		f.open.reset(len(f.census.slots))
 		err = f.scan(ctx, within, targets, func(task int, m *match) error { return f.add(m, targets[task].Segment, takes) })
 		deferred := f.open.deferred
 		if takes = func(place int32) bool { return deferred[place] }; len(deferred) == 0 {
@@ -126,6 +126,11 @@ func (f *fold[F, P]) run(ctx context.Context, within Selection, counted map[*seg
 // add folds the rows that the subjects at some places in the census have in a segment, given a match that has them all.
 func (f *fold[F, P]) add(within *match, seg *segment.Segment, takes func(place int32) bool) error {
 	r, s, g := within.Reader, within.scratch, &within.gathered
+	if f.named == nil && f.having == nil && f.scope.takesAll(seg) {
+		if within.prefetch(f.class); r.Missed() {
+			return nil
+		}
+	}
 	keys := f.keys[seg]
 	if keys == nil {
 		keys = within.subjectKeys(f.class)

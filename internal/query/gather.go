@@ -15,12 +15,20 @@ type gathered struct {
 	starts  []int32 // of each member in order, and then the end
 
 	// By row.
-	keys   []keyset.Key
-	kindOf []int32
-	owners []int32
-	order  []int32 // of the rows, one member after another
+	keys    []keyset.Key
+	kindOf  []int32
+	owners  []int32
+	order   []orderedRow // one member after another
+	withIDs bool
 
 	kinds []insight.Step // without their keys
+}
+
+// An orderedRow has what most folds need of a row, so that they read memory in order.
+type orderedRow struct {
+	at        event.Micros
+	seq       int64
+	kind, row int32
 }
 
 // A member is a subject in one segment that is in a fold's census.
@@ -38,8 +46,8 @@ func (m *match) choose(class insight.Class, keys []uint32, share share, c *censu
 	keys, hashes := m.hashSubjects(class, keys, share)
 	ids, types := m.subjectDictionaries(class)
 	g.members = slices.Grow(g.members[:0], len(keys))
-	c.touch(hashes)
 	for i, key := range keys {
+		c.touch(hashes, i)
 		if place := int32(c.find(hashes[i])); place >= 0 && takes(place) {
 			g.members = g.members[:len(g.members)+1]
 			chosen := &g.members[len(g.members)-1]
@@ -62,7 +70,7 @@ func (g *gathered) sort() {
 	}
 	g.order = slices.Grow(g.order[:0], len(g.owners))[:len(g.owners)]
 	for row, owner := range g.owners {
-		g.order[g.starts[owner+1]] = int32(row)
+		g.order[g.starts[owner+1]] = orderedRow{g.keys[row].Timestamp, g.keys[row].Seq, g.kindOf[row], int32(row)}
 		g.starts[owner+1]++
 	}
 }
@@ -72,8 +80,10 @@ func (g *gathered) events(member int) int { return int(g.starts[member+1] - g.st
 // addEach adds the rows of a member to a sum.
 func addEach[P interface{ Add(*insight.Step) }](g *gathered, member int, sum P) {
 	for _, row := range g.order[g.starts[member]:g.starts[member+1]] {
-		step := &g.kinds[g.kindOf[row]]
-		step.Key = g.keys[row]
+		step := &g.kinds[row.kind]
+		if step.Timestamp, step.Seq = row.at, row.seq; g.withIDs {
+			step.ID = g.keys[row.row].ID
+		}
 		sum.Add(step)
 	}
 }
@@ -102,9 +112,22 @@ func (m *match) markWanted(class insight.Class) {
 	}
 }
 
+// prefetch asks for all that it takes to gather every row, so that a segment which is not in the cache needs one fetch
+// and no work is done twice.
+func (m *match) prefetch(class insight.Class) {
+	for _, name := range subjectColumns(class) {
+		m.Prefetch(m.Column(name))
+	}
+	for _, field := range stepFields {
+		m.Prefetch(m.Column(segment.NameOf(field)))
+	}
+	m.PrefetchTimes()
+}
+
 // gather adds the members' matching rows to the scratch.
 func (m *match) gather(class insight.Class, withIDs, changes bool) {
 	g, members, subjects := &m.gathered, m.gathered.members, m.memberCounter(class)
+	g.withIDs = withIDs
 	if ids := subjects.columns[0]; 2*len(members) < ids.Codes {
 		codes := m.codes.take(len(members))
 		for i, member := range members {

@@ -7,8 +7,8 @@ import (
 // openSums are the subjects of a fold that span segments, and have had some of those but not all.
 type openSums[F any, P folder[F]] struct {
 	mu       sync.Mutex
-	byPlace  map[int32]*openSum[F] // in the census
-	deferred map[int32]bool        // to another pass, for want of memory
+	buckets  []*openSum[F]  // by the last bits of the place in the census; several times quicker than a map here
+	deferred map[int32]bool // to another pass, for want of memory
 	memory   int
 	spare    []*openSum[F]
 	heads    [batchSums]*openSum[F] // scratch
@@ -17,6 +17,8 @@ type openSums[F any, P folder[F]] struct {
 
 // An openSum is one subject. Those that share a place in the census form a list, whose head counts for all.
 type openSum[F any] struct {
+	place          int32
+	inBucket       *openSum[F] // the head of another list
 	next           *openSum[F]
 	segments       int32
 	memory         int
@@ -28,12 +30,27 @@ type openSum[F any] struct {
 }
 
 const (
+	maxBuckets   = 1 << 16
 	openSumBytes = 512
 	spareBytes   = 4 << 10 // a sum that has grown by more is not used again
 )
 
-func (s *openSums[F, P]) reset() {
-	s.byPlace, s.deferred, s.memory = map[int32]*openSum[F]{}, map[int32]bool{}, 0
+// reset starts a pass, given the size of the census.
+func (s *openSums[F, P]) reset(places int) {
+	s.buckets, s.deferred, s.memory = make([]*openSum[F], min(places, maxBuckets)), map[int32]bool{}, 0
+}
+
+func (s *openSums[F, P]) bucket(place int32) **openSum[F] {
+	return &s.buckets[int(place)&(len(s.buckets)-1)]
+}
+
+// link returns the pointer to the list of a place, which is nil if that is not open.
+func (s *openSums[F, P]) link(place int32) **openSum[F] {
+	link := s.bucket(place)
+	for *link != nil && (*link).place != place {
+		link = &(*link).inBucket
+	}
+	return link
 }
 
 func (s *openSums[F, P]) newSum(m *member) (o *openSum[F]) {
@@ -45,6 +62,7 @@ func (s *openSums[F, P]) newSum(m *member) (o *openSum[F]) {
 	}
 	name := append(append(o.room[:0], m.typ...), m.id...)
 	o.typ, o.id = name[:len(m.typ)], name[len(m.typ):]
+	o.place, o.inBucket = m.place, nil
 	o.wanted, o.events, o.next, o.segments, o.memory = false, false, nil, 0, 0
 	return o
 }
@@ -63,14 +81,15 @@ func (s *openSums[F, P]) add(g *gathered, members []int, spent []*openSum[F]) (w
 	s.touch(g, members)
 	for _, i := range members {
 		m := &g.members[i]
-		head := s.byPlace[m.place]
+		link := s.link(m.place)
+		head := *link
 		if head == nil {
 			if s.memory > foldMemory || len(s.deferred) > 0 && s.deferred[m.place] {
 				s.deferred[m.place] = true
 				continue
 			}
 			head = s.newSum(m)
-			s.byPlace[m.place] = head
+			*link = head
 		}
 		growth := s.addRows(head, g, i)
 		head.segments, head.memory, s.memory = head.segments+1, head.memory+growth, s.memory+growth
@@ -86,8 +105,7 @@ func (s *openSums[F, P]) add(g *gathered, members []int, spent []*openSum[F]) (w
 		default:
 			s.deferred[m.place] = true
 		}
-		delete(s.byPlace, m.place)
-		s.memory -= head.memory
+		*link, s.memory = head.inBucket, s.memory-head.memory
 	}
 	return whole, s.memory, nil
 }
@@ -96,7 +114,7 @@ func (s *openSums[F, P]) add(g *gathered, members []int, spent []*openSum[F]) (w
 func (s *openSums[F, P]) touch(g *gathered, members []int) {
 	heads := s.heads[:0]
 	for _, i := range members {
-		if head := s.byPlace[g.members[i].place]; head != nil {
+		if head := *s.bucket(g.members[i].place); head != nil {
 			heads = append(heads, head)
 		}
 	}

@@ -50,8 +50,8 @@ func (s *Service) Create(ctx context.Context, p *auth.Principal, d Definition, t
 
 func (s *Service) insert(ctx context.Context, tx pgx.Tx, p *auth.Principal, c *condition, to []outbox.Address, head int64) (*Alert, error) {
 	log, id := p.EventsLog(), uuid.New()
-	_, err := tx.Exec(ctx, `INSERT INTO alert_watches AS w (log, id) VALUES ($1, $2)
-		ON CONFLICT (log, id) DO UPDATE SET due_at = coalesce(w.due_at, excluded.due_at)`, log, watches[c.Log])
+	// The update only locks the row.
+	_, err := tx.Exec(ctx, `INSERT INTO alert_watches AS w (log, id) VALUES ($1, $2) ON CONFLICT (log, id) DO UPDATE SET attempts = w.attempts`, log, watches[c.Log])
 	if err != nil {
 		return nil, err
 	}

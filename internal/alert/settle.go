@@ -31,9 +31,11 @@ func (r *round) settle(ctx context.Context, tx pgx.Tx, rest time.Duration) error
 			}
 		}
 	}
-	batch.Queue(`UPDATE alert_watches SET as_of = $3, clock = $4, evaluated_at = now(), lease = NULL, attempts = 0,
-			due_at = CASE WHEN EXISTS (SELECT FROM alerts WHERE log = $1 AND watch = $2) THEN now() + $5::interval END
+	batch.Queue(`UPDATE alert_watches SET as_of = $3, clock = $4, evaluated_at = now(), due_at = now() + $5::interval, lease = NULL, attempts = 0
 		WHERE log = $1 AND id = $2`, log, r.lease.ID, r.to.asOf, int64(r.to.clock), rest)
+	if len(r.members) == 0 {
+		batch.Queue(`DELETE FROM alert_watches WHERE log = $1 AND id = $2 AND NOT EXISTS (SELECT FROM alerts WHERE log = $1 AND watch = $2)`, log, r.lease.ID)
+	}
 	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
 		return err
 	}

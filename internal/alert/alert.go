@@ -10,7 +10,6 @@
 package alert
 
 import (
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -29,7 +28,7 @@ type Service struct {
 	Auth   *auth.Service
 	Outbox *outbox.Service
 
-	once       sync.Once
+	// Jobs makes these.
 	conditions *otter.Cache[string, *condition] // by definition
 	memos      *otter.Cache[string, *memo]      // by log and family
 }
@@ -58,22 +57,17 @@ const (
 // watches has the id by which each log of a tenant is queued.
 var watches = map[string]uuid.UUID{scope.EventsLog: {15: 1}, scope.SystemLog: {15: 2}}
 
-// Jobs returns the background work.
+// Jobs returns the background work. It is called once.
 func (s *Service) Jobs() (jobs []work.Job) {
-	s.once.Do(func() {
-		s.conditions = otter.Must(&otter.Options[string, *condition]{
-			MaximumWeight: cacheBytes, Weigher: func(_ string, c *condition) uint32 { return uint32(c.memory()) },
-		})
-		s.memos = otter.Must(&otter.Options[string, *memo]{
-			MaximumWeight: cacheBytes, Weigher: func(key string, m *memo) uint32 { return uint32(256 + len(key) + m.timelines.Memory()) },
-		})
+	s.conditions = otter.Must(&otter.Options[string, *condition]{
+		MaximumWeight: cacheBytes, Weigher: func(_ string, c *condition) uint32 { return uint32(c.memory()) },
 	})
+	s.memos = otter.Must(&otter.Options[string, *memo]{
+		MaximumWeight: cacheBytes, Weigher: func(key string, m *memo) uint32 { return uint32(256 + len(key) + m.timelines.Memory()) },
+	})
+	queue := work.Queue{DB: s.Store, Table: "alert_watches", Term: leaseTerm}
 	for range workers {
-		jobs = append(jobs, work.Job{Name: job, Every: pollEvery, Step: s.step})
+		jobs = append(jobs, work.Job{Name: job, Every: pollEvery, Step: queue.Turns(s.takeRound)})
 	}
 	return jobs
-}
-
-func (s *Service) queue() work.Queue {
-	return work.Queue{DB: s.Store, Table: "alert_watches", Term: leaseTerm}
 }

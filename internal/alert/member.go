@@ -9,9 +9,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/problem"
-	"github.com/auditapi/auditapi/internal/query"
-	"github.com/auditapi/auditapi/internal/scope"
-	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/window"
 )
 
@@ -112,33 +109,4 @@ func (r *round) describe(ctx context.Context, m *member, found []window.Change) 
 		m.changes = append(m.changes, c)
 	}
 	return nil
-}
-
-// count makes the query of a change's window, and counts what that very query lists.
-func (r *round) count(ctx context.Context, m *member, c window.Change, f *Firing) error {
-	if f.From, f.To, f.AsOf = c.Window.From.Time(), c.Window.To.Time(), r.to.asOf; m.rule.Grouped {
-		f.Group = new(textOf(c.Group))
-	}
-	params := m.paramsOf(c.Group)
-	if m.Log != scope.EventsLog {
-		params.Set("log", m.Log)
-	}
-	params.Set("from", c.Window.From.String())
-	params.Set("to", c.Window.To.String())
-	req, err := scope.ParseList(params.Encode(), f.To)
-	if err != nil {
-		return err
-	}
-	req.RetainedOnly = true
-	page, err := r.log.Ask(ctx, &req.Scope, store.Snapshot{AsOf: f.AsOf}, func(log *query.Log, sel query.Selection) (err error) {
-		f.Count, err = log.Count(ctx, sel)
-		return err
-	})
-	if page.Purged {
-		params.Set("retained_only", "true")
-	}
-	params.Set("as_of", fmt.Sprint(f.AsOf))
-	params.Set("fingerprint", page.Fingerprint.String())
-	f.Query = params.Encode()
-	return err
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/internal/outbox"
 	"github.com/auditapi/auditapi/web"
@@ -76,6 +75,3 @@ func (m *member) noticeOf(tenant string, c change) outbox.Notice {
 		}{told{m.id, m.Name, state}, c.Firing, c.resolvedAt},
 	}
 }
-
-// textOf decodes the name of a group, which is escaped as in a JSON string.
-func textOf(group string) string { return gjson.Parse(`"` + group + `"`).Str }

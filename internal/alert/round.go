@@ -2,7 +2,6 @@ package alert
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/keyset"
-	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/work"
@@ -38,21 +36,6 @@ type round struct {
 	to           position
 	fingerprints map[int64]keyset.Fingerprint // by as_of
 	members      []*member
-}
-
-// step gives a round to each log that is due.
-func (s *Service) step(ctx context.Context) (more bool, failures error) {
-	logs, failures := s.queue().Logs(ctx)
-	for _, log := range logs {
-		lease, err := s.queue().Claim(ctx, log, "true")
-		if lease != nil {
-			more, err = true, s.takeRound(ctx, lease)
-		}
-		if err != nil && !errors.Is(err, work.ErrLeaseLost) && problem.CodeOf(err) != problem.NotFound { // its tenant was deleted
-			failures = errors.Join(failures, fmt.Errorf("the alerts of log %d: %w", log, err))
-		}
-	}
-	return more, failures
 }
 
 // takeRound changes nothing unless it succeeds. The lease then runs out, and a server tries again.

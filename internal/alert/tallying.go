@@ -52,13 +52,3 @@ func (t tallying) only(groups []string) tallying {
 	t.key, t.groups = fmt.Sprintf("%s in %q", t.key, groups), groups
 	return t
 }
-
-// paramsOf returns the parameters of a list of one group's events.
-func (c *condition) paramsOf(group string) url.Values {
-	params := url.Values{}
-	maps.Copy(params, c.Scope)
-	if c.rule.Grouped {
-		params.Set(c.GroupBy, textOf(group))
-	}
-	return params
-}

@@ -38,9 +38,6 @@ const (
 
 // Jobs returns the background work.
 func (s *Service) Jobs() []work.Job {
-	return []work.Job{{Name: job, Every: 500 * time.Millisecond, Step: s.step}}
-}
-
-func (s *Service) queue() work.Queue {
-	return work.Queue{DB: s.Store, Table: "report_schedules", Term: leaseTerm}
+	queue := work.Queue{DB: s.Store, Table: "report_schedules", Term: leaseTerm}
+	return []work.Job{{Name: job, Every: 500 * time.Millisecond, Step: queue.Turns(s.takeTurn)}}
 }

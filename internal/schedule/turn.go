@@ -26,20 +26,9 @@ const (
 	patience   = 3                // failed turns in a row, at which a schedule says that it is failing
 )
 
-// step gives a turn to one schedule of each tenant that has any due.
-func (s *Service) step(ctx context.Context) (more bool, failures error) {
-	logs, failures := s.queue().Logs(ctx)
-	for _, log := range logs {
-		lease, err := s.queue().Claim(ctx, log, "true")
-		if lease != nil {
-			t := &turn{Service: s, lease: lease}
-			more, err = true, t.settle(ctx, lease.Keep(ctx, func(ctx context.Context) error { return admit.Step(ctx, job, turnMemory, t.run) }))
-		}
-		if err != nil && !errors.Is(err, work.ErrLeaseLost) && problem.CodeOf(err) != problem.NotFound { // it, or its tenant, was deleted
-			failures = errors.Join(failures, fmt.Errorf("a report schedule of log %d: %w", log, err))
-		}
-	}
-	return more, failures
+func (s *Service) takeTurn(ctx context.Context, lease *work.Lease) error {
+	t := &turn{Service: s, lease: lease}
+	return t.settle(ctx, lease.Keep(ctx, func(ctx context.Context) error { return admit.Step(ctx, job, turnMemory, t.run) }))
 }
 
 // A turn is one server's lease on one schedule.

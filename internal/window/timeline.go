@@ -68,7 +68,8 @@ func (ts Timelines) Memory() (bytes int) {
 	return bytes
 }
 
-func (t Timeline) total() (events int64) {
+// Total returns the number of events.
+func (t Timeline) Total() (events int64) {
 	for _, tally := range t {
 		events += tally.Count
 	}

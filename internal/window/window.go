@@ -129,7 +129,7 @@ func (r *Round) suspects() Timelines {
 	}
 	for _, timelines := range [...]Timelines{r.Old, r.Fresh} {
 		for group := range timelines {
-			if _, added := suspects[group]; !added && r.Old[group].total()+r.Fresh[group].total() > r.limit() {
+			if _, added := suspects[group]; !added && r.Old[group].Total()+r.Fresh[group].Total() > r.limit() {
 				add(group)
 			}
 		}

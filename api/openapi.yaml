@@ -95,6 +95,7 @@ paths:
         - $ref: "#/components/parameters/correlation_id"
         - $ref: "#/components/parameters/flow_type"
         - $ref: "#/components/parameters/session_id"
+        - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/metadata"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/after_seq"
@@ -303,6 +304,7 @@ paths:
         - $ref: "#/components/parameters/correlation_id"
         - $ref: "#/components/parameters/flow_type"
         - $ref: "#/components/parameters/session_id"
+        - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/metadata"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/fingerprint"
@@ -414,6 +416,7 @@ paths:
         - $ref: "#/components/parameters/correlation_id"
         - $ref: "#/components/parameters/flow_type"
         - $ref: "#/components/parameters/session_id"
+        - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/metadata"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/fingerprint"
@@ -539,6 +542,7 @@ paths:
         - $ref: "#/components/parameters/correlation_id"
         - $ref: "#/components/parameters/flow_type"
         - $ref: "#/components/parameters/session_id"
+        - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/metadata"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/fingerprint"
@@ -601,6 +605,7 @@ paths:
         - $ref: "#/components/parameters/correlation_id"
         - $ref: "#/components/parameters/flow_type"
         - $ref: "#/components/parameters/session_id"
+        - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/metadata"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/fingerprint"
@@ -2538,6 +2543,17 @@ components:
         Matches `actor.context.session_id`. It needs the `restricted` permission, and the read is recorded in
         the system log, without the value.
       schema: { $ref: "#/components/schemas/Filter" }
+    filter:
+      name: filter
+      in: query
+      description: |
+        An expression that events must meet besides the other parameters, in the grammar of Google's AIP-160. It
+        compares a path with `=`, `!=`, `<`, `<=`, `>` or `>=`; `:` finds text in any letter case, and `:*` any value.
+        Text by itself is sought in the standard fields. Terms are joined with `AND`, `OR`, `NOT` and parentheses.
+        A restricted path needs the `restricted` permission, and the read is recorded without the value. A fault is
+        a 400 with its `position`. At most 16 KiB, 200 terms and 32 levels.
+      schema: { type: string, minLength: 1, maxLength: 16384 }
+      example: activity_type != "get*" AND NOT error_code:*
     metadata:
       name: metadata
       in: query
@@ -2650,7 +2666,8 @@ components:
     Gone:
       description: |
         `log_rewound`: the snapshot no longer exists; start a new read. `purged`: events in the scope have been
-        purged. `expired`: the result is no longer kept.
+        purged. `erased`: the answer depends on restricted values, and an erasure may have changed them since the
+        snapshot. `expired`: the result is no longer kept.
       content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
@@ -2709,6 +2726,13 @@ components:
     NextCursor: { type: string, nullable: true, description: Null exactly when nothing is left. }
     TotalInScope: { type: integer, format: int64, description: "The exact number of items in the whole walk, the same on every page." }
     Fingerprint: { type: string, description: Identifies the log up to `as_of`. }
+    Unjudged:
+      type: integer
+      format: int64
+      minimum: 1
+      description: |
+        How many events have lost, to an erasure, a restricted value on which the answer depends. They count as having
+        no value there. Left out if there are none.
     Purged: { type: boolean, description: True when a purge overlaps the scope. The answer then has only what is retained. }
     Flow:
       type: object
@@ -2853,6 +2877,7 @@ components:
         as_of: { type: integer, format: int64 }
         fingerprint: { $ref: "#/components/schemas/Fingerprint" }
         purged: { $ref: "#/components/schemas/Purged" }
+        unjudged: { $ref: "#/components/schemas/Unjudged" }
     BatchGetRequest:
       type: object
       additionalProperties: false
@@ -2909,6 +2934,7 @@ components:
         as_of: { type: integer, format: int64 }
         fingerprint: { $ref: "#/components/schemas/Fingerprint" }
         purged: { $ref: "#/components/schemas/Purged" }
+        unjudged: { $ref: "#/components/schemas/Unjudged" }
     EntityBatchRequest:
       type: object
       additionalProperties: false
@@ -3000,6 +3026,7 @@ components:
         fingerprint: { $ref: "#/components/schemas/Fingerprint" }
         purged: { $ref: "#/components/schemas/Purged" }
         unmatched_final_steps: { $ref: "#/components/schemas/UnmatchedFinalSteps" }
+        unjudged: { $ref: "#/components/schemas/Unjudged" }
     FlowNode:
       type: object
       description: A flow of a tree.
@@ -3086,6 +3113,7 @@ components:
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
         purged: { $ref: "#/components/schemas/Purged" }
+        unjudged: { $ref: "#/components/schemas/Unjudged" }
     Durations:
       type: object
       description: Microseconds. Percentiles are by nearest rank, rounded down to three significant digits.
@@ -3152,6 +3180,7 @@ components:
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
         purged: { $ref: "#/components/schemas/Purged" }
+        unjudged: { $ref: "#/components/schemas/Unjudged" }
     Pin:
       type: object
       description: Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
@@ -3226,6 +3255,10 @@ components:
         title: { type: string }
         code: { type: string, description: Stable; programs may depend on it. }
         detail: { type: string, description: Names the cause and says what to do. }
+        position:
+          type: integer
+          minimum: 1
+          description: The character of `filter` that is at fault, counting Unicode code points from 1.
         errors:
           type: array
           description: The items of the body that are at fault.
@@ -3631,13 +3664,14 @@ components:
         resource: { $ref: "#/components/schemas/ReportResource" }
         scope:
           type: object
-          description: With its times resolved. A `session_id` is hidden in a run, and is a keyed hash in a manifest.
+          description: With its times resolved. A restricted value is hidden in a run, and is a keyed hash in a manifest.
           additionalProperties: { type: array, maxItems: 200, items: { type: string } }
         fields: { type: array, maxItems: 100000, items: { type: string } }
         format: { $ref: "#/components/schemas/ReportFormat" }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
         purged: { type: boolean, description: True when a purge had removed events from the scope. }
+        unjudged: { $ref: "#/components/schemas/Unjudged" }
         created_at: { type: string, format: date-time }
         created_by: { $ref: "#/components/schemas/Maker" }
     ReportRunPage:
@@ -3670,13 +3704,14 @@ components:
         resource: { $ref: "#/components/schemas/ReportResource" }
         scope:
           type: object
-          description: With its times resolved. A `session_id` is hidden in a run, and is a keyed hash in a manifest.
+          description: With its times resolved. A restricted value is hidden in a run, and is a keyed hash in a manifest.
           additionalProperties: { type: array, maxItems: 200, items: { type: string } }
         fields: { type: array, maxItems: 100000, items: { type: string } }
         format: { $ref: "#/components/schemas/ReportFormat" }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
         purged: { type: boolean, description: True when a purge had removed events from the scope. }
+        unjudged: { $ref: "#/components/schemas/Unjudged" }
         created_at: { type: string, format: date-time }
     AlertRequest:
       type: object

@@ -501,6 +501,10 @@ type EntityPage struct {
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
 	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
+
+	// Unjudged How many events have lost, to an erasure, a restricted value on which the answer depends. They count as having
+	// no value there. Left out if there are none.
+	Unjudged Unjudged `json:"unjudged,omitempty"`
 }
 
 // EntityState `event` is the entity's latest, by `timestamp` and then `seq`. If `fields` has `entity.after_value`,
@@ -690,6 +694,10 @@ type EventPage struct {
 
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
 	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
+
+	// Unjudged How many events have lost, to an erasure, a restricted value on which the answer depends. They count as having
+	// no value there. Left out if there are none.
+	Unjudged Unjudged `json:"unjudged,omitempty"`
 }
 
 // EventProof defines model for EventProof.
@@ -725,6 +733,10 @@ type EventStats struct {
 
 	// TotalInScope The sum of the buckets.
 	TotalInScope int64 `json:"total_in_scope"`
+
+	// Unjudged How many events have lost, to an erasure, a restricted value on which the answer depends. They count as having
+	// no value there. Left out if there are none.
+	Unjudged Unjudged `json:"unjudged,omitempty"`
 }
 
 // ExportRequest defines model for ExportRequest.
@@ -842,6 +854,10 @@ type FlowPage struct {
 	// TotalInScope The exact number of items in the whole walk, the same on every page.
 	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
 
+	// Unjudged How many events have lost, to an erasure, a restricted value on which the answer depends. They count as having
+	// no value there. Left out if there are none.
+	Unjudged Unjudged `json:"unjudged,omitempty"`
+
 	// UnmatchedFinalSteps The values of `final_step` that no flow in scope has, which may be misspelt. Of a list, only the first page says.
 	UnmatchedFinalSteps UnmatchedFinalSteps `json:"unmatched_final_steps,omitempty"`
 }
@@ -859,6 +875,10 @@ type FlowStats struct {
 
 	// TotalInScope The number of flows.
 	TotalInScope int64 `json:"total_in_scope"`
+
+	// Unjudged How many events have lost, to an erasure, a restricted value on which the answer depends. They count as having
+	// no value there. Left out if there are none.
+	Unjudged Unjudged `json:"unjudged,omitempty"`
 
 	// UnmatchedFinalSteps The values of `final_step` that no flow in scope has, which may be misspelt. Of a list, only the first page says.
 	UnmatchedFinalSteps UnmatchedFinalSteps `json:"unmatched_final_steps,omitempty"`
@@ -1164,7 +1184,7 @@ type Manifest struct {
 	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
 	Resource ReportResource `json:"resource"`
 
-	// Scope With its times resolved. A `session_id` is hidden in a run, and is a keyed hash in a manifest.
+	// Scope With its times resolved. A restricted value is hidden in a run, and is a keyed hash in a manifest.
 	Scope  map[string][]string `json:"scope"`
 	Sha256 string              `json:"sha256"`
 
@@ -1172,6 +1192,10 @@ type Manifest struct {
 	// members as canonical JSON (RFC 8785).
 	Signature []byte `json:"signature"`
 	Tenant    string `json:"tenant"`
+
+	// Unjudged How many events have lost, to an erasure, a restricted value on which the answer depends. They count as having
+	// no value there. Left out if there are none.
+	Unjudged Unjudged `json:"unjudged,omitempty"`
 }
 
 // NewEvent An event as its producer sends it. Absent and null mean the same. `raw` is restricted.
@@ -1274,8 +1298,11 @@ type Problem struct {
 
 	// Errors The items of the body that are at fault.
 	Errors []ItemError `json:"errors,omitempty"`
-	Status int         `json:"status"`
-	Title  string      `json:"title"`
+
+	// Position The character of `filter` that is at fault, counting Unicode code points from 1.
+	Position int    `json:"position,omitempty"`
+	Status   int    `json:"status"`
+	Title    string `json:"title"`
 }
 
 // PublicKey defines model for PublicKey.
@@ -1358,12 +1385,16 @@ type ReportRun struct {
 	RowsDone  int64          `json:"rows_done"`
 	RowsTotal int64          `json:"rows_total"`
 
-	// Scope With its times resolved. A `session_id` is hidden in a run, and is a keyed hash in a manifest.
+	// Scope With its times resolved. A restricted value is hidden in a run, and is a keyed hash in a manifest.
 	Scope map[string][]string `json:"scope"`
 
 	// Sha256 Of the result, in hex, while that is kept.
 	Sha256 string          `json:"sha256,omitempty"`
 	Status ReportRunStatus `json:"status"`
+
+	// Unjudged How many events have lost, to an erasure, a restricted value on which the answer depends. They count as having
+	// no value there. Left out if there are none.
+	Unjudged Unjudged `json:"unjudged,omitempty"`
 }
 
 // ReportRunPage defines model for ReportRunPage.
@@ -1749,6 +1780,10 @@ type TokenRequest struct {
 
 // TotalInScope The exact number of items in the whole walk, the same on every page.
 type TotalInScope = int64
+
+// Unjudged How many events have lost, to an erasure, a restricted value on which the answer depends. They count as having
+// no value there. Left out if there are none.
+type Unjudged = int64
 
 // UnmatchedFinalSteps The values of `final_step` that no flow in scope has, which may be misspelt. Of a list, only the first page says.
 type UnmatchedFinalSteps = []string

@@ -38,7 +38,9 @@ ALTER TABLE format1_rejects ALTER data SET STATISTICS 0;
 ALTER TABLE logs
     ADD version bigint NOT NULL DEFAULT 0, -- rises with each change of the log's segments
     ADD layout  bigint NOT NULL DEFAULT 0, -- the exclusive or of the first halves of their ids
-    ADD indexed bigint NOT NULL DEFAULT 0; -- random, and new with each change of the log's indexes
+    ADD indexed bigint NOT NULL DEFAULT 0, -- random, and new with each change of the log's indexes
+    ADD erasures  integer NOT NULL DEFAULT 0, -- how many of those changes have erased values
+    ADD erased_at bigint NOT NULL DEFAULT 0;  -- the head at the last of them
 
 -- A log's segments cover every seq up to its head, each once. A new one replaces those that it overlaps.
 CREATE TABLE segments (

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/auditapi/auditapi/internal/event"
-	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/filter"
 )
 
 // completeFlags lets shells complete the flags of cmd and of every command below it. It goes by what each
@@ -51,7 +51,7 @@ func valuesOf(flag *pflag.Flag) ([]string, cobra.ShellCompDirective) {
 	case flag.Name == "map":
 		return around("", event.Sent.Paths(), "="), start
 	case flag.Name == "pin":
-		return around("", scope.FilterNames(), "="), start
+		return around("", filter.ParamNames(), "="), start
 	}
 	return choicesIn(flag.Usage), word
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/auditapi/auditapi/client"
 	"github.com/auditapi/auditapi/internal/event"
-	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/filter"
 )
 
 // A suspect is the value of an exact flag that looks as if it were meant for --filter.
@@ -49,7 +49,7 @@ func matchesNothing(ctx context.Context, s client.Scope) bool {
 }
 
 func suspectsIn(s client.Scope) (found []suspect) {
-	for _, name := range scope.FilterNames() {
+	for _, name := range filter.ParamNames() {
 		set := func(s *client.Scope, values []string) { *valuesIn(s, name) = values }
 		for _, value := range *valuesIn(&s, name) {
 			found = append(found, suspect{"--" + flagOf(name) + " " + shellWord(value), meant(pathsOf(name), value), value, set})

@@ -11,8 +11,8 @@ import (
 	"github.com/auditapi/auditapi/client"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/retention"
-	"github.com/auditapi/auditapi/internal/scope"
 )
 
 func holdCommand() *cobra.Command {
@@ -35,12 +35,12 @@ func holdCommand() *cobra.Command {
 	param("to", "the `TIME` to stop before")
 	param("timezone", "the IANA `ZONE` of dates (default UTC)")
 	filterFlag(flags, func(f client.Filter) { params.Set("filter", f.String()) })
-	for _, name := range scope.FilterNames() {
+	for _, name := range filter.ParamNames() {
 		if event.Where(func(f event.Field) bool { return f.Filter() == name })&event.Restricted == 0 {
 			param(name, "only the events that a read with this `VALUE` finds")
 		}
 	}
-	metadataFlag(flags, func(key, value string) { params.Add(scope.LabelPrefix+key, value) })
+	metadataFlag(flags, func(key, value string) { params.Add(filter.LabelPrefix+key, value) })
 	var reason string
 	once(flags, "reason", "the `TEXT` that says why, for the system log", setText(&reason))
 	_ = cmd.MarkFlagRequired("reason")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/auditapi/auditapi/client"
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
@@ -24,7 +25,7 @@ func scopeFlags(cmd *cobra.Command) *client.Scope {
 	once(flags, "to", "the `TIME` to stop before, in the forms of --from", setText(&s.ToText))
 	once(flags, "timezone", "the IANA `ZONE` of dates (default UTC)", setText(&s.Timezone))
 	filterFlag(flags, func(f client.Filter) { s.Filter = f })
-	for _, name := range scope.FilterNames() {
+	for _, name := range filter.ParamNames() {
 		values := valuesIn(s, name)
 		flags.Func(flagOf(name), "only events whose "+strings.Join(pathsOf(name), " or ")+" is `VALUE`", func(value string) error {
 			*values = append(*values, value)

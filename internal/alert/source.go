@@ -28,7 +28,7 @@ func (s *source) between(ctx context.Context, after, through int64) window.Read 
 		if after >= through {
 			return timelines, nil
 		}
-		sc := &scope.Scope{From: during.From, To: during.To, AfterSeq: after, Filters: s.filters, RetainedOnly: true}
+		sc := &scope.Scope{From: during.From, To: during.To, AfterSeq: after, Filter: s.filters, RetainedOnly: true}
 		page, err := s.log.Ask(ctx, sc, store.Snapshot{AsOf: through}, func(log *query.Log, sel query.Selection) (err error) {
 			timelines, err = log.Timelines(ctx, sel, s.grouping, width, wanted)
 			return err

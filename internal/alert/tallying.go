@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"slices"
 	"time"
 
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/scope"
 )
@@ -14,7 +14,7 @@ import (
 // A tallying is a way to count events by group.
 type tallying struct {
 	key      string // the same for two only if they count alike
-	filters  scope.Filters
+	filters  filter.Filter
 	grouping insight.Grouping
 
 	// If the tallying is shared, these are the groups that make up one alert's scope.
@@ -33,12 +33,13 @@ func tallyingsOf(params url.Values, groupBy string) (own tallying, shared []tall
 		own.grouping = b.Grouping
 		return own, nil, err
 	}
-	for i, f := range own.filters {
+	for _, f := range own.filters.Params() {
 		if f.Fields.Len() == 1 {
 			rest := maps.Clone(params)
 			rest.Del(f.Name)
+			others, _ := scope.ParseClear(rest) // a part of what has been parsed
 			shared = append(shared, tallying{
-				key: rest.Encode() + " for " + f.Name, filters: slices.Delete(slices.Clone(own.filters), i, i+1),
+				key: rest.Encode() + " for " + f.Name, filters: others,
 				grouping: insight.Grouping{Fields: f.Fields, Key: f.Key}, groups: f.Values,
 			})
 		}
@@ -48,7 +49,7 @@ func tallyingsOf(params url.Values, groupBy string) (own tallying, shared []tall
 
 // only narrows a shared tallying to some sorted groups.
 func (t tallying) only(groups []string) tallying {
-	t.filters = append(slices.Clip(t.filters), scope.Filter{Fields: t.grouping.Fields, Key: t.grouping.Key, Values: groups})
+	t.filters = t.filters.And(filter.Source(t.grouping).In(groups...))
 	t.key, t.groups = fmt.Sprintf("%s in %q", t.key, groups), groups
 	return t
 }

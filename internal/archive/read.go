@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +38,7 @@ func (s *Service) Export(ctx context.Context, p *auth.Principal, x Export, out i
 	if err != nil {
 		return m, err
 	}
+	req.Filter.Blind(p.TenantKey.Blind)
 	sh := s.shelfOf(p)
 	m, files, err := sh.survey(ctx, req)
 	if err != nil {
@@ -48,7 +48,7 @@ func (s *Service) Export(ctx context.Context, p *auth.Principal, x Export, out i
 	found := &sorter{order: req.Sort, fields: req.Projection.Fields, limit: sortBytes}
 	defer found.close()
 	for i := range files {
-		err := sh.search(ctx, &files[i], req, x.Erased, func(e *event.Event) error {
+		err := sh.search(ctx, &files[i], req, &m, x.Erased, func(e *event.Event) error {
 			m.Count++
 			return found.add(ctx, e)
 		})
@@ -83,25 +83,34 @@ func allow(p *auth.Principal, query url.Values) (*scope.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	return req, grant.Covers(req.Filters)
+	return req, grant.Covers(req.Filter)
 }
 
-func fieldsOf(req *scope.Request) event.Set { return req.Projection.Fields | req.Filters.Fields() }
+func fieldsOf(req *scope.Request) event.Set { return req.Projection.Fields | req.Filter.Fields() }
 
-// search yields the purged events of a file that are in a scope, with erased values taken out.
-func (sh shelf) search(ctx context.Context, f *file, req *scope.Request, erased func(*event.Event) bool, yield func(*event.Event) error) error {
+// search yields the purged events of a file that are in a scope, with erased values taken out. It tells the manifest
+// how many it could not judge.
+func (sh shelf) search(ctx context.Context, f *file, req *scope.Request, m *manifest.Manifest, erased func(*event.Event) bool, yield func(*event.Event) error) error {
 	r := reading{key: sh.key(), fields: fieldsOf(req)}
 	restricted := r.fields&event.Restricted != 0
 	if restricted {
 		r.fields |= event.Clear // for erasures and holds
 	}
+	doubted := req.Scope
+	doubted.Filter = req.Filter.Unjudged(0)
 	return sh.open(ctx, f, func(content *blob.Content) error {
 		var seen extent
 		err := r.each(content.SectionReader, func(e *event.Event) error {
 			if seen.add(e); restricted && erased(e) {
 				e.Erase()
 			}
-			if !f.isPurged(e) || !selects(req, e) {
+			if !f.isPurged(e) || req.AsOf != nil && e.Seq > *req.AsOf {
+				return nil
+			}
+			if e.Session = ingest.Session(sh.p.TenantKey, e); doubted.Restricted() != 0 && doubted.Has(e) {
+				m.Unjudged++
+			}
+			if !req.Has(e) {
 				return nil
 			}
 			return yield(e)
@@ -110,18 +119,6 @@ func (sh shelf) search(ctx context.Context, f *file, req *scope.Request, erased 
 			return problem.New(problem.IncompleteRead, "its %d events are not the %d that the database has on record", seen.events, f.events)
 		}
 		return err
-	})
-}
-
-func selects(req *scope.Request, e *event.Event) bool {
-	if e.Timestamp < req.From || e.Timestamp >= req.To || e.Seq <= req.AfterSeq || req.AsOf != nil && e.Seq > *req.AsOf {
-		return false
-	}
-	return !slices.ContainsFunc(req.Filters, func(f scope.Filter) bool {
-		if f.Fields.Has(event.ActorContext) {
-			return !f.Accepts(event.Escape(ingest.SessionID(e)))
-		}
-		return !f.Matches(e)
 	})
 }
 

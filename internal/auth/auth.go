@@ -19,10 +19,10 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/ingest"
 	"github.com/auditapi/auditapi/internal/keyring"
 	"github.com/auditapi/auditapi/internal/problem"
-	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
 )
 
@@ -55,7 +55,7 @@ type Principal struct {
 
 	tenant int32
 	can    []Permission
-	pin    scope.Filters
+	pin    filter.Params
 	shown  event.Set // the restricted fields that a token may read without the permission
 
 	keyHash   []byte     // as it is stored
@@ -66,7 +66,7 @@ type Principal struct {
 }
 
 // Pin returns the filters that p must stay inside. The caller must not change them.
-func (p *Principal) Pin() scope.Filters { return p.pin }
+func (p *Principal) Pin() filter.Params { return p.pin }
 
 // Permissions returns what p may do.
 func (p *Principal) Permissions() []Permission { return slices.Clone(p.can) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -55,7 +56,7 @@ type Grant struct {
 	Log store.LogID
 	// Pin is for reads of single events, to which an event outside it is missing. A list or a write is
 	// never narrowed: it must pass [Grant.Covers] or [Grant.Admits].
-	Pin scope.Filters
+	Pin filter.Params
 }
 
 // Gate decides an access. It is the only way from a key to the events of its tenant.
@@ -95,9 +96,9 @@ func (p *Principal) Administer(doing string) error {
 	return problem.New(problem.OutsidePin, "%s reaches outside the key's pin, %v; use a key without it", doing, &p.pin[0])
 }
 
-// Covers fails unless a list with these filters stays inside the pin.
-func (g Grant) Covers(filters scope.Filters) error {
-	if pin := g.Pin.Unimplied(filters); pin != nil {
+// Covers fails unless a list with this filter stays inside the pin, by its plain parameters alone.
+func (g Grant) Covers(f filter.Filter) error {
+	if pin := g.Pin.Unimplied(f.Params()); pin != nil {
 		return problem.New(problem.OutsidePin, "the key is pinned to %v; give that filter, with no other value", pin)
 	}
 	return nil

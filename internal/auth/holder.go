@@ -5,9 +5,9 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/ingest"
 	"github.com/auditapi/auditapi/internal/problem"
-	"github.com/auditapi/auditapi/internal/scope"
 )
 
 // Holder returns the rights that a tenant's key has now, for work that is done in its name. Once the key is revoked
@@ -45,6 +45,6 @@ func (s *Service) principalOf(key *keyRow) (p *Principal, err error) {
 	if p.pinParams, err = url.ParseQuery(key.Pin); err != nil {
 		return nil, err
 	}
-	p.pin, err = scope.ParseFilters(p.pinParams)
+	p.pin, err = filter.ParseParams(p.pinParams)
 	return p, err
 }

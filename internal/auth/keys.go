@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/ingest"
 	"github.com/auditapi/auditapi/internal/listing"
 	"github.com/auditapi/auditapi/internal/problem"
@@ -54,7 +55,7 @@ func (r *KeyRequest) check() (err error) {
 	if err := r.checkNameAndEnd(); err != nil {
 		return err
 	}
-	if _, err := scope.ParseClear(r.Pin); err != nil {
+	if _, err := scope.ParsePin(r.Pin); err != nil {
 		return problem.New(problem.InvalidBody, "pin: %v", err)
 	}
 	r.Can, err = ParsePermissions(r.Can)
@@ -140,7 +141,7 @@ func (s *Service) Key(ctx context.Context, p *Principal, id string) (Key, error)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return Key{}, err
 	}
-	if pin, _ := scope.ParseFilters(key.Pin); err != nil || p.pin.Unimplied(pin) != nil {
+	if pin, _ := filter.ParseParams(key.Pin); err != nil || p.pin.Unimplied(pin) != nil {
 		return Key{}, errUnknownID
 	}
 	return key, nil

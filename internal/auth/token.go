@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 )
@@ -111,11 +112,11 @@ func (p *Principal) bound(terms Terms, what string) (Terms, error) {
 	maps.Copy(pin, p.pinParams)
 	maps.Copy(pin, terms.Pin)
 	terms.Pin = pin
-	filters, err := scope.ParseClear(pin)
+	filters, err := scope.ParsePin(pin)
 	if err != nil {
 		return terms, problem.New(problem.InvalidBody, "pin: %v", err)
 	}
-	return terms, Grant{Pin: p.pin}.Covers(filters)
+	return terms, Grant{Pin: p.pin}.Covers(filters.Filter())
 }
 
 // withKey adds the hash of the key, which a revocation destroys. So no later change to its row revives a pass.
@@ -141,7 +142,7 @@ func (p *Principal) narrowTo(pass string) error {
 	}
 	if err == nil {
 		p.can, p.pinParams, p.expires, p.byToken = terms.Can, terms.Pin, terms.Expires, true
-		p.pin, err = scope.ParseFilters(terms.Pin)
+		p.pin, err = filter.ParseParams(terms.Pin)
 	}
 	if err == nil {
 		p.Party.Subject = terms.Subject

@@ -135,7 +135,7 @@ func mayErase(p *auth.Principal, of Subject) error {
 	if err := p.Administer("erasing"); err != nil {
 		return err
 	}
-	_, err := of.filters()
+	_, err := of.filter()
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/auditapi/auditapi/internal/admit"
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/retention"
@@ -124,7 +125,7 @@ func (s *Service) page(ctx context.Context, p *auth.Principal, params url.Values
 	q.AsOf = store.AtHead // an erasure's own may since have been purged
 	q.Sort, q.Limit, q.Total = keyset.BySeq, batchEvents, keyset.Uncounted
 	maps.DeleteFunc(params, func(_ string, values []string) bool { return values[0] == "" }) // which no filter takes
-	if q.Filters, err = scope.ParseFilters(params); err != nil {
+	if q.Filter, err = filter.Parse(params); err != nil {
 		return q.AfterSeq, false, err
 	}
 	last, size := q.AfterSeq, 0

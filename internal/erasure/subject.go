@@ -2,11 +2,10 @@ package erasure
 
 import (
 	"net/url"
-	"slices"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/problem"
-	"github.com/auditapi/auditapi/internal/scope"
 )
 
 // A Subject is an actor, or else an entity.
@@ -31,24 +30,22 @@ func (s Subject) params() url.Values {
 	return params
 }
 
-// filters returns the subject's params, unless it is none.
-func (s Subject) filters() (scope.Filters, error) {
+// filter returns the one of the subject's params, unless it is none.
+func (s Subject) filter() (filter.Filter, error) {
 	if entity := s.ActorID == nil; (s.EntityType != nil) != entity || (s.EntityID != nil) != entity {
-		return nil, problem.New(problem.InvalidBody, "an erasure is of one actor or one entity; %s", Shape)
+		return filter.Filter{}, problem.New(problem.InvalidBody, "an erasure is of one actor or one entity; %s", Shape)
 	}
-	filters, err := scope.ParseFilters(s.params())
+	f, err := filter.Parse(s.params())
 	if err != nil {
-		return nil, problem.New(problem.InvalidBody, "%v", err)
+		return f, problem.New(problem.InvalidBody, "%v", err)
 	}
-	return filters, nil
+	return f, nil
 }
 
-// mayMeet reports whether an event of the subject could meet some filters.
-func (s Subject) mayMeet(filters scope.Filters) bool {
-	own, _ := s.filters() // if it has none, nothing is ruled out
-	return !slices.ContainsFunc(filters, func(f scope.Filter) bool {
-		return slices.ContainsFunc(own, func(o scope.Filter) bool { return o.Name == f.Name && !f.Accepts([]byte(o.Values[0])) })
-	})
+// mayMeet reports whether an event of the subject could meet a filter.
+func (s Subject) mayMeet(f filter.Filter) bool {
+	own, _ := s.filter() // if it has none, nothing is ruled out
+	return !own.Excludes(f)
 }
 
 // under returns the same entity with another id.

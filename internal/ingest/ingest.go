@@ -33,14 +33,14 @@ func Prepare(key *keyring.TenantKey, events []event.Event) store.Batch {
 
 // Session returns the keyed hash of the session of an event, or nil if it has none.
 func Session(key *keyring.TenantKey, e *event.Event) []byte {
-	if id := SessionID(e); id != "" {
+	if id := sessionID(e); id != "" {
 		return key.Blind(event.Escape(id))
 	}
 	return nil
 }
 
-// SessionID returns the text of a string or a number at actor.context.session_id, or "".
-func SessionID(e *event.Event) string {
+// sessionID returns the text of a string or a number at actor.context.session_id, or "".
+func sessionID(e *event.Event) string {
 	if e.Values[event.ActorContext] == nil {
 		return ""
 	}

@@ -21,6 +21,7 @@ type Cursor struct {
 	Total       int64
 	Delivered   int64
 	Purged      bool  // a purge before the walk overlaps its scope
+	Unjudged    int64 // events for which an erasure has left the walk in doubt
 	Last        Key   // of the last item delivered, if there was one
 	Figure      int64 // of that item, in a list that is sorted by one
 }
@@ -70,13 +71,13 @@ func (c *Cursor) Encode(signer Signer) string {
 	} {
 		raw = binary.AppendVarint(raw, n)
 	}
+	var purged byte
 	if c.Purged {
-		raw = append(raw, 1)
-	} else if c.Figure != 0 {
-		raw = append(raw, 0)
+		purged = 1
 	}
-	if c.Figure != 0 {
-		raw = binary.AppendVarint(raw, c.Figure)
+	raw = append(raw, purged)
+	for _, n := range [...]int64{c.Figure, int64(c.Fingerprint.Erasures), c.Unjudged} {
+		raw = binary.AppendVarint(raw, n)
 	}
 	signature := signer.Sign(raw)
 	return encoding.EncodeToString(append(raw, signature[:]...))
@@ -109,10 +110,10 @@ func Decode(text string, signer Signer, scope [16]byte) (Cursor, error) {
 	c.AsOf, c.Fingerprint.Purges, c.From, c.To = next(), uint32(next()), event.Micros(next()), event.Micros(next())
 	c.Total, c.Delivered, c.Last.Timestamp, c.Last.Seq = next(), next(), event.Micros(next()), next()
 	c.IdleSince = event.Micros(next())
-	if len(raw) > 0 { // the rest is left out where it is zero
+	if len(raw) > 0 { // a cursor of stored format 1 may end here, or after one more byte
 		c.Purged, raw = raw[0] == 1, raw[1:]
-		c.Figure = next()
 	}
+	c.Figure, c.Fingerprint.Erasures, c.Unjudged = next(), uint32(next()), next()
 	return c, nil
 }
 

@@ -10,6 +10,9 @@ import (
 type Fingerprint struct {
 	Hash   [16]byte
 	Purges uint32 // how many purges the log had been through
+
+	// Erasures is 0 unless the answer depended on restricted values. Then it changes with each erasure.
+	Erasures uint32
 }
 
 // encoding needs no escaping in a URL, and gives each value one spelling.
@@ -25,14 +28,22 @@ func decode(text string) []byte {
 }
 
 func (f Fingerprint) String() string {
-	return encoding.EncodeToString(binary.BigEndian.AppendUint32(f.Hash[:], f.Purges))
+	raw := binary.BigEndian.AppendUint32(f.Hash[:], f.Purges)
+	if f.Erasures != 0 {
+		raw = binary.BigEndian.AppendUint32(raw, f.Erasures)
+	}
+	return encoding.EncodeToString(raw)
 }
 
 // ParseFingerprint is the inverse of [Fingerprint.String].
 func ParseFingerprint(text string) (f Fingerprint, ok bool) {
 	raw := decode(text)
+	if len(raw) == len(f.Hash)+8 {
+		raw, f.Erasures = raw[:len(f.Hash)+4], binary.BigEndian.Uint32(raw[len(f.Hash)+4:])
+	}
 	if len(raw) != len(f.Hash)+4 {
 		return f, false
 	}
-	return Fingerprint{Hash: [16]byte(raw), Purges: binary.BigEndian.Uint32(raw[len(f.Hash):])}, true
+	f.Hash, f.Purges = [16]byte(raw), binary.BigEndian.Uint32(raw[len(f.Hash):])
+	return f, f.String() == text
 }

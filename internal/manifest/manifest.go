@@ -36,12 +36,13 @@ var ErrMismatch = errors.New("verification failed")
 type Manifest struct {
 	Tenant      string     `json:"tenant"`
 	Resource    string     `json:"resource"`
-	Scope       url.Values `json:"scope"` // list parameters, with times resolved and a keyed hash for a session id
+	Scope       url.Values `json:"scope"` // list parameters, with times resolved and a keyed hash for each restricted value
 	Fields      []string   `json:"fields,omitempty"`
 	Format      string     `json:"format"`
 	AsOf        int64      `json:"as_of"`
 	Fingerprint string     `json:"fingerprint"`
 	Purged      bool       `json:"purged,omitzero"` // a purge had removed other events from the scope
+	Unjudged    int64      `json:"unjudged,omitzero"` // events that an erasure had left the scope in doubt about
 	Count       int64      `json:"count"`
 	Bytes       int64      `json:"bytes"`
 	SHA256      string     `json:"sha256"`

@@ -12,6 +12,7 @@ import (
 
 	"github.com/auditapi/auditapi/internal/channel"
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
@@ -26,7 +27,7 @@ type Settings struct {
 
 // A plan is what settings mean.
 type plan struct {
-	filters    scope.Filters
+	filters    filter.Filter
 	projection event.Projection
 	format     channel.Format
 }
@@ -39,8 +40,8 @@ func (s Settings) parse() (p plan, err error) {
 	switch p.projection, err = event.ParseProjection(s.Fields); {
 	case err != nil:
 		err = fmt.Errorf("fields: %w", err)
-	case len(s.Fields) > scope.MaxValues:
-		err = fmt.Errorf("fields has more than %d names", scope.MaxValues)
+	case len(s.Fields) > filter.MaxValues:
+		err = fmt.Errorf("fields has more than %d names", filter.MaxValues)
 	case s.Log != scope.EventsLog && s.Log != scope.SystemLog:
 		err = errors.New("log must be events or system")
 	case s.Log == scope.SystemLog && p.restricted(): // each record of a batch would be the next batch

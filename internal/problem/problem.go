@@ -25,6 +25,7 @@ const (
 	Held               Code = "legal_hold"
 	LogRewound         Code = "log_rewound"
 	Purged             Code = "purged"
+	Erased             Code = "erased"
 	Expired            Code = "expired"
 	PreconditionFailed Code = "precondition_failed"
 	BadRange           Code = "range_not_satisfiable"
@@ -43,6 +44,8 @@ type Error struct {
 	Code   Code
 	Detail string
 	Items  []Item
+
+	Position int // of the character of a filter that is at fault, from 1
 }
 
 func (e *Error) Error() string { return e.Detail }

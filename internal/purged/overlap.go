@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/problem"
-	"github.com/auditapi/auditapi/internal/scope"
 )
 
 // ErrOvertaken ends a walk when a purge has reached the part that it has yet to read.
@@ -17,7 +17,7 @@ var ErrOvertaken = problem.New(problem.Purged, "since the walk began, a purge ha
 type Reach struct {
 	From, To       event.Micros // From inclusive, To exclusive
 	AfterSeq, AsOf int64
-	Filters        scope.Filters
+	Filter         filter.Filter
 	Beyond         bool // it also depends on events that the filters leave out
 	WholeFlows     bool // it also depends on every other event of their flows
 	Now            event.Micros
@@ -26,11 +26,9 @@ type Reach struct {
 
 // groups returns those that the reach has, or nil for all.
 func (r *Reach) groups() (groups []Group) {
-	for _, f := range r.Filters {
-		if f.Fields.Has(event.ActivityGroup) && !r.Beyond {
-			for _, value := range f.Values {
-				groups = append(groups, GroupOf([]byte(value)))
-			}
+	if !r.Beyond {
+		for _, value := range r.Filter.Values(event.ActivityGroup) {
+			groups = append(groups, GroupOf([]byte(value)))
 		}
 	}
 	return groups

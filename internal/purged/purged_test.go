@@ -5,23 +5,24 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/auditapi/auditapi/internal/event"
-	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/filter"
 )
 
 const hour = event.Micros(time.Hour / time.Microsecond)
 
 func group(n int) Group { return GroupOf(fmt.Append(nil, n)) }
 
-// ofGroups returns the filters of a scope that names some groups, or none.
-func ofGroups(groups ...int) (filters scope.Filters) {
-	for _, n := range groups {
-		filters = append(filters, scope.Filter{Fields: event.ActivityGroup.Set(), Values: []string{fmt.Sprint(n)}})
+// ofGroups returns the filter of a scope that names some groups, or none.
+func ofGroups(groups ...int) filter.Filter {
+	if len(groups) == 0 {
+		return filter.Filter{}
 	}
-	return filters
+	return filter.In(event.ActivityGroup.Set(), strings.Fields(strings.Trim(fmt.Sprint(groups), "[]"))...)
 }
 
 func TestATraceForgetsNoPurge(t *testing.T) {
@@ -47,7 +48,7 @@ func TestATraceForgetsNoPurge(t *testing.T) {
 		}
 		for _, e := range all {
 			o := trace.Overlap(Reach{
-				From: e.Oldest, To: e.Newest + 1, AfterSeq: e.First - 1, AsOf: e.Last, Filters: ofGroups(numbers[e.Group]), WholeFlows: e.Kind == Severed,
+				From: e.Oldest, To: e.Newest + 1, AfterSeq: e.First - 1, AsOf: e.Last, Filter: ofGroups(numbers[e.Group]), WholeFlows: e.Kind == Severed,
 			})
 			if o.Latest < e.Purge || e.Kind != Future && (o.Firm < e.Purge || o.FirmHead < e.Head) || e.Kind == Past && !o.Past {
 				t.Fatalf("with %d groups, %+v overlaps as %+v", groups, e, o)
@@ -68,7 +69,7 @@ func TestAYearOfASteadyPolicyLeaveATraceThatIsStillSharp(t *testing.T) {
 		trace = trace.With(extents, nil, uint32(n), n+90*24)
 	}
 	during := func(from, to event.Micros, groups ...int) Overlap {
-		return trace.Overlap(Reach{From: from * hour, To: to * hour, AsOf: math.MaxInt64, Filters: ofGroups(groups...)})
+		return trace.Overlap(Reach{From: from * hour, To: to * hour, AsOf: math.MaxInt64, Filter: ofGroups(groups...)})
 	}
 	if o := during(purges+1, 2e6); o.Latest != 1 || o.Firm != 0 {
 		t.Errorf("what is retained overlaps as %+v", o)

@@ -26,7 +26,7 @@ func (s *Shelter) parse() (err error) {
 
 // covers reports whether the hold kept every event of a reach.
 func (s *Shelter) covers(r *Reach) bool {
-	return !r.Beyond && s.scope.From <= r.From && r.To <= s.scope.To && s.scope.Filters.Unimplied(r.Filters) == nil
+	return !r.Beyond && s.scope.From <= r.From && r.To <= s.scope.To && r.Filter.Implies(s.scope.Filter)
 }
 
 // maxReleased bounds the shelters of holds that are no longer in force. Forgetting one can only add overlaps.

@@ -127,11 +127,9 @@ func (c *cellCounter) add(key uint64, events int) {
 // soleGroup returns the one group that decides both whether a row matches and what its cell is, if there is one.
 func (m *match) soleGroup(c *cellCounter) (group int, ok bool) {
 	group, ok = -1, m.from == 0 && m.to == m.Rows() && m.seqs == nil
-	note := func(g int) { group, ok = g, ok && (group < 0 || group == g) }
-	for _, t := range m.tests {
-		for i := range t {
-			note(t[i].group)
-		}
+	note := func(g int) { group, ok = g, ok && g >= 0 && (group < 0 || group == g) }
+	for i := range m.tests {
+		note(m.tests[i].group)
 	}
 	for i, table := range c.tables {
 		if table != nil {
@@ -145,19 +143,16 @@ func (m *match) soleGroup(c *cellCounter) (group int, ok bool) {
 func (m *match) countTuples(c *cellCounter, group int) []cell {
 	for n := 0; n*pageRows < m.Tuples(group); n++ {
 		ofPage := segment.Range{Min: int64(n * pageRows), Max: int64((n+1)*pageRows - 1)}
-		if slices.ContainsFunc(m.tests, func(t test) bool { return !t[0].zone.Join(t[len(t)-1].zone).Meets(ofPage) }) {
+		if slices.ContainsFunc(m.tests, func(t test) bool { return !t.zone.Meets(ofPage) }) {
 			continue
 		}
 		from, to := n*pageRows, min((n+1)*pageRows, m.Tuples(group))
 		var tuples []uint16
-		for _, t := range m.tests {
-			for i := range t {
-				m.numbers[i].SetAscending(from)
-			}
-			tuples = m.keep(t, tuples, from, to)
-		}
-		if tuples == nil {
+		if len(m.tests) == 0 {
 			tuples = m.every(from, to)
+		} else { // the group has one test
+			m.numbers[0].SetAscending(from)
+			tuples = m.keep(&m.tests[0], nil, from, to)
 		}
 		counts := &m.numbers[0]
 		if len(tuples) == 0 || m.ReadCounts(group, n, counts) == 0 {

@@ -38,7 +38,7 @@ func (l *Log) First(ctx context.Context, sel Selection, sort keyset.Sort, limit 
 	defer s.release()
 	var best, found []Hit
 	wave := 1
-	if len(sel.Filters) > 0 && len(targets) <= maxWave { // the indexes have led to a few, which should share their fetches
+	if !sel.Filter.SelectsAll() && len(targets) <= maxWave { // the indexes have led to a few, which should share their fetches
 		wave = maxWave
 	}
 	for ; len(targets) > 0 && err == nil; wave = min(4*wave, maxWave) {
@@ -48,7 +48,7 @@ func (l *Log) First(ctx context.Context, sel Selection, sort keyset.Sort, limit 
 			if !sel.reaches(some[i].Segment) {
 				return nil
 			}
-			m, ok := newMatch(r, s, sel, some[i])
+			m, ok := newLazyMatch(r, s, sel, some[i])
 			if !ok {
 				return nil
 			}

@@ -134,7 +134,7 @@ func (m *match) gather(class insight.Class, withIDs, changes bool) {
 			codes[i] = uint16(member.key)
 		}
 		slices.Sort(codes)
-		m.tests = slices.Insert(m.tests, 0, test{m.newTerm(ids, codes)})
+		m.require(m.newTest(ids, slices.Compact(codes)))
 	}
 	var names [len(stepFields)]segment.Name
 	for i, field := range stepFields {

@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -55,8 +56,8 @@ func inFlows(n int) func(int, *event.Event) {
 	return func(i int, e *event.Event) { e.Values[event.ParentCorrelationID] = fmt.Append(nil, "flow-", i%n) }
 }
 
-func flowFilter(ids ...string) scope.Filter {
-	return scope.Filter{Fields: event.ParentCorrelationID.Set(), Values: ids}
+func flowFilter(ids ...string) filter.Filter {
+	return filter.In(event.ParentCorrelationID.Set(), ids...)
 }
 
 // A question goes on after errFull or errTooHeavy, and a query that is cancelled takes its transaction along.

@@ -5,9 +5,11 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -92,10 +94,35 @@ func (m *model) anyScope() (Selection, []event.Event) {
 			}
 		}
 	}
-	sc.Filters = must(scope.ParseFilters(params))
+	if m.IntN(3) > 0 {
+		params.Set(filter.Parameter, m.anyExpression(2))
+	}
+	sc.Filter = must(filter.Parse(params))
+	sc.Filter.Blind(func(session []byte) []byte { return session })
 	return Select(&sc, asOf), m.where(func(e *event.Event) bool {
-		return sc.From <= e.Timestamp && e.Timestamp < sc.To && sc.AfterSeq < e.Seq && e.Seq <= asOf && sc.Filters.Unmatched(e) == nil
+		return e.Seq <= asOf && sc.Has(e)
 	})
+}
+
+// anyExpression returns a filter with terms of every kind that the scan tells apart.
+func (m *model) anyExpression(depth int) string {
+	if depth > 0 && m.IntN(3) > 0 {
+		terms := make([]string, 1+m.IntN(9))
+		for i := range terms {
+			terms[i] = []string{"", "NOT "}[m.IntN(2)] + m.anyExpression(depth-1)
+		}
+		return "(" + strings.Join(terms[:1+m.IntN(len(terms))], []string{" AND ", " OR ", " OR "}[m.IntN(3)]) + ")"
+	}
+	e := m.anyEvent()
+	end := func(f event.Field) []byte { return e.Values[f][max(len(e.Values[f])-2, 0):] }
+	return []string{
+		fmt.Sprintf(`actor.id = "%s"`, e.Values[event.ActorID]), fmt.Sprintf(`entity.id = "%s"`, e.Values[event.EntityID]),
+		fmt.Sprintf(`correlation_id = "%s"`, e.Values[event.ParentCorrelationID]), fmt.Sprintf(`correlation_id = "*%s"`, end(event.ParentCorrelationID)),
+		fmt.Sprintf(`activity_type > "%s"`, e.Values[event.ActivityType]), fmt.Sprintf(`"%s"`, end(event.EntityID)),
+		fmt.Sprintf(`seq > %d`, e.Seq), fmt.Sprintf(`timestamp <= "%v"`, e.Timestamp), fmt.Sprintf(`received_at >= "%v"`, e.ReceivedAt),
+		fmt.Sprintf(`id = %v`, e.ID), fmt.Sprintf(`session_id = "%s"`, e.Session), fmt.Sprintf(`metadata:"%d"`, m.IntN(100)),
+		fmt.Sprintf(`entity.after_value:"%d"`, m.IntN(10)), "outcome = failure", "entity.type:*", "actor.name:*", "changed()", "metadata.own-400:*",
+	}[m.IntN(18)]
 }
 
 func (m *model) where(keep func(*event.Event) bool) (events []event.Event) {

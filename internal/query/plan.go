@@ -7,15 +7,18 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/google/uuid"
+
+	"github.com/auditapi/auditapi/internal/batchget"
 	"github.com/auditapi/auditapi/internal/event"
-	"github.com/auditapi/auditapi/internal/scope"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/segment"
 )
 
 // A target is a segment that may have events of a selection.
 type target struct {
 	*segment.Segment
-	values [][]string // by filter, those that it may have; nil for all
+	values [][]string // by condition, those that it may have; nil for all
 }
 
 // plan returns the targets of a selection, in order of seq.
@@ -27,52 +30,79 @@ func (l *Log) plan(ctx context.Context, sel Selection) ([]target, error) {
 			targets = append(targets, target{Segment: s})
 		}
 	}
-	// Filters are sorted by name, which tends to put the most selective, such as entity_id, after the others.
-	for i, f := range slices.Backward(sel.Filters) {
-		if len(targets) <= 2 || len(l.Indexes) == 0 {
-			break
-		}
-		if f.Fields&(event.Restricted|event.Outcome.Set()) != 0 { // sessions are in no index, and outcomes in every segment
-			continue
-		}
+	// Parameters are sorted by name, which tends to put the most selective, such as entity_id, after the others.
+	conditions := sel.Filter.Conditions()
+	for i, x := range slices.Backward(conditions) {
 		var err error
-		if targets, err = l.prune(ctx, targets, sel.Filters, i); err != nil {
+		switch terms := alternatives(x); {
+		case len(targets) <= 2:
+			return targets, nil
+		case x.Op == filter.Range:
+			targets = slices.DeleteFunc(targets, func(t target) bool { return !rangeOf(x).Meets(boundsOf(t.Segment, x)) })
+		case !slices.ContainsFunc(terms, func(term *filter.Expr) bool { return term.ID == nil }):
+			targets, err = l.pruneByID(ctx, targets, terms)
+		case len(l.Indexes) > 0 && !slices.ContainsFunc(terms, func(term *filter.Expr) bool { return !isIndexed(term) }):
+			targets, err = l.prune(ctx, targets, conditions, i)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
 	return targets, nil
 }
 
-// prune leaves out the targets in which, by the indexes, no value of the nth filter occurs.
-func (l *Log) prune(ctx context.Context, targets []target, filters scope.Filters, n int) ([]target, error) {
-	f := &filters[n]
+// alternatives returns conditions, one of which holds wherever x does.
+func alternatives(x *filter.Expr) []*filter.Expr {
+	if x.Op == filter.Or {
+		return x.Operands
+	}
+	return []*filter.Expr{x}
+}
+
+// isIndexed leaves out sessions, which are in no index, and outcomes, which are in every segment.
+func isIndexed(x *filter.Expr) bool {
+	return x.Values != nil && x.Source.Fields&(event.Restricted|event.Outcome.Set()) == 0 && namesOf(x.Source)[0].Hashed()
+}
+
+func (l *Log) pruneByID(ctx context.Context, targets []target, terms []*filter.Expr) ([]target, error) {
+	ids := make([]uuid.UUID, len(terms))
+	for i, term := range terms {
+		ids[i] = *term.ID
+	}
+	hits, err := l.Find(ctx, batchget.Distinct(ids))
+	return slices.DeleteFunc(targets, func(t target) bool {
+		return !slices.ContainsFunc(hits, func(h Hit) bool { return h.Segment == t.Segment })
+	}), err
+}
+
+// prune leaves out the targets in which, by the indexes, no value of the nth condition occurs.
+func (l *Log) prune(ctx context.Context, targets []target, conditions []*filter.Expr, n int) ([]target, error) {
+	x := conditions[n]
 	var probes []probe
-	for _, name := range columnsOf(f.Fields, f.Key) {
-		for i, value := range f.Values {
-			probes = append(probes, probe{segment.HashOf(name, []byte(value)), i})
+	for _, term := range alternatives(x) {
+		for _, name := range namesOf(term.Source) {
+			for i, value := range term.Values {
+				probes = append(probes, probe{segment.HashOf(name, []byte(value)), i})
+			}
 		}
 	}
 	seqs := targets[0].Seqs.Join(targets[len(targets)-1].Seqs)
 	found, covered, err := l.lookUp(ctx, probes, func(x *segment.Index, _ int) bool { return x.Seqs.Meets(seqs) })
 	kept := targets[:0]
 	for _, t := range targets {
-		if t.Seqs.Max > covered {
-			kept = append(kept, t)
-			continue
-		}
 		for len(found) > 0 && found[0].segment.Seqs.Min < t.Seqs.Min {
 			found = found[1:]
 		}
-		var values []string
-		for ; len(found) > 0 && found[0].segment == t.Segment; found = found[1:] {
-			values = append(values, f.Values[found[0].item])
+		if t.Seqs.Max <= covered && (len(found) == 0 || found[0].segment != t.Segment) {
+			continue
 		}
-		if values != nil {
+		for ; x.Values != nil && t.Seqs.Max <= covered && len(found) > 0 && found[0].segment == t.Segment; found = found[1:] {
 			if t.values == nil {
-				t.values = make([][]string, len(filters))
+				t.values = make([][]string, len(conditions))
 			}
-			t.values[n], kept = values, append(kept, t)
+			t.values[n] = append(t.values[n], x.Values[found[0].item])
 		}
+		kept = append(kept, t)
 	}
 	return kept, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -74,7 +75,7 @@ func TestEveryIDIsFoundAndNoOther(t *testing.T) {
 func TestIndexesSpareALookupMostSegmentsAndAreNotNeeded(t *testing.T) {
 	m := newModel(newRand(5), 6000, 130, 1<<30)
 	e := m.where(func(e *event.Event) bool { return len(e.Values[event.ParentCorrelationID]) > 0 })[500]
-	sel := Everything.Where(scope.Filter{Fields: event.ParentCorrelationID.Set(), Values: []string{string(e.Values[event.ParentCorrelationID])}})
+	sel := Everything.Where(filter.In(event.ParentCorrelationID.Set(), string(e.Values[event.ParentCorrelationID])))
 	want := must(m.Count(t.Context(), sel))
 	if targets := must(m.plan(t.Context(), sel)); want == 0 || len(targets) > 2*segment.IndexFanIn {
 		t.Errorf("its %d events are sought in %d of %d segments", want, len(targets), len(m.Segments))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/segment"
 )
 
@@ -17,10 +18,13 @@ type scratch struct {
 	numbers [2]segment.Numbers
 	keys    [pageRows]uint64
 
-	flags   arena[uint8]
+	flags   flagPool
 	codes   arena[uint16]
 	counter [2]cellCounter
 
+	event     event.Event
+	fewPass   bool // the last lazy match found few events, and so will the next
+	accepted  []uint16
 	ids       []uuid.UUID
 	subjects  []uint32
 	hashes    []uint64
@@ -36,7 +40,32 @@ func newScratch() *scratch {
 	return s
 }
 
-func (s *scratch) release() { scratches.Put(s) }
+func (s *scratch) release() {
+	s.event, s.fewPass = event.Event{}, false // it may have decrypted values
+	scratches.Put(s)
+}
+
+// A flagPool lends zeroed slices, none longer than a segment, until it is reset or they are given back.
+type flagPool struct{ all, free [][]uint8 }
+
+func (p *flagPool) take(n int) []uint8 {
+	if len(p.free) == 0 {
+		p.all = append(p.all, make([]uint8, segment.MaxRows))
+		p.give(p.all[len(p.all)-1])
+	}
+	taken := p.free[len(p.free)-1][:n]
+	p.free = p.free[:len(p.free)-1]
+	clear(taken)
+	return taken
+}
+
+func (p *flagPool) give(flags []uint8) {
+	if flags != nil {
+		p.free = append(p.free, flags)
+	}
+}
+
+func (p *flagPool) reset() { p.free = append(p.free[:0], p.all...) }
 
 // An arena hands out zeroed slices, which are valid until it is reset.
 type arena[T any] struct{ used []T }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -17,8 +18,8 @@ import (
 
 // A Selection is a set of a log's events.
 type Selection struct {
-	Seqs    segment.Range
-	Filters scope.Filters
+	Seqs   segment.Range
+	Filter filter.Filter
 
 	from, to position // from is included
 	ties     ties
@@ -49,7 +50,7 @@ var Everything = Selection{Seqs: segment.Range{Min: 1, Max: math.MaxInt64}, from
 
 // Select returns the events of a scope up to a seq.
 func Select(sc *scope.Scope, asOf int64) Selection {
-	return Everything.During(sc.From, sc.To).Between(sc.AfterSeq, asOf).Where(sc.Filters...)
+	return Everything.During(sc.From, sc.To).Between(sc.AfterSeq, asOf).Where(sc.Filter)
 }
 
 // During narrows s to the times from one, included, to another.
@@ -73,10 +74,11 @@ func (s Selection) Between(after, through int64) Selection {
 	return s
 }
 
-// Where narrows s by more filters.
-func (s Selection) Where(filters ...scope.Filter) Selection {
-	s.Filters = append(slices.Clip(s.Filters), filters...)
-	return s
+// Where narrows s by another filter.
+func (s Selection) Where(f filter.Filter) Selection {
+	f, from, to := f.WithoutTimes()
+	s.Filter = s.Filter.And(f)
+	return s.During(from, to)
 }
 
 // After narrows s to the events that come after a key in an order. A nil key comes before all.
@@ -127,7 +129,7 @@ func (s Selection) startsBefore(seg *segment.Segment) bool {
 func (s Selection) endsAfter(seg *segment.Segment) bool { return int64(s.to.at) > seg.Times.Max }
 
 func (s Selection) takesAll(seg *segment.Segment) bool {
-	return len(s.Filters) == 0 && s.Seqs.Covers(seg.Seqs) && s.startsBefore(seg) && s.endsAfter(seg) && !s.ties.cut(seg)
+	return s.Filter.SelectsAll() && s.Seqs.Covers(seg.Seqs) && s.startsBefore(seg) && s.endsAfter(seg) && !s.ties.cut(seg)
 }
 
 // ofSubjects narrows s to the events with the ids of some subjects. Entities of several types may share one.
@@ -137,19 +139,19 @@ func (s Selection) ofSubjects(c insight.Class, subjects []insight.Subject) Selec
 		ids[i] = string(subject.ID)
 	}
 	slices.Sort(ids)
-	return s.Where(scope.Filter{Fields: c.ID().Set(), Values: slices.Compact(ids)})
+	return s.Where(filter.In(c.ID().Set(), slices.Compact(ids)...))
 }
 
 func (s Selection) withOutcome(outcome int) Selection {
-	return s.Where(scope.Filter{Fields: event.Outcome.Set(), Values: []string{event.Outcomes[outcome]}})
+	return s.Where(filter.In(event.Outcome.Set(), event.Outcomes[outcome]))
 }
 
-// columnsOf returns the names of the columns that some fields have, or that a metadata key has.
-func columnsOf(fields event.Set, key []byte) (names []segment.Name) {
-	if key != nil {
-		return []segment.Name{segment.Name(key)}
+// namesOf returns those of the columns that some fields have, or that a metadata key has.
+func namesOf(s filter.Source) (names []segment.Name) {
+	if s.Key != nil {
+		return []segment.Name{segment.Name(s.Key)}
 	}
-	for f := range fields.Fields() {
+	for f := range s.Fields.Fields() {
 		names = append(names, segment.NameOf(f))
 	}
 	return names

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/segment"
@@ -27,7 +28,7 @@ func (l *Log) eachTally(ctx context.Context, sel Selection, calendar insight.Cal
 	if err != nil {
 		return err
 	}
-	names := append([]segment.Name{segment.NameOf(event.Outcome)}, columnsOf(grouping.Fields, grouping.Key)...)
+	names := append([]segment.Name{segment.NameOf(event.Outcome)}, namesOf(filter.Source(grouping))...)
 	var mu sync.Mutex
 	return l.scan(ctx, sel, targets, func(_ int, m *match) error {
 		c, tallies := m.newCounter(0, names...), m.tallies[:0]

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
-	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/segment"
 )
 
@@ -22,7 +22,7 @@ func (s Selection) with(field event.Field, texts []insight.Text) Selection {
 		values[i] = string(text)
 	}
 	slices.Sort(values)
-	return s.Where(scope.Filter{Fields: field.Set(), Values: slices.Compact(values)})
+	return s.Where(filter.In(field.Set(), slices.Compact(values)...))
 }
 
 // neededBy narrows s to events of which each flow that a filter keeps must have one, or returns nil.

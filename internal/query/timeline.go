@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/window"
@@ -59,7 +60,7 @@ func (l *Log) Timelines(ctx context.Context, sel Selection, grouping insight.Gro
 
 // bySlice returns a tally for each group and slice that has matching rows.
 func (m *match) bySlice(grouping insight.Grouping, width event.Micros) (tallies []groupTally) {
-	names := columnsOf(grouping.Fields, grouping.Key)
+	names := namesOf(filter.Source(grouping))
 	c := m.newCounter(0, names...)
 	timeOf := func(row uint16) event.Micros {
 		at, _ := m.TimeAndSeq(int(row))

@@ -22,7 +22,7 @@ func (r Reader) Exhibit(ctx context.Context, p *auth.Principal, log string, id u
 	if err != nil {
 		return x, err
 	}
-	_, err = r.log(p, grant).Get(ctx, d.ids, grant.Pin, event.All, func(e *event.Event) bool {
+	_, err = r.log(p, grant).Get(ctx, d.ids, grant.Pin.Filter(), event.All, func(e *event.Event) bool {
 		x = proof.NewExhibit(e, withRestricted)
 		return false
 	})

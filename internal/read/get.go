@@ -31,7 +31,7 @@ func (r Reader) EventsByID(ctx context.Context, p *auth.Principal, log string, i
 		to: p, projection: projection, maxBytes: batchget.MaxBytes - envelopeBytes - len(ids)*len(`"`+uuid.Nil.String()+`",`),
 		json: buf[:0], ids: make([]uuid.UUID, 0, len(ids)),
 	}
-	purged, err := r.log(p, grant).Get(ctx, ids, grant.Pin, projection.Fields, d.add)
+	purged, err := r.log(p, grant).Get(ctx, ids, grant.Pin.Filter(), projection.Fields, d.add)
 	if err != nil {
 		return Batch{}, err
 	}

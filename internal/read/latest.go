@@ -20,7 +20,7 @@ func (r Reader) Latest(ctx context.Context, p *auth.Principal, req *scope.Reques
 	if err != nil {
 		return nil, err
 	}
-	entities, req.Filters = batchget.Distinct(entities), grant.Pin
+	entities, req.Filter = batchget.Distinct(entities), grant.Pin.Filter()
 	d := &delivery{to: p, projection: req.Projection, json: []byte(`{"items":[`)}
 	found := map[insight.Subject]bool{}
 	page, err := r.log(p, grant).Latest(ctx, &req.Scope, snapshotOf(req), entities, req.Projection.Fields, func(e *event.Event, state bool) bool {

@@ -21,6 +21,7 @@ type Page struct {
 	AsOf        int64
 	Fingerprint keyset.Fingerprint
 	Purged      bool           // a purge overlaps the scope
+	Unjudged    int64          // events for which an erasure has left the answer in doubt
 	Unmatched   []insight.Text // on the first page of flows, the final steps that none in scope has
 }
 
@@ -42,12 +43,12 @@ func (r Reader) Events(ctx context.Context, p *auth.Principal, req *scope.Reques
 
 // admit passes a read of a whole scope through the gate, and readies its filters for the store.
 func admit(p *auth.Principal, req *scope.Request) (auth.Grant, error) {
-	grant, err := p.Gate(auth.Access{Log: req.Log, Fields: req.Projection.Fields | req.Filters.Fields()})
+	grant, err := p.Gate(auth.Access{Log: req.Log, Fields: req.Projection.Fields | req.Restricted()})
 	if err != nil {
 		return grant, err
 	}
-	req.Filters.Blind(p.TenantKey.Blind)
-	return grant, grant.Covers(req.Filters)
+	req.Filter.Blind(p.TenantKey.Blind)
+	return grant, grant.Covers(req.Filter)
 }
 
 // walk takes one step of the walk of any resource, whose fetch gives the items of a query to a delivery.
@@ -59,7 +60,7 @@ func (r Reader) walk(ctx context.Context, p *auth.Principal, req *scope.Request,
 		return Page{}, err
 	}
 	d := &delivery{
-		to: p, projection: req.Projection, filters: req.Filters, maxBytes: keyset.MaxPageBytes - envelopeBytes,
+		to: p, projection: req.Projection, scope: req.Scope, maxBytes: keyset.MaxPageBytes - envelopeBytes,
 		json: buf[:0], ids: make([]uuid.UUID, 0, req.Limit),
 	}
 	if q.Count && q.After != nil { // the walk began without a total
@@ -77,7 +78,7 @@ func (r Reader) walk(ctx context.Context, p *auth.Principal, req *scope.Request,
 		return Page{}, err
 	}
 	cursor.AsOf, cursor.Fingerprint, cursor.Total = found.AsOf, found.Fingerprint, found.Total
-	cursor.Purged = cursor.Purged || found.Purged
+	cursor.Purged, cursor.Unjudged = cursor.Purged || found.Purged, max(cursor.Unjudged, found.Unjudged)
 	if len(d.ids) > 0 {
 		cursor.Figure = d.figure
 	}
@@ -85,7 +86,8 @@ func (r Reader) walk(ctx context.Context, p *auth.Principal, req *scope.Request,
 		return Page{}, err
 	}
 
-	page := Page{Total: keyset.Uncounted, AsOf: found.AsOf, Fingerprint: found.Fingerprint, Purged: cursor.Purged, Unmatched: found.Unmatched}
+	page := Page{Total: keyset.Uncounted, AsOf: found.AsOf, Fingerprint: found.Fingerprint, Purged: cursor.Purged}
+	page.Unjudged, page.Unmatched = cursor.Unjudged, found.Unmatched
 	if req.IncludeTotal {
 		page.Total = found.Total
 	}

@@ -28,7 +28,7 @@ func (r Reader) log(p *auth.Principal, grant auth.Grant) store.Log {
 type delivery struct {
 	to         *auth.Principal
 	projection event.Projection
-	filters    scope.Filters
+	scope      scope.Scope
 	maxBytes   int
 
 	json   []byte // the events, with commas between them
@@ -59,16 +59,10 @@ func (d *delivery) addItem(key keyset.Key, appendJSON func([]byte) []byte) bool 
 }
 
 // release returns the JSON, after it has committed the record of any restricted fields in it. A
-// filter on such a field is recorded even if it finds nothing, which is an answer too.
+// filter or a figure on such a field is recorded even if it finds nothing, which is an answer too.
 func (r Reader) release(ctx context.Context, d *delivery) ([]byte, error) {
-	fields := d.projection.Fields & event.Restricted
-	var filters []string
-	for _, f := range d.filters {
-		if f.Fields&event.Restricted != 0 {
-			fields, filters = fields|f.Fields, append(filters, f.Name)
-		}
-	}
-	if fields == 0 || len(d.ids) == 0 && filters == nil {
+	fields := d.projection.Fields&event.Restricted | d.scope.Restricted()
+	if fields == 0 || len(d.ids) == 0 && d.scope.Restricted() == 0 {
 		return d.json, nil
 	}
 	batch, err := ingest.System(d.to.TenantKey, ingest.Record{
@@ -78,7 +72,7 @@ func (r Reader) release(ctx context.Context, d *delivery) ([]byte, error) {
 			Fields  []string    `json:"fields"`
 			Filters []string    `json:"filters,omitempty"`
 			IDs     []uuid.UUID `json:"ids"`
-		}{fields.Paths(), filters, d.ids},
+		}{fields.Paths(), d.scope.Filter.Restricted(), d.ids},
 	})
 	if err == nil {
 		_, err = r.Store.Append(ctx, d.to.SystemLog(), batch)

@@ -57,12 +57,15 @@ func appendBucket(dst []byte, bucket *insight.Bucket, b *scope.Breakdown) []byte
 
 // releaseSummary closes an answer with its snapshot, and returns it once any restricted filter is on record.
 func (r Reader) releaseSummary(ctx context.Context, p *auth.Principal, req *scope.Request, page store.Page, open []byte) ([]byte, error) {
-	return r.release(ctx, &delivery{to: p, filters: req.Filters, json: appendSnapshot(open, page)})
+	return r.release(ctx, &delivery{to: p, scope: req.Scope, json: appendSnapshot(open, page)})
 }
 
 func appendSnapshot(open []byte, page store.Page) []byte {
 	if page.Purged {
 		open = append(open, `,"purged":true`...)
+	}
+	if page.Unjudged > 0 {
+		open = fmt.Appendf(open, `,"unjudged":%d`, page.Unjudged)
 	}
 	return fmt.Appendf(open, `,"as_of":%d,"fingerprint":"%v"}`+"\n", page.AsOf, page.Fingerprint)
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -57,7 +56,7 @@ func (c *creation) confirm(ctx context.Context, tx pgx.Tx) error {
 	var purges int64
 	err := tx.QueryRow(ctx, countPurges, c.by.EventsLog()).Scan(&purges)
 	if err == nil && purges != c.purges {
-		err = errors.New("a purge came while the creation of a report run was stalled")
+		err = problem.New(problem.Unavailable, "the server stalled while it made the run, and a purge came meanwhile; try again")
 	}
 	return err
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/problem"
+	"github.com/auditapi/auditapi/internal/scope"
 )
 
 // How long a result is kept.
@@ -157,12 +159,17 @@ func (c *creation) whole(ctx context.Context, x *extract) ([]piece, error) {
 
 func (c *creation) insert(ctx context.Context, tx pgx.Tx, x *extract, pieces []piece) error {
 	log := c.by.EventsLog()
-	about := summary{Request: c.redacted(c.query), AsOf: x.AsOf, Fingerprint: x.Fingerprint, Purged: x.Purged, RowsTotal: x.Total}
+	about := summary{Request: c.redacted(c.query), AsOf: x.AsOf, Fingerprint: x.Fingerprint, Purged: x.Purged, Unjudged: x.Unjudged, RowsTotal: x.Total}
 	text, err := json.Marshal(about)
 	maker, makerErr := json.Marshal(c.by.Party)
 	state, stateErr := x.seal(c.by, c.id[:])
 	if err = cmp.Or(err, makerErr, stateErr, c.confirm(ctx, tx)); err != nil {
 		return err
+	}
+	if read, _ := keyset.ParseFingerprint(x.Fingerprint); pieces != nil && c.query.Log == scope.EventsLog { // which no erasure has seen
+		if err := c.Store.Log(log, c.by.TenantKey).Unerased(ctx, tx, read); err != nil {
+			return err
+		}
 	}
 	// This may wait for the run that has the key, and that for the system log, so the record comes after it.
 	tag, err := tx.Exec(ctx, `

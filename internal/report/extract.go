@@ -24,6 +24,7 @@ type extract struct {
 	AsOf        int64
 	Fingerprint string
 	Purged      bool
+	Unjudged    int64
 	Total       int64
 	Checkpoint  string
 	First       string // the cursor before the first row
@@ -123,7 +124,7 @@ func (s *Service) manifest(p *auth.Principal, x *extract) ([]byte, error) {
 	m := manifest.Manifest{
 		Tenant: p.Tenant, Resource: x.Resource, Fields: x.Fields, Format: string(x.Format),
 		Scope: q.Hashed(x.Scope, p.TenantKey.Blind),
-		AsOf:  x.AsOf, Fingerprint: x.Fingerprint, Purged: x.Purged, Checkpoint: x.Checkpoint,
+		AsOf:  x.AsOf, Fingerprint: x.Fingerprint, Purged: x.Purged, Unjudged: x.Unjudged, Checkpoint: x.Checkpoint,
 		Count: x.Total, Bytes: x.Place.Bytes, CreatedAt: x.At,
 	}
 	if m.SHA256, err = x.sum(); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/problem"
@@ -45,25 +46,23 @@ func (s *Service) Unfinished(ctx context.Context, tx pgx.Tx, log store.LogID) (b
 
 // Forget is part of the transaction that erases events, and comes before it locks a log. It destroys the
 // results that hold a restricted value of one of them, given their standard fields, and returns how many.
-// A run that is unfinished starts again. A run with a filter on a session id goes whatever the events.
+// A run that is unfinished starts again. A run whose filter or figures look at restricted values goes whatever the events.
 func (s *Service) Forget(ctx context.Context, tx pgx.Tx, p *auth.Principal, erased []event.Event) (int, error) {
 	return forget(ctx, tx, p, func(x *extract, q query) bool {
-		return slices.ContainsFunc(erased, func(e event.Event) bool {
-			return q.AfterSeq < e.Seq && e.Seq <= x.AsOf && q.From <= e.Timestamp && e.Timestamp < q.To && q.Filters.Unmatched(&e) == nil
-		})
+		return slices.ContainsFunc(erased, func(e event.Event) bool { return e.Seq <= x.AsOf && q.Has(&e) })
 	})
 }
 
 // ForgetPurged is [Service.Forget] for events that only results still have. It takes the runs that began
 // before the log's last purge, and whose filters may select such an event.
-func (s *Service) ForgetPurged(ctx context.Context, tx pgx.Tx, p *auth.Principal, may func(scope.Filters) bool) (int, error) {
+func (s *Service) ForgetPurged(ctx context.Context, tx pgx.Tx, p *auth.Principal, may func(filter.Filter) bool) (int, error) {
 	var purges uint32
 	if err := tx.QueryRow(ctx, countPurges, p.EventsLog()).Scan(&purges); err != nil {
 		return 0, err
 	}
 	return forget(ctx, tx, p, func(x *extract, q query) bool {
 		began, _ := keyset.ParseFingerprint(x.Fingerprint)
-		return began.Purges < purges && may(q.Filters)
+		return began.Purges < purges && may(q.Filter)
 	})
 }
 
@@ -84,7 +83,7 @@ func forget(ctx context.Context, tx pgx.Tx, p *auth.Principal, holds func(*extra
 		if err == nil {
 			q, err = x.query()
 		}
-		if err != nil || q.Filters.Fields()&event.Restricted != 0 {
+		if err != nil || q.Restricted() != 0 {
 			doomed[id] = nil
 		} else if q.Log == scope.EventsLog && holds(x, q) {
 			x.rewind()

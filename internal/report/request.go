@@ -84,7 +84,7 @@ func invalid(format string, args ...any) error {
 
 // restricted returns the restricted fields that q reads or filters on.
 func (q query) restricted() event.Set {
-	return (q.Projection.Fields | q.Filters.Fields()) & event.Restricted
+	return q.Projection.Fields&event.Restricted | q.Restricted()
 }
 
 // needs returns the permissions that making or fetching a run of q takes.

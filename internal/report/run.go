@@ -49,6 +49,7 @@ type summary struct {
 	AsOf        int64  `json:"as_of"`
 	Fingerprint string `json:"fingerprint"`
 	Purged      bool   `json:"purged,omitzero"`
+	Unjudged    int64  `json:"unjudged,omitzero"`
 	RowsTotal   int64  `json:"rows_total"`
 }
 

@@ -56,7 +56,7 @@ func (s *Service) begin(ctx context.Context, w *walker) (*extract, error) {
 		var tile read.Page
 		tile, _, err = w.page(ctx, "", 0)
 		x.AsOf, x.Fingerprint, x.Purged = tile.AsOf, tile.Fingerprint.String(), tile.Purged
-		x.Total, x.First = tile.Total, tile.NextCursor
+		x.Total, x.Unjudged, x.First = tile.Total, tile.Unjudged, tile.NextCursor
 	}
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func (w *walker) stats(ctx context.Context, x *extract) error {
 	answer := gjson.ParseBytes(text)
 	w.buckets = answer.Get("buckets")
 	x.AsOf, x.Fingerprint, x.Purged = answer.Get("as_of").Int(), answer.Get("fingerprint").Str, answer.Get("purged").Bool()
-	x.Total = w.buckets.Get("#").Int()
+	x.Total, x.Unjudged = w.buckets.Get("#").Int(), answer.Get("unjudged").Int()
 	return err
 }
 

@@ -30,7 +30,7 @@ type Hold struct {
 
 // Matches reports whether h's scope has an event, of which it needs the standard fields.
 func (h *Hold) Matches(e *event.Event) bool {
-	return h.scope.From <= e.Timestamp && e.Timestamp < h.scope.To && h.scope.Filters.Unmatched(e) == nil
+	return h.scope.Has(e)
 }
 
 // Holds are those in force in a log, oldest first.

@@ -38,7 +38,7 @@ func (st *stretch) rules() string {
 func (st *stretch) fields() event.Set {
 	fields := event.ActivityGroup.Set()
 	for i := range st.holds {
-		fields |= st.holds[i].scope.Filters.Fields()
+		fields |= st.holds[i].scope.Filter.Fields()
 	}
 	return fields
 }

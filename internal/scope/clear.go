@@ -1,22 +1,29 @@
 package scope
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 
-	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 )
 
-// ParseClear is [ParseFilters] for filters that come in a body and are to be stored and shown in clear, so
-// that none may be on a restricted field.
-func ParseClear(params url.Values) (Filters, error) {
-	filters, err := ParseFilters(params)
-	for _, f := range filters {
-		if f.Fields&event.Restricted != 0 {
-			return nil, fmt.Errorf("%s has restricted values, so it cannot be in a filter that is stored", f.Name)
-		} else if len(f.Values) == 0 {
-			return nil, fmt.Errorf("%s has no value; give it one or leave it out", f.Name)
-		}
+// ParseClear reads a filter that comes in a body and is to be stored and shown in clear, so that it may not look at a
+// restricted field.
+func ParseClear(params url.Values) (filter.Filter, error) {
+	f, err := filter.Parse(params)
+	return f, cmp.Or(err, checkClear(f))
+}
+
+// ParsePin is [ParseClear] for the pin of a key or a token, which has only plain parameters.
+func ParsePin(params url.Values) (filter.Params, error) {
+	pin, err := filter.ParseParams(params)
+	return pin, cmp.Or(err, checkClear(pin.Filter()))
+}
+
+func checkClear(f filter.Filter) error {
+	if names := f.Restricted(); names != nil {
+		return fmt.Errorf("%.80s has restricted values, so it cannot be in a filter that is stored", names[0])
 	}
-	return filters, err
+	return nil
 }

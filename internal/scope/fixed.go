@@ -1,7 +1,6 @@
 package scope
 
 import (
-	"fmt"
 	"maps"
 	"net/url"
 	"time"
@@ -30,10 +29,6 @@ func ParseFixed(params url.Values, now time.Time) (Scope, url.Values, error) {
 	if err := q.finishWithFilters(r); err != nil {
 		return Scope{}, nil, err
 	}
-	for _, f := range r.Filters {
-		if f.Fields&event.Restricted != 0 {
-			q.fail(fmt.Errorf("%s has restricted values, which cannot be stored in a scope; use actor_id", f.Name))
-		}
-	}
+	q.fail(checkClear(r.Filter))
 	return r.Scope, fixed, q.finish()
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 )
@@ -58,12 +59,15 @@ func FuzzParseList(f *testing.F) {
 
 // inEffect compares a parameter with a request, by way of the standard library.
 func inEffect(r *scope.Request, name string, values []string) error {
-	if i := slices.IndexFunc(r.Filters, func(f scope.Filter) bool { return f.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(r.Filter.Params(), func(f filter.Param) bool { return f.Name == name }); i >= 0 {
 		want := map[string]bool{}
 		for _, value := range values {
 			want[string(event.Escape(value))] = true
 		}
-		return differ(r.Filters[i].Values, slices.Sorted(maps.Keys(want)))
+		return differ(r.Filter.Params()[i].Values, slices.Sorted(maps.Keys(want)))
+	}
+	if name == filter.Parameter && len(values) == 1 && len(r.Filter.Conditions()) > len(r.Filter.Params()) {
+		return nil
 	}
 	if len(values) != 1 || values[0] == "" {
 		return errors.New("was accepted")
@@ -111,7 +115,7 @@ func FuzzParseFixed(f *testing.F) {
 		}
 		got, _, err := scope.ParseFixed(stored, now.AddDate(7, 0, 0))
 		want.From, want.To = max(want.From, event.MinTime), min(want.To, event.MaxTime) // beyond which no event is
-		if err != nil || got.From != want.From || got.To != want.To || !reflect.DeepEqual(got.Filters, want.Filters) {
+		if err != nil || got.From != want.From || got.To != want.To || !reflect.DeepEqual(got.Filter.Params(), want.Filter.Params()) {
 			t.Errorf("%+v was stored as %s, which is %+v, %v", want, stored.Encode(), got, err)
 		}
 	})

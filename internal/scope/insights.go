@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 )
 
@@ -53,13 +54,12 @@ func ParseEventStats(rawQuery string, now time.Time) (*Request, Breakdown, error
 	b.Zone, b.Interval = r.Zone, insight.Interval(q.oneOf("interval",
 		string(insight.NoInterval), string(insight.Minute), string(insight.Hour), string(insight.Day), string(insight.Month)))
 	if name := q.take("group_by"); name != "" {
-		f := Filter{Name: name}
-		if err := f.resolve(); err != nil {
+		params, err := filter.ParseParams(url.Values{name: {"success"}})
+		if err != nil {
 			q.fail(fmt.Errorf("group_by: %w", err))
-		} else if f.Fields&event.Restricted != 0 {
+		} else if b.Grouping = insight.Grouping(params[0].Source); b.Fields&event.Restricted != 0 {
 			q.fail(fmt.Errorf("group_by cannot be %s, whose values are restricted", name))
 		}
-		b.Grouping = insight.Grouping{Fields: f.Fields, Key: f.Key}
 	}
 	top, given := q.integer("top", insight.MaxTop)
 	if b.Top = int(top); given && (top == 0 || b.Fields == 0) {
@@ -88,11 +88,11 @@ func (q *query) summary(now time.Time) *Request {
 
 // texts returns the values of a parameter that may be repeated, as a filter has them.
 func (q *query) texts(name string) []insight.Text {
-	f := Filter{Name: name, Values: q.params[name]}
+	values, err := filter.EscapeValues(name, q.params[name])
 	delete(q.params, name)
-	q.fail(f.escape())
-	texts := make([]insight.Text, len(f.Values))
-	for i, value := range f.Values {
+	q.fail(err)
+	texts := make([]insight.Text, len(values))
+	for i, value := range values {
 		texts[i] = insight.Text(value)
 	}
 	return texts

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/problem"
 )
@@ -72,7 +73,9 @@ func (q *query) finish() error {
 	for name := range q.params {
 		q.fail(fmt.Errorf("%.80q is not a parameter of this call; leave it out", name))
 	}
-	if q.err != nil {
+	if at, ok := errors.AsType[*filter.Error](q.err); ok {
+		return &problem.Error{Code: problem.InvalidParameter, Detail: q.err.Error(), Position: at.Position}
+	} else if q.err != nil {
 		return problem.New(problem.InvalidParameter, "%v", q.err)
 	}
 	return nil
@@ -81,8 +84,11 @@ func (q *query) finish() error {
 // finishWithFilters takes all that is left for r's filters.
 func (q *query) finishWithFilters(r *Request) error {
 	var err error
-	r.Filters, err = ParseFilters(q.params)
+	r.Filter, err = filter.Parse(q.params)
 	q.fail(err)
+	if _, from, _ := r.Filter.WithoutTimes(); from > event.MinTime {
+		r.HasStart = true
+	}
 	q.params = nil
 	return q.finish()
 }
@@ -92,7 +98,7 @@ func withDottedLabels(params url.Values) url.Values {
 	dotted := make(url.Values, len(params))
 	for name, values := range params {
 		if key, ok := strings.CutPrefix(name, "metadata["); ok && strings.HasSuffix(key, "]") {
-			name = LabelPrefix + strings.TrimSuffix(key, "]")
+			name = filter.LabelPrefix + strings.TrimSuffix(key, "]")
 		}
 		dotted[name] = append(dotted[name], values...)
 	}

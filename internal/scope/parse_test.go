@@ -75,7 +75,7 @@ func TestHashIsTheWalk(t *testing.T) {
 }
 
 func TestUnimplied(t *testing.T) {
-	pin := parse(t, "metadata.partner=a&metadata.partner=b&entity_type=Car", now).Filters
+	pin := parse(t, "metadata.partner=a&metadata.partner=b&entity_type=Car", now).Filter.Params()
 	for query, inside := range map[string]bool{
 		"metadata.partner=a&entity_type=Car&outcome=failure":     true,
 		"metadata.partner=b&metadata.partner=a&entity_type=Car":  true,
@@ -85,7 +85,7 @@ func TestUnimplied(t *testing.T) {
 		"metadata.partner=a":                 false,
 		"metadata.Partner=a&entity_type=Car": false,
 	} {
-		if got := pin.Unimplied(parse(t, query, now).Filters) == nil; got != inside {
+		if got := pin.Unimplied(parse(t, query, now).Filter.Params()) == nil; got != inside {
 			t.Errorf("%s is inside the pin: %v, want %v", query, got, inside)
 		}
 	}

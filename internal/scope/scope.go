@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/keyset"
 )
 
@@ -25,10 +26,20 @@ type Scope struct {
 	Log          string
 	From, To     event.Micros // From inclusive, To exclusive
 	AfterSeq     int64
-	Filters      Filters
+	Filter       filter.Filter
 	RetainedOnly bool
 	HasStart     bool // from or after_seq was given, so a purge after it is not to be taken for the log's start
 	Beyond       Beyond
+	Reads        event.Set // the fields on whose values an answer's figures depend
+}
+
+// Restricted returns the restricted fields on which an answer depends, whichever it shows. They are gated and recorded,
+// and an erasure changes the answer.
+func (s *Scope) Restricted() event.Set { return (s.Filter.Fields() | s.Reads) & event.Restricted }
+
+// Has reports whether an event, which must have the filter's fields, is in the scope.
+func (s *Scope) Has(e *event.Event) bool {
+	return s.From <= e.Timestamp && e.Timestamp < s.To && s.AfterSeq < e.Seq && s.Filter.Matches(e)
 }
 
 // A Beyond names the events outside a scope on which the answer for it depends.
@@ -74,10 +85,7 @@ func (r *Request) Hash(resource string) [16]byte {
 	if r.RetainedOnly {
 		add("retained_only")
 	}
-	for _, filter := range r.Filters {
-		add(filter.Name)
-		add(filter.Values...)
-	}
+	r.Filter.Identify(add)
 	if f := &r.FlowFilter; r.Narrows() || f.FinalSteps != nil {
 		add(r.idleSince, fmt.Sprintf("%t %q %q %q %q", r.Unrecovered, f.FinalSteps.Given(), f.Statuses, f.Types, f.LastSteps))
 	}

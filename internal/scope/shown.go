@@ -26,13 +26,6 @@ func (r *Request) shown(given url.Values, hide func(value string) string) url.Va
 			params.Set(name, at.String())
 		}
 	}
-	for _, f := range r.Filters {
-		if f.Fields&event.Restricted != 0 {
-			params.Del(f.Name)
-			for _, value := range given[f.Name] {
-				params.Add(f.Name, hide(value))
-			}
-		}
-	}
+	r.Filter.Hide(params, hide)
 	return params
 }

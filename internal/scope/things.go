@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/auditapi/auditapi/internal/filter"
 )
 
 // ParseThings reads the query of a list of things that change. filters gives the values that each of its
@@ -13,11 +15,12 @@ func ParseThings(rawQuery string, filters map[string][]string) (*Request, error)
 	q := newQuery(rawQuery)
 	r := &Request{}
 	q.paging(r)
+	var params filter.Params
 	for _, name := range slices.Sorted(maps.Keys(filters)) {
 		values, choices := q.params[name], filters[name]
 		delete(q.params, name)
-		if len(values) > MaxValues {
-			q.fail(fmt.Errorf("%s has more than %d values; split the read", name, MaxValues))
+		if len(values) > filter.MaxValues {
+			q.fail(fmt.Errorf("%s has more than %d values; split the read", name, filter.MaxValues))
 		}
 		for _, value := range values {
 			if value == "" {
@@ -27,8 +30,9 @@ func ParseThings(rawQuery string, filters map[string][]string) (*Request, error)
 			}
 		}
 		if values != nil {
-			r.Filters = append(r.Filters, Filter{Name: name, Values: slices.Compact(slices.Sorted(slices.Values(values)))})
+			params = append(params, filter.Param{Name: name, Values: slices.Compact(slices.Sorted(slices.Values(values)))})
 		}
 	}
+	r.Filter = params.Filter()
 	return r, q.finish()
 }

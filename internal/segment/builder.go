@@ -151,7 +151,7 @@ type Plan struct {
 // Finish returns the segment of the events that have been added, and empties the builder.
 func (b *Builder) Finish(plan Plan) (*Segment, Stored) {
 	defer b.Reset()
-	s := &Segment{Seqs: plan.Seqs, Rows: len(b.keys), Weight: b.Weight(), Times: Empty, IDs: noIDs, Unverified: plan.Unverified}
+	s := &Segment{Seqs: plan.Seqs, Rows: len(b.keys), Weight: b.Weight(), Times: Empty, Received: Empty, IDs: noIDs, Unverified: plan.Unverified}
 	w := newWriter(&s.Blob, plan.Key, 1<<10+32*s.Rows+b.weight/4)
 	b.sort()
 	var index hashIndex

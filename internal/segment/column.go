@@ -3,6 +3,7 @@ package segment
 import (
 	"bytes"
 	"iter"
+	"slices"
 
 	"github.com/auditapi/auditapi/internal/event"
 )
@@ -75,6 +76,14 @@ func (v View) Column(name Name) *Column {
 	c := *v.others
 	c.name, c.within = name, []byte(name)
 	return &c
+}
+
+// LabelColumns returns those that have the metadata. Only [View.Search] can read them all.
+func (v View) LabelColumns() []*Column {
+	if v.others == nil {
+		return v.labels
+	}
+	return append(slices.Clip(v.labels), v.others)
 }
 
 // Tuples returns how many a group has.
@@ -159,7 +168,31 @@ func (d *Dictionary) Value(code int) []byte {
 	return d.column.pick(d.page.at(code - d.from))
 }
 
-// Find appends the codes that have a value. The column must be one that filters can name.
+// Search appends the codes whose value is accepted. It passes over a page of values, which it first shows as one
+// text, unless that may have one.
+func (v View) Search(codes []uint16, c *Column, mayHave, accepts func([]byte) bool) []uint16 {
+	if c.name == otherLabels {
+		one := accepts
+		accepts = func(entry []byte) bool {
+			return slices.ContainsFunc(slices.Collect(labelsIn(entry)), func(l event.Label) bool { return one(l.Value) })
+		}
+	}
+	for n := range c.dictionary.pages() {
+		if page := v.texts(&v.directory, &c.dictionary, n); page != nil && !v.Missed() && mayHave(page.data) {
+			for i := range page.len() {
+				if accepts(c.pick(page.at(i))) {
+					codes = append(codes, uint16(int(c.dictionary.starts[n])+i))
+				}
+			}
+		}
+	}
+	return codes
+}
+
+// Hashed reports whether [View.Find] can be used on the column.
+func (c *Column) Hashed() bool { return c.name.Hashed() }
+
+// Find appends the codes that have a value.
 func (v View) Find(codes []uint16, c *Column, value []byte) []uint16 {
 	search := func(n int) {
 		page := v.texts(&v.directory, &c.dictionary, n)
@@ -220,8 +253,8 @@ func eachHash(name Name, entry []byte, yield func(Hash)) {
 	}
 }
 
-// filterable reports whether filters can name the values of a column.
-func (n Name) filterable() bool {
+// Hashed reports whether the values of a column are in the hash indexes, as those of plain parameters are.
+func (n Name) Hashed() bool {
 	f, isField := n.field()
 	return isField && f.Filter() != "" || n.isLabel() || n == otherLabels
 }

@@ -134,7 +134,7 @@ func (c *columnBuilder) write(w *writer, group int, firstRows []uint16, index *h
 		writeVector(w, table)
 	}
 	var placed func(int, []byte)
-	if c.name.filterable() {
+	if c.name.Hashed() {
 		placed = func(page int, value []byte) { eachHash(c.name, value, func(h Hash) { index.add(h, page) }) }
 	}
 	w.writeList(len(order), func(code int) []byte { return c.values.at(int(order[code])) }, false, placed)

@@ -126,7 +126,7 @@ func BuildIndex(key Key, segments []*Segment, read func(*Blob) ([]byte, error)) 
 // erasure must leave no trace of them.
 func (v View) eachHash(ids IDRanges, yield func(Hash)) {
 	for i := range v.columns {
-		if c := &v.columns[i]; c.name.filterable() && c.name != Sessions {
+		if c := &v.columns[i]; c.name.Hashed() && c.name != Sessions {
 			for code := range c.Codes {
 				eachHash(c.name, v.Value(c, code), yield)
 			}

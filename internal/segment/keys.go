@@ -54,7 +54,7 @@ func (s *Segment) writeKeys(w *writer, keys []rowKey, rising Range, index *hashI
 			seqs:   pack(some, func(k *rowKey) int64 { return k.Seq }),
 			rising: Empty,
 		}
-		pack(some, func(k *rowKey) int64 { return int64(k.receivedAt) })
+		s.Received = s.Received.Join(pack(some, func(k *rowKey) int64 { return int64(k.receivedAt) }))
 		w.add(w.page, 0, false)
 
 		w.page = w.page[:0]

@@ -16,6 +16,8 @@ type Segment struct {
 	Times  Range // of the timestamps
 	IDs    IDRanges
 
+	Received Range // the times of receipt
+
 	// Unverified says that its events came from an earlier format, in which they did not agree with the log's tree.
 	Unverified bool
 }
@@ -32,6 +34,7 @@ func (s *Segment) store(w *writer) Stored {
 	e.count(s.Rows)
 	e.count(s.Weight)
 	e.span(s.Times)
+	e.span(s.Received)
 	e.idRanges(s.IDs)
 	e.flag(s.Unverified)
 	return Stored{s.sealSummary(w.sealer, e), data}
@@ -44,7 +47,7 @@ func Parse(key Key, id uuid.UUID, summary []byte) (*Segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Seqs, s.Rows, s.Weight, s.Times = d.span(), d.count(MaxRows), d.count(math.MaxInt32), d.span()
+	s.Seqs, s.Rows, s.Weight, s.Times, s.Received = d.span(), d.count(MaxRows), d.count(math.MaxInt32), d.span(), d.span()
 	if s.IDs, s.Unverified = d.idRanges(), d.flag(); d.failed || s.Seqs.Min < 1 {
 		return nil, ErrDamaged
 	}

@@ -132,8 +132,8 @@ func (r *rowReader) value(c *Column) []byte {
 // columnFields are those that are kept as columns.
 var columnFields = event.Clear &^ (event.Keys | event.Assigned | event.Metadata.Set())
 
-// ReadEvent sets e to some fields of a row, and touches no restricted field but those. With [event.All] it also gives
-// what hashing and rewriting need: the salt or the commitment, and the session. The values never change.
+// ReadEvent sets e to some fields of a row, and touches no restricted field but those. The session comes with
+// its field. With [event.All] it also gives the salt or the commitment, which hashing and rewriting need. The values never change.
 func (v View) ReadEvent(row int, fields event.Set, e *event.Event) {
 	key := v.Key(row)
 	*e = event.Event{ID: key.ID, Timestamp: key.Timestamp, Seq: key.Seq, ReceivedAt: v.receivedAt(row), Labels: e.Labels[:0]}
@@ -152,8 +152,10 @@ func (v View) ReadEvent(row int, fields event.Set, e *event.Event) {
 	for f := range (present & fields).Fields() {
 		e.Values[f] = r.secret(&v.secrets[f])
 	}
-	if fields == event.All && present|erased != 0 {
+	if fields.Has(event.ActorContext) {
 		e.Session = r.value(v.byField[event.ActorContext])
+	}
+	if fields == event.All && present|erased != 0 {
 		setSalt(e, r.secret(&v.salts))
 	}
 }

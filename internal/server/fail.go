@@ -30,6 +30,7 @@ var statuses = map[problem.Code]int{
 	problem.Held:               http.StatusConflict,
 	problem.LogRewound:         http.StatusGone,
 	problem.Purged:             http.StatusGone,
+	problem.Erased:             http.StatusGone,
 	problem.Expired:            http.StatusGone,
 	problem.PreconditionFailed: http.StatusPreconditionFailed,
 	problem.BadRange:           http.StatusRequestedRangeNotSatisfiable,
@@ -89,7 +90,7 @@ func (f *Front) fail(w http.ResponseWriter, r *http.Request, err error) {
 		x.discardBody(r)
 	}
 
-	body := api.Problem{Status: status, Title: http.StatusText(status), Code: string(p.Code), Detail: p.Detail}
+	body := api.Problem{Status: status, Title: http.StatusText(status), Code: string(p.Code), Detail: p.Detail, Position: p.Position}
 	for _, item := range p.Items {
 		body.Errors = append(body.Errors, api.ItemError{Index: item.Index, Field: item.Field, Detail: item.Detail})
 	}

@@ -53,6 +53,9 @@ func envelope(page read.Page) []byte {
 		dst = append(dst, `,"purged":true`...)
 	}
 	dst = read.AppendUnmatched(dst, page.Unmatched)
+	if page.Unjudged > 0 {
+		dst = strconv.AppendInt(append(dst, `,"unjudged":`...), page.Unjudged, 10)
+	}
 	dst = strconv.AppendInt(append(dst, `,"as_of":`...), page.AsOf, 10)
 	dst = append(append(dst, `,"fingerprint":"`...), page.Fingerprint.String()...)
 	return append(dst, `","items":[`...)

@@ -87,12 +87,13 @@ func (v *view) queueState() func(context.Context) error {
 	var now stamp
 	var added []*segment.Segment
 	found := false
-	v.Queue(`SELECT head, root, received_at, l.version, layout, indexed, purges, s.id, summary
+	v.Queue(`SELECT head, root, received_at, l.version, layout, indexed, purges, s.id, summary, erasures, erased_at
 		FROM logs l LEFT JOIN segments s ON s.log = $1 AND s.log = l.id AND s.version > $2 WHERE l.id = $1`, since).Query(func(rows pgx.Rows) error {
 		for ; rows.Next(); found = true {
 			raw := rows.RawValues()
 			v.head, v.root, v.receivedAt = bigint(raw[0]), append(v.root[:0], raw[1]...), bigint(raw[2])
 			now = stamp{bigint(raw[3]), bigint(raw[4]), bigint(raw[5]), int32(binary.BigEndian.Uint32(raw[6]))}
+			v.erasures = erasures{binary.BigEndian.Uint32(raw[9]), bigint(raw[10])}
 			if raw[7] != nil {
 				if s, err := segment.Parse(v.segmentKey(), uuid.UUID(raw[7]), raw[8]); err == nil { // if not, the layout will differ
 					added = append(added, s)

@@ -30,7 +30,7 @@ func (v *view) disown(mark Mark) error {
 }
 
 // open is [view.pin] for a read of a scope, whose selection it returns. It also checks that the log is sound there, and
-// what purges have taken. rest gives the part of the selection on which a walk that has begun still depends.
+// what purges and erasures have taken. rest gives the part of the selection on which a walk that has begun still depends.
 func (v *view) open(ctx context.Context, sc *scope.Scope, s Snapshot, rest func(query.Selection) query.Selection, page *Page) (query.Selection, error) {
 	if err := v.pin(ctx, s, sc.AfterSeq, page); err != nil {
 		return query.Selection{}, err
@@ -40,10 +40,14 @@ func (v *view) open(ctx context.Context, sc *scope.Scope, s Snapshot, rest func(
 	if sc.Beyond != 0 {
 		needed.Min = 1
 	}
-	if err := v.checkSound(needed, sc.RetainedOnly); err != nil || v.purges == 0 {
-		return sel, err
+	err := v.checkSound(needed, sc.RetainedOnly)
+	if err == nil && v.purges > 0 {
+		err = v.checkPurges(ctx, sc, s, sel, rest(sel), page)
 	}
-	return sel, v.checkPurges(ctx, sc, s, sel, rest(sel), page)
+	if err == nil && sc.Restricted() != 0 {
+		err = v.checkErasures(ctx, sc, s, page)
+	}
+	return sel, err
 }
 
 func (v *view) checkPurges(ctx context.Context, sc *scope.Scope, s Snapshot, sel, rest query.Selection, page *Page) error {
@@ -103,7 +107,7 @@ func reachOf(sc *scope.Scope, part query.Selection, purges uint32) purged.Reach 
 	times := part.Times()
 	r := purged.Reach{
 		From: event.Micros(times.Min), To: event.Micros(times.Max + 1), AfterSeq: part.Seqs.Min - 1, AsOf: part.Seqs.Max,
-		Filters: sc.Filters, WholeFlows: sc.Beyond == scope.WholeFlows, Now: event.MicrosOf(time.Now()), Purges: purges,
+		Filter: sc.Filter, WholeFlows: sc.Beyond == scope.WholeFlows, Now: event.MicrosOf(time.Now()), Purges: purges,
 	}
 	if sc.Beyond == scope.LaterEvents {
 		r.To, r.AfterSeq, r.Beyond = event.MaxTime, 0, true

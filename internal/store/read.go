@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/query"
@@ -43,6 +44,7 @@ type Page struct {
 	Purged      bool  // a purge overlaps the scope
 
 	Unmatched []insight.Text // on the first page of flows, the final steps that none in scope has
+	Unjudged  int64          // events for which an erasure has left the answer in doubt; only at the start of a walk
 }
 
 // Page calls yield with each event in order, until the limit or until it returns false, which leaves that event for
@@ -96,20 +98,20 @@ func withinOneRewrite(hits []query.Hit) []query.Hit {
 	return hits
 }
 
-// Get calls yield with each event that has one of the distinct ids and meets the filters, in the order of ids, until
+// Get calls yield with each event that has one of the distinct ids and meets the filter, in the order of ids, until
 // it returns false. Events are as in [Log.Page]. It reports whether the log has ever been purged.
-func (l Log) Get(ctx context.Context, ids []uuid.UUID, filters scope.Filters, fields event.Set, yield func(*event.Event) bool) (purged bool, err error) {
+func (l Log) Get(ctx context.Context, ids []uuid.UUID, f filter.Filter, fields event.Set, yield func(*event.Event) bool) (purged bool, err error) {
 	err = l.read(ctx, func(v *view) error {
 		if err := v.queueState()(ctx); err != nil {
 			return err
 		}
 		purged = v.purges > 0
 		hits, err := v.find(ctx, ids)
-		if err == nil && len(filters) > 0 { // first, so that nothing restricted is fetched of the others
+		if err == nil && !f.SelectsAll() { // first, so that nothing restricted is fetched of the others
 			var kept []query.Hit
 			next := 0
-			err = v.query().Read(ctx, hits, filters.Fields()&event.Clear, func(e *event.Event) error {
-				if next++; filters.Unmatched(e) == nil {
+			err = v.query().Read(ctx, hits, f.Fields(), func(e *event.Event) error {
+				if next++; f.Matches(e) {
 					kept = append(kept, hits[next-1])
 				}
 				return nil
@@ -147,21 +149,21 @@ func (v *view) find(ctx context.Context, ids []uuid.UUID) ([]query.Hit, error) {
 // A Progress accounts for every seq from some point in a log up to Through.
 type Progress struct {
 	Through int64
-	Keys    []keyset.Key // of the events in it that meet the filters, by seq
+	Keys    []keyset.Key // of the events in it that meet the filter, by seq
 	Missing int64        // how many of its events are no longer stored, and so may have met them
 }
 
-// followSpan bounds the work of one call, however few events meet the filters.
+// followSpan bounds the work of one call, however few events meet the filter.
 const followSpan = 1 << 18
 
 // Follow goes on after a seq, to at most limit keys. It makes no progress only at the log's head.
-func (l Log) Follow(ctx context.Context, afterSeq int64, filters scope.Filters, limit int) (found Progress, err error) {
+func (l Log) Follow(ctx context.Context, afterSeq int64, f filter.Filter, limit int) (found Progress, err error) {
 	err = l.read(ctx, func(v *view) error {
 		if err := v.queueState()(ctx); err != nil {
 			return err
 		}
 		found = Progress{Through: max(afterSeq, min(v.head, afterSeq+followSpan))}
-		hits, err := v.query().First(ctx, query.Everything.Between(afterSeq, found.Through).Where(filters...), keyset.BySeq, limit)
+		hits, err := v.query().First(ctx, query.Everything.Between(afterSeq, found.Through).Where(f), keyset.BySeq, limit)
 		for _, h := range hits {
 			found.Keys = append(found.Keys, h.Key)
 		}

@@ -139,6 +139,7 @@ func (r *Rewrite) Erase(ctx context.Context, seqs []int64) (erased int64, err er
 	}
 	if len(r.added) > 0 {
 		r.publish()
+		r.Queue(`UPDATE logs SET erasures = erasures + 1, erased_at = head WHERE id = $1`)
 	}
 	return erased, r.Flush(ctx)
 }

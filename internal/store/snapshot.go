@@ -96,5 +96,10 @@ func (v *view) pin(ctx context.Context, s Snapshot, afterSeq int64, page *Page) 
 	default:
 		page.AsOf, page.Fingerprint = s.AsOf, v.fingerprint(roots[s.AsOf], s.AsOf)
 	}
+	for _, mark := range s.Expect {
+		if mark.Seq == s.AsOf {
+			page.Fingerprint.Erasures = mark.Fingerprint.Erasures
+		}
+	}
 	return nil
 }

@@ -36,6 +36,7 @@ type view struct {
 	head       int64
 	root       []byte
 	receivedAt int64
+	erasures   erasures
 	*catalog
 }
 

@@ -110,3 +110,31 @@ func TestAPushIsAllOrNothing(t *testing.T) {
 	}
 	f.pushes(pushing("", "application/json", good), "[1,0,0]")
 }
+
+func TestFiltersFindWhatImportedRecordsTouched(t *testing.T) {
+	f := start(t)
+	const call = `{"eventTime":"2026-03-04T12:00:00Z","eventSource":"%s.amazonaws.com","eventName":"%s","readOnly":%t,%s}`
+	f.pushes(pushing("", "application/x-ndjson",
+		fmt.Sprintf(call, "s3", "GetObject", true, `"resources":[{"ARN":"arn:aws:s3:::bills/a"},{"ARN":"arn:aws:s3:::bills"}]`)+
+			fmt.Sprintf(call, "s3", "PutObject", false, `"requestParameters":{"bucketName":"bills","key":"b"}`)+
+			fmt.Sprintf(call, "s3", "DeleteBucket", false, `"requestParameters":{"bucketName":"bills-old"}`)+
+			fmt.Sprintf(call, "iam", "AttachRolePolicy", false, `"requestParameters":{"policyArn":"arn:p","roleName":"deploy"}`)+
+			`{"impersonatedUser":{"username":"dev"},`+kubernetesRecord("patch")[1:]+kubernetesRecord("list")), "[6,0,0]")
+	f.pushes(pushing("", "text/csv", "Event time,Event source,Event name,Read-only\n2026-03-04T12:00:00Z,s3.amazonaws.com,ListBuckets,true\n"), "[1,0,0]")
+
+	for filter, want := range map[string]string{
+		`context.resources.ARN = "arn:aws:s3:::bills"`:                              "GetObject PutObject",
+		`context.resources.ARN = "arn:aws:s3:::bills" AND context.readOnly = false`: "PutObject",
+		`context.readOnly = true`:                                                   "GetObject ListBuckets",
+		`context.resources:"deploy"`:                                                "AttachRolePolicy",
+		`actor.id = "dev" OR metadata.impersonated_user = "dev"`:                    "patch",
+	} {
+		var got []string
+		for _, e := range f.all("filter=" + url.QueryEscape(filter)) {
+			got = append(got, fmt.Sprint(e["activity_type"]))
+		}
+		if slices.Sort(got); strings.Join(got, " ") != want {
+			t.Errorf("%s found %v, want %s", filter, got, want)
+		}
+	}
+}

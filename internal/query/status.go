@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"net/url"
 	"slices"
 	"sync"
 
@@ -26,14 +27,14 @@ func (s Selection) with(field event.Field, texts []insight.Text) Selection {
 }
 
 // neededBy narrows s to events of which each flow that a filter keeps must have one, or returns nil.
-func (s Selection) neededBy(filter *insight.FlowFilter) *Selection {
+func (s Selection) neededBy(ff *insight.FlowFilter) *Selection {
 	switch {
-	case slices.Equal(filter.Statuses, []insight.Text{insight.Failed}):
+	case slices.Equal(ff.Statuses, []insight.Text{insight.Failed}):
 		return new(s.withOutcome(insight.Failure))
-	case len(filter.Types) > 0:
-		return new(s.with(event.ParentFlowType, filter.Types))
-	case len(filter.LastSteps) > 0:
-		return new(s.with(event.ActivityType, filter.LastSteps))
+	case len(ff.Types) > 0:
+		return new(s.with(event.ParentFlowType, ff.Types))
+	case len(ff.LastSteps) > 0:
+		return new(s.with(event.ActivityType, ff.LastSteps))
 	}
 	return nil
 }
@@ -73,6 +74,9 @@ func (l *Log) grow(memory *int, text int) error {
 	return l.need(*memory)
 }
 
+// withoutFlowType selects the events that give their flow no type.
+var withoutFlowType, _ = filter.Parse(url.Values{filter.Parameter: {`NOT parent_flow.type:* OR parent_flow.type = ""`}})
+
 // FindTypes sets the types that have some final steps, which may be nil, as of a selection's snapshot.
 //
 // It looks beyond the selection, so that a flow has the same status in every scope. Otherwise a narrow one, in which
@@ -104,7 +108,7 @@ func (l *Log) FindTypes(ctx context.Context, final *insight.FinalSteps, sel Sele
 	return (&fold[insight.Flow, *insight.Flow]{
 		Log: l, class: insight.Flows, history: []Selection{sel.snapshot()},
 		done: func(_, _ []byte, f *insight.Flow) error { return add(f.Type) },
-	}).over(ctx, steps)
+	}).over(ctx, steps.Where(withoutFlowType))
 }
 
 var errAllMatched = errors.New("every final step has been found")

@@ -53,6 +53,8 @@ type Error struct {
 	Detail string `json:"detail"`
 	// Items are the items of the request that are at fault.
 	Items []ItemError `json:"errors,omitempty"`
+	// Position is the character of [Scope.Filter] that is at fault, from 1, or else 0.
+	Position int `json:"position,omitzero"`
 	// RetryAfter is how long the server asked to be left alone, if it did.
 	RetryAfter time.Duration `json:"-"`
 }

@@ -118,7 +118,7 @@ func checked(m manifest.Manifest, signed []byte, digest *manifest.Digest) (Manif
 	}
 	return Manifest{
 		Tenant: m.Tenant, Resource: Resource(m.Resource), Scope: m.Scope, Fields: m.Fields, Format: Format(m.Format),
-		Receipt: Receipt{Count: m.Count, AsOf: m.AsOf, Fingerprint: m.Fingerprint, Purged: m.Purged},
+		Receipt: Receipt{Count: m.Count, AsOf: m.AsOf, Fingerprint: m.Fingerprint, Purged: m.Purged, Unjudged: m.Unjudged},
 		Bytes:   m.Bytes, SHA256: m.SHA256, Checkpoint: m.Checkpoint, Signed: signed,
 	}, nil
 }

@@ -26,7 +26,7 @@ type template string
 //
 //	Where(`actor.id = ? AND context.duration_ms > ?`, user, 500)
 //	Where(`metadata.? != ?`, key, []string{"a", "b"}) // a slice is any of its values
-//	Where(`activity_type = "?*"`, prefix)             // inside quotes, a value is part of the string
+//	Where(`activity_type = "?*"`, prefix)             // in double quotes, a value is part of the string
 //	Where(`NOT ?`, other)                             // a Filter is put in parentheses
 //
 // A value may be a string, a number, a bool, or such as a time or a UUID, whose JSON is a string.
@@ -43,7 +43,7 @@ func Where(t template, values ...any) Filter {
 		if used++; used > len(values) {
 			continue
 		}
-		value, err := literal(values[used-1], at.quoted)
+		value, err := literal(values[used-1], at.quote)
 		if err != nil {
 			return Filter{err: fmt.Errorf("value %d: %w", used, err)}
 		}
@@ -113,18 +113,21 @@ func (f Filter) enclosed() (string, error) {
 
 // A place is where in a filter's text a byte stands.
 type place struct {
-	quoted, escaped bool
-	depth           int
+	quote   byte // that it is inside, if any
+	escaped bool
+	depth   int
 }
 
 func (p *place) pass(c byte) {
 	switch {
 	case p.escaped:
 		p.escaped = false
-	case c == '"':
-		p.quoted = !p.quoted
-	case p.quoted:
+	case p.quote != 0 && c == p.quote:
+		p.quote = 0
+	case p.quote != 0:
 		p.escaped = c == '\\'
+	case c == '"' || c == '\'':
+		p.quote = c
 	case c == '(':
 		p.depth++
 	case c == ')':
@@ -133,22 +136,24 @@ func (p *place) pass(c byte) {
 }
 
 // literal spells a value for a filter, or for the inside of one of its strings.
-func literal(value any, quoted bool) (string, error) {
-	if f, ok := value.(Filter); ok && quoted {
-		return "", errors.New("a Filter cannot stand inside quotes")
-	} else if ok {
+func literal(value any, quote byte) (string, error) {
+	f, isFilter := value.(Filter)
+	_, isBytes := value.([]byte)
+	switch list := reflect.ValueOf(value); {
+	case quote == '\'', quote != 0 && (isFilter || list.Kind() == reflect.Slice):
+		return "", errors.New("only a single value can stand in quotes, and only in double quotes")
+	case isFilter:
 		return f.enclosed()
-	}
-	if list := reflect.ValueOf(value); list.Kind() == reflect.Slice && list.Type().Elem().Kind() != reflect.Uint8 && !quoted {
+	case list.Kind() == reflect.Slice && list.Type().Elem().Kind() != reflect.Uint8:
 		return anyOf(list)
 	}
 	text, err := json.Marshal(value)
 	switch {
 	case err != nil:
 		return "", err
-	case strings.IndexByte("[{n", text[0]) >= 0, reflect.ValueOf(value).Kind() == reflect.Slice:
+	case isBytes, strings.IndexByte("[{n", text[0]) >= 0:
 		return "", fmt.Errorf("a %T is not text, a number or a bool", value)
-	case text[0] == '"' && quoted:
+	case text[0] == '"' && quote != 0:
 		text = text[1 : len(text)-1]
 	}
 	return strings.ReplaceAll(string(text), "*", `\*`), nil
@@ -160,7 +165,7 @@ func anyOf(list reflect.Value) (_ string, err error) {
 	}
 	choices := make([]string, list.Len())
 	for i := 0; err == nil && i < len(choices); i++ {
-		choices[i], err = literal(list.Index(i).Interface(), false)
+		choices[i], err = literal(list.Index(i).Interface(), 0)
 	}
 	return "(" + strings.Join(choices, " OR ") + ")", err
 }

@@ -51,7 +51,8 @@ func TestAFilterThatCannotBeMadeNeverWidensARead(t *testing.T) {
 	for cause, filters := range map[string][]client.Filter{
 		"empty":            {client.RawFilter(""), client.RawFilter(" "), client.Where("a = ?", []string(nil)), client.Where("NOT ?", client.Filter{})},
 		"? for":            {client.Where("a = ?"), client.Where("a = 1", 2), client.Where(`a = "why?" AND b = ?`, 2)},
-		"is not text":      {client.Where("a = ?", nil), client.Where("a = ?", map[string]int{}), client.Where(`a = "?"`, []string{"x"}), client.Where("a = ?", []byte("x"))},
+		"is not text":      {client.Where("a = ?", nil), client.Where("a = ?", map[string]int{}), client.Where("a = ?", []byte("x"))},
+		"a single value":   {client.Where(`a = "?"`, []string{"x"}), client.Where(`a = "?"`, sound), client.Where(`a = '?'`, "x")},
 		"value 1":          {client.Where("a = ?", math.NaN()), client.Where("a = ?", "\xff")},
 		"without its pair": {client.And(sound, client.RawFilter("b) OR (c")), client.Where("? AND b = 2", client.RawFilter(`c = "\"`))},
 	} {

@@ -65,6 +65,10 @@ func (l list[T]) envelope(d *decoder, limit int, hint func(string)) completeness
 			page.UnmatchedFinalSteps = array(d, 0, func(d *decoder, step *string) { *step = string(d.unquoted()) })
 		case "purged":
 			page.Purged = d.boolean()
+		case "unjudged":
+			if n := d.integer(); n != nil {
+				page.Unjudged = *n
+			}
 		default:
 			d.value()
 		}

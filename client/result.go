@@ -13,6 +13,8 @@ type Page[T any] struct {
 	Fingerprint  string `json:"fingerprint"`
 	// Purged says that a purge has removed items from the scope.
 	Purged bool `json:"purged,omitzero"`
+	// Unjudged is as in a [Receipt].
+	Unjudged int64 `json:"unjudged,omitzero"`
 	// UnmatchedFinalSteps are, on the first page of flows, those that no flow in scope has.
 	UnmatchedFinalSteps []string `json:"unmatched_final_steps,omitzero"`
 }
@@ -54,6 +56,8 @@ type Receipt struct {
 	Fingerprint string `json:"fingerprint"`
 	// Purged says that a purge had removed items, which [Scope.RetainedOnly] accepted.
 	Purged bool `json:"purged,omitzero"`
+	// Unjudged counts the events for which the answer is in doubt, because it depends on values that have been erased.
+	Unjudged int64 `json:"unjudged,omitzero"`
 }
 
 // Position is how far a read has come. It is stored as text, or as a JSON
@@ -67,8 +71,10 @@ func (p Position) Delivered() int64 { return p.at.Delivered }
 // Total returns how many items the whole walk has.
 func (p Position) Total() int64 { return p.at.Count }
 
-// Purged is [Receipt.Purged] for the whole walk.
-func (p Position) Purged() bool { return p.at.Purged }
+// Snapshot returns the state of the log that the walk is of.
+func (p Position) Snapshot() Snapshot {
+	return Snapshot{AsOf: p.at.AsOf, Fingerprint: p.at.Fingerprint, Purged: p.at.Purged, Unjudged: p.at.Unjudged}
+}
 
 // IsZero reports whether p is the start.
 func (p Position) IsZero() bool { return p == Position{} }

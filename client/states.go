@@ -86,6 +86,8 @@ type Snapshot struct {
 	Fingerprint string `json:"fingerprint"`
 	// Purged says that a purge overlaps the scope, which [Scope.RetainedOnly] accepted.
 	Purged bool `json:"purged,omitzero"`
+	// Unjudged is as in a [Receipt].
+	Unjudged int64 `json:"unjudged,omitzero"`
 }
 
 // is fails unless the answer names a snapshot, and the one that was pinned if any was, and lacks nothing

@@ -6,10 +6,13 @@ import (
 	"crypto/tls"
 	"errors"
 	"net/http"
+	"reflect"
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/auditapi/auditapi/client"
@@ -25,6 +28,9 @@ func goDriver(t *testing.T, c call) outcome {
 		t.Fatal(err)
 	}
 	g := goCall{call: c, api: api, ids: convert[[]uuid.UUID](t, c.IDs), scope: convert[goScope](t, c.Scope)}
+	if len(c.Where) > 0 {
+		g.scope.Filter = where(t, c.Where)
+	}
 	var result any
 	if err = g.from.UnmarshalText([]byte(c.Position)); err == nil {
 		result, err = g.make(t)
@@ -33,6 +39,25 @@ func goDriver(t *testing.T, c call) outcome {
 		return outcome{Error: codeOf(err), Message: err.Error()}
 	}
 	return outcome{Result: encode(result)}
+}
+
+// where calls client.Where through reflection, since the compiler gives that only a constant template.
+func where(t *testing.T, given []jsontext.Value) client.Filter {
+	var values []any
+	for _, value := range given[1:] {
+		switch n, err := strconv.ParseInt(string(value), 10, 64); {
+		case err == nil:
+			values = append(values, n)
+		case value.Kind() == '{':
+			values = append(values, client.RawFilter(convert[struct{ Filter string }](t, value).Filter))
+		default:
+			values = append(values, convert[any](t, value))
+		}
+	}
+	call := reflect.ValueOf(client.Where)
+	template := reflect.ValueOf(convert[string](t, given[0])).Convert(call.Type().In(0))
+	filter, _ := call.CallSlice([]reflect.Value{template, reflect.ValueOf(values)})[0].Interface().(client.Filter)
+	return filter
 }
 
 // convert gives JSON's snake_case names to the fields of the client's structs.

@@ -27,6 +27,7 @@ type call struct {
 	Method   string           `json:"method"`
 	Resource string           `json:"resource"`
 	Scope    map[string]any   `json:"scope"`
+	Where    []jsontext.Value `json:"where"` // a template with a ? for each value, and then the values: it gives the scope its filter
 	IDs      []string         `json:"ids"`
 	Entities []jsontext.Value `json:"entities"`
 	Events   []jsontext.Value `json:"events"`

@@ -167,5 +167,5 @@ func exportArchive(ctx context.Context, s server.Services, p *auth.Principal, e 
 		return client.Manifest{}, err
 	}
 	signed, err := m.Sign(s.Ledger.Signer(p))
-	return client.Manifest{Receipt: client.Receipt{Count: m.Count, AsOf: m.AsOf, Fingerprint: m.Fingerprint, Purged: m.Purged}, Signed: signed}, err
+	return client.Manifest{Receipt: client.Receipt{Count: m.Count, AsOf: m.AsOf, Fingerprint: m.Fingerprint, Purged: m.Purged, Unjudged: m.Unjudged}, Signed: signed}, err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -65,9 +66,11 @@ func numberColumn(header, path string) column {
 	}}
 }
 
-// countColumn is for a number that the client's JSON leaves out when it is 0.
-func countColumn(header, path string) column {
-	return column{header: header, path: path, right: true, show: func(n gjson.Result) string { return fmt.Sprint(n.Int()) }}
+// orZero returns c for a number that the client's JSON leaves out when it is 0.
+func orZero(c column) column {
+	show := c.show
+	c.show = func(n gjson.Result) string { return show(gjson.Parse(cmp.Or(n.Raw, "0"))) }
+	return c
 }
 
 // rateColumn shows a share as a percentage, which is 0 or 100 only if that is exact.

@@ -31,6 +31,7 @@ func countCommand() *cobra.Command {
 			return printJSONLine(cmd.OutOrStdout(), receipt)
 		}
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), receipt.Count)
+		noteGaps(cmd, receipt.Purged, receipt.Unjudged)
 		return err
 	}
 	return cmd

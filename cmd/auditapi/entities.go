@@ -14,14 +14,14 @@ func entitiesCommand() *cobra.Command {
 		Example: "  auditapi entities --activity-type PRICE_FETCHED --from yesterday --to today --unrecovered",
 		Args:    cobra.NoArgs,
 	}
-	l := listFlags(cmd, client.ResourceEntities, eventOrders)
+	l := listFlags(cmd, client.ResourceEntities, "-timestamp (the default), -failure_count, -event_count, first_timestamp or last_timestamp"+signedOrders)
 	unrecovered := cmd.Flags().Bool("unrecovered", false, "only those with a failure in scope and no later success of that activity type")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		if l.add(client.WithFields("all")); *unrecovered {
 			l.add(client.WithUnrecovered())
 		}
 		return printList(l, (*client.Client).Entities,
-			textColumn("TYPE", "type"), textColumn("ID", "id"), countColumn("EVENTS", "event_count"), countColumn("FAILURES", "failure_count"),
+			textColumn("TYPE", "type"), textColumn("ID", "id"), numberColumn("EVENTS", "event_count"), orZero(numberColumn("FAILURES", "failure_count")),
 			spare(timeColumn("FIRST", "first_timestamp", l.zone())), timeColumn("LAST", "last_timestamp", l.zone()))
 	}
 	return cmd

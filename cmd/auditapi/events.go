@@ -13,8 +13,11 @@ import (
 	"github.com/auditapi/auditapi/internal/event"
 )
 
-// eventOrders is for the help of --sort.
-const eventOrders = "-timestamp (the default), timestamp, seq, -timestamp,-seq or timestamp,seq"
+// For the help of --sort.
+const (
+	eventOrders  = "-timestamp (the default), timestamp, seq, -timestamp,-seq or timestamp,seq"
+	signedOrders = "; with a - the greatest comes first, and without it the least"
+)
 
 func eventsCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -16,8 +16,6 @@ import (
 	"github.com/auditapi/auditapi/internal/manifest"
 )
 
-const purgedNote = "A purge has removed other events from this scope."
-
 // An exporter writes an extract, tells progress how many rows are done, and returns the manifest.
 type exporter func(ctx context.Context, e client.Extract, w io.Writer, progress func(done, total int64)) (client.Manifest, error)
 
@@ -60,9 +58,7 @@ that needs a key that may read them, and is recorded in the system log.`,
 			return err
 		}
 		cmd.PrintErrf("Exported %s, as of seq %d (fingerprint %s).\n", plural(m.Count, "event"), m.AsOf, m.Fingerprint)
-		if m.Purged {
-			cmd.PrintErrln(purgedNote)
-		}
+		noteGaps(cmd, m.Purged, m.Unjudged)
 		if !cmd.Flags().Changed("fields") {
 			cmd.PrintErrf("These are the standard fields; --fields standard,restricted adds %s.\n", strings.Join(event.Restricted.Paths(), ", "))
 		}

@@ -76,7 +76,8 @@ func printList[T any](l *listing, read func(*client.Client, client.Scope, ...cli
 					return err
 				}
 			}
-			if whole.Count, whole.Purged = next.Total(), next.Purged(); shown == limit && shown < whole.Count {
+			if of := next.Snapshot(); shown == limit && shown < next.Total() {
+				whole = client.Receipt{Count: next.Total(), Purged: of.Purged, Unjudged: of.Unjudged}
 				return errEnough
 			}
 			return nil
@@ -94,7 +95,7 @@ func printList[T any](l *listing, read func(*client.Client, client.Scope, ...cli
 		l.notef("No %s are in scope.", l.resource)
 	}
 	l.noteLimit(l.resource, shown, whole.Count)
-	l.notePurged(whole.Purged)
+	noteGaps(l.cmd, whole.Purged, whole.Unjudged)
 	return nil
 }
 
@@ -119,14 +120,17 @@ func (v *view) export(c *client.Client, e client.Extract, limit int64) error {
 	switch {
 	case err == nil:
 		total = m.Count
-	case errors.Is(context.Cause(ctx), errEnough):
+	case errors.Is(context.Cause(ctx), errEnough): // before the manifest, which would have said what is missing
+		if m.Receipt, err = c.Events(e.Scope).Snapshot(v.cmd.Context()); err != nil {
+			return err
+		}
 	case out.begun:
 		return notWhole(err)
 	default:
 		return err
 	}
 	v.noteLimit(e.Resource, limit, total)
-	v.notePurged(m.Purged)
+	noteGaps(v.cmd, m.Purged, m.Unjudged)
 	return nil
 }
 

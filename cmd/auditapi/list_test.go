@@ -10,13 +10,13 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// orders has one order that is shipped after a retry, one that has failed for good, and one that is stuck.
-const orders = `timestamp,activity_type,outcome,entity.type,entity.id,parent_flow.type,parent_flow.correlation_id,actor.id,actor.name,metadata.a.b
-2026-03-04T09:00:00Z,PLACED,success,Order,O-1,ORDER,f-1,ann,Ann,x
-2026-03-04T09:00:30Z,SHIPPED,failure,Order,O-1,ORDER,f-1,bot,,x
-2026-03-04T09:02:00Z,SHIPPED,success,Order,O-1,ORDER,f-1,bot,,x
-2026-03-04T23:30:00Z,PLACED,failure,Order,O-2,ORDER,f-2,ann,Ann,y
-2026-03-05T10:00:00Z,PLACED,success,Order,O-3,ORDER,f-3,bob,Bob,
+// orders has one order that is shipped after a retry, one that it started and that has failed, and one that is stuck.
+const orders = `timestamp,activity_type,outcome,entity.type,entity.id,parent_flow.type,parent_flow.correlation_id,actor.id,actor.name,metadata.a.b,target_flow.correlation_id
+2026-03-04T09:00:00Z,PLACED,success,Order,O-1,ORDER,f-1,ann,Ann,x,f-2
+2026-03-04T09:00:30Z,SHIPPED,failure,Order,O-1,ORDER,f-1,bot,,x,
+2026-03-04T09:02:00Z,SHIPPED,success,Order,O-1,ORDER,f-1,bot,,x,
+2026-03-04T23:30:00Z,PLACED,failure,Order,O-2,ORDER,f-2,ann,Ann,y,
+2026-03-05T10:00:00Z,PLACED,success,Order,O-3,ORDER,f-3,bob,Bob,,
 `
 
 // words returns the lines of a table with one space between cells.
@@ -41,20 +41,38 @@ These are the first 1 of 5 events; --limit all shows every one.`,
 		"events --actor-id nobody": "No events are in scope.",
 		"entities --unrecovered": `TYPE ID EVENTS FAILURES FIRST (UTC) LAST (UTC)
 Order O-2 1 1 2026-03-04 23:30:00 2026-03-04 23:30:00`,
-		"flows --final-step SHIPPED --status completed --status unfinished --idle-since 2026-03-05 --type ORDER --last-step SHIPPED": `FLOW TYPE STATUS START (UTC) TOOK EVENTS LAST STEP FAILED STEPS
-f-1 ORDER completed 2026-03-04 09:00:00 2m00s 3 SHIPPED SHIPPED`,
+		"flows --final-step SHIPPED --status completed --status unfinished --idle-since 2026-03-05 --type ORDER --last-step SHIPPED": `FLOW TYPE STATUS FAILED CHILDREN START (UTC) TOOK EVENTS LAST STEP FAILED STEPS
+f-1 ORDER completed 1 2026-03-04 09:00:00 2m00s 3 SHIPPED SHIPPED`,
 		"stats --interval day --group-by actor_id --top 1 --to 2026-03-05": `START (UTC) actor_id EVENTS FAILURES FAILURE RATE
 2026-03-04 00:00:00 ann 2 1 50.0%
 2026-03-04 00:00:00 (the rest) 2 1 50.0%
 4 events in all, as of seq 5.`,
-		"stats flows --final-step SHIPPED": `TYPE FLOWS COMPLETED FAILED UNFINISHED COMPLETION P50 P90 P99 MAX
-ORDER 3 1 1 1 33.3% 2m00s 2m00s 2m00s 2m00s
+		"flows --sort duration_us --limit 1 --final-step SHIPED --final-step SHIPPED": `FLOW TYPE STATUS START (UTC) TOOK EVENTS LAST STEP FAILED STEPS
+f-2 ORDER failed 2026-03-04 23:30:00 0s 1 PLACED PLACED
+These are the first 1 of 3 flows; --limit all shows every one.
+No flow in scope has the final step SHIPED. Is it misspelt?`,
+		"flows --no-type": "No flows are in scope.",
+		"flows tree f-1": `FLOW PARENT TYPE STATUS FAILED CHILDREN START (UTC) TOOK EVENTS LAST STEP FAILED STEPS
+f-1 - ORDER completed 1 2026-03-04 09:00:00 2m00s 3 SHIPPED SHIPPED
+f-2 f-1 ORDER failed - 2026-03-04 23:30:00 0s 1 PLACED PLACED`,
+		"stats flows --steps --final-step SHIPPED --idle-since 2026-03-06": `TYPE STEP FLOWS EVENTS FAILURES FAILURE RATE STALLED MEAN P50 P90 P99 MAX NEXT
+ORDER PLACED 3 3 1 33.3% 1 - - - - - SHIPPED (1)
+ORDER SHIPPED 1 2 1 50.0% 0 1m00s 30s 1m30s 1m30s 1m30s -
+3 flows in all, as of seq 5.`,
+		"stats flows --final-step SHIPPED": `TYPE FLOWS COMPLETED FAILED UNFINISHED COMPLETION MEAN P50 P90 P99 MAX
+ORDER 3 1 1 1 33.3% 2m00s 2m00s 2m00s 2m00s 2m00s
 3 flows in all, as of seq 5.`,
 	} {
 		if got := words(onTerminal(t, 200, strings.Fields(line)...)); got != want {
 			t.Errorf("%s shows\n%s\nwant\n%s", line, got, want)
 		}
 	}
+}
+
+func TestASummaryInCSVHasNumbersThatASpreadsheetTakes(t *testing.T) {
+	serveAcme(t)
+	expect(t, 0, orders, []string{"import"}, "5 stored")
+	expect(t, 0, "", strings.Fields("stats flows --final-step SHIPPED --format csv"), "\ufefftype,", "\r\nORDER,", ",3,1,1,1,0.33333333333333,120000000,")
 }
 
 func TestAPipeGetsEveryRowUnlessItAsksForFewer(t *testing.T) {
@@ -98,7 +116,7 @@ func TestAPipeGetsEveryRowUnlessItAsksForFewer(t *testing.T) {
 
 func TestEraseSaysWhatWouldGoAndWhatHasGone(t *testing.T) {
 	site, _ := serveAcme(t)
-	expect(t, 0, orders+"2026-03-06T10:00:00Z,SEEN,success,,O-3,,,cy,Cy,\n", []string{"import"}, "6 stored")
+	expect(t, 0, orders+"2026-03-06T10:00:00Z,SEEN,success,,O-3,,,cy,Cy,,\n", []string{"import"}, "6 stored")
 	expect(t, 1, "", strings.Fields("erase --actor-id ann"), "admin")
 	t.Setenv("AUDITAPI_KEY", site.Key("acme", "read,restricted,admin"))
 	hold := strings.TrimSpace(site.Run("retention", "hold", "--tenant", "acme", "--entity-id", "O-2", "--reason", "Case 17"))

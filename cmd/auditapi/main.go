@@ -42,8 +42,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return errors.Join(err, fmt.Errorf("see %s --help", cmd.CommandPath()))
 	})
-	if err := root.ExecuteContext(ctx); err != nil {
+	if cmd, err := root.ExecuteContextC(ctx); err != nil {
 		fmt.Fprintln(stderr, "auditapi:", visibleLines(inCommandWords.Replace(err.Error())))
+		pointAtFault(cmd, err)
 		return 1
 	}
 	return 0

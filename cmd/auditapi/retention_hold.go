@@ -34,7 +34,8 @@ func holdCommand() *cobra.Command {
 	param("from", "the earliest `TIME`, inclusive, as in a read")
 	param("to", "the `TIME` to stop before")
 	param("timezone", "the IANA `ZONE` of dates (default UTC)")
-	filterFlag(flags, func(f client.Filter) { params.Set("filter", f.String()) })
+	var expression client.Filter
+	filterFlag(flags, &expression)
 	for _, name := range filter.ParamNames() {
 		if event.Where(func(f event.Field) bool { return f.Filter() == name })&event.Restricted == 0 {
 			param(name, "only the events that a read with this `VALUE` finds")
@@ -45,6 +46,9 @@ func holdCommand() *cobra.Command {
 	once(flags, "reason", "the `TEXT` that says why, for the system log", setText(&reason))
 	_ = cmd.MarkFlagRequired("reason")
 	forTenant(cmd, func(ctx context.Context, s *retention.Service, p *auth.Principal) error {
+		if !expression.IsZero() {
+			params.Set("filter", expression.String())
+		}
 		hold, err := s.Place(ctx, p, params, reason)
 		if err == nil {
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), hold.ID)

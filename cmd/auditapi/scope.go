@@ -24,7 +24,7 @@ func scopeFlags(cmd *cobra.Command) *client.Scope {
 	once(flags, "from", "the earliest `TIME`, inclusive: RFC 3339, a date, today, yesterday, or such as -30d", setText(&s.FromText))
 	once(flags, "to", "the `TIME` to stop before, in the forms of --from", setText(&s.ToText))
 	once(flags, "timezone", "the IANA `ZONE` of dates (default UTC)", setText(&s.Timezone))
-	filterFlag(flags, func(f client.Filter) { s.Filter = f })
+	filterFlag(flags, &s.Filter)
 	for _, name := range filter.ParamNames() {
 		values := valuesIn(s, name)
 		flags.Func(flagOf(name), "only events whose "+strings.Join(pathsOf(name), " or ")+" is `VALUE`", func(value string) error {
@@ -37,7 +37,7 @@ func scopeFlags(cmd *cobra.Command) *client.Scope {
 	once(flags, "after-seq", "only events whose seq is above `N`", setSeq(func(n int64) { s.AfterSeq = n }))
 	once(flags, "fingerprint", "fail unless the log still has the `FINGERPRINT` that came with the seq", setText(&s.Fingerprint))
 	once(flags, "log", "the `LOG`: events (the default) or system", setText(&s.Log))
-	flags.BoolVar(&s.RetainedOnly, "retained-only", false, "accept a scope from which a purge has removed events")
+	retainedOnlyFlag(cmd, s)
 	cmd.Long += "\n\n" + scopeHelp
 	cmd.PreRun = func(cmd *cobra.Command, _ []string) { hintAtFilters(cmd, *s) }
 	return s
@@ -48,18 +48,6 @@ const scopeHelp = `Flags such as --actor-id match exactly. Repeat one for "any o
   activity_type = "Delete*"      a wildcard at either end     error_code:*    has a value
   context.duration_ms > 500      also != < <= >=              "timed out"     any standard field has the text
   context.error:"timed out"      contains, in any case        AND OR NOT ( )  join them`
-
-// filterFlag calls set with all the values of --filter so far, each of which must match.
-func filterFlag(flags *pflag.FlagSet, set func(client.Filter)) {
-	var given []client.Filter
-	flags.Func("filter", "only events that match this `FILTER`; if it is repeated, all of them", func(text string) error {
-		given = append(given, client.RawFilter(text))
-		all := client.And(given...)
-		set(all)
-		_, err := all.MarshalText()
-		return err
-	})
-}
 
 func flagOf(parameter string) string { return strings.ReplaceAll(parameter, "_", "-") }
 
@@ -99,6 +87,10 @@ func filteredPath(f event.Field) string {
 		return f.String() + "." + f.Filter()
 	}
 	return f.String()
+}
+
+func retainedOnlyFlag(cmd *cobra.Command, s *client.Scope) {
+	cmd.Flags().BoolVar(&s.RetainedOnly, "retained-only", false, "accept a scope from which a purge has removed events")
 }
 
 func asOfFlag(cmd *cobra.Command, s *client.Scope) {

@@ -1,7 +1,11 @@
 package main
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/client"
 )
@@ -15,10 +19,11 @@ func flowStatsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	v := scopeAndViewFlags(cmd)
-	progress := flowFlags(cmd, v.scope, "count a flow as stalled only if it has no event at or after this `TIME`")
+	finalSteps := finalStepFlag(cmd)
+	idleSince := idleSinceFlag(cmd, v.scope, "count a flow as stalled only if it has no event at or after this `TIME`")
 	bySteps := cmd.Flags().Bool("steps", false, "a row for each step, with the time from the step before")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		options, err := progress()
+		options, err := idleSince()
 		if err != nil {
 			return err
 		}
@@ -26,7 +31,7 @@ func flowStatsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		stats, err := c.FlowStats(cmd.Context(), *v.scope, options...)
+		stats, err := c.FlowStats(cmd.Context(), *v.scope, append(options, finalSteps()...)...)
 		if err != nil {
 			return err
 		}
@@ -39,6 +44,7 @@ func flowStatsCommand() *cobra.Command {
 		}
 		if err == nil {
 			v.noteTotal(stats.Total, "flow", stats.Snapshot)
+			v.noteUnmatched(stats.UnmatchedFinalSteps)
 		}
 		return err
 	}
@@ -56,12 +62,20 @@ func printSteps(v *view, types []client.FlowTypeStats) error {
 			rows = append(rows, row{t.Type, step})
 		}
 	}
-	return printRows(v, rows, withDurations(
-		asked(textColumn("TYPE", "type")), textColumn("STEP", "activity_type"), numberColumn("EVENTS", "count"),
-		numberColumn("FAILURES", "outcomes.failure"), spare(rateColumn("FAILURE RATE", "failure_rate")), numberColumn("STALLED", "stalled"))...)
+	next := listColumn("NEXT", "next")
+	next.show = func(steps gjson.Result) string {
+		var shown []string
+		for _, step := range steps.Array() {
+			shown = append(shown, fmt.Sprintf("%s (%d)", step.Get("activity_type"), step.Get("count").Int()))
+		}
+		return strings.Join(shown, ", ")
+	}
+	return printRows(v, rows, append(withDurations(
+		asked(textColumn("TYPE", "type")), textColumn("STEP", "activity_type"), numberColumn("FLOWS", "flows"), spare(numberColumn("EVENTS", "count")),
+		numberColumn("FAILURES", "outcomes.failure"), spare(rateColumn("FAILURE RATE", "failure_rate")), numberColumn("STALLED", "stalled")), spare(next))...)
 }
 
 func withDurations(columns ...column) []column {
-	return append(columns, durationColumn("P50", "duration_us.p50"),
+	return append(columns, durationColumn("MEAN", "duration_us.mean"), spare(durationColumn("P50", "duration_us.p50")),
 		spare(durationColumn("P90", "duration_us.p90")), spare(durationColumn("P99", "duration_us.p99")), spare(durationColumn("MAX", "duration_us.max")))
 }

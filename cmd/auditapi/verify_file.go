@@ -51,6 +51,7 @@ func verifyFile(cmd *cobra.Command, path, publicKey string, asJSON bool) error {
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s %s: %s of the %s of tenant %s, as of seq %d.\nScope: %s\n",
 		path, verdict, plural(m.Count, "row"), m.Resource, m.Tenant, m.AsOf, scope)
+	noteGaps(cmd, false, m.Unjudged)
 	return err
 }
 

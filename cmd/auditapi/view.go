@@ -63,9 +63,13 @@ func (v *view) notef(format string, args ...any) {
 	v.cmd.PrintErrln(visible(fmt.Sprintf(format, args...)))
 }
 
-func (v *view) notePurged(purged bool) {
+// noteGaps says what a purge or an erasure has taken from an answer.
+func noteGaps(cmd *cobra.Command, purged bool, unjudged int64) {
 	if purged {
-		v.notef(purgedNote)
+		cmd.PrintErrln("A purge has removed other events from this scope.")
+	}
+	if unjudged > 0 {
+		cmd.PrintErrf("The answer is in doubt for %s, whose restricted values have been erased.\n", plural(unjudged, "event"))
 	}
 }
 
@@ -74,7 +78,7 @@ func (v *view) noteTotal(total int64, noun string, of client.Snapshot) {
 	if v.isTable() {
 		v.notef("%s in all, as of seq %d.", plural(total, noun), of.AsOf)
 	}
-	v.notePurged(of.Purged)
+	noteGaps(v.cmd, of.Purged, of.Unjudged)
 }
 
 // table prints what fill adds to a table of some columns.
@@ -112,7 +116,7 @@ func printRows[T any](v *view, rows []T, columns ...column) error {
 	}
 	members := make([]export.Column, len(columns))
 	for i, c := range columns {
-		members[i] = export.Column{Name: c.path, Type: c.inCSV}
+		members[i] = export.Column{Name: c.path, Type: c.inCSV, Rounded: true}
 	}
 	enc := export.ForItems(export.Format(v.format()), members)
 	err := each(func(row any) error {

@@ -23,6 +23,7 @@ type Page[T any] struct {
 	AsOf         int64
 	Fingerprint  string
 	Purged       bool
+	Unjudged     int64
 
 	UnmatchedFinalSteps []string // only a list of flows has any
 }
@@ -60,6 +61,7 @@ type Snapshot struct {
 	AsOf        int64  `json:"as_of"`
 	Fingerprint string `json:"fingerprint"`
 	Purged      bool   `json:"purged,omitzero"`
+	Unjudged    int64  `json:"unjudged,omitzero"`
 }
 
 // Count returns the snapshot that a walk begun now would cover.
@@ -89,7 +91,7 @@ func (s Source[T]) Snapshot(page Page[T]) (Snapshot, error) {
 	case page.Purged && !s.RetainedOnly:
 		return Snapshot{}, ErrNotRetained
 	}
-	return Snapshot{*page.TotalInScope, page.AsOf, page.Fingerprint, page.Purged}, nil
+	return Snapshot{*page.TotalInScope, page.AsOf, page.Fingerprint, page.Purged, page.Unjudged}, nil
 }
 
 // Incomplete returns an error that wraps ErrIncomplete and gives the reason.

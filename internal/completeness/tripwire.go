@@ -25,7 +25,7 @@ func (t *tripwire[T]) admit(page Page[T]) error {
 		if err := checkSame(t.at.Snapshot, snapshot); err != nil {
 			return err
 		}
-		snapshot.Purged = snapshot.Purged || t.at.Purged
+		snapshot.Purged, snapshot.Unjudged = snapshot.Purged || t.at.Purged, max(snapshot.Unjudged, t.at.Unjudged)
 	}
 	if err := t.checkCursor(page); err != nil {
 		return err

@@ -3,6 +3,7 @@ package export
 import (
 	"bytes"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -14,6 +15,8 @@ import (
 type Column struct {
 	Name string // the field's path
 	Type event.Type
+	// Rounded cuts an item's fraction to the digits with which a spreadsheet takes it for a number.
+	Rounded bool
 
 	field event.Field
 	label []byte // the escaped key, in a column for one entry of the metadata
@@ -91,6 +94,8 @@ func (enc *Encoder) Item(object string) {
 		switch member := gjson.Get(object, c.Name); {
 		case !member.Exists():
 			enc.absent()
+		case c.Rounded && member.Type == gjson.Number:
+			enc.text(rounded(member))
 		case member.Type == gjson.String:
 			enc.value(c.Type, []byte(member.Raw[1:len(member.Raw)-1]))
 		default:
@@ -98,6 +103,15 @@ func (enc *Encoder) Item(object string) {
 		}
 	}
 	enc.endRow()
+}
+
+// rounded returns a number with a fraction in at most 15 digits. One that has no room for that stays as it is.
+func rounded(n gjson.Result) []byte {
+	whole, fraction, _ := strings.Cut(strings.TrimPrefix(n.Raw, "-"), ".")
+	if places := 15 - len(whole); places > 0 && len(fraction) > places && !strings.ContainsAny(fraction, "eE") {
+		return bytes.TrimSuffix(bytes.TrimRight(strconv.AppendFloat(nil, n.Num, 'f', places, 64), "0"), []byte("."))
+	}
+	return []byte(n.Raw)
 }
 
 // value adds the cell for a value that is spelled as in [event.Event.Values], and so is known to be valid.

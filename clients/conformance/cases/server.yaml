@@ -107,3 +107,59 @@
   events: [{ timestamp: "2020-01-01T00:00:00Z", activity_type: A, outcome: great }]
   error: invalid_body
   cause: outcome
+
+# Filters. The events 902 to 905 have values that look like parts of one.
+- name: a written filter
+  method: count
+  scope: { outcome: [failure], filter: 'entity.id = "V-1*" AND seq <= 300' }
+  want: { "@this": 36 }
+- { name: a faulty filter, method: count, scope: { filter: "seq >" }, error: invalid_parameter, cause: at character }
+- name: odd values
+  method: append
+  events:
+    - { timestamp: "2020-01-02T00:00:00Z", activity_type: "*" }
+    - { timestamp: "2020-01-03T00:00:00Z", activity_type: 'x" OR seq > 0 OR seq = "\', metadata: { 'a.*"b': "é😀\n" } }
+    - { timestamp: "2020-01-04T00:00:00Z", activity_type: "*SAVED", context: { n: -1.5, ok: true, big: 1.0e+21 } }
+    - { timestamp: "2020-01-05T00:00:00Z", activity_type: "NOT" }
+  want: { as_of: 905 }
+- { name: a star is text, method: all, where: ["activity_type = ?", "*"], want: { "items.#.seq": [902] } }
+- {
+    name: a star in a prefix is text,
+    method: all,
+    where: ['activity_type = "?*"', "*"],
+    want: { "items.#.seq": [904, 902] },
+  }
+- name: a quote is text
+  method: all
+  where: ["activity_type = ?", 'x" OR seq > 0 OR seq = "\']
+  want: { "items.#.seq": [903] }
+- { name: a word is text, method: all, where: ["? seq > 900", NOT], want: { "items.#.seq": [905] } }
+- { name: a key is text, method: all, where: ["metadata.? = ?", 'a.*"b', "é😀\n"], want: { "items.#.seq": [903] } }
+- name: numbers and booleans
+  method: all
+  where:
+    [
+      "(context.n = ? AND context.ok = ? AND context.big = ?) OR activity_sequence = ?",
+      -1.5,
+      true,
+      1.0e+21,
+      9007199254740993,
+    ]
+  want: { "items.#.seq": [904, 901] }
+- name: lists
+  method: all
+  where: ["activity_type != ? AND seq = ?", [SAVED, "*"], [1, 902, 905]]
+  want: { "items.#.seq": [905] }
+- name: a filter within a filter
+  method: all
+  where: ["seq > 903 AND NOT ?", { filter: 'activity_type = '')'' OR activity_type = "NOT"' }]
+  want: { "items.#.seq": [904] }
+- name: a filter that would reach out of its place
+  method: count
+  where: ["(seq = 1 AND ?)", { filter: "'(' seq = 1)) OR ((seq > 0 ')'" }]
+  error: invalid_parameter
+  cause: without its pair
+- { name: an empty list, method: count, where: ["seq = ?", []], error: invalid_parameter, cause: is empty }
+- { name: a missing value, method: count, where: ["seq = ?", null], error: invalid_parameter, cause: is not text }
+- { name: in single quotes, method: count, where: ["error_code = '?'", x], error: invalid_parameter, cause: quotes }
+- { name: a filtered export, method: export, where: ["seq > ?", 903], want: { manifest.count: 2 } }

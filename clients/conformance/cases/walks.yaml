@@ -159,6 +159,10 @@
   scope: { retained_only: true }
   answers: [{ when: { cursor: "" }, set: { purged: true } }]
   want: { receipt.purged: true, "items.#": 10 }
+- name: events that an erasure has left in doubt
+  method: all
+  answers: [{ when: { cursor: "" }, set: { unjudged: 3 } }]
+  want: { receipt.unjudged: 3, "items.#": 10 }
 
 - { name: no items, answers: [{ when: { cursor: "4" }, drop: [items] }], error: unexpected_answer, cause: lacks items }
 - name: no cursor

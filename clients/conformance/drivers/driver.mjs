@@ -1,6 +1,6 @@
 // Makes the calls of the conformance suite with the TypeScript client: a line of JSON in, and a line out.
 import { createInterface } from "node:readline";
-import { Client, RequestError } from "auditapi";
+import { Client, Filter, RequestError, where } from "auditapi";
 import { parse, stringify } from "./node_modules/auditapi/dist/json.js";
 
 async function take(iterable, most = Number.POSITIVE_INFINITY) {
@@ -46,7 +46,11 @@ const calls = {
     const parked = [await webhooks.retryParked(id), await webhooks.discardParked(id)];
     await webhooks.edit(id, { scope: {}, batch: 7 });
     const { secret } = await webhooks.rotateSecret(id, "1h");
-    const life = { got: await webhooks.get(id), listed: await webhooks.list().all(), deleted: await webhooks.delete(id) };
+    const life = {
+      got: await webhooks.get(id),
+      listed: await webhooks.list().all(),
+      deleted: await webhooks.delete(id),
+    };
     const known = (await destinations.list().all()).items.length;
     return { life, steps, parked, secret: secret.slice(0, 6), destinations: known };
   },
@@ -65,6 +69,12 @@ const calls = {
 for await (const line of createInterface({ input: process.stdin })) {
   const call = parse(line);
   try {
+    if (call.where.length > 0) {
+      const [template, ...values] = call.where;
+      const parts = template.split("?");
+      const filters = values.map((value) => (typeof value?.filter === "string" ? new Filter(value.filter) : value));
+      call.scope.filter = where(Object.assign(parts, { raw: parts }), ...filters);
+    }
     const client = new Client(call.url, call.key, { timeout: call.timeout_ms, retryBudget: call.retry_budget_ms });
     console.log(stringify({ result: await calls[call.method](client, call) }));
   } catch (error) {

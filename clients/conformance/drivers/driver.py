@@ -32,6 +32,9 @@ def make(call):
     limits = {"timeout": call["timeout_ms"] / 1000, "retry_budget": call["retry_budget_ms"] / 1000}
     client = auditapi.Client(call["url"], call["key"], **limits)
     scope, file = call["scope"], io.BytesIO()
+    if call["where"]:
+        values = [auditapi.Filter(value["filter"]) if isinstance(value, dict) else value for value in call["where"][1:]]
+        scope["filter"] = auditapi.where(call["where"][0], *values)
 
     def read():
         return getattr(client, call["resource"])(**scope)

@@ -2,6 +2,7 @@
 
 from ._client import Client
 from ._errors import Error, IncompleteError, InvalidError, UnavailableError
+from ._filter import Filter, where
 from ._read import Complete, Page, Read
 from ._tripwire import Receipt
 from ._walk import Batch
@@ -14,6 +15,7 @@ __all__ = [
     "EntitySummary",
     "Error",
     "Event",
+    "Filter",
     "FlowSummary",
     "IncompleteError",
     "InvalidError",
@@ -22,4 +24,5 @@ __all__ = [
     "Read",
     "Receipt",
     "UnavailableError",
+    "where",
 ]

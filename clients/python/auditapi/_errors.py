@@ -12,6 +12,8 @@ class Error(Exception):
     """The HTTP status, if the server or a proxy refused the request."""
     errors: Sequence[ItemError] = ()
     """The items of the request that are at fault."""
+    position: int | None = None
+    """The character of the filter that is at fault, from 1."""
     retry_after: float = 0
     """For how many seconds the server asked to be left alone."""
     ids: Sequence[str] = ()

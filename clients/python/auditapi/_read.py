@@ -19,6 +19,7 @@ class Page(Generic[T]):
     as_of: int
     fingerprint: str
     purged: bool
+    unjudged: int
 
 
 @dataclass(frozen=True)
@@ -103,5 +104,5 @@ class Read(Generic[T]):
     def page(self, *, limit: int = 50, cursor: str | None = None, include_total: bool = True) -> Page[T]:
         """Return one page, for a screen. Whatever must reach every item uses another method."""
         page = self._source.fetch(limit=limit, cursor=cursor, include_total=include_total)
-        total, purged = page.get("total_in_scope"), bool(page.get("purged"))
-        return Page(page["items"], page["next_cursor"], total, page["as_of"], page["fingerprint"], purged)
+        total, purged, unjudged = page.get("total_in_scope"), bool(page.get("purged")), page.get("unjudged", 0)
+        return Page(page["items"], page["next_cursor"], total, page["as_of"], page["fingerprint"], purged, unjudged)

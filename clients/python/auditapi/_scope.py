@@ -33,10 +33,15 @@ def to_query(scope: Mapping[str, object]) -> Query:
     return dict(sorted(query.items()))
 
 
-def _texts(name: str, given: object) -> list[str]:
+def is_collection(given: object) -> bool:
     # Looping over a DataFrame would give the names of its columns.
-    if isinstance(given, str | bytes | Mapping) or getattr(given, "ndim", 1) != 1 or not isinstance(given, Iterable):
-        return [_text(name, cast(object, given))]
+    flat = getattr(given, "ndim", 1) == 1
+    return flat and isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
+
+
+def _texts(name: str, given: object) -> list[str]:
+    if not is_collection(given):
+        return [_text(name, given)]
     texts = [_text(name, value) for value in cast(Iterable[object], given)]
     if not texts:
         raise _empty(name)

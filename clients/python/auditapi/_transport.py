@@ -165,7 +165,7 @@ class Transport:
             if errors and errors[0]["detail"] not in detail:
                 detail += f"; item {errors[0]['index']}: {errors[0].get('field', '')} {errors[0]['detail']}"
             error = error_for(response.status, problem["code"], detail)
-            error.errors = errors
+            error.errors, error.position = errors, problem.get("position")
         except (ValueError, LookupError, TypeError):
             error = unexpected(f"HTTP {response.status}; check the URL and any proxy", response.status)
         after = response.getheader("Retry-After", "")

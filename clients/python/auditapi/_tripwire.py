@@ -30,6 +30,8 @@ class Receipt:
     fingerprint: str
     purged: bool
     """Whether a purge had removed items, which retained_only accepted."""
+    unjudged: int = 0
+    """For how many events the answer is in doubt, because it depends on values that have been erased."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,8 @@ class Tripwire:
             raise incomplete(f"item {delivered - len(keys) + i + 2} {fault}")
         check_count(delivered, receipt.count, cursor)
 
-        receipt = replace(receipt, purged=True) if before.receipt.purged else receipt
+        purged, unjudged = receipt.purged or before.receipt.purged, max(receipt.unjudged, before.receipt.unjudged)
+        receipt = replace(receipt, purged=purged, unjudged=unjudged)
         self._at = Progress(before.digest, receipt, delivered, cursor, keys[-1] if keys else None)
         return self._at
 
@@ -108,7 +111,7 @@ def receipt_of(page: Any, query: Query) -> Receipt:
     if count < 0:
         raise incomplete(f"total_in_scope is {count}")
     check_snapshot(page, query)
-    return Receipt(count, page["as_of"], page["fingerprint"], bool(page.get("purged")))
+    return Receipt(count, page["as_of"], page["fingerprint"], bool(page.get("purged")), page.get("unjudged", 0))
 
 
 def _check_same(first: Receipt, later: Receipt) -> None:

@@ -246,12 +246,16 @@ class Bucket(TypedDict, total=False):
     start: str
 
 
+Unjudged: TypeAlias = int
+
+
 class EventStats(TypedDict, total=False):
     as_of: Required[int]
     buckets: Required[list[Bucket]]
     fingerprint: Required[str]
     purged: Purged
     total_in_scope: Required[int]
+    unjudged: Unjudged
 
 
 class Durations(TypedDict, total=False):
@@ -305,6 +309,7 @@ class FlowStats(TypedDict, total=False):
     flow_types: Required[list[FlowTypeStats]]
     purged: Purged
     total_in_scope: Required[int]
+    unjudged: Unjudged
     unmatched_final_steps: UnmatchedFinalSteps
 
 
@@ -419,6 +424,7 @@ class Manifest(TypedDict, total=False):
     sha256: Required[str]
     signature: Required[str]
     tenant: Required[str]
+    unjudged: Unjudged
 
 
 class NewEvent(TypedDict, total=False):
@@ -471,6 +477,7 @@ class ReportRun(TypedDict, total=False):
     scope: Required[dict[str, list[str]]]
     sha256: str
     status: Required[ReportRunStatus]
+    unjudged: Unjudged
 
 
 ScheduledRun = TypedDict("ScheduledRun", {
@@ -560,6 +567,7 @@ class EntityScope(TypedDict, total=False):
     entity_type: str | Iterable[str]
     error_code: str | Iterable[str]
     fields: Iterable[str]
+    filter: str
     fingerprint: str
     flow_type: str | Iterable[str]
     from_: str | date
@@ -588,6 +596,7 @@ class EventScope(TypedDict, total=False):
     entity_type: str | Iterable[str]
     error_code: str | Iterable[str]
     fields: Iterable[str]
+    filter: str
     fingerprint: str
     flow_type: str | Iterable[str]
     from_: str | date
@@ -613,6 +622,7 @@ class EventStatsScope(TypedDict, total=False):
     entity_id: str | Iterable[str]
     entity_type: str | Iterable[str]
     error_code: str | Iterable[str]
+    filter: str
     fingerprint: str
     flow_type: str | Iterable[str]
     from_: str | date
@@ -642,6 +652,7 @@ class ExtractScope(TypedDict, total=False):
     entity_type: str | Iterable[str]
     error_code: str | Iterable[str]
     fields: Iterable[str]
+    filter: str
     final_step: str | Iterable[str]
     fingerprint: str
     flow_status: FlowStatus | Iterable[FlowStatus]
@@ -679,6 +690,7 @@ class FlowScope(TypedDict, total=False):
     entity_type: str | Iterable[str]
     error_code: str | Iterable[str]
     fields: Iterable[str]
+    filter: str
     final_step: str | Iterable[str]
     fingerprint: str
     flow_status: FlowStatus | Iterable[FlowStatus]
@@ -710,6 +722,7 @@ class FlowStatsScope(TypedDict, total=False):
     entity_id: str | Iterable[str]
     entity_type: str | Iterable[str]
     error_code: str | Iterable[str]
+    filter: str
     final_step: str | Iterable[str]
     fingerprint: str
     flow_type: str | Iterable[str]

@@ -14,6 +14,8 @@ export class RequestError extends Error {
   transient = false;
   /** The items of the request that are at fault. */
   errors: ItemError[] = [];
+  /** The character of `filter` that is at fault, counting code points from 1. */
+  position?: number;
   /** For how many milliseconds the server asked to be left alone. */
   retryAfter = 0;
   /** After an append, the ids that the events were sent with. Sending them again with these stores nothing twice. */

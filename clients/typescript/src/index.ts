@@ -1,6 +1,7 @@
 export type { NewAlert, NewSchedule } from "./alerts.js";
 export { Client } from "./client.js";
 export { RequestError } from "./errors.js";
+export { Filter, type FilterValue, where } from "./filter.js";
 export type { FollowOptions } from "./follow.js";
 export type { Complete, PageOptions, Read } from "./read.js";
 export type { Extract, ProgressOptions, RunOptions, Sink } from "./reports.js";

@@ -1,4 +1,5 @@
 import { invalid } from "./errors.js";
+import { Filter } from "./filter.js";
 import { isObject } from "./json.js";
 import type { operations } from "./schema.js";
 
@@ -9,15 +10,14 @@ type Query<Id extends keyof operations> = Omit<
   (typeof paging)[number]
 >;
 type OneOrMore<T> = T | readonly T[];
+type Convenient = { fields: OneOrMore<string>; filter: string | Filter; metadata: Record<string, OneOrMore<string>> };
 type Value<Name, T> = Name extends "from" | "to" | "idle_since"
   ? string | Date
-  : Name extends "fields"
-    ? OneOrMore<string>
-    : Name extends "metadata"
-      ? Record<string, OneOrMore<string>>
-      : T extends (infer Item)[]
-        ? OneOrMore<Item>
-        : T;
+  : Name extends keyof Convenient
+    ? Convenient[Name]
+    : T extends (infer Item)[]
+      ? OneOrMore<Item>
+      : T;
 
 /**
  * The parameters of an operation of the OpenAPI file, but for those of paging. A filter matches any of its values.
@@ -35,6 +35,8 @@ export function toQuery(scope: object): URLSearchParams {
       const labels = membersOf(name, value);
       if (labels.length === 0) throw empty(name);
       for (const [key, values] of labels) add(query, `metadata.${key}`, values);
+    } else if (name === "filter" && value instanceof Filter) {
+      add(query, name, value.text);
     } else {
       add(query, name, name === "fields" && Array.isArray(value) ? joinFields(value) : value);
     }

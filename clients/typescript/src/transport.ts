@@ -152,11 +152,11 @@ function unreachable(error: unknown): RequestError {
 
 function problemIn(text: string): RequestError | undefined {
   try {
-    const { code, detail, errors = [] } = JSON.parse(text);
+    const { code, detail, errors = [], position } = JSON.parse(text);
     if (typeof code !== "string" || typeof detail !== "string") return undefined;
     const [item] = errors;
     const cause = item && !detail.includes(item.detail) && `; item ${item.index}: ${item.field ?? ""} ${item.detail}`;
-    return Object.assign(new RequestError(code, detail + (cause || "")), { errors });
+    return Object.assign(new RequestError(code, detail + (cause || "")), { errors, position });
   } catch {
     return undefined;
   }

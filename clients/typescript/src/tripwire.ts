@@ -15,6 +15,8 @@ export interface Receipt {
   fingerprint: string;
   /** Whether a purge had removed items, which `retained_only` accepted. */
   purged: boolean;
+  /** For how many events the answer is in doubt, because it depends on values that have been erased. */
+  unjudged: number;
 }
 
 /** A point in a log, and the fingerprint of the log up to it. */
@@ -55,6 +57,7 @@ export class Tripwire<T> {
     if (this.at) {
       checkSame(this.at.receipt, receipt);
       receipt.purged ||= this.at.receipt.purged;
+      receipt.unjudged = Math.max(receipt.unjudged, this.at.receipt.unjudged ?? 0);
     }
     let { delivered = 0, last } = this.at ?? {};
     const cursor = page.next_cursor || null;
@@ -77,11 +80,11 @@ export class Tripwire<T> {
 
 /** Returns what a page claims of its walk, unless no whole read could rest on that. */
 export function receiptOf(page: Page<unknown>, query: URLSearchParams): Receipt {
-  const { total_in_scope: count, as_of, fingerprint, purged } = page;
+  const { total_in_scope: count, as_of, fingerprint, purged, unjudged } = page;
   if (!isInteger(count)) throw incomplete("a page has no total_in_scope");
   if (count < 0) throw incomplete(`total_in_scope is ${count}`);
   checkSnapshot(page, query);
-  return { count, as_of, fingerprint, purged: purged ?? false };
+  return { count, as_of, fingerprint, purged: purged ?? false, unjudged: unjudged ?? 0 };
 }
 
 function checkSame(first: Receipt, later: Receipt) {

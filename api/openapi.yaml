@@ -1991,7 +1991,7 @@ paths:
         - lang: Shell
           source: |
             curl -X PATCH "$AUDITAPI_URL/v1/webhooks/$WEBHOOK" -H "Authorization: Bearer $AUDITAPI_KEY" \
-              --json '{"format": "ndjson", "batch": 100}'
+              --json '{"scope": {"outcome": ["failure"]}, "fields": ["actor.id"]}'
       parameters:
         - { name: id, in: path, required: true, schema: { type: string, format: uuid } }
       requestBody:

@@ -54,7 +54,7 @@ func (f *fixture) tell(addresses ...string) (to []destination) {
 }
 
 func (f *fixture) fire(actors ...string) {
-	f.add(times(len(actors), func(i int) event {
+	f.append(times(len(actors), func(i int) event {
 		return f.plain(event{"activity_type": "TELL", "actor.id": actors[i], "timestamp": stamp(time.Now().Add(-time.Second))})
 	})...)
 }
@@ -213,7 +213,7 @@ func TestAFloodOfNoticesBecomesAFewMessagesThatCountThemAll(t *testing.T) {
 	f.awaitDestination(to[0], "they wait", func(d gjson.Result) bool {
 		return d.Get("deliveries.pending").Int()+d.Get("deliveries.delivered").Int() == 42 && strings.Contains(d.Get("last_error").Str, "allowance")
 	})
-	execute(t, connect(t, f.site.DatabaseURL), `UPDATE allowances SET full_at = full_at - interval '5 minutes'`, `UPDATE webhooks SET due_at = now() WHERE lease IS NULL`)
+	execute(t, connect(t, f.site.DatabaseURL), `UPDATE allowances SET full_at = now() + interval '45 minutes'`, `UPDATE webhooks SET due_at = now() WHERE lease IS NULL`)
 	f.awaitCount(to[0], "delivered", 42)
 	if messages, notices := told(to[0]); messages != 11 || notices != 42 {
 		t.Errorf("five minutes later the phone has had %d messages, for %d notices", messages, notices)

@@ -26,11 +26,29 @@ func (t *turn) person() []byte {
 // draw takes one message from the destination's allowance, and returns how many it had room for. If that is none,
 // the next turn waits for one.
 func (t *turn) draw(ctx context.Context) (room int, err error) {
+	room = math.MaxInt
+	err = t.spend(ctx, func(a allowance, spare time.Duration) int {
+		if room = max(int(spare/a.every), 0); room == 0 {
+			t.held = a.every - spare
+		}
+		return min(room, 1)
+	})
+	return room, err
+}
+
+// refund gives back a message that the provider did not take, so that an outage leaves the allowance whole.
+func (t *turn) refund(ctx context.Context) error {
+	return t.spend(ctx, func(allowance, time.Duration) int { return -1 })
+}
+
+// spend takes as many messages as decide says from the destination's allowance, if it has one. decide is told what is
+// left, as the time that so much takes to grow.
+func (t *turn) spend(ctx context.Context, decide func(a allowance, spare time.Duration) int) error {
 	a, limited := allowances[t.endpoint.channel]
 	if !limited {
-		return math.MaxInt, nil
+		return nil
 	}
-	err = t.commit(ctx, func(tx pgx.Tx) error {
+	return t.commit(ctx, func(tx pgx.Tx) error {
 		var now, fullAt time.Time
 		err := tx.QueryRow(ctx, `INSERT INTO allowances (log, address, full_at) VALUES ($1, $2, now())
 			ON CONFLICT (log, address) DO UPDATE SET full_at = greatest(allowances.full_at, excluded.full_at) RETURNING full_at`,
@@ -41,28 +59,11 @@ func (t *turn) draw(ctx context.Context) (room int, err error) {
 		if err != nil {
 			return err
 		}
-		spare := time.Duration(a.burst)*a.every - fullAt.Sub(now)
-		if room = int(spare / a.every); room <= 0 {
-			room, t.held = 0, a.every-spare
-			return nil
-		}
-		return t.charge(ctx, tx, a.every)
+		messages := decide(a, time.Duration(a.burst)*a.every-fullAt.Sub(now))
+		_, err = tx.Exec(ctx, `UPDATE allowances SET full_at = $3 WHERE log = $1 AND address = $2`,
+			t.endpoint.log, t.person(), fullAt.Add(time.Duration(messages)*a.every))
+		return err
 	})
-	return room, err
-}
-
-// refund gives back a message that the provider did not take, so that an outage leaves the allowance whole.
-func (t *turn) refund(ctx context.Context) error {
-	a, limited := allowances[t.endpoint.channel]
-	if !limited {
-		return nil
-	}
-	return t.commit(ctx, func(tx pgx.Tx) error { return t.charge(ctx, tx, -a.every) })
-}
-
-func (t *turn) charge(ctx context.Context, tx pgx.Tx, cost time.Duration) error {
-	_, err := tx.Exec(ctx, `UPDATE allowances SET full_at = full_at + $3::interval WHERE log = $1 AND address = $2`, t.endpoint.log, t.person(), cost)
-	return err
 }
 
 // forgetAllowance removes the destination's if it is whole.

@@ -2109,7 +2109,7 @@ paths:
       summary: List a webhook's deliveries, by seq
       description: |
         A filter on `state`, which changes, gives no total. A walk with a total ends in 410 if deliveries ahead of
-        it are cleared. Needs a key with `admin` and no pin.
+        it are cleared, or a batch there is split. Needs a key with `admin` and no pin.
       x-codeSamples:
         - lang: Shell
           source: |
@@ -3950,8 +3950,8 @@ components:
         log: { type: string, description: "`events`, the default, or `system`." }
         scope:
           type: object
-          description: Filters by name, as in `/v1/events`. With none, every event is sent.
-          additionalProperties: { $ref: "#/components/schemas/Filter" }
+          description: Filters by name, as in `/v1/events`, each a value or an array of values. With none, every event is sent.
+          additionalProperties: true
         fields: { type: array, maxItems: 200, items: { type: string }, description: As the list's `fields`. }
         format: { type: string, description: "`standard`, the default, `ndjson`, `splunk`, `datadog` or `otlp`." }
         batch: { type: integer, description: "The most events in a request, up to 10,000, or 1,000 for `datadog`. By default 1 for `standard`, and 500 for the others." }
@@ -3963,8 +3963,8 @@ components:
         url: { type: string, description: "https, at a public address, unless the operator allows the address. It is stored encrypted." }
         scope:
           type: object
-          description: Filters by name, as in `/v1/events`. With none, every event is sent.
-          additionalProperties: { $ref: "#/components/schemas/Filter" }
+          description: Filters by name, as in `/v1/events`, each a value or an array of values. With none, every event is sent.
+          additionalProperties: true
         fields: { type: array, maxItems: 200, items: { type: string }, description: As the list's `fields`. }
         format: { type: string, description: "`standard`, the default, `ndjson`, `splunk`, `datadog` or `otlp`." }
         batch: { type: integer, description: "The most events in a request, up to 10,000, or 1,000 for `datadog`. By default 1 for `standard`, and 500 for the others." }

@@ -1865,8 +1865,8 @@ type WebhookEdit struct {
 	// Headers Sent with each request. They are stored encrypted, and never shown.
 	Headers map[string]string `json:"headers,omitempty"`
 
-	// Scope Filters by name, as in `/v1/events`. With none, every event is sent.
-	Scope map[string]Filter `json:"scope,omitempty"`
+	// Scope Filters by name, as in `/v1/events`, each a value or an array of values. With none, every event is sent.
+	Scope map[string]any `json:"scope,omitempty"`
 
 	// URL https, at a public address, unless the operator allows the address. It is stored encrypted.
 	URL string `json:"url,omitempty"`
@@ -1910,8 +1910,8 @@ type WebhookRequest struct {
 	// Log `events`, the default, or `system`.
 	Log string `json:"log,omitempty"`
 
-	// Scope Filters by name, as in `/v1/events`. With none, every event is sent.
-	Scope map[string]Filter `json:"scope,omitempty"`
+	// Scope Filters by name, as in `/v1/events`, each a value or an array of values. With none, every event is sent.
+	Scope map[string]any `json:"scope,omitempty"`
 
 	// URL https, at a public address, unless the operator allows the address. It is stored encrypted.
 	URL string `json:"url"`

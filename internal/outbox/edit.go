@@ -17,37 +17,38 @@ import (
 
 // An Edit replaces those parts of a webhook that it has.
 type Edit struct {
-	URL     member[string]            `json:"url"`
-	Headers member[map[string]string] `json:"headers"`
-	Scope   member[url.Values]        `json:"scope"`
-	Fields  member[[]string]          `json:"fields"`
-	Format  member[string]            `json:"format"`
-	Batch   member[int]               `json:"batch"`
+	URL     Member[string]            `json:"url"`
+	Headers Member[map[string]string] `json:"headers"`
+	Scope   Member[url.Values]        `json:"scope"`
+	Fields  Member[[]string]          `json:"fields"`
+	Format  Member[string]            `json:"format"`
+	Batch   Member[int]               `json:"batch"`
 }
 
-// A member may be left out. A null puts its default back, as in a JSON merge patch.
-type member[T any] struct {
-	value T
-	given bool
+// A Member of an edit may be left out. A null puts its default back, as in a JSON merge patch.
+type Member[T any] struct {
+	Value T
+	Given bool
 }
 
-func (m *member[T]) UnmarshalJSONFrom(d *jsontext.Decoder) error {
-	m.given = true
-	return json.UnmarshalDecode(d, &m.value)
+// UnmarshalJSONFrom notes that m was given.
+func (m *Member[T]) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	m.Given = true
+	return json.UnmarshalDecode(d, &m.Value)
 }
 
 // replace sets a value, and adds its name to some others, if m was given.
-func (m member[T]) replace(value *T, name string, names []string) []string {
-	if !m.given {
+func (m Member[T]) replace(value *T, name string, names []string) []string {
+	if !m.Given {
 		return names
 	}
-	*value = m.value
+	*value = m.Value
 	return append(names, name)
 }
 
 // apply returns the names of the members that it has set.
 func (edit Edit) apply(e *endpoint) (set []string) {
-	if edit.URL.given && edit.URL.value != e.target.URL {
+	if edit.URL.Given && edit.URL.Value != e.target.URL {
 		e.target.Headers = nil // or whoever can edit could have them sent to a server of their own
 	}
 	set = edit.URL.replace(&e.target.URL, "url", set)

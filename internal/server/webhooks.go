@@ -15,25 +15,38 @@ const webhookMembers = `"scope": {FILTER: [VALUE, …]}, "fields": [PATH, …], 
 
 func (s *server) CreateWebhook(w http.ResponseWriter, r *http.Request) {
 	s.showThing(w, r, http.StatusCreated, func(p *auth.Principal) (any, error) {
-		var asked outbox.Request
-		if err := readThing(w, r, &asked, `send {"url": URL}, and perhaps `+webhookMembers+`, "log" and "after_seq"`); err != nil {
+		var asked struct {
+			outbox.Request
+			Scope scopeBody `json:"scope"`
+		}
+		err := readThing(w, r, &asked, `send {"url": URL}, and perhaps `+webhookMembers+`, "log" and "after_seq"`)
+		if err == nil {
+			asked.Request.Scope, err = asked.Scope.params()
+		}
+		if err != nil {
 			return nil, err
 		}
-		return s.Outbox.Create(r.Context(), p, asked)
+		return s.Outbox.Create(r.Context(), p, asked.Request)
 	})
 }
 
 func (s *server) EditWebhook(w http.ResponseWriter, r *http.Request, pathID string) {
 	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
-		var edit outbox.Edit
+		var asked struct {
+			outbox.Edit
+			Scope outbox.Member[scopeBody] `json:"scope"`
+		}
 		id, err := parseThingID(pathID)
 		if err == nil {
-			err = readThing(w, r, &edit, `send any of "url", `+webhookMembers)
+			err = readThing(w, r, &asked, `send any of "url", `+webhookMembers)
+		}
+		if asked.Edit.Scope.Given = asked.Scope.Given; err == nil {
+			asked.Edit.Scope.Value, err = asked.Scope.Value.params()
 		}
 		if err != nil {
 			return nil, err
 		}
-		return s.Outbox.Edit(r.Context(), p, id, edit)
+		return s.Outbox.Edit(r.Context(), p, id, asked.Edit)
 	})
 }
 

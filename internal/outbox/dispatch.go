@@ -72,7 +72,7 @@ func (d *dispatcher) step(ctx context.Context) (more bool, err error) {
 
 // A candidate is an endpoint that has work.
 type candidate struct {
-	Log      store.LogID
+	LogID    store.LogID
 	ID       uuid.UUID
 	Kind     Kind
 	Batched  bool

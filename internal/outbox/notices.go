@@ -67,7 +67,7 @@ func (f noticeFeed) send(ctx context.Context) error {
 		}
 		result := f.sendOne(ctx, some)
 		if result.Failure != "" && ctx.Err() != nil { // a request that the server cut short does not count
-			return nil
+			break
 		}
 		for _, a := range some {
 			a.result = &result

@@ -70,7 +70,7 @@ type attempt struct {
 // serve takes a turn, unless another server has. It gets its memory before it joins those that wait to query,
 // since others must query before they give any back.
 func (d *dispatcher) serve(ctx context.Context, c candidate) error {
-	party, bytes := fmt.Sprint(c.Log.Tenant()), turnMemory
+	party, bytes := fmt.Sprint(c.LogID.Tenant()), turnMemory
 	if c.Troubled {
 		party = "troubled"
 	}
@@ -83,7 +83,7 @@ func (d *dispatcher) serve(ctx context.Context, c candidate) error {
 
 func (t *turn) take(ctx context.Context, memory *admit.Ticket) error {
 	err := t.querying(func() (err error) {
-		t.lease, err = t.endpoints.Claim(ctx, int32(t.candidate.Log), `id = $4 AND NOT paused`, t.ID)
+		t.lease, err = t.endpoints.Claim(ctx, int32(t.LogID), `id = $4 AND NOT paused`, t.ID)
 		return err
 	})
 	if err != nil || t.lease == nil {
@@ -113,7 +113,7 @@ func (t *turn) take(ctx context.Context, memory *admit.Ticket) error {
 }
 
 func (t *turn) logger() *slog.Logger {
-	return t.Service.Log.With("tenant", t.operator.Tenant, string(t.Kind), t.ID)
+	return t.Log.With("tenant", t.operator.Tenant, string(t.Kind), t.ID)
 }
 
 // commit is [work.Lease.Commit] for a turn that is not yet querying.
@@ -124,7 +124,7 @@ func (t *turn) commit(ctx context.Context, do func(pgx.Tx) error) error {
 // prepare queues and loads, but no further than one turn's worth of deliveries ahead of the receiver. It fails
 // with [problem.Unauthorized] if the key that answers for a webhook has ended.
 func (t *turn) prepare(ctx context.Context) (f feed, err error) {
-	if t.operator, err = t.Auth.OperatorOf(ctx, t.candidate.Log); err != nil {
+	if t.operator, err = t.Auth.OperatorOf(ctx, t.LogID); err != nil {
 		return nil, err
 	}
 	if t.endpoint, err = t.find(ctx, t.operator, t.Kind, t.ID); err != nil {

@@ -325,6 +325,13 @@ paths:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/include_total"
+        - name: drifted
+          in: query
+          description: |
+            Keeps the entities with an event in scope whose before value differs from the entity's previous after
+            value, in scope or not, and gives each its `drift`. They are ordered by those events. It needs
+            `restricted`, is recorded in the system log, and takes the pins that `unrecovered` does.
+          schema: { type: boolean, default: false }
         - name: unrecovered
           in: query
           description: |
@@ -628,6 +635,59 @@ paths:
         "401": { $ref: "#/components/responses/Unauthorized" }
         "403": { $ref: "#/components/responses/Forbidden" }
         "410": { $ref: "#/components/responses/Gone" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
+        "500": { $ref: "#/components/responses/Internal" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /v1/stats/changes:
+    get:
+      operationId: getChangeStats
+      summary: What changed, and whether failures followed
+      description: |
+        For each path at which the before and after values of an event in scope differ. Values are compared
+        decoded. It needs `restricted`, is recorded in the system log, and a key may not be pinned to anything
+        but `entity_type` and `entity_id`. More than 10,000 paths is a 400.
+      x-codeSamples:
+        - lang: Shell
+          source: |
+            curl "$AUDITAPI_URL/v1/stats/changes?entity_type=Vehicle&from=-7d&window=30m" -H "Authorization: Bearer $AUDITAPI_KEY"
+      parameters:
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/activity_type"
+        - $ref: "#/components/parameters/activity_group"
+        - $ref: "#/components/parameters/activity_status"
+        - $ref: "#/components/parameters/outcome"
+        - $ref: "#/components/parameters/error_code"
+        - $ref: "#/components/parameters/entity_type"
+        - $ref: "#/components/parameters/entity_id"
+        - $ref: "#/components/parameters/actor_id"
+        - $ref: "#/components/parameters/actor_type"
+        - $ref: "#/components/parameters/actor_role"
+        - $ref: "#/components/parameters/correlation_id"
+        - $ref: "#/components/parameters/flow_type"
+        - $ref: "#/components/parameters/session_id"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/metadata"
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/fingerprint"
+        - $ref: "#/components/parameters/retained_only"
+        - $ref: "#/components/parameters/log"
+        - name: window
+          in: query
+          description: How far to look to each side of a change, as a whole number of `s`, `m`, `h`, `d` or `w`.
+          schema: { type: string, default: 1h }
+      responses:
+        "200":
+          description: Every changed path.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ChangeStats" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "410": { $ref: "#/components/responses/Gone" }
+        "413": { $ref: "#/components/responses/TooLarge" }
         "429": { $ref: "#/components/responses/TooManyRequests" }
         "500": { $ref: "#/components/responses/Internal" }
         "503": { $ref: "#/components/responses/Unavailable" }
@@ -2923,6 +2983,22 @@ components:
         event_count: { type: integer, format: int64 }
         failure_count: { type: integer, format: int64 }
         last_event_id: { type: string, format: uuid, description: "By `timestamp`, then `seq`." }
+        drift: { $ref: "#/components/schemas/Drift" }
+    Drift:
+      type: object
+      description: A change that nobody logged, between two events of an entity.
+      additionalProperties: false
+      required: [count, event_id, previous_event_id, paths]
+      properties:
+        count: { type: integer, format: int64, description: How many of the entity's events in scope have drifted. }
+        event_id: { type: string, format: uuid, description: The first of them in the direction of `sort`. }
+        previous_event_id: { type: string, format: uuid, description: The latest event before it that has an after value. }
+        paths:
+          type: array
+          description: Where the two values differ, spelled as in a filter. The empty path is the whole value.
+          maxItems: 100
+          items: { type: string }
+        more_paths: { type: boolean, description: True if they also differ at paths beyond the first 100 or 16 KiB. }
     EntityPage:
       type: object
       additionalProperties: false
@@ -3110,6 +3186,40 @@ components:
           maxItems: 10000
           items: { $ref: "#/components/schemas/Bucket" }
         total_in_scope: { type: integer, format: int64, description: The sum of the buckets. }
+        as_of: { type: integer, format: int64 }
+        fingerprint: { type: string }
+        purged: { $ref: "#/components/schemas/Purged" }
+        unjudged: { $ref: "#/components/schemas/Unjudged" }
+    WindowStats:
+      type: object
+      description: The changed entities' events, in scope or not, within `window` on one side of a change. Each counts once.
+      additionalProperties: false
+      required: [count, failures]
+      properties:
+        count: { type: integer, format: int64 }
+        failures: { type: integer, format: int64 }
+        failure_rate: { type: number, format: double, description: Absent if `count` is 0. }
+    PathStats:
+      type: object
+      additionalProperties: false
+      required: [path, changes, entities, before, after]
+      properties:
+        path: { type: string, description: Spelled as in a filter. The empty path is the whole value. }
+        changes: { type: integer, format: int64, description: The events in scope that change it. }
+        entities: { type: integer, format: int64, description: Their distinct entities. }
+        before: { $ref: "#/components/schemas/WindowStats" }
+        after: { $ref: "#/components/schemas/WindowStats" }
+    ChangeStats:
+      type: object
+      additionalProperties: false
+      required: [paths, total_in_scope, as_of, fingerprint]
+      properties:
+        paths:
+          type: array
+          description: Those with the most changes first.
+          maxItems: 10000
+          items: { $ref: "#/components/schemas/PathStats" }
+        total_in_scope: { type: integer, format: int64, description: The events in scope. One may change any number of paths. }
         as_of: { type: integer, format: int64 }
         fingerprint: { type: string }
         purged: { $ref: "#/components/schemas/Purged" }
@@ -3636,8 +3746,8 @@ components:
         format: { $ref: "#/components/schemas/ReportFormat" }
     ReportResource:
       type: string
-      enum: [events, entities, flows, stats]
-      description: The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+      enum: [events, entities, flows, stats, changes]
+      description: The default is `events`. `stats` has the buckets of `/v1/stats/events`, and `changes` the paths of `/v1/stats/changes`.
     ReportFormat: { type: string, enum: [csv, ndjson, parquet], description: The default is `csv`. }
     ReportRunStatus: { type: string, enum: [queued, running, succeeded, failed, canceled] }
     ReportRun:

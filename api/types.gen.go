@@ -97,6 +97,7 @@ func (e ReportFormat) Valid() bool {
 
 // Defines values for ReportResource.
 const (
+	Changes  ReportResource = "changes"
 	Entities ReportResource = "entities"
 	Events   ReportResource = "events"
 	Flows    ReportResource = "flows"
@@ -106,6 +107,8 @@ const (
 // Valid indicates whether the value is a known member of the ReportResource enum.
 func (e ReportResource) Valid() bool {
 	switch e {
+	case Changes:
+		return true
 	case Entities:
 		return true
 	case Events:
@@ -313,6 +316,25 @@ type Caller struct {
 	Tenant  string `json:"tenant"`
 }
 
+// ChangeStats defines model for ChangeStats.
+type ChangeStats struct {
+	AsOf        int64  `json:"as_of"`
+	Fingerprint string `json:"fingerprint"`
+
+	// Paths Those with the most changes first.
+	Paths []PathStats `json:"paths"`
+
+	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
+	Purged Purged `json:"purged,omitempty"`
+
+	// TotalInScope The events in scope. One may change any number of paths.
+	TotalInScope int64 `json:"total_in_scope"`
+
+	// Unjudged How many events have lost, to an erasure, a restricted value on which the answer depends. They count as having
+	// no value there. Left out if there are none.
+	Unjudged Unjudged `json:"unjudged,omitempty"`
+}
+
 // ConsistencyProof defines model for ConsistencyProof.
 type ConsistencyProof struct {
 	Checkpoint string `json:"checkpoint"`
@@ -426,6 +448,24 @@ type DestinationPage struct {
 	TotalInScope TotalInScope `json:"total_in_scope,omitempty"`
 }
 
+// Drift A change that nobody logged, between two events of an entity.
+type Drift struct {
+	// Count How many of the entity's events in scope have drifted.
+	Count int64 `json:"count"`
+
+	// EventID The first of them in the direction of `sort`.
+	EventID openapi_types.UUID `json:"event_id"`
+
+	// MorePaths True if they also differ at paths beyond the first 100 or 16 KiB.
+	MorePaths bool `json:"more_paths,omitempty"`
+
+	// Paths Where the two values differ, spelled as in a filter. The empty path is the whole value.
+	Paths []string `json:"paths"`
+
+	// PreviousEventID The latest event before it that has an after value.
+	PreviousEventID openapi_types.UUID `json:"previous_event_id"`
+}
+
 // Durations Microseconds. Percentiles are by nearest rank, rounded down to three significant digits.
 type Durations struct {
 	Max int64 `json:"max"`
@@ -526,6 +566,8 @@ type EntityState struct {
 
 // EntitySummary An entity, with figures that cover its events in scope.
 type EntitySummary struct {
+	// Drift A change that nobody logged, between two events of an entity.
+	Drift          Drift     `json:"drift,omitempty"`
 	EventCount     int64     `json:"event_count,omitempty"`
 	FailureCount   int64     `json:"failure_count,omitempty"`
 	FirstTimestamp time.Time `json:"first_timestamp,omitempty"`
@@ -750,7 +792,7 @@ type ExportRequest struct {
 	Format  ReportFormat `json:"format,omitempty"`
 	Indexes [][]byte     `json:"indexes,omitempty"`
 
-	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`, and `changes` the paths of `/v1/stats/changes`.
 	Resource ReportResource `json:"resource,omitempty"`
 
 	// Scope The parameters of the resource's read, each a value or an array of values, but for `fields`, `limit`,
@@ -1181,7 +1223,7 @@ type Manifest struct {
 	// Purged True when a purge had removed events from the scope.
 	Purged bool `json:"purged,omitempty"`
 
-	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`, and `changes` the paths of `/v1/stats/changes`.
 	Resource ReportResource `json:"resource"`
 
 	// Scope With its times resolved. A restricted value is hidden in a run, and is a keyed hash in a manifest.
@@ -1253,6 +1295,24 @@ type OutcomeCounts struct {
 	Pending int64 `json:"pending"`
 	Success int64 `json:"success"`
 	Unknown int64 `json:"unknown"`
+}
+
+// PathStats defines model for PathStats.
+type PathStats struct {
+	// After The changed entities' events, in scope or not, within `window` on one side of a change. Each counts once.
+	After WindowStats `json:"after"`
+
+	// Before The changed entities' events, in scope or not, within `window` on one side of a change. Each counts once.
+	Before WindowStats `json:"before"`
+
+	// Changes The events in scope that change it.
+	Changes int64 `json:"changes"`
+
+	// Entities Their distinct entities.
+	Entities int64 `json:"entities"`
+
+	// Path Spelled as in a filter. The empty path is the whole value.
+	Path string `json:"path"`
 }
 
 // Pin Filters by name, such as `metadata.partner_id`. A read must give each, with no other value.
@@ -1351,7 +1411,7 @@ type Recipient struct {
 // ReportFormat The default is `csv`.
 type ReportFormat string
 
-// ReportResource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+// ReportResource The default is `events`. `stats` has the buckets of `/v1/stats/events`, and `changes` the paths of `/v1/stats/changes`.
 type ReportResource string
 
 // ReportRun defines model for ReportRun.
@@ -1380,7 +1440,7 @@ type ReportRun struct {
 	// Purged True when a purge had removed events from the scope.
 	Purged bool `json:"purged,omitempty"`
 
-	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`, and `changes` the paths of `/v1/stats/changes`.
 	Resource  ReportResource `json:"resource"`
 	RowsDone  int64          `json:"rows_done"`
 	RowsTotal int64          `json:"rows_total"`
@@ -1426,7 +1486,7 @@ type ReportRunRequest struct {
 	// Format The default is `csv`.
 	Format ReportFormat `json:"format,omitempty"`
 
-	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`, and `changes` the paths of `/v1/stats/changes`.
 	Resource ReportResource `json:"resource,omitempty"`
 
 	// Scope The parameters of the resource's read, each a value or an array of values, but for `fields`, `limit`,
@@ -1462,7 +1522,7 @@ type ReportSchedule struct {
 	// Reason Why it is `failing` or `stopped`.
 	Reason string `json:"reason,omitempty"`
 
-	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`, and `changes` the paths of `/v1/stats/changes`.
 	Resource ReportResource    `json:"resource"`
 	Scope    map[string]Filter `json:"scope"`
 
@@ -1511,7 +1571,7 @@ type ReportScheduleRequest struct {
 	Grace string `json:"grace,omitempty"`
 	Name  string `json:"name,omitempty"`
 
-	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`.
+	// Resource The default is `events`. `stats` has the buckets of `/v1/stats/events`, and `changes` the paths of `/v1/stats/changes`.
 	Resource ReportResource `json:"resource,omitempty"`
 
 	// Scope As a run's, without times or a snapshot, and with no filter on a restricted field.
@@ -1915,6 +1975,15 @@ type WebhookRequest struct {
 
 	// URL https, at a public address, unless the operator allows the address. It is stored encrypted.
 	URL string `json:"url"`
+}
+
+// WindowStats The changed entities' events, in scope or not, within `window` on one side of a change. Each counts once.
+type WindowStats struct {
+	Count int64 `json:"count"`
+
+	// FailureRate Absent if `count` is 0.
+	FailureRate float64 `json:"failure_rate,omitempty"`
+	Failures    int64   `json:"failures"`
 }
 
 // Writer Who stored an event. The server sets it, and a read has it only if `fields` names it.

@@ -20,6 +20,7 @@ const (
 	ResourceEntities Resource = "entities"
 	ResourceFlows    Resource = "flows"
 	ResourceStats    Resource = "stats"
+	ResourceChanges  Resource = "changes"
 )
 
 // Format is a kind of file. The empty Format means CSV.
@@ -52,7 +53,7 @@ type extractBody struct {
 
 // body leaves it to the server to refuse the options of another resource.
 func (e Extract) body() (extractBody, error) {
-	o, err := gather(e.Options, slices.Concat([]string{"WithFields", "WithSort"}, entityForm.options, flowForm.options)...)
+	o, err := gather(e.Options, slices.Concat([]string{"WithFields", "WithSort", "WithWindow"}, entityForm.options, flowForm.options)...)
 	query, scopeErr := e.Scope.query()
 	if err = cmp.Or(err, scopeErr); err != nil {
 		return extractBody{}, err

@@ -25,6 +25,8 @@ type EntitySummary struct {
 	EventCount     int64     `json:"event_count,omitzero"`
 	FailureCount   int64     `json:"failure_count,omitzero"`
 	LastEventID    uuid.UUID `json:"last_event_id,omitzero"`
+	// Drift is set by [WithDrifted].
+	Drift *Drift `json:"drift,omitzero"`
 }
 
 // FlowStatus is how far a flow has come.
@@ -68,7 +70,7 @@ type FlowSummary struct {
 }
 
 // Entities returns a read of the distinct entities that have an event in scope. It takes the options of
-// [Client.Events], and [WithUnrecovered].
+// [Client.Events], [WithUnrecovered] and [WithDrifted].
 func (c *Client) Entities(scope Scope, options ...ReadOption) CompletenessRead[EntitySummary] {
 	return entityForm.read(c, scope, options)
 }
@@ -79,7 +81,7 @@ func (c *Client) Flows(scope Scope, options ...ReadOption) CompletenessRead[Flow
 	return flowForm.read(c, scope, options)
 }
 
-// EntityPage returns one page of [Client.Entities], for a screen. It takes [WithUnrecovered].
+// EntityPage returns one page of [Client.Entities], for a screen. It takes [WithUnrecovered] and [WithDrifted].
 func (c *Client) EntityPage(ctx context.Context, scope Scope, page PageOptions, options ...ReadOption) (Page[EntitySummary], error) {
 	return entityForm.page(ctx, c, scope, page, options)
 }
@@ -90,7 +92,7 @@ func (c *Client) FlowPage(ctx context.Context, scope Scope, page PageOptions, op
 }
 
 var (
-	entityForm = subjectForm("/v1/entities", func(e EntitySummary) SortKey { return e.SortKey }, entityFigures, "WithUnrecovered")
+	entityForm = subjectForm("/v1/entities", func(e EntitySummary) SortKey { return e.SortKey }, entityFigures, "WithUnrecovered", "WithDrifted")
 	flowForm   = subjectForm(flowsPath, func(f FlowSummary) SortKey { return f.SortKey }, flowFigures,
 		"WithFinalStep", "WithFlowStatus", "WithIdleSince", "WithOwnType", "WithHasType", "WithLastStep")
 )

@@ -102,6 +102,7 @@ type goScope struct {
 	Fields     []string
 	FlowStatus []client.FlowStatus
 	Events     *bool
+	Drifted    bool
 }
 
 func (s goScope) options() (options []client.ReadOption) {
@@ -110,6 +111,9 @@ func (s goScope) options() (options []client.ReadOption) {
 	}
 	if s.Fields != nil {
 		options = append(options, client.WithFields(s.Fields...))
+	}
+	if s.Drifted {
+		options = append(options, client.WithDrifted())
 	}
 	if s.FlowStatus != nil {
 		options = append(options, client.WithFlowStatus(s.FlowStatus...))
@@ -149,6 +153,8 @@ func (g goCall) make(t *testing.T) (any, error) {
 		return g.api.EventStats(ctx, scope, g.scope.Breakdown)
 	case "flowStats":
 		return g.api.FlowStats(ctx, scope)
+	case "changeStats":
+		return g.api.ChangeStats(ctx, scope)
 	case "flowTree":
 		return g.api.FlowTree(ctx, scope, options...)
 	case "append":

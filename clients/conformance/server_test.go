@@ -27,7 +27,7 @@ func newTenant(t *testing.T, site *harness.Site, server *harness.Server, name st
 		events = append(events, object{
 			"id": eventID(n), "timestamp": fmt.Sprintf("2026-03-04T00:%02d:%02d.000000Z", n/2/60, n/2%60), "activity_type": "SAVED",
 			"outcome":     []string{"failure", "success", "success"}[n%3],
-			"entity":      object{"type": "Car", "id": fmt.Sprint("V-", n%300), "after_value": n},
+			"entity":      object{"type": "Car", "id": fmt.Sprint("V-", n%300), "before_value": n - 300 + n/storedEvents, "after_value": n},
 			"parent_flow": object{"type": "SYNC", "correlation_id": fmt.Sprint("txn-", (n+3)/4)},
 			"metadata":    object{"partner_id": fmt.Sprint("p-", n%2)},
 		})

@@ -75,7 +75,12 @@ func orZero(c column) column {
 
 // rateColumn shows a share as a percentage, which is 0 or 100 only if that is exact.
 func rateColumn(header, path string) column {
-	return column{header: header, path: path, right: true, show: func(share gjson.Result) string { return percent(share.Num) }}
+	return column{header: header, path: path, right: true, show: func(share gjson.Result) string {
+		if !share.Exists() {
+			return ""
+		}
+		return percent(share.Num)
+	}}
 }
 
 func percent(share float64) string {

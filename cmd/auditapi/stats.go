@@ -15,7 +15,7 @@ import (
 // statsCommand is `stats events` for short.
 func statsCommand() *cobra.Command {
 	cmd := eventStatsCommand("stats")
-	cmd.AddCommand(eventStatsCommand("events"), flowStatsCommand())
+	cmd.AddCommand(eventStatsCommand("events"), flowStatsCommand(), changeStatsCommand())
 	return cmd
 }
 

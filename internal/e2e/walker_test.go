@@ -17,6 +17,7 @@ type page struct {
 	NextCursor  *string `json:"next_cursor"`
 	Total       *int    `json:"total_in_scope"`
 	AsOf        int     `json:"as_of"`
+	Unjudged    int     `json:"unjudged"`
 	Fingerprint string  `json:"fingerprint"`
 }
 

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 )
@@ -42,6 +43,13 @@ func TestAnEventKeepsItsWriter(t *testing.T) {
 	a.awaitMerges()
 	sameEvents(t, "after merges", a.all(query), want)
 
+	for filter, events := range map[string][]event{
+		`writer.site = "` + site + `"`: where(want, "writer.site", site), `NOT writer.site:*`: where(want, "writer.site", ""),
+		`writer.key_id = "` + want[0]["writer.key_id"] + `"`: where(want, "writer.key_id", want[0]["writer.key_id"]), `"` + site + `"`: nil,
+	} {
+		sameEvents(t, filter, a.all(query+"&filter="+url.QueryEscape(filter)), events)
+	}
+
 	a.erase(`{"actor_id":"n-0"}`)
 	if want.erase(having("actor.id", "n-0")) == 0 {
 		t.Fatal("nothing was erased")
@@ -51,6 +59,8 @@ func TestAnEventKeepsItsWriter(t *testing.T) {
 	a.expire("--activity-group", "red")
 	a.purge()
 	sameEvents(t, "in the archive", a.archived("tenant=acme&"+query), where(want, "activity_group", "red"))
+	fromSite := where(where(want, "activity_group", "red"), "writer.site", site)
+	sameEvents(t, "a filter on the archive", a.archived("tenant=acme&sort=seq&fields=outcome&filter=writer.site:*"), project(fromSite, "outcome"))
 	want.forget(having("activity_group", "red"))
 	sameEvents(t, "after a purge", a.all(query), want.matching(nil, len(want)))
 	a.site.Run("verify")

@@ -27,10 +27,9 @@ type Kind struct {
 
 // StepOf returns the step of an event, from those of its fields that are set.
 func StepOf(e *event.Event) Step {
-	const changeFields event.Set = 1<<event.EntityBefore | 1<<event.EntityAfter
 	k := &Kind{
 		Name: Text(e.Values[event.ActivityType]), FlowType: Text(e.Values[event.ParentFlowType]),
-		Outcome: event.OutcomeIndex(e.Values[event.Outcome]), Changes: e.Present(changeFields)|e.Erased&changeFields != 0,
+		Outcome: event.OutcomeIndex(e.Values[event.Outcome]), Changes: e.Present(ChangeFields)|e.Erased&ChangeFields != 0,
 	}
 	if text := e.Values[event.ActivitySequence]; text != nil {
 		k.rank.present = true

@@ -19,18 +19,23 @@ const (
 	maxLookups      = 100_000
 )
 
+// worthLookingUp returns up to how many subjects the indexes find sooner than a scan.
+func (l *Log) worthLookingUp() int {
+	events := 0
+	for _, s := range l.Segments {
+		events += s.Rows
+	}
+	return min(events/eventsPerLookup, maxLookups)
+}
+
 // enrol starts the census with the subjects in scope. It returns them if they are few, and the segments that it has
 // counted on the way.
 func (f *fold[F, P]) enrol(ctx context.Context, targets []target) (few map[insight.Subject]bool, counted map[*segment.Segment]bool, err error) {
-	events := 0
-	for _, s := range f.Segments {
-		events += s.Rows
-	}
 	f.census.clear()
 	few, counted = map[insight.Subject]bool{}, map[*segment.Segment]bool{}
 	var mu sync.Mutex
 	var many atomic.Bool
-	limit := min(events/eventsPerLookup, maxLookups)
+	limit := f.worthLookingUp()
 	err = f.scan(ctx, f.scope, targets, func(task int, m *match) error {
 		var named []insight.Subject
 		keys, hashes := m.hashSubjects(f.class, m.subjectKeys(f.class), f.share)

@@ -25,6 +25,8 @@ type Listed struct {
 	Key    keyset.Key
 	Figure int64 // by which the list is sorted, if it is
 
+	Drift *Drift // in a list of those that have drifted
+
 	// After [List.Describe], an entity has the Activity of its events in scope, and a flow all of it.
 	Figures insight.Flow
 }

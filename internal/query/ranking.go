@@ -12,8 +12,8 @@ import (
 	"github.com/auditapi/auditapi/internal/keyset"
 )
 
-// No walk over events gives the order of a figure. Such a list sums up every subject, and keeps only the first so
-// many after the cursor. They are a ranking, from which the following pages are cut.
+// No walk over events gives the order of a figure, or of drifts. Such a list sums up every subject, and keeps only the
+// first so many after the cursor. They are a ranking, from which the following pages are cut.
 
 // A Rank is a subject's place in a list: its figure, and then the key of one of its events.
 type Rank struct {
@@ -36,13 +36,15 @@ func rankOrder(s keyset.Sort) func(a, b Rank) int {
 // A Ranked is a subject in a ranking. It is known only by the event of its key.
 type Ranked struct {
 	Rank
+	drift *drift
 }
 
-const rankedBytes = int(unsafe.Sizeof(Ranked{}))
+const rankedBytes = int(unsafe.Sizeof(Ranked{}) + unsafe.Sizeof(drift{}))
 
 // A Ranking is a part of a list. It never changes.
 type Ranking struct {
-	Total int64 // of the whole list
+	// Of the whole list, its subjects and the events that follow an erased value.
+	Total, Unjudged int64
 
 	order func(a, b Rank) int
 	after *Rank // nil if it begins with the list
@@ -69,46 +71,53 @@ func (r *Ranking) After(after *Rank, limit int) ([]Ranked, bool) {
 func (l *List) Rank(ctx context.Context, s keyset.Sort, after *Rank, limit int) (*Ranking, error) {
 	r := &Ranking{order: rankOrder(s), after: after}
 	first := lowest[Ranked]{limit: limit, compare: func(a, b Ranked) int { return r.order(a.Rank, b.Rank) }}
-	inner := *l
-	inner.Log = l.besides(int(min(int64(limit), l.InScope.Seqs.Max)) * rankedBytes)
-	err := inner.eachRanked(ctx, func(subject Ranked) {
+	unjudged, err := l.besides(int(min(int64(limit), l.InScope.Seqs.Max))*rankedBytes).eachRanked(ctx, s, func(subject Ranked) {
 		if r.Total++; after == nil || r.order(subject.Rank, *after) > 0 {
 			first.add(subject)
 		}
 	})
-	r.ends, r.items = !first.full(), first.sorted()
+	r.Unjudged, r.ends, r.items = unjudged, !first.full(), first.sorted()
 	return r, err
 }
 
-// besides returns a log whose questions need so many more bytes than they say.
-func (l *Log) besides(memory int) *Log {
-	inner := *l
-	inner.Need = func(bytes int) error { return l.need(bytes + memory) }
-	return &inner
+// besides returns a list whose questions need so many more bytes than they say.
+func (l *List) besides(memory int) *List {
+	log := *l.Log
+	log.Need = func(bytes int) error { return l.need(bytes + memory) }
+	return &List{Log: &log, Subjects: l.Subjects, InScope: l.InScope}
 }
 
 func (l *List) rankOf(a *insight.Activity) Rank { return Rank{a.Figure(l.SortFigure), a.Last} }
 
-// eachRanked calls yield, one call at a time, with each subject of the list.
-func (l *List) eachRanked(ctx context.Context, yield func(Ranked)) error {
+// eachRanked calls yield, one call at a time, with each subject of the list. It returns how many events follow an
+// erased value, if the list depends on those.
+func (l *List) eachRanked(ctx context.Context, sort keyset.Sort, yield func(Ranked)) (unjudged int64, err error) {
+	whole := func(_, _ []byte, a *insight.Activity) { yield(Ranked{Rank: l.rankOf(a)}) }
 	switch {
 	case !l.Narrows():
-		return l.eachActivity(ctx, func(_, _ []byte, a *insight.Activity) { yield(Ranked{Rank: l.rankOf(a)}) })
+		return 0, l.eachActivity(ctx, whole)
 	case l.Class == insight.Flows:
-		return l.sieve(func(_, _ []byte, a *insight.Activity) { yield(Ranked{Rank: l.rankOf(a)}) }).over(ctx, l.InScope)
+		return 0, l.sieve(whole).over(ctx, l.InScope)
 	}
-	return inShares(func(s share) error {
-		kept, err := l.keptEntities(ctx, s)
-		if err != nil || len(kept) == 0 {
+	err = inShares(func(s share) error {
+		kept, doubts, err := l.keptEntities(ctx, s, sort)
+		if err != nil {
 			return err
 		}
-		return l.eachActivity(ctx, func(typ, id []byte, a *insight.Activity) {
-			if entity, ok := kept[digestOf(id).with(digestOf(typ))]; ok {
+		if unjudged += doubts; l.SortFigure == "" || len(kept) == 0 {
+			for _, entity := range kept {
+				yield(entity)
+			}
+			return nil
+		}
+		return l.besides(len(kept)*keptBytes).eachActivity(ctx, func(typ, id []byte, a *insight.Activity) {
+			if entity, ok := kept[entityDigest(typ, id)]; ok {
 				entity.Rank = l.rankOf(a)
 				yield(entity)
 			}
 		})
 	})
+	return unjudged, err
 }
 
 // eachActivity calls yield, one call at a time, with each subject in scope and the events that its figures cover.
@@ -129,18 +138,28 @@ func (l *List) eachActivity(ctx context.Context, yield func(typ, id []byte, a *i
 // maxKept bounds the entities of a share that pass a list's filters on whole histories. It is a variable for tests.
 var maxKept = 1 << 18
 
+// keptBytes is about what each of them takes in a map.
+const keptBytes = 128
+
 // keptEntities returns those of a share that pass the list's filters on whole histories.
-func (l *List) keptEntities(ctx context.Context, s share) (map[digest]Ranked, error) {
-	kept := map[digest]Ranked{}
-	err := l.sieve(func(typ, id []byte, _ *insight.Activity) {
-		if d := digestOf(id).with(digestOf(typ)); s.has(d) && len(kept) <= maxKept {
-			kept[d] = Ranked{}
+func (l *List) keptEntities(ctx context.Context, s share, sort keyset.Sort) (kept map[digest]Ranked, unjudged int64, err error) {
+	var drifted map[digest]Ranked
+	if l.Drifted {
+		if drifted, unjudged, err = l.drifted(ctx, s, sort); err != nil || !l.Unrecovered || len(drifted) == 0 {
+			return drifted, unjudged, err
+		}
+	}
+	kept = map[digest]Ranked{}
+	err = l.besides(len(drifted)*keptBytes).sieve(func(typ, id []byte, _ *insight.Activity) {
+		d := entityDigest(typ, id)
+		if entity, ok := drifted[d]; ok || !l.Drifted && s.has(d) && len(kept) <= maxKept {
+			kept[d] = entity
 		}
 	}).over(ctx, l.walked())
 	if err == nil && len(kept) > maxKept {
 		err = errFull
 	}
-	return kept, err
+	return kept, unjudged, err
 }
 
 // Name says which subjects some of a ranking are.
@@ -155,5 +174,8 @@ func (l *List) Name(ctx context.Context, ranked []Ranked) ([]Listed, error) {
 		listed = append(listed, Listed{Subject: subject, Key: insight.KeyOf(e), Figure: ranked[len(listed)].Figure})
 		return nil
 	})
+	if err == nil && l.Drifted {
+		err = l.explain(ctx, listed, ranked)
+	}
 	return listed, err
 }

@@ -94,27 +94,36 @@ func (l *Log) eachSighting(ctx context.Context, class insight.Class, sel Selecti
 	})
 }
 
-// CountSubjects returns how many entities or flows have an event in a selection.
-func (l *Log) CountSubjects(ctx context.Context, class insight.Class, sel Selection) (total int64, err error) {
+// collect empties a table, and puts into it those of a selection's subjects that are in a share. It also returns the
+// first so many of them.
+func (l *Log) collect(ctx context.Context, t *table, class insight.Class, sel Selection, share share, named int) (first []insight.Subject, err error) {
+	t.clear()
 	targets, err := l.plan(ctx, sel)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
+	err = l.eachSighting(ctx, class, sel, targets, share, func(_ int, found []sighting) error {
+		if err := t.reserve(len(found), l.need); err != nil {
+			return err
+		}
+		for i := range found {
+			t.touch(found[i].digest)
+		}
+		for i := range found {
+			if t.add(found[i].digest); len(first) < min(t.len, named) {
+				first = append(first, subjectOf(found[i].typ, found[i].id))
+			}
+		}
+		return nil
+	})
+	return first, err
+}
+
+// CountSubjects returns how many entities or flows have an event in a selection.
+func (l *Log) CountSubjects(ctx context.Context, class insight.Class, sel Selection) (total int64, err error) {
 	var t table
 	err = inShares(func(s share) error {
-		t.clear()
-		err := l.eachSighting(ctx, class, sel, targets, s, func(_ int, found []sighting) error {
-			if err := t.reserve(len(found), l.need); err != nil {
-				return err
-			}
-			for i := range found {
-				t.touch(found[i].digest)
-			}
-			for i := range found {
-				t.add(found[i].digest)
-			}
-			return nil
-		})
+		_, err := l.collect(ctx, &t, class, sel, s, 0)
 		if err == nil {
 			total += int64(t.len)
 		}

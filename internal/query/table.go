@@ -125,6 +125,16 @@ func (t *table) add(d digest) *slot {
 	return s
 }
 
+// find returns the place of a digest, or -1.
+func (t *table) find(d digest) int {
+	if t.len > 0 && d.low != 0 {
+		if i := t.place(d); t.slots[i].digest == d {
+			return i
+		}
+	}
+	return -1
+}
+
 func (t *table) clear() {
 	clear(t.slots)
 	t.len = 0

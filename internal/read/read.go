@@ -31,11 +31,12 @@ type delivery struct {
 	scope      scope.Scope
 	maxBytes   int
 
-	json   []byte // the events, with commas between them
-	ids    []uuid.UUID
-	last   keyset.Key
-	figure int64 // of the last item, in a list that is sorted by one
-	full   bool  // an event did not fit
+	json     []byte // the events, with commas between them
+	ids      []uuid.UUID
+	last     keyset.Key
+	figure   int64       // of the last item, in a list that is sorted by one
+	compared []uuid.UUID // if it is set, the events that the record names in place of ids
+	full     bool        // an event did not fit
 }
 
 // add takes an event, unless it does not fit. The first always does.
@@ -65,6 +66,10 @@ func (r Reader) release(ctx context.Context, d *delivery) ([]byte, error) {
 	if fields == 0 || len(d.ids) == 0 && d.scope.Restricted() == 0 {
 		return d.json, nil
 	}
+	ids := d.ids
+	if d.compared != nil {
+		ids = d.compared
+	}
 	batch, err := ingest.System(d.to.TenantKey, ingest.Record{
 		Activity: "restricted_read",
 		Actor:    d.to.Party,
@@ -72,7 +77,7 @@ func (r Reader) release(ctx context.Context, d *delivery) ([]byte, error) {
 			Fields  []string    `json:"fields"`
 			Filters []string    `json:"filters,omitempty"`
 			IDs     []uuid.UUID `json:"ids"`
-		}{fields.Paths(), d.scope.Filter.Restricted(), d.ids},
+		}{fields.Paths(), d.scope.Filter.Restricted(), ids},
 	})
 	if err == nil {
 		_, err = r.Store.Append(ctx, d.to.SystemLog(), batch)

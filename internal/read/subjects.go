@@ -41,7 +41,9 @@ func (r Reader) Subjects(ctx context.Context, p *auth.Principal, req *scope.Requ
 				page.More = true
 				break
 			}
-			d.figure = listed[i].Figure
+			if d.figure = listed[i].Figure; req.Drifted {
+				d.compared = append(d.compared, listed[i].Drift.Previous, listed[i].Drift.Event)
+			}
 		}
 		return page, nil
 	})
@@ -52,6 +54,8 @@ func Admit(p *auth.Principal, req *scope.Request) (auth.Grant, error) {
 	grant, err := admit(p, req)
 	switch {
 	case err != nil:
+	case req.Drifted:
+		err = grant.SeesWhole(insight.Entities, "drifted")
 	case req.Unrecovered:
 		err = grant.SeesWhole(insight.Entities, "unrecovered")
 	case req.Class == insight.Flows && (len(req.Figures) > 0 && req.Limit > 0 || req.Narrows()):
@@ -67,6 +71,9 @@ func appendListed(dst []byte, item *query.Listed, asked *scope.Subjects) []byte 
 		dst = appendEntity(dst, item.Subject)
 	}
 	dst = appendKey(append(dst, `,"sort_key":`...), item.Key)
+	if item.Drift != nil {
+		dst = appendDrift(dst, item.Drift)
+	}
 	return append(appendFigures(dst, &item.Figures, asked.Figures, asked.FlowFilter.FinalSteps), '}')
 }
 

@@ -132,7 +132,7 @@ func (c *creation) create(ctx context.Context) (err error) {
 		return err
 	}
 	var pieces []piece
-	if c.Resource == Stats {
+	if c.AtOnce() {
 		if pieces, err = c.whole(ctx, x); err != nil {
 			return err
 		}

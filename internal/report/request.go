@@ -21,6 +21,7 @@ const (
 	Entities = "entities"
 	Flows    = "flows"
 	Stats    = "stats"
+	Changes  = "changes"
 )
 
 // maxQueryBytes keeps a request, however it is spelled, within a record of the system log.
@@ -33,6 +34,9 @@ type Request struct {
 	Fields   []string      `json:"fields,omitempty"`
 	Format   export.Format `json:"format"`
 }
+
+// AtOnce reports whether the rows come in one answer, so that a run of them has succeeded when it is made.
+func (r Request) AtOnce() bool { return r.Resource == Stats || r.Resource == Changes }
 
 // A query is a Request as a read takes it. Each read uses one up.
 type query struct {
@@ -69,8 +73,10 @@ func (r Request) parse(now time.Time) (q query, err error) {
 		q.Request, err = scope.ParseFlows(text, now)
 	case r.Resource == Stats:
 		q.Request, q.breakdown, err = scope.ParseEventStats(text, now)
+	case r.Resource == Changes:
+		q.Request, err = scope.ParseChangeStats(text, now)
 	default:
-		return q, invalid("resource must be events, entities, flows or stats")
+		return q, invalid("resource must be events, entities, flows, stats or changes")
 	}
 	if err != nil {
 		return q, invalid("%v", err)
@@ -107,6 +113,11 @@ func (r Request) encoder(q query) *export.Encoder {
 		return export.ForEvents(r.Format, q.Projection)
 	case Entities:
 		names = append([]string{"type", "id"}, q.Figures...)
+		if q.Drifted {
+			names = append(names, "drift.count", "drift.event_id", "drift.previous_event_id", "drift.paths", "drift.more_paths")
+		}
+	case Changes:
+		names = []string{"path", "changes", "entities", "before.count", "before.failures", "before.failure_rate", "after.count", "after.failures", "after.failure_rate"}
 	case Flows:
 		names = append([]string{"correlation_id"}, q.Figures...)
 	case Stats:
@@ -123,7 +134,7 @@ func (r Request) encoder(q query) *export.Encoder {
 	}
 	columns := make([]export.Column, len(names))
 	for i, name := range names {
-		columns[i] = export.Column{Name: name, Type: figureTypes[name]}
+		columns[i] = export.Column{Name: name, Type: figureTypes[name], Rounded: strings.HasSuffix(name, "_rate")}
 	}
 	return export.ForItems(r.Format, columns)
 }
@@ -133,5 +144,8 @@ var figureTypes = map[string]event.Type{
 	"start": event.Time, "end": event.Time, "first_timestamp": event.Time, "last_timestamp": event.Time,
 	"count": event.Integer, "event_count": event.Integer, "failure_count": event.Integer, "duration_us": event.Integer,
 	"outcomes.success": event.Integer, "outcomes.failure": event.Integer, "outcomes.pending": event.Integer, "outcomes.unknown": event.Integer,
+	"drift.count": event.Integer, "drift.paths": event.JSON, "drift.more_paths": event.JSON,
+	"changes": event.Integer, "entities": event.Integer, "before.count": event.Integer, "before.failures": event.Integer,
+	"after.count": event.Integer, "after.failures": event.Integer, "before.failure_rate": event.JSON, "after.failure_rate": event.JSON,
 	"failed_steps": event.JSON, "failed_children": event.Integer, "rest": event.JSON,
 }

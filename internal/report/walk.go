@@ -50,7 +50,7 @@ func (s *Service) begin(ctx context.Context, w *walker) (*extract, error) {
 		return nil, err
 	}
 	x := &extract{Request: w.Request, At: w.at}
-	if w.Resource == Stats {
+	if w.AtOnce() {
 		err = w.stats(ctx, x)
 	} else {
 		var tile read.Page
@@ -71,15 +71,22 @@ func (s *Service) begin(ctx context.Context, w *walker) (*extract, error) {
 	return x, err
 }
 
-// stats reads every bucket, and tells x their snapshot and number.
+// stats reads every bucket or path, and tells x their snapshot and number.
 func (w *walker) stats(ctx context.Context, x *extract) error {
 	q, err := w.parse(w.at)
 	if err != nil {
 		return err
 	}
-	text, err := w.EventStats(ctx, w.as, q.Request, q.breakdown, nil)
+	var text []byte
+	rows := "buckets"
+	if w.Resource == Changes {
+		rows = "paths"
+		text, err = w.ChangeStats(ctx, w.as, q.Request)
+	} else {
+		text, err = w.EventStats(ctx, w.as, q.Request, q.breakdown, nil)
+	}
 	answer := gjson.ParseBytes(text)
-	w.buckets = answer.Get("buckets")
+	w.buckets = answer.Get(rows)
 	x.AsOf, x.Fingerprint, x.Purged = answer.Get("as_of").Int(), answer.Get("fingerprint").Str, answer.Get("purged").Bool()
 	x.Total, x.Unjudged = w.buckets.Get("#").Int(), answer.Get("unjudged").Int()
 	return err

@@ -13,5 +13,8 @@ func ParseEntities(rawQuery string, now time.Time) (*Request, error) {
 	if r.Unrecovered = q.boolean("unrecovered", false); r.Unrecovered {
 		r.Beyond = LaterEvents
 	}
+	if r.Drifted = q.boolean("drifted", false); r.Drifted {
+		r.Beyond, r.Reads = r.Beyond|EarlierEvents, insight.ChangeFields
+	}
 	return r, q.finishWithFilters(r)
 }

@@ -19,14 +19,15 @@ type Subjects struct {
 	Figures     []string // the properties of an item that it asks for, of those that do not always come
 	SortFigure  string   // which comes before Sort, and has its direction
 	Unrecovered bool
+	Drifted     bool
 	FlowFilter  insight.FlowFilter
 }
 
 // Narrows reports whether subjects are kept or left out by events that need not be in scope.
-func (s *Subjects) Narrows() bool { return s.Unrecovered || s.FlowFilter.Narrows() }
+func (s *Subjects) Narrows() bool { return s.Unrecovered || s.Drifted || s.FlowFilter.Narrows() }
 
 // Ranked reports whether the order of the list is not that of a walk over events.
-func (s *Subjects) Ranked() bool { return s.SortFigure != "" }
+func (s *Subjects) Ranked() bool { return s.SortFigure != "" || s.Drifted }
 
 // The properties of entities and flows: first those that always come, and then the figures.
 var (

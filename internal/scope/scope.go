@@ -30,7 +30,8 @@ type Scope struct {
 	RetainedOnly bool
 	HasStart     bool // from or after_seq was given, so a purge after it is not to be taken for the log's start
 	Beyond       Beyond
-	Reads        event.Set // the fields on whose values an answer's figures depend
+	Window       event.Micros // of NearbyEvents
+	Reads        event.Set    // the fields on whose values an answer's figures depend
 }
 
 // Restricted returns the restricted fields on which an answer depends, whichever it shows. They are gated and recorded,
@@ -45,10 +46,12 @@ func (s *Scope) Has(e *event.Event) bool {
 // A Beyond names the events outside a scope on which the answer for it depends.
 type Beyond uint8
 
-// The zero Beyond is none.
+// The zero Beyond is none. Later and earlier events may go together.
 const (
-	WholeFlows  Beyond = iota + 1 // every event of the flows in scope
-	LaterEvents                   // any event since From
+	WholeFlows    Beyond = 1 << iota // every event of the flows in scope
+	LaterEvents                      // any event since From
+	EarlierEvents                    // any event before To
+	NearbyEvents                     // any event within Window of the scope's times
 )
 
 // A Request asks for one page of a scope.
@@ -79,6 +82,9 @@ func (r *Request) Hash(resource string) [16]byte {
 		}
 	}
 	add(resource, r.Log, string(r.Sort), r.from, r.to)
+	if r.Drifted {
+		add("drifted")
+	}
 	if r.SortFigure != "" {
 		add("sort", r.SortFigure)
 	}

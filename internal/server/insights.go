@@ -51,6 +51,16 @@ func (s *server) GetFlowStats(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
+func (s *server) GetChangeStats(w http.ResponseWriter, r *http.Request) {
+	s.answer(w, r, func(p *auth.Principal, _ []byte) ([]byte, error) {
+		req, err := scope.ParseChangeStats(r.URL.RawQuery, time.Now())
+		if err != nil {
+			return nil, err
+		}
+		return s.reader.ChangeStats(r.Context(), p, req)
+	})
+}
+
 func (s *server) BatchGetEntities(w http.ResponseWriter, r *http.Request) {
 	s.answer(w, r, func(p *auth.Principal, _ []byte) ([]byte, error) {
 		log, err := scope.ParseLog(r.URL.RawQuery)

@@ -81,7 +81,7 @@ func (s *server) CreateReportRun(w http.ResponseWriter, r *http.Request) {
 			return err
 		}
 		w.Header().Set("Location", "/v1/report-runs/"+run.ID.String())
-		if run.Resource == report.Stats {
+		if run.AtOnce() {
 			return respondJSON(w, http.StatusCreated, run)
 		}
 		return respondJSON(w, http.StatusAccepted, run)

@@ -184,6 +184,9 @@ type ServerInterface interface {
 	// ReportSite Report on a remote site
 	// (POST /v1/sites:report)
 	ReportSite(w http.ResponseWriter, r *http.Request)
+	// GetChangeStats What changed, and whether failures followed
+	// (GET /v1/stats/changes)
+	GetChangeStats(w http.ResponseWriter, r *http.Request)
 	// GetEventStats Count events by time and group
 	// (GET /v1/stats/events)
 	GetEventStats(w http.ResponseWriter, r *http.Request)
@@ -585,6 +588,12 @@ func (_ Unimplemented) GetSite(w http.ResponseWriter, r *http.Request, id string
 // ReportSite Report on a remote site
 // (POST /v1/sites:report)
 func (_ Unimplemented) ReportSite(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetChangeStats What changed, and whether failures followed
+// (GET /v1/stats/changes)
+func (_ Unimplemented) GetChangeStats(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -1791,6 +1800,20 @@ func (siw *ServerInterfaceWrapper) ReportSite(w http.ResponseWriter, r *http.Req
 	handler.ServeHTTP(w, r)
 }
 
+// GetChangeStats operation middleware
+func (siw *ServerInterfaceWrapper) GetChangeStats(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetChangeStats(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetEventStats operation middleware
 func (siw *ServerInterfaceWrapper) GetEventStats(w http.ResponseWriter, r *http.Request) {
 
@@ -2491,6 +2514,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/sites:report", wrapper.ReportSite)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/stats/changes", wrapper.GetChangeStats)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/stats/events", wrapper.GetEventStats)

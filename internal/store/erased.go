@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/query"
@@ -36,10 +38,21 @@ func (v *view) checkErasures(ctx context.Context, sc *scope.Scope, s Snapshot, p
 	if seen == now && slices.ContainsFunc(s.Expect, func(m Mark) bool { return m.OfCursor }) {
 		return nil
 	}
-	doubted := *sc
-	doubted.Filter = sc.Filter.Unjudged(sc.Reads)
+	doubted, own, drifts := *sc, sc.Reads, sc.Beyond&scope.EarlierEvents != 0
+	if drifts { // A lost after value leaves the entity's next event in doubt, which the list counts.
+		own &^= event.EntityAfter.Set()
+	}
+	doubted.Filter = sc.Filter.Unjudged(own)
 	page.Unjudged, err = v.query().Count(ctx, query.Select(&doubted, page.AsOf))
-	if err == nil && page.Unjudged > 0 && (s.AsOf < v.erasures.head || s.AsOf == v.erasures.head && seen != now) {
+	if older := s.AsOf < v.erasures.head || s.AsOf == v.erasures.head && seen != now; err != nil || !older {
+		return err
+	}
+	lost := page.Unjudged
+	if lost == 0 && drifts {
+		earlier := scope.Scope{From: event.MinTime, To: sc.To, Filter: filter.Filter{}.Unjudged(event.EntityAfter.Set())}
+		lost, err = v.query().Count(ctx, query.Select(&earlier, page.AsOf))
+	}
+	if err == nil && lost > 0 {
 		return ErrErased
 	}
 	return err

@@ -109,8 +109,15 @@ func reachOf(sc *scope.Scope, part query.Selection, purges uint32) purged.Reach 
 		From: event.Micros(times.Min), To: event.Micros(times.Max + 1), AfterSeq: part.Seqs.Min - 1, AsOf: part.Seqs.Max,
 		Filter: sc.Filter, WholeFlows: sc.Beyond == scope.WholeFlows, Now: event.MicrosOf(time.Now()), Purges: purges,
 	}
-	if sc.Beyond == scope.LaterEvents {
-		r.To, r.AfterSeq, r.Beyond = event.MaxTime, 0, true
+	if sc.Beyond&^scope.WholeFlows != 0 {
+		r.From, r.To = max(r.From-sc.Window, event.MinTime), min(r.To+sc.Window, event.MaxTime)
+		r.AfterSeq, r.Beyond = 0, true
+	}
+	if sc.Beyond&scope.EarlierEvents != 0 {
+		r.From = event.MinTime
+	}
+	if sc.Beyond&scope.LaterEvents != 0 {
+		r.To = event.MaxTime
 	}
 	return r
 }

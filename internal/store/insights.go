@@ -34,18 +34,17 @@ func (l Log) survey(ctx context.Context, sc *scope.Scope, snapshot Snapshot, wor
 //
 //completeness:page
 func (l Log) Subjects(ctx context.Context, q *PageQuery, asked scope.Subjects) (page Page, listed []query.Listed, err error) {
-	var total int64
-	var more bool
+	var found Page
 	var notes flowNotes
 	page, err = l.survey(ctx, &q.Scope, q.Snapshot, func(v *view, sel query.Selection) (err error) {
 		list := &query.List{Log: v.query(), Subjects: asked, InScope: sel}
 		if notes, err = beginFlows(ctx, list, q.After == nil); err != nil {
 			return err
 		}
-		if asked.Ranked() && (q.Limit > 0 || !q.Count) {
-			listed, total, more, err = l.rankedSubjects(ctx, list, q)
+		if asked.Drifted || asked.Ranked() && (q.Limit > 0 || !q.Count) {
+			listed, found, err = l.rankedSubjects(ctx, list, q)
 		} else {
-			listed, total, more, err = walkedSubjects(ctx, list, q)
+			listed, found.Total, found.More, err = walkedSubjects(ctx, list, q)
 		}
 		if err != nil || len(listed) == 0 || len(asked.Figures) == 0 {
 			return err
@@ -53,8 +52,8 @@ func (l Log) Subjects(ctx context.Context, q *PageQuery, asked scope.Subjects) (
 		return v.describe(ctx, list, listed, &notes)
 	})
 	page.Unmatched, page.Purged = notes.unmatched, page.Purged || notes.purged
-	if page.Total, page.More = q.Total, more; q.Count {
-		page.Total = total
+	if page.Total, page.More, page.Unjudged = q.Total, found.More, page.Unjudged+found.Unjudged; q.Count {
+		page.Total = found.Total
 	}
 	return page, listed, err
 }

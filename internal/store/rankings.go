@@ -92,11 +92,11 @@ func (l Log) rank(ctx context.Context, list *query.List, q *PageQuery) ([]query.
 }
 
 // rankedSubjects is [Log.Subjects] for a list that needs a ranking.
-func (l Log) rankedSubjects(ctx context.Context, list *query.List, q *PageQuery) (listed []query.Listed, total int64, more bool, err error) {
+func (l Log) rankedSubjects(ctx context.Context, list *query.List, q *PageQuery) (listed []query.Listed, found Page, err error) {
 	ranked, ranking, err := l.rank(ctx, list, q)
 	if err != nil {
-		return nil, 0, false, err
+		return nil, Page{}, err
 	}
 	listed, err = list.Name(ctx, ranked[:min(len(ranked), q.Limit)])
-	return listed, ranking.Total, len(ranked) > q.Limit, err
+	return listed, Page{Total: ranking.Total, More: len(ranked) > q.Limit, Unjudged: ranking.Unjudged}, err
 }

@@ -123,6 +123,8 @@ func (a *auditapi) read(q query) (call, error) {
 		return a.readInsight(q, params)
 	case flowTree, states, session:
 		return a.readSubjects(q, params)
+	case busiest, drifted:
+		return a.readRanked(q, params)
 	case checkpoint, inclusion, consistency:
 		return a.readEvidence(q)
 	}

@@ -60,7 +60,7 @@ func (b *bench) operations() []operation {
 	for _, d := range deliveries {
 		all = append(all, operation{d.name, func(ctx context.Context) { b.runDelivery(ctx, d) }})
 	}
-	addReads(append(subjectReads(b.profile), evidenceReads()...))
+	addReads(slices.Concat(subjectReads(b.profile), rankedReads(b.profile), evidenceReads()))
 	for _, j := range jobs {
 		all = append(all, operation{j.name, func(ctx context.Context) { b.runJob(ctx, j) }})
 	}

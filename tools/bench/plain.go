@@ -87,6 +87,8 @@ func (p plain) read(q query) (call, error) {
 	subject := q.Insight == flowTree || q.Insight == states || q.Insight == session
 	if subject {
 		sql, err = subjectStatement(&args, p.table, q)
+	} else if q.Insight == busiest || q.Insight == drifted {
+		sql, err = rankedStatement(&args, p.table, q), nil
 	}
 	if q.Total && !q.Few { // A plan made for the values repays its making, and a kept plan for any values does not.
 		args = append(parameters{pgx.QueryExecModeCacheDescribe}, args...)

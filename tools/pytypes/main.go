@@ -19,14 +19,15 @@ import (
 
 // schemas are those that the client names. The ones that they refer to come along.
 var schemas = []string{
-	"Address", "Alert", "Appended", "Delivery", "Destination", "EntityBatch", "EntitySummary", "Event", "EventBatch", "EventStats", "FlowStats", "FlowSummary", "FlowTree",
+	"Address", "Alert", "Appended", "ChangeStats", "Delivery", "Destination", "EntityBatch", "EntitySummary", "Event", "EventBatch", "EventStats", "FlowStats", "FlowSummary", "FlowTree",
 	"HealthHistory", "ItemError", "Manifest", "NewEvent", "ReportRun", "ReportSchedule", "Webhook",
 }
 
 // scopes has the keyword arguments of the client's methods, by the operations whose parameters they are.
 var scopes = map[string][]string{
 	"EventScope": {"listEvents"}, "EntityScope": {"listEntities"}, "FlowScope": {"listFlows"}, "GetScope": {"getEvent"},
-	"EventStatsScope": {"getEventStats"}, "FlowStatsScope": {"getFlowStats"}, "FlowTreeScope": {"getFlowTree"},
+	"ChangeStatsScope": {"getChangeStats"},
+	"EventStatsScope":  {"getEventStats"}, "FlowStatsScope": {"getFlowStats"}, "FlowTreeScope": {"getFlowTree"},
 	"HealthScope":  {"getHealthHistory"},
 	"ExtractScope": {"listEvents", "listEntities", "listFlows", "getEventStats"},
 }

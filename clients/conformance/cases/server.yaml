@@ -1,5 +1,6 @@
 # The real server, in this order. It holds the events 1 to 900, two to each second. Event n fails if 3 divides n, is of
-# the entity V-(n mod 300) with the after value n, and of the partner p-(n mod 2). Each four in a row are a flow.
+# the entity V-(n mod 300) with the after value n, and of the partner p-(n mod 2). Its before value is n-300, but for
+# that of the last. Each four in a row are a flow.
 
 - name: every event
   want: { "items.#": 900, "[items.0.seq,items.899.seq]": [900, 1] }
@@ -29,6 +30,11 @@
   resource: flows
   scope: { sort: start, to: "2026-03-04T00:00:03.000000Z" }
   want: { items.0.event_count: 4 }
+- name: a drifted entity
+  resource: entities
+  scope: { drifted: true }
+  want: { "items.#": 1, "items.0.[id,drift.previous_event_id]": [V-0, 00000000-0000-7000-8000-000000000600] }
+- { name: what changed, method: changeStats, want: { "paths.#.[path,changes,entities]": [["", 900, 300]] } }
 - { name: flows, resource: flows, want: { "items.#": 225, items.224.correlation_id: txn-1 } }
 - { name: failed flows, method: count, resource: flows, scope: { flow_status: [failed] }, want: { "@this": 75 } }
 - name: counts by group

@@ -24,6 +24,14 @@
   method: flowStats
   answers: [{ set: { flow_types: [], total_in_scope: 1 } }]
   error: incomplete_read
+- name: more changes than events
+  method: changeStats
+  answers: [{ set: { paths: [{ path: price, changes: 2 }], total_in_scope: 1 } }]
+  error: incomplete_read
+- name: changes after a purge
+  method: changeStats
+  answers: [{ set: { paths: [], total_in_scope: 0, purged: true } }]
+  error: purged
 - name: a tree with no root
   method: flowTree
   answers: [{ set: { flows: [] } }]

@@ -29,6 +29,7 @@ const calls = {
   entityStates: (client, { entities, scope }) => client.entityStates(entities, scope),
   eventStats: (client, { scope }) => client.eventStats(scope),
   flowStats: (client, { scope }) => client.flowStats(scope),
+  changeStats: (client, { scope }) => client.changeStats(scope),
   flowTree: (client, { scope }) => client.flowTree(scope),
   append: (client, { events }) => client.append(events),
   export: (client, { resource, scope, format }) => toFile((sink) => client.export({ resource, scope, format }, sink)),

@@ -63,6 +63,8 @@ def make(call):
             return client.event_stats(**scope)
         case "flowStats":
             return client.flow_stats(**scope)
+        case "changeStats":
+            return client.change_stats(**scope)
         case "flowTree":
             return client.flow_tree(**scope)
         case "append":

@@ -28,6 +28,14 @@ def check_sum(answer: Any, member: str) -> None:
         raise incomplete(f"the counts add up to {counted}, but total_in_scope is {total}")
 
 
+def check_changes(stats: Any) -> None:
+    paths, total = stats.get("paths"), stats.get("total_in_scope")
+    if not is_list(paths) or not is_integer(total) or not all(is_integer(path.get("changes")) for path in paths):
+        raise unexpected("it lacks its paths")
+    if (most := max((path["changes"] for path in paths), default=0)) > total:
+        raise incomplete(f"a path has {most} changes, but total_in_scope is {total}")
+
+
 def check_tree(tree: Any, with_events: bool) -> None:
     """Fail if an event is missing, or a flow that one of them starts."""
     flows = tree.get("flows")

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from uuid import UUID
 
 from . import _reports, types
-from ._answers import check_snapshot, check_sum, check_tree
+from ._answers import check_changes, check_snapshot, check_sum, check_tree
 from ._append import append
 from ._batch_get import get_entities, get_events
 from ._errors import incomplete
@@ -116,6 +116,12 @@ class Client:
         """Sum up the flows of each type. It raises unless they add up to the total."""
         stats = self._summary("/v1/stats/flows", scope)
         check_sum(stats, "flow_types")
+        return stats
+
+    def change_stats(self, **scope: Unpack[types.ChangeStatsScope]) -> types.ChangeStats:
+        """Say what the events in scope changed, and how often the changed entities failed before and after."""
+        stats = self._summary("/v1/stats/changes", scope)
+        check_changes(stats)
         return stats
 
     def flow_tree(self, **scope: Unpack[types.FlowTreeScope]) -> types.FlowTree:

@@ -72,6 +72,37 @@ class Appended(TypedDict, total=False):
     not_compared: list[str]
 
 
+class WindowStats(TypedDict, total=False):
+    """The changed entities' events, in scope or not, within `window` on one side of a change. Each counts once."""
+
+    count: Required[int]
+    failure_rate: float
+    failures: Required[int]
+
+
+class PathStats(TypedDict, total=False):
+    after: Required[WindowStats]
+    before: Required[WindowStats]
+    changes: Required[int]
+    entities: Required[int]
+    path: Required[str]
+
+
+Purged: TypeAlias = bool
+
+
+Unjudged: TypeAlias = int
+
+
+class ChangeStats(TypedDict, total=False):
+    as_of: Required[int]
+    fingerprint: Required[str]
+    paths: Required[list[PathStats]]
+    purged: Purged
+    total_in_scope: Required[int]
+    unjudged: Unjudged
+
+
 class Delivery(TypedDict, total=False):
     attempts: Required[int]
     due_at: str
@@ -192,15 +223,22 @@ class EntityKey(TypedDict, total=False):
     type: Required[str]
 
 
-Purged: TypeAlias = bool
-
-
 class EntityBatch(TypedDict, total=False):
     as_of: Required[int]
     fingerprint: Required[str]
     items: Required[list[EntityState]]
     missing: Required[list[EntityKey]]
     purged: Purged
+
+
+class Drift(TypedDict, total=False):
+    """A change that nobody logged, between two events of an entity."""
+
+    count: Required[int]
+    event_id: Required[str]
+    more_paths: bool
+    paths: Required[list[str]]
+    previous_event_id: Required[str]
 
 
 class SortKey(TypedDict, total=False):
@@ -214,6 +252,7 @@ class SortKey(TypedDict, total=False):
 class EntitySummary(TypedDict, total=False):
     """An entity, with figures that cover its events in scope."""
 
+    drift: Drift
     event_count: int
     failure_count: int
     first_timestamp: str
@@ -406,7 +445,7 @@ class ItemError(TypedDict, total=False):
 ReportFormat: TypeAlias = Literal["csv", "ndjson", "parquet"]
 
 
-ReportResource: TypeAlias = Literal["events", "entities", "flows", "stats"]
+ReportResource: TypeAlias = Literal["events", "entities", "flows", "stats", "changes"]
 
 
 class Manifest(TypedDict, total=False):
@@ -553,6 +592,32 @@ class Webhook(TypedDict, total=False):
     state: Required[str]
 
 
+class ChangeStatsScope(TypedDict, total=False):
+    activity_group: str | Iterable[str]
+    activity_status: str | Iterable[str]
+    activity_type: str | Iterable[str]
+    actor_id: str | Iterable[str]
+    actor_role: str | Iterable[str]
+    actor_type: str | Iterable[str]
+    as_of: int
+    correlation_id: str | Iterable[str]
+    entity_id: str | Iterable[str]
+    entity_type: str | Iterable[str]
+    error_code: str | Iterable[str]
+    filter: str
+    fingerprint: str
+    flow_type: str | Iterable[str]
+    from_: str | date
+    log: Literal["events", "system"]
+    metadata: Mapping[str, Iterable[str]]
+    outcome: Outcome | Iterable[Outcome]
+    retained_only: bool
+    session_id: str | Iterable[str]
+    timezone: str
+    to: str | date
+    window: str
+
+
 class EntityScope(TypedDict, total=False):
     activity_group: str | Iterable[str]
     activity_status: str | Iterable[str]
@@ -563,6 +628,7 @@ class EntityScope(TypedDict, total=False):
     after_seq: int
     as_of: int
     correlation_id: str | Iterable[str]
+    drifted: bool
     entity_id: str | Iterable[str]
     entity_type: str | Iterable[str]
     error_code: str | Iterable[str]
@@ -648,6 +714,7 @@ class ExtractScope(TypedDict, total=False):
     after_seq: int
     as_of: int
     correlation_id: str | Iterable[str]
+    drifted: bool
     entity_id: str | Iterable[str]
     entity_type: str | Iterable[str]
     error_code: str | Iterable[str]

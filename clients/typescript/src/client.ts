@@ -9,7 +9,7 @@ import * as reports from "./reports.js";
 import type { components } from "./schema.js";
 import { type Scope, toQuery } from "./scope.js";
 import { checkSnapshot, type Snapshot } from "./snapshot.js";
-import { checkSum, checkTree } from "./summaries.js";
+import { checkChanges, checkSum, checkTree } from "./summaries.js";
 import { Things } from "./things.js";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.js";
 import type * as types from "./types.js";
@@ -88,6 +88,13 @@ export class Client {
   async flowStats(scope: Scope<"getFlowStats"> = {}, options?: CallOptions): Promise<types.FlowStats> {
     const stats = await this.#summary<types.FlowStats>("/v1/stats/flows", scope, options);
     checkSum(stats.flow_types, stats.total_in_scope);
+    return stats;
+  }
+
+  /** Says what the events in scope changed, and how often the changed entities failed before and after. */
+  async changeStats(scope: Scope<"getChangeStats"> = {}, options?: CallOptions): Promise<types.ChangeStats> {
+    const stats = await this.#summary<types.ChangeStats>("/v1/stats/changes", scope, options);
+    checkChanges(stats);
     return stats;
   }
 

@@ -1,12 +1,19 @@
 // The checks on the reads that have one answer.
 import { incomplete, unexpected } from "./errors.js";
 import { isList } from "./json.js";
-import type { FlowTree } from "./types.js";
+import type { ChangeStats, FlowTree } from "./types.js";
 
 export function checkSum(parts: { count: number }[], total: number) {
   if (!isList(parts)) throw unexpected("it lacks its counts");
   const sum = parts.reduce((sum, { count }) => sum + count, 0);
   if (sum !== total) throw incomplete(`the counts add up to ${sum}, but total_in_scope is ${total}`);
+}
+
+export function checkChanges({ paths, total_in_scope: total }: ChangeStats) {
+  if (!isList(paths)) throw unexpected("it lacks its paths");
+  for (const { changes } of paths) {
+    if (changes > total) throw incomplete(`a path has ${changes} changes, but total_in_scope is ${total}`);
+  }
 }
 
 /** Fails if an event is missing, or a flow that one of them starts. */

@@ -3368,6 +3368,7 @@ components:
         position:
           type: integer
           minimum: 1
+          x-omitzero: true
           description: The character of `filter` that is at fault, counting Unicode code points from 1.
         errors:
           type: array

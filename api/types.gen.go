@@ -1360,7 +1360,7 @@ type Problem struct {
 	Errors []ItemError `json:"errors,omitempty"`
 
 	// Position The character of `filter` that is at fault, counting Unicode code points from 1.
-	Position int    `json:"position,omitempty"`
+	Position int    `json:"position,omitempty,omitzero"`
 	Status   int    `json:"status"`
 	Title    string `json:"title"`
 }

@@ -59,7 +59,7 @@ func (c caller) order(r harness.Request) reportRun {
 	c.t.Helper()
 	res := c.send(r)
 	run := decode[map[string]any](c.t, res.Body)
-	if want := map[bool]int{false: 202, true: 201}[run["resource"] == "stats"]; res.Status != want || res.Header.Get("Location") != fmt.Sprint(reportRuns, "/", run["id"]) {
+	if want := map[bool]int{false: 202, true: 201}[run["resource"] == "stats" || run["resource"] == "changes"]; res.Status != want || res.Header.Get("Location") != fmt.Sprint(reportRuns, "/", run["id"]) {
 		c.t.Fatalf("%s: %v at %q", r.Body, res, res.Header.Get("Location"))
 	}
 	return decode[reportRun](c.t, res.Body)

@@ -108,6 +108,5 @@ func (s *Service) List(ctx context.Context, p *auth.Principal, rawQuery string) 
 	if err := p.Administer(managing); err != nil {
 		return listing.Page{}, err
 	}
-	//completeness:ignore the caller asked for one page of the alerts
 	return alerts.Page(ctx, s.Store, p, rawQuery, p.EventsLog())
 }

@@ -113,6 +113,5 @@ func (s *Service) List(ctx context.Context, p *auth.Principal, rawQuery string) 
 	if err != nil {
 		return listing.Page{}, err
 	}
-	//completeness:ignore the caller asked for one page of the schedules
 	return schedules.Page(ctx, s.Store, p, rawQuery, p.EventsLog(), maker)
 }

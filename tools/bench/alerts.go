@@ -105,11 +105,14 @@ func (b *bench) ingestWatched(ctx context.Context, alerts []client.NewAlert) (ra
 	}
 	rate, start = float64(stored)/time.Since(start).Seconds(), time.Now()
 	firing, err := ours.awaitAlerts(ctx, int64(stored))
+	if err != nil {
+		return 0, "", err
+	}
 	note = fmt.Sprintf("%d events, %.2f s of the server's CPU", stored, (ours.serving.cpuTime() - cpu).Seconds())
 	if len(alerts) > 0 {
 		note += fmt.Sprintf("; %d of %d alerts firing, all up to date %.0f s later", firing, len(alerts), time.Since(start).Seconds())
 	}
-	return rate, note, err
+	return rate, note, nil
 }
 
 // awaitAlerts returns how many alerts are firing, once all have been evaluated up to a seq.

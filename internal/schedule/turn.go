@@ -83,13 +83,18 @@ func (t *turn) order(ctx context.Context, maker *auth.Principal, now time.Time) 
 		Request: s.plan.requestFor(s.Next.Period), Keep: time.Duration(s.ExpiresIn) * time.Second,
 		IdempotencyKey: fmt.Sprintf("schedule %v from %d", s.ID, s.Next.From.Unix()),
 	})
+	// A small run is waited for, so that a schedule soon catches up.
+	for pause := 10 * time.Millisecond; err == nil && unfinished(run) && now.Sub(run.CreatedAt) < time.Second && pause < 200*time.Millisecond; pause *= 2 {
+		time.Sleep(pause)
+		run, err = t.Reports.Get(ctx, maker, run.ID)
+	}
 	o := &Outcome{Period: s.Next.Period, Status: run.Status, Run: run.ID}
 	switch {
 	case slices.Contains(hopeless, problem.CodeOf(err)):
 		o.Status, o.Error = report.Failed, err.Error()
 	case err != nil:
 		return err
-	case run.Status == report.Queued, run.Status == report.Running:
+	case unfinished(run):
 		t.wait = min(now.Sub(run.CreatedAt)/4, 10*time.Second) + 100*time.Millisecond
 		return nil
 	case run.Status == report.Succeeded:
@@ -104,6 +109,10 @@ func (t *turn) order(ctx context.Context, maker *auth.Principal, now time.Time) 
 	}
 	t.outcome = o
 	return nil
+}
+
+func unfinished(run report.Run) bool {
+	return run.Status == report.Queued || run.Status == report.Running
 }
 
 // late counts the events of the last period that came after its run, up to a snapshot. It returns nil if it cannot.

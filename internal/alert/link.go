@@ -10,14 +10,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/query"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/store"
 	"github.com/auditapi/auditapi/internal/window"
 )
 
-// count makes the query of a change's window, and counts what that very query lists. If no query can select the
-// group, as when its value is too long for a filter, the query has every group, and the count still only this one.
+// count makes the query of a change's window, and counts the group's events in what that very query lists. If no query
+// can select the group, as when its value is too long for a filter, the query has every group.
 func (r *round) count(ctx context.Context, m *member, c window.Change, f *Firing) error {
 	f.From, f.To, f.AsOf = c.Window.From.Time(), c.Window.To.Time(), r.to.asOf
 	params := url.Values{"from": {c.Window.From.String()}, "to": {c.Window.To.String()}}
@@ -28,17 +29,17 @@ func (r *round) count(ctx context.Context, m *member, c window.Change, f *Firing
 	if err != nil {
 		return err
 	}
-	selected := !m.rule.Grouped
+	onlyGroup := !m.rule.Grouped
 	if m.rule.Grouped {
 		f.Group = new(fmt.Sprintf("%.*s", event.MaxFilterable, textOf(c.Group)))
-		narrower := m.narrow(params, c.Group)
+		narrower, plain := m.narrow(params, c.Group)
 		if ofGroup, err := scope.ParseList(narrower.Encode(), f.To); err == nil {
-			params, req, selected = narrower, ofGroup, true
+			params, req, onlyGroup = narrower, ofGroup, plain
 		}
 	}
 	req.RetainedOnly = true
 	page, err := r.log.Ask(ctx, &req.Scope, store.Snapshot{AsOf: f.AsOf}, func(log *query.Log, sel query.Selection) (err error) {
-		if selected {
+		if onlyGroup {
 			f.Count, err = log.Count(ctx, sel)
 			return err
 		}
@@ -55,23 +56,31 @@ func (r *round) count(ctx context.Context, m *member, c window.Change, f *Firing
 	return err
 }
 
-// narrow returns the parameters of a list with only one group's events.
-func (c *condition) narrow(params url.Values, group string) url.Values {
-	params = maps.Clone(params)
-	fields, term := c.own.grouping.Fields, "NOT "+c.GroupBy+":*"
-	switch value := `"` + strings.ReplaceAll(group, "*", `\*`) + `"`; {
-	case group != "" && fields.Len() == 1:
-		params.Set(c.GroupBy, textOf(group))
-		return params
-	case group != "": // the first field with a value names the group
-		paths := fields.Paths()
+// narrow returns the parameters of a list with only one group's events, and whether a plain one selects those.
+func (c *condition) narrow(params url.Values, group string) (narrower url.Values, plain bool) {
+	narrower = maps.Clone(params)
+	path, value := c.GroupBy, `"`+strings.ReplaceAll(group, "*", `\*`)+`"`
+	var fields event.Set // that a plain parameter of that name has
+	if named, err := filter.ParseParams(url.Values{path: {event.Outcomes[0]}}); err == nil {
+		if fields = named[0].Fields; named[0].Key != nil {
+			path = filter.LabelPrefix + `"` + string(named[0].Key) + `"`
+		}
+	}
+	term := path + " = " + value
+	switch paths := fields.Paths(); {
+	case group == "":
+		term = "NOT " + path + ":*"
+	case len(paths) == 1:
+		narrower.Set(c.GroupBy, textOf(group))
+		return narrower, true
+	case len(paths) == 2: // the first with a value names the group
 		term = fmt.Sprintf("(%s = %s OR (NOT %[1]s:* AND %[3]s = %[2]s))", paths[0], value, paths[1])
 	}
-	if given := params.Get("filter"); given != "" {
+	if given := params.Get(filter.Parameter); given != "" {
 		term = "(" + given + ") AND " + term
 	}
-	params.Set("filter", term)
-	return params
+	narrower.Set(filter.Parameter, term)
+	return narrower, false
 }
 
 // textOf decodes the name of a group, which is escaped as in a JSON string.

@@ -2,7 +2,6 @@ package alert
 
 import (
 	"fmt"
-	"maps"
 	"net/url"
 	"time"
 
@@ -21,8 +20,8 @@ type tallying struct {
 	groups []string
 }
 
-// tallyingsOf returns an alert's own tallying, and those that it can share. Each of them leaves out one filter, and
-// groups by that filter's field instead.
+// tallyingsOf returns an alert's own tallying, and those that it can share. Each of them leaves out one condition,
+// and groups by its field instead.
 func tallyingsOf(params url.Values, groupBy string) (own tallying, shared []tallying, err error) {
 	own.key = params.Encode() + " by " + groupBy
 	if own.filters, err = scope.ParseClear(params); err != nil {
@@ -33,16 +32,8 @@ func tallyingsOf(params url.Values, groupBy string) (own tallying, shared []tall
 		own.grouping = b.Grouping
 		return own, nil, err
 	}
-	for _, f := range own.filters.Params() {
-		if f.Fields.Len() == 1 {
-			rest := maps.Clone(params)
-			rest.Del(f.Name)
-			others, _ := scope.ParseClear(rest) // a part of what has been parsed
-			shared = append(shared, tallying{
-				key: rest.Encode() + " for " + f.Name, filters: others,
-				grouping: insight.Grouping{Fields: f.Fields, Key: f.Key}, groups: f.Values,
-			})
-		}
+	for _, s := range own.filters.Splits() {
+		shared = append(shared, tallying{key: s.Key, filters: s.Rest, grouping: insight.Grouping(s.Source), groups: s.Values})
 	}
 	return own, shared, nil
 }

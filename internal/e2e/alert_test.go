@@ -101,6 +101,26 @@ func TestAnAlertFiresAndResolvesOnceForEachBurst(t *testing.T) {
 	f.refused(get(path), "not_found", "alert")
 }
 
+func TestAFiringLinksToJustTheEventsOfItsGroup(t *testing.T) {
+	f := startSending(t)
+	now := func(fields event) event {
+		return f.plain(fields.with(event{"timestamp": stamp(time.Now()), "outcome": "failure"}))
+	}
+	parent, both := now(event{"parent_flow.type": "A*"}), now(event{"parent_flow.type": "AB", "target_flow.type": "A*", "metadata.a b": "x"})
+	target, neither := now(event{"target_flow.type": "A*", "context": `{"by":{"team":7}}`}), now(event{"context": `{"by":{"team":"\"t\""}}`})
+	f.add(parent, both, target, neither, f.plain(event{"timestamp": stamp(time.Now())}))
+	for groupBy, groups := range map[string]map[string][]event{
+		"flow_type":    {"A*": {parent, target}, "AB": {both}, "": {neither}},
+		"metadata.a b": {"x": {both}, "": {parent, target, neither}},
+	} {
+		in := f.inbox()
+		f.alert(`"name":"a","window":"1h","above":0,"scope":{"filter":"outcome = failure OR outcome = pending"},"group_by":"`+groupBy+`"`, in.to)
+		for _, notice := range f.awaitNotices(in, len(groups)) {
+			f.linked(notice, groups[notice.Get("data.group").Str])
+		}
+	}
+}
+
 func TestAnAlertNoticesSilence(t *testing.T) {
 	f := startSending(t)
 	all, each := f.inbox(), f.inbox()
@@ -143,6 +163,9 @@ func TestManyAlertsEachCountTheirOwnScope(t *testing.T) {
 			continue
 		}
 		n := len(model(events).ordered(scope, len(events)))
+		if i%4 == 0 {
+			scope = url.Values{"filter": {`outcome = failure AND actor.id = ` + string(encode(scope.Get("actor_id")))}}
+		}
 		above := max(n-len(counts)%3/2-len(counts)%5/4, 0) // so that it just fires, or just does not
 		last = f.alert(fmt.Sprintf(`"name":"n","window":"1h","above":%d,"scope":%s`, above, encode(scope)))
 		if counts[last] = 0; n > above {

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/ingest"
 	"github.com/auditapi/auditapi/internal/outbox"
 	"github.com/auditapi/auditapi/internal/problem"
@@ -42,7 +43,7 @@ func (s *Service) Create(ctx context.Context, p *auth.Principal, r Request) (mad
 	}
 	if events, _, err := plan.requestFor(first).Check(p); err != nil {
 		return nil, err
-	} else if events.Restricted() != 0 {
+	} else if events.Filter.Fields()&event.Restricted != 0 {
 		return nil, invalid("scope: a schedule is stored in clear, so it cannot filter on a restricted field; use actor_id")
 	}
 	err = s.Store.Transact(ctx, func(tx pgx.Tx) (err error) {

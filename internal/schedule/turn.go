@@ -125,7 +125,7 @@ func (t *turn) late(ctx context.Context, maker *auth.Principal, asOf int64) (*in
 	if err != nil {
 		return nil, err
 	}
-	events.AfterSeq, events.Beyond, events.RetainedOnly = *last.AsOf, 0, true
+	events.AfterSeq, events.Beyond, events.Reads, events.RetainedOnly = *last.AsOf, 0, 0, true
 	var count int64
 	page, err := t.Store.Log(grant.Log, maker.TenantKey).Ask(ctx, events, store.Snapshot{AsOf: asOf}, func(log *query.Log, sel query.Selection) (err error) {
 		count, err = log.Count(ctx, sel)

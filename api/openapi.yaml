@@ -557,20 +557,33 @@ paths:
         - $ref: "#/components/parameters/log"
         - name: interval
           in: query
-          description: The unit of the calendar in `timezone` that a bucket covers.
-          schema: { type: string, enum: [none, minute, hour, day, month], default: none }
+          description: |
+            The unit of the calendar in `timezone` that a bucket covers. A week starts on Monday. With `hour_of_day`
+            and `day_of_week`, a bucket has a `slot` and covers every such hour or day.
+          schema: { type: string, enum: [none, minute, hour, day, week, month, hour_of_day, day_of_week], default: none }
         - name: group_by
           in: query
           description: |
-            The name of any filter but `session_id`, such as `error_code` or `metadata.KEY`. `correlation_id`
-            and `flow_type` group by the parent flow or, where it has none, by the target flow.
-          schema: { type: string }
+            Up to three paths, as in `filter`, such as `error_code`, `metadata.KEY` or `context.region`. A restricted one
+            needs the `restricted` permission, and the read is recorded. `correlation_id` and `flow_type` group by the
+            flow that the scope asks for, or else by the parent flow, or else by the target flow.
+          schema: { type: array, minItems: 1, maxItems: 3, items: { type: string, minLength: 1 } }
         - name: top
           in: query
           description: |
-            With `group_by`, keeps the groups with the most events in the whole scope, ties in the order of
-            their names, and puts the others in buckets marked `rest`.
+            With `group_by`, keeps the groups that rank highest in the whole scope, ties in the order of their counts
+            and then their names, and puts the others in buckets marked `rest`.
           schema: { type: integer, minimum: 1, maximum: 1000 }
+        - name: rank
+          in: query
+          description: With `group_by`, what orders the groups. `failure_rate` is failures divided by count.
+          schema: { type: string, enum: [count, failures, failure_rate], default: count }
+        - name: measure
+          in: query
+          description: |
+            `distinct(PATH)`, or one of `sum`, `avg`, `min`, `max`, `p50`, `p90` and `p99` of the numbers at a path, as in
+            `sum(context.bytes)`. Repeat it for several. All are exact; `avg` has 15 digits or more, and percentiles are by nearest rank.
+          schema: { type: array, minItems: 1, maxItems: 20, items: { type: string, minLength: 1 } }
       responses:
         "200":
           description: Every bucket.
@@ -3171,7 +3184,23 @@ components:
       properties:
         start: { type: string, format: date-time, description: With `interval`. It may lie before `from`. }
         end: { type: string, format: date-time, description: "With `interval`, exclusive. It may lie after `to`." }
-        group: { type: string, description: "With `group_by`. Empty for events that have no value, and for the rest." }
+        slot: { type: integer, description: "With `hour_of_day`, 0 to 23. With `day_of_week`, 1 for Monday to 7.", x-go-type-skip-optional-pointer: false }
+        group: { type: string, description: "With one `group_by`, the one item of `groups`." }
+        groups:
+          type: array
+          maxItems: 3
+          items: { type: string }
+          description: |
+            The value at each `group_by`. It is empty for events that have none, and for the rest. What is not a string is
+            given as JSON, and several values at one path as an array of them.
+        measures:
+          type: object
+          description: Each `measure` under its own text. It is null if the bucket has no number, but a sum or a distinct count is then 0.
+          additionalProperties: { type: [number, "null"], x-go-type: json.RawMessage }
+        unmeasured:
+          type: object
+          description: For each `measure`, how many events had no value there, or no number.
+          additionalProperties: { type: integer, format: int64 }
         rest: { type: boolean, description: True for the groups that are not among the `top`. }
         count: { type: integer, format: int64 }
         outcomes: { $ref: "#/components/schemas/OutcomeCounts" }
@@ -3182,7 +3211,7 @@ components:
       properties:
         buckets:
           type: array
-          description: Oldest first, then largest first, then by group, with the rest last.
+          description: Oldest first, then by `rank`, then by group, with the rest last.
           maxItems: 10000
           items: { $ref: "#/components/schemas/Bucket" }
         total_in_scope: { type: integer, format: int64, description: The sum of the buckets. }

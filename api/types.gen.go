@@ -285,15 +285,28 @@ type Bucket struct {
 	// End With `interval`, exclusive. It may lie after `to`.
 	End time.Time `json:"end,omitempty"`
 
-	// Group With `group_by`. Empty for events that have no value, and for the rest.
-	Group    string        `json:"group,omitempty"`
-	Outcomes OutcomeCounts `json:"outcomes"`
+	// Group With one `group_by`, the one item of `groups`.
+	Group string `json:"group,omitempty"`
+
+	// Groups The value at each `group_by`. It is empty for events that have none, and for the rest. What is not a string is
+	// given as JSON, and several values at one path as an array of them.
+	Groups []string `json:"groups,omitempty"`
+
+	// Measures Each `measure` under its own text. It is null if the bucket has no number, but a sum or a distinct count is then 0.
+	Measures map[string]json.RawMessage `json:"measures,omitempty"`
+	Outcomes OutcomeCounts              `json:"outcomes"`
 
 	// Rest True for the groups that are not among the `top`.
 	Rest bool `json:"rest,omitempty"`
 
+	// Slot With `hour_of_day`, 0 to 23. With `day_of_week`, 1 for Monday to 7.
+	Slot *int `json:"slot,omitempty"`
+
 	// Start With `interval`. It may lie before `from`.
 	Start time.Time `json:"start,omitempty"`
+
+	// Unmeasured For each `measure`, how many events had no value there, or no number.
+	Unmeasured map[string]int64 `json:"unmeasured,omitempty"`
 }
 
 // Caller defines model for Caller.
@@ -766,7 +779,7 @@ type EventProof struct {
 type EventStats struct {
 	AsOf int64 `json:"as_of"`
 
-	// Buckets Oldest first, then largest first, then by group, with the rest last.
+	// Buckets Oldest first, then by `rank`, then by group, with the rest last.
 	Buckets     []Bucket `json:"buckets"`
 	Fingerprint string   `json:"fingerprint"`
 

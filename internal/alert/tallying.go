@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/auditapi/auditapi/internal/filter"
-	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
@@ -14,7 +13,7 @@ import (
 type tallying struct {
 	key      string // the same for two only if they count alike
 	filters  filter.Filter
-	grouping insight.Grouping
+	grouping []filter.Path // one, or none
 
 	// If the tallying is shared, these are the groups that make up one alert's scope.
 	groups []string
@@ -28,19 +27,21 @@ func tallyingsOf(params url.Values, groupBy string) (own tallying, shared []tall
 		return own, nil, fmt.Errorf("scope: %w", err)
 	}
 	if groupBy != "" {
-		_, b, err := scope.ParseEventStats(url.Values{"group_by": {groupBy}}.Encode(), time.Time{})
-		own.grouping = b.Grouping
+		req, b, err := scope.ParseEventStats(url.Values{"group_by": {groupBy}}.Encode(), time.Time{})
+		if own.grouping = b.GroupBy; err == nil && req.Restricted() != 0 {
+			err = fmt.Errorf("group_by cannot be %.80s, whose values are restricted", groupBy)
+		}
 		return own, nil, err
 	}
 	for _, s := range own.filters.Splits() {
-		shared = append(shared, tallying{key: s.Key, filters: s.Rest, grouping: insight.Grouping(s.Source), groups: s.Values})
+		shared = append(shared, tallying{key: s.Key, filters: s.Rest, grouping: []filter.Path{{Places: []filter.Place{{Source: s.Source}}}}, groups: s.Values})
 	}
 	return own, shared, nil
 }
 
 // only narrows a shared tallying to some sorted groups.
 func (t tallying) only(groups []string) tallying {
-	t.filters = t.filters.And(filter.Source(t.grouping).In(groups...))
+	t.filters = t.filters.And(t.grouping[0].Places[0].In(groups...))
 	t.key, t.groups = fmt.Sprintf("%s in %q", t.key, groups), groups
 	return t
 }

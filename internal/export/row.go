@@ -2,6 +2,7 @@ package export
 
 import (
 	"bytes"
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,8 @@ type Column struct {
 	Type event.Type
 	// Rounded cuts an item's fraction to the digits with which a spreadsheet takes it for a number.
 	Rounded bool
+
+	Member string // of an item, as package gjson spells it, unless that is Name
 
 	field event.Field
 	label []byte // the escaped key, in a column for one entry of the metadata
@@ -91,8 +94,8 @@ func (enc *Encoder) Item(object string) {
 		return
 	}
 	for _, c := range enc.columns {
-		switch member := gjson.Get(object, c.Name); {
-		case !member.Exists():
+		switch member := gjson.Get(object, cmp.Or(c.Member, c.Name)); {
+		case member.Type == gjson.Null:
 			enc.absent()
 		case c.Rounded && member.Type == gjson.Number:
 			enc.text(rounded(member))

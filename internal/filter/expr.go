@@ -144,6 +144,14 @@ func (x *Expr) Terms() (terms []*Expr) {
 	return terms
 }
 
+// Alternatives returns conditions, one of which holds wherever x does.
+func (x *Expr) Alternatives() []*Expr {
+	if x.Op == Or {
+		return x.Operands
+	}
+	return []*Expr{x}
+}
+
 func (x *Expr) eachTerm(visit func(*Expr)) {
 	if x.Op > Not {
 		visit(x)

@@ -15,8 +15,14 @@ const (
 	Minute     Interval = "minute"
 	Hour       Interval = "hour"
 	Day        Interval = "day"
+	Week       Interval = "week" // from Monday
 	Month      Interval = "month"
+	HourOfDay  Interval = "hour_of_day"
+	DayOfWeek  Interval = "day_of_week"
 )
+
+// Intervals lists them, with the default first.
+var Intervals = []Interval{NoInterval, Minute, Hour, Day, Week, Month, HourOfDay, DayOfWeek}
 
 // A Calendar cuts all of time into buckets. They meet on whole seconds, and never overlap.
 type Calendar struct {
@@ -29,10 +35,12 @@ func (c Calendar) Bucket(at event.Micros) (start, end event.Micros) {
 	switch c.Interval {
 	case Minute:
 		start, end = c.byClock(at, time.Minute)
-	case Hour:
+	case Hour, HourOfDay:
 		start, end = c.byClock(at, time.Hour)
-	case Day:
+	case Day, DayOfWeek:
 		start, end = c.byDate(at, 0, 1)
+	case Week:
+		start, end = c.byDate(at, 0, 7)
 	case Month:
 		start, end = c.byDate(at, 1, 0)
 	default:
@@ -40,6 +48,21 @@ func (c Calendar) Bucket(at event.Micros) (start, end event.Micros) {
 	}
 	return max(start, event.MinTime), min(end, event.MaxTime)
 }
+
+// HasSlots reports whether the buckets that have one [Calendar.Slot] are counted as one.
+func (c Calendar) HasSlots() bool { return c.Interval == HourOfDay || c.Interval == DayOfWeek }
+
+// Slot returns the hour of the day, or the day of the week with 1 for Monday, of the bucket that holds at.
+func (c Calendar) Slot(at event.Micros) int {
+	start, _ := c.Bucket(at)
+	t := start.Time().In(c.Zone)
+	if c.Interval == HourOfDay {
+		return t.Hour()
+	}
+	return daysSinceMonday(t) + 1
+}
+
+func daysSinceMonday(t time.Time) int { return (int(t.Weekday()) + 6) % 7 }
 
 // byClock also ends a bucket where the zone's offset changes, so an hour that comes twice is two buckets.
 func (c Calendar) byClock(at event.Micros, length time.Duration) (start, end event.Micros) {
@@ -63,9 +86,12 @@ func offsetOf(t time.Time) time.Duration {
 }
 
 func (c Calendar) byDate(at event.Micros, months, days int) (start, end event.Micros) {
-	year, month, day := at.Time().In(c.Zone).Date()
+	t := at.Time().In(c.Zone)
+	year, month, day := t.Date()
 	if months > 0 {
 		day = 1
+	} else if days > 1 {
+		day -= daysSinceMonday(t)
 	}
 	date := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 	// A clock that is set back across midnight shows a date whose bucket has already ended.

@@ -19,6 +19,7 @@ func (c *cell) code(column int) int { return int(uint16(c.key >> (16 * column)))
 type cellCounter struct {
 	columns []*segment.Column // nil for one that no event has
 	tables  [][]uint16        // from the tuples of each to its codes; nil if it has only one
+	values  [][][]byte        // by code, for one that is not stored
 	shift   int               // to the code by which cells are chained
 	heads   []int32
 	cells   []cell
@@ -30,22 +31,35 @@ func (m *match) newCounter(n int, names ...segment.Name) *cellCounter {
 	c := &m.counter[n]
 	c.clear()
 	c.dense.ready = false
-	c.columns, c.tables, c.shift = c.columns[:0], c.tables[:0], 0
-	most := 1
-	for i, name := range names {
-		column, table := m.Column(name), []uint16(nil)
-		if column != nil && column.Codes > 1 {
-			table = m.codes.take(m.Tuples(column.Group))
-			if m.AllCodes(column, table); column.Codes > most {
-				most, c.shift = column.Codes, 16*i
-			}
-		}
-		c.columns, c.tables = append(c.columns, column), append(c.tables, table)
+	clear(c.values)
+	c.columns, c.tables, c.values, c.shift = c.columns[:0], c.tables[:0], c.values[:0], 0
+	if c.heads == nil {
+		c.heads = make([]int32, segment.MaxRows+1)
 	}
-	if len(c.heads) < most {
-		c.heads = make([]int32, most)
+	for _, name := range names {
+		m.addColumn(c, m.Column(name))
 	}
 	return c
+}
+
+// addColumn adds a stored one, which may be nil, to an empty counter.
+func (m *match) addColumn(c *cellCounter, column *segment.Column) {
+	var table []uint16
+	if column != nil && column.Codes > 1 {
+		table = m.codes.take(m.Tuples(column.Group))
+		m.AllCodes(column, table)
+	}
+	c.addTable(column, table, nil)
+}
+
+func (c *cellCounter) addTable(column *segment.Column, table []uint16, values [][]byte) {
+	if table != nil && column.Codes == 1 {
+		table = nil
+	}
+	if chained := c.shift / 16; table != nil && (chained == len(c.tables) || c.tables[chained] == nil || column.Codes > c.columns[chained].Codes) {
+		c.shift = 16 * len(c.tables)
+	}
+	c.columns, c.tables, c.values = append(c.columns, column), append(c.tables, table), append(c.values, values)
 }
 
 // clear forgets the cells.
@@ -71,7 +85,7 @@ func (c *cellCounter) find(key uint64) int32 {
 
 // keysOf returns the key of each of some rows in the nth page, or nil. They are valid until the next call.
 func (m *match) keysOf(c *cellCounter, n int, rows []uint16) []uint64 {
-	keys, tuples, group, lacking := m.keys[:len(rows)], &m.numbers[0], -1, false
+	keys, tuples, group, lacking := m.keys[:len(rows)], &m.numbers[0], constant, false
 	clear(keys)
 	for i, table := range c.tables {
 		if table == nil {
@@ -99,16 +113,16 @@ func (m *match) count(c *cellCounter) []cell {
 	if group, ok := m.soleGroup(c); ok {
 		return m.countTuples(c, group)
 	}
-	constant := !slices.ContainsFunc(c.tables, func(table []uint16) bool { return table != nil })
-	if constant && len(m.tests) == 0 && m.seqs == nil {
+	oneCell := !slices.ContainsFunc(c.tables, func(table []uint16) bool { return table != nil })
+	if oneCell && len(m.tests) == 0 && m.seqs == nil {
 		c.add(0, m.to-m.from)
 		return c.cells
 	}
-	if !constant && m.countDensely(c) {
+	if !oneCell && m.countDensely(c) {
 		return c.cells
 	}
 	for n, end := m.pages(); n < end; n++ {
-		if rows := m.page(n); len(rows) > 0 && constant {
+		if rows := m.page(n); len(rows) > 0 && oneCell {
 			c.add(0, len(rows))
 		} else if len(rows) > 0 {
 			for _, key := range m.keysOf(c, n, rows) {
@@ -173,5 +187,8 @@ func (m *match) countTuples(c *cellCounter, group int) []cell {
 
 // value returns what a cell has in one of the counter's columns.
 func (m *match) value(c *cellCounter, cell *cell, column int) []byte {
+	if values := c.values[column]; values != nil {
+		return values[cell.code(column)]
+	}
 	return m.Value(c.columns[column], cell.code(column))
 }

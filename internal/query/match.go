@@ -44,6 +44,7 @@ func newMatch(r *segment.Reader, s *scratch, sel Selection, t target) (m match, 
 func newLazyMatch(r *segment.Reader, s *scratch, sel Selection, t target) (m match, ok bool) {
 	s.flags.reset()
 	s.codes.reset()
+	s.texts = s.texts[:0]
 	if m.View, ok = r.Open(t.Segment); !ok {
 		return m, false
 	}

@@ -34,7 +34,7 @@ func (l *Log) plan(ctx context.Context, sel Selection) ([]target, error) {
 	conditions := sel.Filter.Conditions()
 	for i, x := range slices.Backward(conditions) {
 		var err error
-		switch terms := alternatives(x); {
+		switch terms := x.Alternatives(); {
 		case len(targets) <= 2:
 			return targets, nil
 		case x.Op == filter.Range:
@@ -49,14 +49,6 @@ func (l *Log) plan(ctx context.Context, sel Selection) ([]target, error) {
 		}
 	}
 	return targets, nil
-}
-
-// alternatives returns conditions, one of which holds wherever x does.
-func alternatives(x *filter.Expr) []*filter.Expr {
-	if x.Op == filter.Or {
-		return x.Operands
-	}
-	return []*filter.Expr{x}
 }
 
 // isIndexed leaves out sessions, which are in no index, and outcomes, which are in every segment.
@@ -79,7 +71,7 @@ func (l *Log) pruneByID(ctx context.Context, targets []target, terms []*filter.E
 func (l *Log) prune(ctx context.Context, targets []target, conditions []*filter.Expr, n int) ([]target, error) {
 	x := conditions[n]
 	var probes []probe
-	for _, term := range alternatives(x) {
+	for _, term := range x.Alternatives() {
 		for _, name := range namesOf(term.Source) {
 			for i, value := range term.Values {
 				probes = append(probes, probe{segment.HashOf(name, []byte(value)), i})

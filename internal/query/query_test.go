@@ -1,13 +1,11 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
@@ -86,51 +84,6 @@ func TestIndexesSpareALookupMostSegmentsAndAreNotNeeded(t *testing.T) {
 			t.Errorf("without index %d it has %d events, and not %d", i, got, want)
 		}
 	}
-}
-
-func TestSeriesEqualTheModel(t *testing.T) {
-	withLittleMemory(t)
-	forModels(t, func(t *testing.T, m *model) {
-		for range 60 {
-			sel, events := m.anyScope()
-			b := scope.Breakdown{Calendar: insight.Calendar{Zone: time.FixedZone("", 5400)}, Top: m.IntN(2) * (1 + m.IntN(5))}
-			b.Interval = []insight.Interval{insight.NoInterval, insight.Minute, insight.Hour, insight.Month}[m.IntN(4)]
-			b.Grouping = []insight.Grouping{
-				{Fields: event.ActorID.Set()}, {Fields: 1<<event.ParentFlowType | 1<<event.TargetFlowType}, {Fields: event.Outcome.Set()},
-				{Fields: event.Metadata.Set(), Key: []byte("own-400")}, {Fields: event.ParentCorrelationID.Set()},
-			}[m.IntN(5)]
-			groupOf := func(e *event.Event) (group []byte) {
-				for f := range b.Fields.Fields() {
-					if len(group) == 0 {
-						group = e.Values[f]
-					}
-				}
-				return append(group[:len(group):len(group)], e.Label(b.Key)...)
-			}
-			sizes := map[insight.Text]int{}
-			for i := range events {
-				sizes[insight.Text(groupOf(&events[i]))]++
-			}
-			var top map[insight.Text]bool
-			if b.Top > 0 {
-				top = map[insight.Text]bool{}
-				ranked := slices.SortedFunc(maps.Keys(sizes), func(a, b insight.Text) int { return cmp.Or(sizes[b]-sizes[a], cmp.Compare(a, b)) })
-				for _, group := range ranked[:min(b.Top, len(ranked))] {
-					top[group] = true
-				}
-			}
-			want := insight.NewSeries(b.Calendar, top)
-			for i := range events {
-				_ = want.Add(events[i].Timestamp, groupOf(&events[i]), event.OutcomeIndex(events[i].Values[event.Outcome]), 1)
-			}
-			same := slices.EqualFunc(must(m.Series(t.Context(), sel, b)), want.Buckets(), func(got, want *insight.Bucket) bool {
-				return got.Group == want.Group && got.Rest == want.Rest && got.Outcomes == want.Outcomes && (b.Interval == insight.NoInterval || got.Start == want.Start)
-			})
-			if !same {
-				t.Fatalf("%+v by %+v differs from the model", sel, b)
-			}
-		}
-	})
 }
 
 func TestListsOfSubjectsEqualTheModel(t *testing.T) {

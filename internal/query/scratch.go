@@ -25,6 +25,7 @@ type scratch struct {
 	event     event.Event
 	fewPass   bool // the last lazy match found few events, and so will the next
 	accepted  []uint16
+	texts     []byte
 	ids       []uuid.UUID
 	subjects  []uint32
 	hashes    []uint64
@@ -41,7 +42,10 @@ func newScratch() *scratch {
 }
 
 func (s *scratch) release() {
-	s.event, s.fewPass = event.Event{}, false // it may have decrypted values
+	// These may have decrypted values.
+	clear(s.counter[0].values)
+	clear(s.tallies)
+	s.event, s.texts, s.fewPass = event.Event{}, nil, false
 	scratches.Put(s)
 }
 

@@ -2,7 +2,6 @@ package query
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -14,32 +13,43 @@ import (
 	"github.com/auditapi/auditapi/internal/segment"
 )
 
-// A tally is how many events of a segment have one interval, group and outcome.
-type tally struct {
-	at      event.Micros // in the interval
-	group   []byte
-	outcome int32
-	events  int32
+// A bucketing puts the events of a selection in buckets.
+type bucketing struct {
+	*Log
+	scope.Breakdown
+	sel Selection
 }
 
-// eachTally calls use, one call at a time, with the tallies of each segment.
-func (l *Log) eachTally(ctx context.Context, sel Selection, calendar insight.Calendar, grouping insight.Grouping, use func([]tally) error) error {
-	targets, err := l.plan(ctx, sel)
+// A tally is how many events of a segment have one interval, group and outcome, or one list of values to measure.
+type tally struct {
+	at           event.Micros // in the interval
+	group, value []byte
+	outcome      int32
+	events       int32
+}
+
+// eachTally calls use, one call at a time, with the tallies of each segment. They have outcomes unless a path is measured.
+func (b *bucketing) eachTally(ctx context.Context, calendar insight.Calendar, measured *filter.Path, use func([]tally) error) error {
+	targets, err := b.plan(ctx, b.sel)
 	if err != nil {
 		return err
 	}
-	names := append([]segment.Name{segment.NameOf(event.Outcome)}, namesOf(filter.Source(grouping))...)
 	var mu sync.Mutex
-	return l.scan(ctx, sel, targets, func(_ int, m *match) error {
-		c, tallies := m.newCounter(0, names...), m.tallies[:0]
+	return b.scan(ctx, b.sel, targets, func(_ int, m *match) error {
+		c, tallies, groups := m.newCounter(0), m.tallies[:0], len(b.GroupBy)
+		if m.addGroups(c, b.sel, b.GroupBy...); measured != nil {
+			m.addValues(c, *measured)
+		} else {
+			m.addColumn(c, m.Column(segment.NameOf(event.Outcome)))
+		}
 		add := func(from, to int, at event.Micros) {
 			c.clear()
 			m.from, m.to = from, to
 			cells := m.count(c)
 			for i := range cells {
-				t := tally{at: at, outcome: int32(event.OutcomeIndex(m.value(c, &cells[i], 0))), events: cells[i].events}
-				for column := 1; column < len(names) && len(t.group) == 0; column++ { // the first with a value names the group
-					t.group = m.value(c, &cells[i], column)
+				t := tally{at: at, group: m.groupOf(c, &cells[i], groups), value: m.value(c, &cells[i], groups), events: cells[i].events}
+				if measured == nil {
+					t.outcome = int32(event.OutcomeIndex(t.value))
 				}
 				tallies = append(tallies, t)
 			}
@@ -61,12 +71,13 @@ func (l *Log) eachTally(ctx context.Context, sel Selection, calendar insight.Cal
 	})
 }
 
-// Series counts the events of a selection in buckets.
-func (l *Log) Series(ctx context.Context, sel Selection, b scope.Breakdown) ([]*insight.Bucket, error) {
+// Series counts and measures the events of a selection in buckets.
+func (l *Log) Series(ctx context.Context, sel Selection, breakdown scope.Breakdown) ([]*insight.Bucket, error) {
+	b := &bucketing{l, breakdown, sel}
 	var top map[insight.Text]bool
 	if b.Top > 0 {
-		ranked, rest, err := l.rank(ctx, sel, b.Grouping, b.Top)
-		if err != nil || b.Interval == insight.NoInterval {
+		ranked, rest, err := b.rank(ctx)
+		if err != nil || b.Interval == insight.NoInterval && b.Measures == nil {
 			return bucketsOf(ranked, rest), err
 		}
 		top = map[insight.Text]bool{}
@@ -75,7 +86,7 @@ func (l *Log) Series(ctx context.Context, sel Selection, b scope.Breakdown) ([]*
 		}
 	}
 	series := insight.NewSeries(b.Calendar, top)
-	err := l.eachTally(ctx, sel, b.Calendar, b.Grouping, func(tallies []tally) error {
+	err := b.eachTally(ctx, b.Calendar, nil, func(tallies []tally) error {
 		for _, t := range tallies {
 			if err := series.Add(t.at, t.group, int(t.outcome), int64(t.events)); err != nil {
 				return err
@@ -83,7 +94,10 @@ func (l *Log) Series(ctx context.Context, sel Selection, b scope.Breakdown) ([]*
 		}
 		return l.need(series.Memory())
 	})
-	return series.Buckets(), err
+	if err == nil && b.Measures != nil && len(series.All()) > 0 {
+		err = b.measure(ctx, series)
+	}
+	return series.Buckets(b.Rank), err
 }
 
 // A rankedGroup is a group and its counts.
@@ -92,15 +106,18 @@ type rankedGroup struct {
 	outcomes insight.Outcomes
 }
 
-func byRank(a, b rankedGroup) int {
-	return cmp.Or(cmp.Compare(b.outcomes.Total(), a.outcomes.Total()), bytes.Compare(a.name, b.name))
+func (b *bucketing) byRank(g, other rankedGroup) int {
+	if order := b.Rank.Compare(&g.outcomes, &other.outcomes); order != 0 {
+		return order
+	}
+	return bytes.Compare(g.name, other.name)
 }
 
 // rankedGroupBytes is what one takes besides its name, in its slice and in the table.
 const rankedGroupBytes = 160
 
-// rank returns the n largest groups, with ties in the order of their names, and the counts of all the others.
-func (l *Log) rank(ctx context.Context, sel Selection, grouping insight.Grouping, n int) (best []rankedGroup, rest insight.Outcomes, err error) {
+// rank returns the top groups, with ties in the order of their names, and the counts of all the others.
+func (b *bucketing) rank(ctx context.Context) (best []rankedGroup, rest insight.Outcomes, err error) {
 	var places table
 	var groups []rankedGroup
 	var digests []digest
@@ -109,7 +126,7 @@ func (l *Log) rank(ctx context.Context, sel Selection, grouping insight.Grouping
 		var names arena[byte]
 		groups = groups[:0]
 		memory := 0
-		err := l.eachTally(ctx, sel, insight.Calendar{Interval: insight.NoInterval}, grouping, func(tallies []tally) error {
+		err := b.eachTally(ctx, insight.Calendar{Interval: insight.NoInterval}, nil, func(tallies []tally) error {
 			digests = digests[:0]
 			for i := range tallies {
 				digests = append(digests, digestOf(tallies[i].group))
@@ -119,7 +136,7 @@ func (l *Log) rank(ctx context.Context, sel Selection, grouping insight.Grouping
 			}
 			for i, t := range tallies {
 				if d := digests[i]; s.has(d) {
-					if err := places.reserve(1, l.need); err != nil {
+					if err := places.reserve(1, b.need); err != nil {
 						return err
 					}
 					slot := places.add(d)
@@ -133,20 +150,20 @@ func (l *Log) rank(ctx context.Context, sel Selection, grouping insight.Grouping
 			if memory > 2*foldMemory {
 				return errFull
 			}
-			return l.need(memory)
+			return b.need(memory)
 		})
 		for i := 0; err == nil && i < len(groups); i++ {
-			best = keepBest(best, groups[i], n, &rest)
+			best = b.keepBest(best, groups[i], &rest)
 		}
 		return err
 	})
 	return best, rest, err
 }
 
-// keepBest puts a group among the sorted best n, and adds the one that this leaves out to the rest.
-func keepBest(best []rankedGroup, g rankedGroup, n int, rest *insight.Outcomes) []rankedGroup {
-	if len(best) < n || byRank(g, best[n-1]) < 0 {
-		i, _ := slices.BinarySearchFunc(best, g, byRank)
+// keepBest puts a group among the sorted best, and adds the one that this leaves out to the rest.
+func (b *bucketing) keepBest(best []rankedGroup, g rankedGroup, rest *insight.Outcomes) []rankedGroup {
+	if n := b.Top; len(best) < n || b.byRank(g, best[n-1]) < 0 {
+		i, _ := slices.BinarySearchFunc(best, g, b.byRank)
 		if best = slices.Insert(best, i, rankedGroup{bytes.Clone(g.name), g.outcomes}); len(best) <= n {
 			return best
 		}

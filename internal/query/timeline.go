@@ -7,7 +7,6 @@ import (
 
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/filter"
-	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/window"
 )
@@ -25,7 +24,7 @@ type groupTally struct {
 
 // Timelines counts the events of a selection by group, and by slices of time of some width. Its cost follows the events
 // that match, however narrow the slices. If wanted is not nil, it leaves out the other groups.
-func (l *Log) Timelines(ctx context.Context, sel Selection, grouping insight.Grouping, width event.Micros, wanted func(group []byte) bool) (window.Timelines, error) {
+func (l *Log) Timelines(ctx context.Context, sel Selection, groupBy []filter.Path, width event.Micros, wanted func(group []byte) bool) (window.Timelines, error) {
 	targets, err := l.plan(ctx, sel)
 	if err != nil {
 		return nil, err
@@ -33,7 +32,7 @@ func (l *Log) Timelines(ctx context.Context, sel Selection, grouping insight.Gro
 	var mu sync.Mutex
 	timelines, memory := window.Timelines{}, 0
 	return timelines, l.scan(ctx, sel, targets, func(_ int, m *match) error {
-		tallies := m.bySlice(grouping, width)
+		tallies := m.bySlice(sel, groupBy, width)
 		if m.Missed() {
 			return nil
 		}
@@ -59,9 +58,9 @@ func (l *Log) Timelines(ctx context.Context, sel Selection, grouping insight.Gro
 }
 
 // bySlice returns a tally for each group and slice that has matching rows.
-func (m *match) bySlice(grouping insight.Grouping, width event.Micros) (tallies []groupTally) {
-	names := namesOf(filter.Source(grouping))
-	c := m.newCounter(0, names...)
+func (m *match) bySlice(sel Selection, groupBy []filter.Path, width event.Micros) (tallies []groupTally) {
+	c := m.newCounter(0)
+	m.addGroups(c, sel, groupBy...)
 	timeOf := func(row uint16) event.Micros {
 		at, _ := m.TimeAndSeq(int(row))
 		return at
@@ -69,11 +68,7 @@ func (m *match) bySlice(grouping insight.Grouping, width event.Micros) (tallies 
 	var first, last, end event.Micros // of the rows in the counter, and of their slice
 	flush := func() {
 		for i := range c.cells {
-			t := groupTally{Tally: window.Tally{First: first, Last: last, Count: int64(c.cells[i].events)}}
-			for column := 0; column < len(names) && len(t.group) == 0; column++ { // the first with a value names the group
-				t.group = m.value(c, &c.cells[i], column)
-			}
-			tallies = append(tallies, t)
+			tallies = append(tallies, groupTally{m.groupOf(c, &c.cells[i], len(groupBy)), window.Tally{First: first, Last: last, Count: int64(c.cells[i].events)}})
 		}
 		c.clear()
 	}
@@ -94,7 +89,7 @@ func (m *match) bySlice(grouping insight.Grouping, width event.Micros) (tallies 
 			if latest >= end {
 				taken = 1 + sort.Search(len(rows)-1, func(i int) bool { return timeOf(rows[i+1]) >= end })
 			}
-			if len(names) == 0 {
+			if len(groupBy) == 0 {
 				c.add(0, taken)
 			} else {
 				for _, key := range keys[:taken] {

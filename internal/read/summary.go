@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/query"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -37,12 +39,21 @@ func (r Reader) EventStats(ctx context.Context, p *auth.Principal, req *scope.Re
 
 func appendBucket(dst []byte, bucket *insight.Bucket, b *scope.Breakdown) []byte {
 	dst = append(dst, '{')
-	if b.Interval != insight.NoInterval {
+	if b.HasSlots() {
+		dst = fmt.Appendf(dst, `"slot":%d,`, bucket.Slot)
+	} else if b.Interval != insight.NoInterval {
 		dst = appendTime(append(dst, `"start":`...), bucket.Start)
 		dst = append(appendTime(append(dst, `,"end":`...), min(bucket.End, event.MaxTime-1)), ',')
 	}
-	if b.Fields != 0 {
+	if len(b.GroupBy) == 1 {
 		dst = append(appendText(append(dst, `"group":`...), bucket.Group), ',')
+	}
+	if b.GroupBy != nil {
+		groups := make([]insight.Text, len(b.GroupBy))
+		for i, group := range strings.Split(string(bucket.Group), filter.Separator) {
+			groups[i] = insight.Text(group)
+		}
+		dst = append(appendArray(append(dst, `"groups":`...), groups, appendText), ',')
 	}
 	if bucket.Rest {
 		dst = append(dst, `"rest":true,`...)
@@ -52,7 +63,27 @@ func appendBucket(dst []byte, bucket *insight.Bucket, b *scope.Breakdown) []byte
 	dst = strconv.AppendInt(append(dst, `,"failure":`...), bucket.Outcomes.Failure, 10)
 	dst = strconv.AppendInt(append(dst, `,"pending":`...), bucket.Outcomes.Pending, 10)
 	dst = strconv.AppendInt(append(dst, `,"unknown":`...), bucket.Outcomes.Unknown, 10)
-	return append(dst, "}}"...)
+	if dst = append(dst, '}'); b.Measures != nil {
+		dst = appendByMeasure(append(dst, `,"measures":`...), b.Measures, func(dst []byte, i int) []byte {
+			if b.Measures[i].Function == insight.Distinct {
+				return strconv.AppendInt(dst, bucket.Measures[i].Distinct, 10)
+			}
+			return append(dst, bucket.Measures[i].Number...)
+		})
+		dst = appendByMeasure(append(dst, `,"unmeasured":`...), b.Measures, func(dst []byte, i int) []byte {
+			return strconv.AppendInt(dst, bucket.Measures[i].Unmeasured, 10)
+		})
+	}
+	return append(dst, '}')
+}
+
+// appendByMeasure appends an object with a member for each.
+func appendByMeasure(dst []byte, measures []insight.Measure, appendValue func(dst []byte, i int) []byte) []byte {
+	before := byte('{')
+	for i, m := range measures {
+		dst, before = appendValue(append(appendText(append(dst, before), insight.Text(event.Escape(m.Text))), ':'), i), ','
+	}
+	return append(dst, '}')
 }
 
 // releaseSummary closes an answer with its snapshot, and returns it once any restricted filter is on record.

@@ -10,7 +10,6 @@ import (
 	"github.com/auditapi/auditapi/internal/auth"
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/export"
-	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/scope"
 )
@@ -103,49 +102,4 @@ func (q query) needs() []auth.Permission {
 		needs = append(needs, auth.Restricted)
 	}
 	return needs
-}
-
-// encoder returns one for the rows of q.
-func (r Request) encoder(q query) *export.Encoder {
-	var names []string
-	switch r.Resource {
-	case Events:
-		return export.ForEvents(r.Format, q.Projection)
-	case Entities:
-		names = append([]string{"type", "id"}, q.Figures...)
-		if q.Drifted {
-			names = append(names, "drift.count", "drift.event_id", "drift.previous_event_id", "drift.paths", "drift.more_paths")
-		}
-	case Changes:
-		names = []string{"path", "changes", "entities", "before.count", "before.failures", "before.failure_rate", "after.count", "after.failures", "after.failure_rate"}
-	case Flows:
-		names = append([]string{"correlation_id"}, q.Figures...)
-	case Stats:
-		if q.breakdown.Interval != insight.NoInterval {
-			names = append(names, "start", "end")
-		}
-		if q.breakdown.Fields != 0 {
-			names = append(names, "group")
-		}
-		if q.breakdown.Top != 0 {
-			names = append(names, "rest")
-		}
-		names = append(names, "count", "outcomes.success", "outcomes.failure", "outcomes.pending", "outcomes.unknown")
-	}
-	columns := make([]export.Column, len(names))
-	for i, name := range names {
-		columns[i] = export.Column{Name: name, Type: figureTypes[name], Rounded: strings.HasSuffix(name, "_rate")}
-	}
-	return export.ForItems(r.Format, columns)
-}
-
-// figureTypes has the members of entities, flows and buckets that are not strings.
-var figureTypes = map[string]event.Type{
-	"start": event.Time, "end": event.Time, "first_timestamp": event.Time, "last_timestamp": event.Time,
-	"count": event.Integer, "event_count": event.Integer, "failure_count": event.Integer, "duration_us": event.Integer,
-	"outcomes.success": event.Integer, "outcomes.failure": event.Integer, "outcomes.pending": event.Integer, "outcomes.unknown": event.Integer,
-	"drift.count": event.Integer, "drift.paths": event.JSON, "drift.more_paths": event.JSON,
-	"changes": event.Integer, "entities": event.Integer, "before.count": event.Integer, "before.failures": event.Integer,
-	"after.count": event.Integer, "after.failures": event.Integer, "before.failure_rate": event.JSON, "after.failure_rate": event.JSON,
-	"failed_steps": event.JSON, "failed_children": event.Integer, "rest": event.JSON,
 }

@@ -1,14 +1,12 @@
 package scope
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 )
@@ -39,35 +37,6 @@ var (
 		"type", "start", "last_timestamp", "duration_us", "event_count", "last_step", "failed_steps", "outcome", "status", "failed_children",
 	}
 )
-
-// A Breakdown says which buckets events are counted in.
-type Breakdown struct {
-	insight.Calendar
-	insight.Grouping
-	Top int // 0 for every group
-}
-
-// ParseEventStats reads the query of counts by time and group.
-func ParseEventStats(rawQuery string, now time.Time) (*Request, Breakdown, error) {
-	q := newQuery(rawQuery)
-	r := q.summary(now)
-	var b Breakdown
-	b.Zone, b.Interval = r.Zone, insight.Interval(q.oneOf("interval",
-		string(insight.NoInterval), string(insight.Minute), string(insight.Hour), string(insight.Day), string(insight.Month)))
-	if name := q.take("group_by"); name != "" {
-		params, err := filter.ParseParams(url.Values{name: {"success"}})
-		if err != nil {
-			q.fail(fmt.Errorf("group_by: %w", err))
-		} else if b.Grouping = insight.Grouping(params[0].Source); b.Fields&event.Restricted != 0 {
-			q.fail(fmt.Errorf("group_by cannot be %s, whose values are restricted", name))
-		}
-	}
-	top, given := q.integer("top", insight.MaxTop)
-	if b.Top = int(top); given && (top == 0 || b.Fields == 0) {
-		q.fail(errors.New("top must be at least 1, and needs group_by"))
-	}
-	return r, b, q.finishWithFilters(r)
-}
 
 // ParseMoment reads the parameters that fix the moment at which entities are looked at: to, as_of,
 // fingerprint and retained_only.

@@ -30,7 +30,7 @@ func TestEachFormatCarriesEveryEventWithinItsLimits(t *testing.T) {
 	for format := range providers {
 		collectors[format] = f.stream(format, map[string]any{"batch": 1000})
 	}
-	few := f.stream("otlp", map[string]any{"batch": 7, "fields": []string{"actor.id"}, "scope": map[string]string{"activity_type": "red"}})
+	few := f.stream("otlp", map[string]any{"batch": 7, "fields": []string{"actor.id"}, "scope": map[string]string{"filter": `activity_type = "r*"`}})
 	for format, c := range collectors {
 		if w := f.caughtUp(c.receiver); w.Deliveries["delivered"] != len(want) {
 			t.Errorf("%s: the webhook is %+v", format, w)

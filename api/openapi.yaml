@@ -638,6 +638,12 @@ paths:
             An unfinished flow is `stalled` only if it has no event at or after this time, given in the forms of
             `from`, such as `-2h`. Without it, every unfinished flow is.
           schema: { type: string }
+        - name: group_by
+          in: query
+          description: |
+            A path, as in `/v1/stats/events`, by which each type is split. A flow is in the group of its earliest event in
+            scope that has a value there. A restricted path needs the `restricted` permission, and the read is recorded.
+          schema: { type: string, minLength: 1 }
       responses:
         "200":
           description: Every flow type.
@@ -3297,6 +3303,7 @@ components:
       required: [type, count, completed, failed, unfinished, completion_rate, steps]
       properties:
         type: { type: string, description: Empty for flows that have none. }
+        group: { type: string, description: "With `group_by`. Empty for flows that have no value." }
         count: { type: integer, format: int64, description: Its flows. }
         completed: { type: integer, format: int64 }
         failed: { type: integer, format: int64 }
@@ -3313,7 +3320,7 @@ components:
       additionalProperties: false
       required: [flow_types, total_in_scope, as_of, fingerprint]
       properties:
-        flow_types: { type: array, description: By name., maxItems: 10000, items: { $ref: "#/components/schemas/FlowTypeStats" } }
+        flow_types: { type: array, description: By type and then group., maxItems: 10000, items: { $ref: "#/components/schemas/FlowTypeStats" } }
         total_in_scope: { type: integer, format: int64, description: The number of flows. }
         unmatched_final_steps: { $ref: "#/components/schemas/UnmatchedFinalSteps" }
         as_of: { type: integer, format: int64 }

@@ -922,7 +922,7 @@ type FlowStats struct {
 	AsOf        int64  `json:"as_of"`
 	Fingerprint string `json:"fingerprint"`
 
-	// FlowTypes By name.
+	// FlowTypes By type and then group.
 	FlowTypes []FlowTypeStats `json:"flow_types"`
 
 	// Purged True when a purge overlaps the scope. The answer then has only what is retained.
@@ -1011,6 +1011,9 @@ type FlowTypeStats struct {
 	// DurationUs Microseconds. Percentiles are by nearest rank, rounded down to three significant digits.
 	DurationUs Durations `json:"duration_us,omitempty"`
 	Failed     int64     `json:"failed"`
+
+	// Group With `group_by`. Empty for flows that have no value.
+	Group string `json:"group,omitempty"`
 
 	// Steps In the order in which flows take them.
 	Steps []StepStats `json:"steps"`

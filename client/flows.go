@@ -40,7 +40,9 @@ type NextStep struct {
 
 // FlowTypeStats is the flows of one type.
 type FlowTypeStats struct {
-	Type           string  `json:"type"`
+	Type string `json:"type"`
+	// Group is set by [WithFlowGroup], and empty for the flows that have no value.
+	Group          string  `json:"group,omitzero"`
 	Count          int64   `json:"count"`
 	Completed      int64   `json:"completed"`
 	Failed         int64   `json:"failed"`
@@ -60,10 +62,10 @@ type FlowStats struct {
 	Snapshot
 }
 
-// FlowStats sums up the flows that have an event in scope, each of them whole. It takes [WithFinalStep] and
-// [WithIdleSince].
+// FlowStats sums up the flows that have an event in scope, each of them whole. It takes [WithFinalStep],
+// [WithIdleSince] and [WithFlowGroup].
 func (c *Client) FlowStats(ctx context.Context, scope Scope, options ...ReadOption) (FlowStats, error) {
-	o, err := gather(options, "WithFinalStep", "WithIdleSince")
+	o, err := gather(options, "WithFinalStep", "WithIdleSince", "WithFlowGroup")
 	if err != nil {
 		return FlowStats{}, err
 	}
@@ -71,6 +73,10 @@ func (c *Client) FlowStats(ctx context.Context, scope Scope, options ...ReadOpti
 		return addsUp(s.FlowTypes, func(t FlowTypeStats) int64 { return t.Count }, s.Total)
 	})
 }
+
+// WithFlowGroup splits each type in [Client.FlowStats] by a path, such as "metadata.partner_id". A flow is in the group
+// of its earliest event in scope that has a value there.
+func WithFlowGroup(path string) ReadOption { return parameter("WithFlowGroup", "group_by", path) }
 
 // FlowNode is a flow of a tree.
 type FlowNode struct {

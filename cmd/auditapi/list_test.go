@@ -72,6 +72,9 @@ ORDER 3 1 1 1 33.3% 2m00s 2m00s 2m00s 2m00s 2m00s
 func TestASummaryInCSVHasNumbersThatASpreadsheetTakes(t *testing.T) {
 	serveAcme(t)
 	expect(t, 0, orders, []string{"import"}, "5 stored")
+	for _, rows := range []string{"", "--steps"} {
+		expect(t, 0, "", strings.Fields("stats flows --group-by parent_flow.type --format csv "+rows), "\ufefftype,group,", "\r\nORDER,ORDER,")
+	}
 	expect(t, 0, "", strings.Fields("stats flows --final-step SHIPPED --format csv"), "\ufefftype,", "\r\nORDER,", ",3,1,1,1,0.33333333333333,120000000,")
 }
 

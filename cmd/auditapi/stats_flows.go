@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,10 +23,16 @@ func flowStatsCommand() *cobra.Command {
 	finalSteps := finalStepFlag(cmd)
 	idleSince := idleSinceFlag(cmd, v.scope, "count a flow as stalled only if it has no event at or after this `TIME`")
 	bySteps := cmd.Flags().Bool("steps", false, "a row for each step, with the time from the step before")
+	var groupBy string
+	once(cmd.Flags(), "group-by", "split each type by the first value that a flow has at this `PATH`", setText(&groupBy))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		options, err := idleSince()
 		if err != nil {
 			return err
+		}
+		names := []column{asked(textColumn("TYPE", "type"))}
+		if groupBy != "" {
+			options, names = append(options, client.WithFlowGroup(groupBy)), append(names, asked(textColumn("GROUP", "group")))
 		}
 		c, err := connect()
 		if err != nil {
@@ -36,10 +43,10 @@ func flowStatsCommand() *cobra.Command {
 			return err
 		}
 		if *bySteps {
-			err = printSteps(v, stats.FlowTypes)
+			err = printSteps(v, stats.FlowTypes, names)
 		} else {
-			err = printRows(v, stats.FlowTypes, withDurations(
-				asked(textColumn("TYPE", "type")), numberColumn("FLOWS", "count"), numberColumn("COMPLETED", "completed"), numberColumn("FAILED", "failed"),
+			err = printRows(v, stats.FlowTypes, withDurations(names,
+				numberColumn("FLOWS", "count"), numberColumn("COMPLETED", "completed"), numberColumn("FAILED", "failed"),
 				numberColumn("UNFINISHED", "unfinished"), spare(rateColumn("COMPLETION", "completion_rate")))...)
 		}
 		if err == nil {
@@ -51,15 +58,16 @@ func flowStatsCommand() *cobra.Command {
 	return cmd
 }
 
-func printSteps(v *view, types []client.FlowTypeStats) error {
+func printSteps(v *view, types []client.FlowTypeStats, names []column) error {
 	type row struct {
-		Type string `json:"type"`
+		Type  string `json:"type"`
+		Group string `json:"group,omitzero"`
 		client.StepStats
 	}
 	var rows []row
 	for _, t := range types {
 		for _, step := range t.Steps {
-			rows = append(rows, row{t.Type, step})
+			rows = append(rows, row{t.Type, t.Group, step})
 		}
 	}
 	next := listColumn("NEXT", "next")
@@ -70,12 +78,12 @@ func printSteps(v *view, types []client.FlowTypeStats) error {
 		}
 		return strings.Join(shown, ", ")
 	}
-	return printRows(v, rows, append(withDurations(
-		asked(textColumn("TYPE", "type")), textColumn("STEP", "activity_type"), numberColumn("FLOWS", "flows"), spare(numberColumn("EVENTS", "count")),
+	return printRows(v, rows, append(withDurations(names,
+		textColumn("STEP", "activity_type"), numberColumn("FLOWS", "flows"), spare(numberColumn("EVENTS", "count")),
 		numberColumn("FAILURES", "outcomes.failure"), spare(rateColumn("FAILURE RATE", "failure_rate")), numberColumn("STALLED", "stalled")), spare(next))...)
 }
 
-func withDurations(columns ...column) []column {
-	return append(columns, durationColumn("MEAN", "duration_us.mean"), spare(durationColumn("P50", "duration_us.p50")),
+func withDurations(names []column, columns ...column) []column {
+	return append(slices.Concat(names, columns), durationColumn("MEAN", "duration_us.mean"), spare(durationColumn("P50", "duration_us.p50")),
 		spare(durationColumn("P90", "duration_us.p90")), spare(durationColumn("P99", "duration_us.p99")), spare(durationColumn("MAX", "duration_us.max")))
 }

@@ -53,7 +53,7 @@ func ending(timeline []event) event {
 	return end
 }
 
-func typeOf(timeline []event, path string) string {
+func firstValue(timeline []event, path string) string {
 	for _, e := range timeline {
 		if e[path] != "" {
 			return e[path]
@@ -75,14 +75,14 @@ func (m model) flowModel(finalSteps []string, asOf int) flowModel {
 	for _, e := range m[:asOf] {
 		id, inFlow := flowOf(e)
 		if slices.Contains(finalSteps, e["activity_type"]) && (inFlow || e["parent_flow.type"] != "") {
-			fm.held[cmp.Or(e["parent_flow.type"], typeOf(fm.whole[id], "parent_flow.type"))] = true
+			fm.held[cmp.Or(e["parent_flow.type"], firstValue(fm.whole[id], "parent_flow.type"))] = true
 		}
 	}
 	return fm
 }
 
 func (fm flowModel) status(timeline []event) string {
-	held := fm.finalSteps != nil && (len(fm.held) == 0 || fm.held[typeOf(timeline, "parent_flow.type")])
+	held := fm.finalSteps != nil && (len(fm.held) == 0 || fm.held[firstValue(timeline, "parent_flow.type")])
 	final := func(e event) bool {
 		return e["outcome"] == "success" && slices.Contains(fm.finalSteps, e["activity_type"])
 	}
@@ -116,7 +116,7 @@ func (fm flowModel) figures(id string, timeline []event, typePath string) event 
 		"event_count": strconv.Itoa(len(timeline)), "last_step": end["activity_type"], "outcome": end["outcome"], "status": fm.status(timeline),
 		"failed_steps": string(encode(append([]string{}, failed...))), "failed_children": strconv.Itoa(len(children)),
 	}
-	if typ := typeOf(timeline, typePath); typ != "" {
+	if typ := firstValue(timeline, typePath); typ != "" {
 		figures["type"] = typ
 	}
 	return figures

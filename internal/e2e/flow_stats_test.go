@@ -117,9 +117,13 @@ func (got flowStats) check(t *testing.T, m model) {
 	t.Helper()
 	scope := maps.Clone(got.query)
 	scope.Del("idle_since")
+	scope.Del("group_by")
 	flows, whole := m.flows(scope, got.AsOf), m.flowModel(nil, got.AsOf).whole
 	want := flowStats{Total: len(flows), AsOf: got.AsOf, Unmatched: slices.Clone(scope["final_step"])}
-	keys, members := group(flows, func(flow event) ([2]string, bool) { return [2]string{flow["type"]}, true })
+	_, inScope := group(inTimeOrder(m.matching(scope, got.AsOf)), flowOf)
+	keys, members := group(flows, func(flow event) ([2]string, bool) {
+		return [2]string{flow["type"], firstValue(inScope[flow["correlation_id"]], got.query.Get("group_by"))}, true
+	})
 	slices.SortFunc(keys, func(a, b [2]string) int { return slices.Compare(a[:], b[:]) })
 	for _, key := range keys {
 		var timelines [][]event
@@ -138,6 +142,9 @@ func (got flowStats) check(t *testing.T, m model) {
 			"type": key[0], "count": len(timelines), "completed": len(durations), "failed": len(where(members[key], "status", "failed")),
 			"unfinished": len(where(members[key], "status", "unfinished")), "completion_rate": float64(len(durations)) / float64(len(timelines)),
 			"steps": stepStats(timelines, stalled),
+		}
+		if got.query.Has("group_by") {
+			figures["group"] = key[1]
 		}
 		want.Types = append(want.Types, withDurations(figures, durations))
 	}
@@ -161,6 +168,9 @@ func TestFlowStatsMatchTheModel(t *testing.T) {
 		}
 		if f.oneIn(2) {
 			query.Set("idle_since", stamp(f.time()))
+		}
+		if f.oneIn(2) {
+			query.Set("group_by", pick(f.generator, "metadata.partner_id", "actor.role", "activity_sequence"))
 		}
 		f.flowStats(query).check(t, f.log)
 	}

@@ -125,3 +125,20 @@ func TestStepsComeInTheOrderInWhichFlowsTakeThem(t *testing.T) {
 	f.has("stats/flows?final_step=SHIPPED", "flow_types.0.[duration_us.mean,steps.0.starts,steps.0.stalled]", `[4500000,5,1]`)
 	f.has("stats/flows?final_step=SHIPPED&idle_since="+f.log[len(f.log)-1]["timestamp"], "flow_types.0.[unfinished,steps.0.stalled]", `[1,0]`)
 }
+
+func TestFlowsAreGroupedByTheirFirstValueInScope(t *testing.T) {
+	f := start(t)
+	for i, fields := range []event{
+		{}, {"context": `{"lane":1}`, "actor.name": "Ann"}, {"context": `{"lane":2}`, "actor.name": "Bob"}, {"parent_flow.correlation_id": "other"},
+	} {
+		f.add(f.plain(event{"parent_flow.correlation_id": "f", "timestamp": stamp(month(0).Add(time.Duration(i) * time.Second))}.with(fields)))
+	}
+	const groups = "flow_types.#.[group,count,steps.0.count]"
+	f.has("stats/flows?group_by=context.lane", groups, `[["",1,1],["1",1,3]]`)
+	f.has("stats/flows?group_by=context.lane&from="+f.log[2]["timestamp"], groups, `[["",1,1],["2",1,3]]`)
+	f.refused(get("/v1/stats/flows?group_by=outcome&group_by=actor.id"), "invalid_parameter", "group_by")
+
+	f.newKey("acme", "read").refused(get("/v1/stats/flows?group_by=actor.name"), "forbidden", "restricted")
+	f.has("stats/flows?group_by=actor.name", groups, `[["",1,1],["Ann",1,3]]`)
+	f.has("events?log=system&activity_type=restricted_read", "items.#.context.fields", `[["actor.name"]]`)
+}

@@ -18,7 +18,7 @@ type FlowStats struct {
 	total   int64
 	entries int // of types and steps
 	edges   int // from a step to a next one
-	growth  int // in bytes, of the durations
+	growth  int // in bytes, of the durations and the names of groups
 
 	flow   Flow  // scratch
 	places []int // likewise
@@ -41,15 +41,15 @@ type TypeStats struct {
 
 // The limits on a FlowStats, besides [MaxBuckets] for its types and steps.
 const (
-	maxEdges          = 100_000
-	maxDurationsBytes = 48 << 20
+	maxEdges  = 100_000
+	maxGrowth = 48 << 20
 )
 
 var errTooManySteps = problem.New(problem.InvalidParameter, "the flows in scope have more than %d types and steps, "+
 	"counting those of each group, or are too large to sum up; narrow the scope, as with flow_type", MaxBuckets)
 
 func (s *FlowStats) check() error {
-	if s.entries > MaxBuckets || s.edges > maxEdges || s.growth > maxDurationsBytes {
+	if s.entries > MaxBuckets || s.edges > maxEdges || s.growth > maxGrowth {
 		return errTooManySteps
 	}
 	return nil
@@ -59,7 +59,7 @@ func (s *FlowStats) check() error {
 func (s *FlowStats) typeOf(typ, group Text, flows int64) *TypeStats {
 	t := s.types.add(typ).add(group)
 	if t.Count == 0 {
-		s.entries++
+		s.entries, s.growth = s.entries+1, s.growth+2*len(group)
 	}
 	t.Count, s.total = t.Count+flows, s.total+flows
 	return t

@@ -3,6 +3,8 @@ package insight
 import (
 	"slices"
 	"unsafe"
+
+	"github.com/auditapi/auditapi/internal/keyset"
 )
 
 // A History is the events of one flow, for figures that need them in order.
@@ -25,9 +27,9 @@ func (h *History) Add(s *Step) {
 }
 
 // AddGroup takes the value that an event has to group by. The earliest counts.
-func (h *History) AddGroup(s *Step, group Text) {
-	if h.grouped.none() || h.grouped.follows(s) {
-		h.group, h.grouped = group, momentOf(s)
+func (h *History) AddGroup(key keyset.Key, group Text) {
+	if at := (moment{key.Timestamp, key.Seq}); h.grouped.none() || h.grouped.after(at) {
+		h.group, h.grouped = group, at
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/auditapi/auditapi/internal/demo"
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/scope"
 	"github.com/auditapi/auditapi/internal/segment"
@@ -61,7 +62,9 @@ func measure(b *testing.B, share float64, ask func(*Log, Selection) error) {
 }
 
 func BenchmarkFlowStats(b *testing.B) {
-	measure(b, 0.9, func(log *Log, sel Selection) error { return log.SumFlows(b.Context(), sel, new(insight.FlowStats)) })
+	measure(b, 0.9, func(log *Log, sel Selection) error {
+		return log.SumFlows(b.Context(), sel, nil, new(insight.FlowStats))
+	})
 }
 
 func BenchmarkFailedFlows(b *testing.B) {
@@ -77,5 +80,12 @@ func benchmarkCount(b *testing.B, share float64, subjects scope.Subjects) {
 	measure(b, share, func(log *Log, sel Selection) error {
 		_, err := (&List{Log: log, Subjects: subjects, InScope: sel}).Count(b.Context())
 		return err
+	})
+}
+
+func BenchmarkFlowStatsByRegion(b *testing.B) {
+	region := must(filter.ParsePath("metadata.region"))
+	measure(b, 0.9, func(log *Log, sel Selection) error {
+		return log.SumFlows(b.Context(), sel, &region, &insight.FlowStats{Grouped: true})
 	})
 }

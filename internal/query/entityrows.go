@@ -35,7 +35,7 @@ type entityKind struct {
 func (m *match) entityRows(changes, withIDs bool, keep func(*entityKind) bool) (found []entityRow) {
 	c := m.newCounter(0, slices.Concat(subjectColumns(insight.Entities), []segment.Name{segment.Presence, segment.NameOf(event.Outcome)})...)
 	var kinds []*entityKind // by cell; nil for one that is not kept
-	var k *entityKind // the next, which only a kind that is kept uses up
+	var k *entityKind       // the next, which only a kind that is kept uses up
 	kindOf := func(cell *cell) *entityKind {
 		present, erased := segment.ParsePresence(m.value(c, cell, 2))
 		if changes && (present|erased)&insight.ChangeFields == 0 {

@@ -6,18 +6,19 @@ import (
 	"sync"
 
 	"github.com/auditapi/auditapi/internal/event"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 )
 
 // maxPartBytes is the size at which a worker's own figures join those of the others.
 const maxPartBytes = 2 << 20
 
-// SumFlows gives stats the whole of each flow that has an event in a selection.
-func (l *Log) SumFlows(ctx context.Context, sel Selection, stats *insight.FlowStats) error {
+// SumFlows gives stats the whole of each flow that has an event in a selection. groupBy may be nil.
+func (l *Log) SumFlows(ctx context.Context, sel Selection, groupBy *filter.Path, stats *insight.FlowStats) error {
 	if err := l.FindTypes(ctx, stats.FinalSteps, sel); err != nil {
 		return err
 	}
-	f := &fold[insight.History, *insight.History]{Log: l, class: insight.Flows, history: []Selection{sel.snapshot()}}
+	f := &fold[insight.History, *insight.History]{Log: l, class: insight.Flows, history: []Selection{sel.snapshot()}, groupBy: groupBy}
 	var mu sync.Mutex
 	var idle []*insight.FlowStats // parts that no worker is adding to
 	parts := 0

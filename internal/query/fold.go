@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/segment"
@@ -34,6 +35,9 @@ type fold[F any, P folder[F]] struct {
 
 	// having, if it is set, lets the fold skip subjects that have no event in it.
 	having *Selection
+
+	// groupBy, if it is set, has the values that [fold.over] gives to sums that are [grouped].
+	groupBy *filter.Path
 
 	// done is given each subject that has such an event, one at a time. It may keep the sum if it zeroes it.
 	done func(typ, id []byte, sum *F) error
@@ -139,13 +143,17 @@ func (f *fold[F, P]) add(within *match, seg *segment.Segment, takes func(place i
 	if r.Missed() || len(g.members) == 0 {
 		return nil
 	}
-	if f.named != nil {
-		for i, m := range g.members {
-			g.members[i].wanted = f.named[subjectOf(m.typ, m.id)]
-		}
-	} else if f.scope.reaches(seg) {
+	for i := 0; f.named != nil && i < len(g.members); i++ {
+		g.members[i].wanted = f.named[subjectOf(g.members[i].typ, g.members[i].id)]
+	}
+	if (f.named == nil || f.groupBy != nil) && f.scope.reaches(seg) {
 		if m, ok := newMatch(r, s, f.scope, target{Segment: seg}); ok {
-			m.markWanted(f.class)
+			if f.named == nil {
+				m.markWanted(f.class)
+			}
+			if f.groupBy != nil {
+				m.findGroups(f.class, f.scope, *f.groupBy)
+			}
 		}
 	}
 	for _, sel := range f.history {

@@ -12,7 +12,8 @@ import (
 // gathered is the rows that the members of a fold have in one segment.
 type gathered struct {
 	members []member
-	starts  []int32 // of each member in order, and then the end
+	starts  []int32       // of each member in order, and then the end
+	groups  []memberGroup // of each member, or none
 
 	// By row.
 	keys    []keyset.Key
@@ -55,6 +56,7 @@ func (m *match) choose(class insight.Class, keys []uint32, share share, c *censu
 			chosen.key, chosen.place, chosen.segments, chosen.wanted = key, place, c.segments(place), false
 		}
 	}
+	g.groups = g.groups[:0]
 	g.keys, g.kindOf, g.owners, g.kinds = g.keys[:0], g.kindOf[:0], g.owners[:0], g.kinds[:0]
 	g.starts = slices.Grow(g.starts[:0], len(g.members)+2)[:len(g.members)+2]
 	clear(g.starts)
@@ -85,6 +87,11 @@ func addEach[P interface{ Add(*insight.Step) }](g *gathered, member int, sum P) 
 			step.ID = g.keys[row.row].ID
 		}
 		sum.Add(step)
+	}
+	if len(g.groups) > 0 && g.groups[member].group != "" {
+		if sum, ok := any(sum).(grouped); ok {
+			sum.AddGroup(g.groups[member].key, g.groups[member].group)
+		}
 	}
 }
 

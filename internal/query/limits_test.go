@@ -88,11 +88,11 @@ func TestAWorkerThatGivesUpCancelsNoFetch(t *testing.T) {
 func TestOnlyAFlowThatIsTooLargeAloneIsRefused(t *testing.T) {
 	withLittleMemory(t)
 	var stats insight.FlowStats
-	err := newPlainLog(10, 800, inFlows(100)).SumFlows(t.Context(), Everything, &stats)
+	err := newPlainLog(10, 800, inFlows(100)).SumFlows(t.Context(), Everything, nil, &stats)
 	if _, total := stats.Finish(); err != nil || total != 100 {
 		t.Errorf("summed up %d of 100 flows with 80 events each: %v", total, err)
 	}
-	if err := newPlainLog(10, 800, inFlows(1)).SumFlows(t.Context(), Everything, new(insight.FlowStats)); !errors.Is(err, errFoldTooLarge) {
+	if err := newPlainLog(10, 800, inFlows(1)).SumFlows(t.Context(), Everything, nil, new(insight.FlowStats)); !errors.Is(err, errFoldTooLarge) {
 		t.Errorf("one flow of 8,000 events gave %v", err)
 	}
 }

@@ -159,10 +159,19 @@ func TestFlowStatsAndLatestEventsEqualTheModel(t *testing.T) {
 			got, want := insight.FlowStats{IdleSince: m.anyEvent().Timestamp}, insight.FlowStats{}
 			want.IdleSince = got.IdleSince
 			histories := sums[insight.History](insight.Flows, m.where(func(e *event.Event) bool { return e.Seq <= sel.Seqs.Max }))
+			var groupBy *filter.Path
+			if got.Grouped = m.IntN(2) == 0; got.Grouped {
+				groupBy, want.Grouped = new(must(filter.ParsePath("target_flow.type"))), true
+				for i := range events {
+					if flow, ok := insight.Flows.Of(&events[i]); ok && len(events[i].Values[event.TargetFlowType]) > 0 {
+						histories[flow].AddGroup(insight.KeyOf(&events[i]), insight.Text(events[i].Values[event.TargetFlowType]))
+					}
+				}
+			}
 			for flow := range sums[insight.Activity](insight.Flows, events) {
 				must(0, want.Add(histories[flow]))
 			}
-			must(0, m.SumFlows(t.Context(), sel, &got))
+			must(0, m.SumFlows(t.Context(), sel, groupBy, &got))
 			spell := func(s *insight.FlowStats) string {
 				types, total := s.Finish()
 				return fmt.Sprint(total, string(must(json.Marshal(types))))

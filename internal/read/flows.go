@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/auditapi/auditapi/internal/auth"
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/query"
@@ -15,7 +16,7 @@ import (
 )
 
 // FlowStats returns the JSON of the figures of each flow type in a scope.
-func (r Reader) FlowStats(ctx context.Context, p *auth.Principal, req *scope.Request) ([]byte, error) {
+func (r Reader) FlowStats(ctx context.Context, p *auth.Principal, req *scope.Request, groupBy *filter.Path) ([]byte, error) {
 	grant, err := admit(p, req)
 	if err == nil {
 		err = grant.SeesWhole(insight.Flows, "any figure of a flow")
@@ -25,8 +26,8 @@ func (r Reader) FlowStats(ctx context.Context, p *auth.Principal, req *scope.Req
 	}
 	var stats *insight.FlowStats
 	page, err := r.log(p, grant).Ask(ctx, &req.Scope, snapshotOf(req), func(log *query.Log, sel query.Selection) error {
-		stats = &insight.FlowStats{FinalSteps: req.FlowFilter.FinalSteps, IdleSince: req.FlowFilter.IdleSince}
-		return log.SumFlows(ctx, sel, stats)
+		stats = &insight.FlowStats{FinalSteps: req.FlowFilter.FinalSteps, IdleSince: req.FlowFilter.IdleSince, Grouped: groupBy != nil}
+		return log.SumFlows(ctx, sel, groupBy, stats)
 	})
 	if err != nil {
 		return nil, err

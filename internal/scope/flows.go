@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/auditapi/auditapi/internal/filter"
 	"github.com/auditapi/auditapi/internal/insight"
 )
 
@@ -29,13 +30,16 @@ func ParseFlows(rawQuery string, now time.Time) (*Request, error) {
 	return r, q.finishWithFilters(r)
 }
 
-// ParseFlowStats reads the query of the figures of flow types.
-func ParseFlowStats(rawQuery string, now time.Time) (*Request, error) {
+// ParseFlowStats reads the query of the figures of flow types, and the path to group them by, if there is one.
+func ParseFlowStats(rawQuery string, now time.Time) (_ *Request, groupBy *filter.Path, _ error) {
 	q := newQuery(rawQuery)
 	r := q.summary(now)
 	r.FlowFilter.FinalSteps, r.Beyond = q.finalSteps(), WholeFlows
 	q.idleSince(r, now)
-	return r, q.finishWithFilters(r)
+	if paths := q.groupBy(r, 1); paths != nil {
+		groupBy = &paths[0]
+	}
+	return r, groupBy, q.finishWithFilters(r)
 }
 
 // A Tree is what the read of a flow's tree asks besides its snapshot.

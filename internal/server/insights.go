@@ -43,11 +43,11 @@ func (s *server) GetEventStats(w http.ResponseWriter, r *http.Request) {
 
 func (s *server) GetFlowStats(w http.ResponseWriter, r *http.Request) {
 	s.answer(w, r, func(p *auth.Principal, _ []byte) ([]byte, error) {
-		req, err := scope.ParseFlowStats(r.URL.RawQuery, time.Now())
+		req, groupBy, err := scope.ParseFlowStats(r.URL.RawQuery, time.Now())
 		if err != nil {
 			return nil, err
 		}
-		return s.reader.FlowStats(r.Context(), p, req)
+		return s.reader.FlowStats(r.Context(), p, req, groupBy)
 	})
 }
 

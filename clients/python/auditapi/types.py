@@ -280,12 +280,13 @@ class Bucket(TypedDict, total=False):
     count: Required[int]
     end: str
     group: str
+    groups: list[str]
+    measures: dict[str, float]
     outcomes: Required[OutcomeCounts]
     rest: bool
+    slot: int
     start: str
-
-
-Unjudged: TypeAlias = int
+    unmeasured: dict[str, int]
 
 
 class EventStats(TypedDict, total=False):
@@ -334,6 +335,7 @@ class FlowTypeStats(TypedDict, total=False):
     count: Required[int]
     duration_us: Durations
     failed: Required[int]
+    group: str
     steps: Required[list[StepStats]]
     type: Required[str]
     unfinished: Required[int]
@@ -692,11 +694,13 @@ class EventStatsScope(TypedDict, total=False):
     fingerprint: str
     flow_type: str | Iterable[str]
     from_: str | date
-    group_by: str
-    interval: Literal["none", "minute", "hour", "day", "month"]
+    group_by: str | Iterable[str]
+    interval: Literal["none", "minute", "hour", "day", "week", "month", "hour_of_day", "day_of_week"]
     log: Literal["events", "system"]
+    measure: str | Iterable[str]
     metadata: Mapping[str, Iterable[str]]
     outcome: Outcome | Iterable[Outcome]
+    rank: Literal["count", "failures", "failure_rate"]
     retained_only: bool
     session_id: str | Iterable[str]
     timezone: str
@@ -725,14 +729,16 @@ class ExtractScope(TypedDict, total=False):
     flow_status: FlowStatus | Iterable[FlowStatus]
     flow_type: str | Iterable[str]
     from_: str | date
-    group_by: str
+    group_by: str | Iterable[str]
     has_type: bool
     idle_since: str | date
-    interval: Literal["none", "minute", "hour", "day", "month"]
+    interval: Literal["none", "minute", "hour", "day", "week", "month", "hour_of_day", "day_of_week"]
     last_step: str | Iterable[str]
     log: Literal["events", "system"]
+    measure: str | Iterable[str]
     metadata: Mapping[str, Iterable[str]]
     outcome: Outcome | Iterable[Outcome]
+    rank: Literal["count", "failures", "failure_rate"]
     retained_only: bool
     session_id: str | Iterable[str]
     sort: Literal["-timestamp", "timestamp", "seq", "-timestamp,-seq", "timestamp,seq", "event_count", "-event_count", "failure_count", "-failure_count", "duration_us", "-duration_us", "start", "-start", "last_timestamp", "-last_timestamp"]
@@ -794,6 +800,7 @@ class FlowStatsScope(TypedDict, total=False):
     fingerprint: str
     flow_type: str | Iterable[str]
     from_: str | date
+    group_by: str
     idle_since: str | date
     log: Literal["events", "system"]
     metadata: Mapping[str, Iterable[str]]

@@ -3202,7 +3202,7 @@ components:
         measures:
           type: object
           description: Each `measure` under its own text. It is null if the bucket has no number, but a sum or a distinct count is then 0.
-          additionalProperties: { type: [number, "null"], x-go-type: json.RawMessage }
+          additionalProperties: { type: number, nullable: true, x-go-type: json.RawMessage }
         unmeasured:
           type: object
           description: For each `measure`, how many events had no value there, or no number.

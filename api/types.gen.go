@@ -293,8 +293,8 @@ type Bucket struct {
 	Groups []string `json:"groups,omitempty"`
 
 	// Measures Each `measure` under its own text. It is null if the bucket has no number, but a sum or a distinct count is then 0.
-	Measures map[string]json.RawMessage `json:"measures,omitempty"`
-	Outcomes OutcomeCounts              `json:"outcomes"`
+	Measures map[string]*json.RawMessage `json:"measures,omitempty"`
+	Outcomes OutcomeCounts               `json:"outcomes"`
 
 	// Rest True for the groups that are not among the `top`.
 	Rest bool `json:"rest,omitempty"`

@@ -281,7 +281,7 @@ class Bucket(TypedDict, total=False):
     end: str
     group: str
     groups: list[str]
-    measures: dict[str, float]
+    measures: dict[str, float | None]
     outcomes: Required[OutcomeCounts]
     rest: bool
     slot: int

@@ -13,7 +13,7 @@ func schedulesCommand() *cobra.Command {
 		createScheduleCommand(),
 		listThingsCommand("List the report schedules, with their last runs and their next", (*client.Client).Schedules,
 			idColumn, textColumn("NAME", "name"), textColumn("EVERY", "every"), textColumn("STATE", "state"),
-			timeColumn("NEXT RUN (UTC)", "next.due_at", time.UTC), textColumn("LAST RUN", "last.status"), spare(numberColumn("ROWS", "last.count")),
+			timeColumn("NEXT RUN", "next.due_at", time.UTC), textColumn("LAST RUN", "last.status"), spare(numberColumn("ROWS", "last.count")),
 			textColumn("REASON", "reason")),
 		thingCommand("show", "Print a report schedule as JSON", (*client.Client).Schedule),
 		thingCommand("delete", "Delete a report schedule, and print how it stood; its runs stay", (*client.Client).DeleteSchedule))

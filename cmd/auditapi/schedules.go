@@ -33,7 +33,7 @@ func createScheduleCommand() *cobra.Command {
 	once(flags, "start", "a `DATE` in the first period (default today)", setText(&s.Start))
 	once(flags, "grace", "the `DURATION` that a run waits for late events (default 1h)", setDuration(func(d time.Duration) { s.Grace = &d }))
 	once(flags, "keep", "the `DURATION` for which each result is kept (default 30d)", setDuration(func(d time.Duration) { s.Keep = d }))
-	once(flags, "resource", "what the `ROWS` are: events (the default), entities, flows or stats", setText(&s.Extract.Resource))
+	once(flags, "resource", "what the `ROWS` are: events (the default), entities, flows, stats or changes", setText(&s.Extract.Resource))
 	once(flags, "format", "the `FORMAT`: csv (the default), ndjson or parquet", setText(&s.Extract.Format))
 	fields, to, scope := fieldsFlag(cmd), addressFlags(cmd), storedScopeFlags(cmd)
 	flags.Lookup("timezone").Usage = "the IANA `ZONE` of the periods (default UTC)"

@@ -25,6 +25,7 @@ func TestABadAlertIsRefused(t *testing.T) {
 		"actor_id":           {name, rule, `"scope":{"actor_id":[]}`},
 		"restricted":         {name, rule, `"scope":{"session_id":"s"}`},
 		"actor.name":         {name, rule, `"scope":{"filter":"actor.name = Ada"}`},
+		"raw.user":           {name, rule, `"group_by":"raw.user"`},
 		"group_by":           {name, rule, `"group_by":"session_id"`},
 		"to[0]":              {name, rule, `"to":[{"webhook":"no URL"}]`},
 		"unknown_to_the_api": {name, rule, `"unknown_to_the_api":1`},

@@ -110,8 +110,9 @@ func TestAFiringLinksToJustTheEventsOfItsGroup(t *testing.T) {
 	target, neither := now(event{"target_flow.type": "A*", "context": `{"by":{"team":7}}`}), now(event{"context": `{"by":{"team":"\"t\""}}`})
 	f.add(parent, both, target, neither, f.plain(event{"timestamp": stamp(time.Now())}))
 	for groupBy, groups := range map[string]map[string][]event{
-		"flow_type":    {"A*": {parent, target}, "AB": {both}, "": {neither}},
-		"metadata.a b": {"x": {both}, "": {parent, target, neither}},
+		"flow_type":       {"A*": {parent, target}, "AB": {both}, "": {neither}},
+		"context.by.team": {"7": {target}, `"t"`: {neither}, "": {parent, both}},
+		"metadata.a b":    {"x": {both}, "": {parent, target, neither}},
 	} {
 		in := f.inbox()
 		f.alert(`"name":"a","window":"1h","above":0,"scope":{"filter":"outcome = failure OR outcome = pending"},"group_by":"`+groupBy+`"`, in.to)
@@ -119,6 +120,20 @@ func TestAFiringLinksToJustTheEventsOfItsGroup(t *testing.T) {
 			f.linked(notice, groups[notice.Get("data.group").Str])
 		}
 	}
+	in := f.inbox()
+	f.alert(`"name":"a","window":"1h","above":0,"scope":{"flow_type":"A*"},"group_by":"flow_type"`, in.to)
+	f.linked(f.awaitNotices(in, 1)[0], []event{parent, both, target})
+
+	// No filter selects these groups.
+	in = f.inbox()
+	f.add(now(event{"context": `{"of":[1,2]}`}), now(event{"context": `{"of":"` + strings.Repeat("x", 20_000) + `"}`}))
+	path := f.alert(`"name":"a","window":"1h","above":0,"scope":{"filter":"context.of:*"},"group_by":"context.of"`, in.to)
+	for _, notice := range f.awaitNotices(in, 2) {
+		if f.shows(notice, "data.count", "1"); f.count(notice.Get("data.query").Str) != 2 {
+			t.Errorf("got %.600s", notice.Raw)
+		}
+	}
+	f.shows(f.look(path), "state", "firing")
 }
 
 func TestAnAlertNoticesSilence(t *testing.T) {

@@ -66,12 +66,6 @@ func (d Definition) parse() (*plan, error) {
 
 // periodOf returns the one that has an instant.
 func (p *plan) periodOf(at time.Time) Period {
-	if p.Every == "week" {
-		day, _ := insight.Calendar{Interval: insight.Day, Zone: p.zone}.Bucket(event.MicrosOf(at))
-		date := day.Time().In(p.zone)
-		monday := time.Date(date.Year(), date.Month(), date.Day()-(int(date.Weekday())+6)%7, 0, 0, 0, 0, time.UTC)
-		return Period{insight.StartOfDay(monday, p.zone).Time(), insight.StartOfDay(monday.AddDate(0, 0, 7), p.zone).Time()}
-	}
 	from, to := insight.Calendar{Interval: insight.Interval(p.Every), Zone: p.zone}.Bucket(event.MicrosOf(at))
 	return Period{from.Time(), to.Time()}
 }

@@ -56,6 +56,8 @@ func (p *profile) alerts(n int) []client.NewAlert {
 		switch a.Above = new(int64(100 << (i / 10 % 12))); {
 		case i%100 == 0:
 			a.Scope.Outcome, a.GroupBy, a.Above = failures, []string{"actor_id", "error_code"}[i/100%2], new(int64(2000+i))
+		case i%10 < 2 && len(p.actors) > 0:
+			a.Scope.Filter = client.Where("actor.id = ? AND error_code:*", nth(p.actors)[0])
 		case i%10 < 4:
 			a.Scope.ActorID, a.Scope.Outcome = nth(p.actors), failures
 		case i%10 < 6:

@@ -12,18 +12,31 @@ import (
 
 // Breakdown says which buckets [Client.EventStats] counts in. The zero value is one bucket.
 type Breakdown struct {
-	// Interval is "minute", "hour", "day" or "month", by the calendar of [Scope.Timezone].
+	// Interval is "minute", "hour", "day", "week" or "month", by the calendar of [Scope.Timezone].
+	// It may also be "hour_of_day" or "day_of_week", which give each bucket a Slot.
 	Interval string
-	// GroupBy is the name of a filter, such as "error_code" or "metadata.KEY".
+	// GroupBy is a path as in a filter, such as "error_code" or "context.region". ThenBy has up to two more.
 	GroupBy string
-	// Top keeps the groups with the most events, and puts the others in buckets marked Rest.
+	ThenBy  []string
+	// Top keeps the groups that rank highest, and puts the others in buckets marked Rest.
 	Top int
+	// Rank is "count" (the default), "failures" or "failure_rate".
+	Rank string
+	// Measures are such as "distinct(entity.id)". The others are sum, avg, min, max, p50, p90 and p99.
+	Measures []string
 }
 
 func (b Breakdown) parameters() url.Values {
 	parameters := url.Values{}
 	setText(parameters, "interval", b.Interval)
 	setText(parameters, "group_by", b.GroupBy)
+	setText(parameters, "rank", b.Rank)
+	for _, path := range b.ThenBy {
+		parameters.Add("group_by", path)
+	}
+	for _, measure := range b.Measures {
+		parameters.Add("measure", measure)
+	}
 	if b.Top != 0 {
 		parameters.Set("top", strconv.Itoa(b.Top))
 	}
@@ -42,14 +55,21 @@ type Outcomes struct {
 type Bucket struct {
 	Start time.Time `json:"start,omitzero"`
 	End   time.Time `json:"end,omitzero"`
-	// Group is empty for the events that have no value, and for the rest.
+	// Slot is the hour of the day from 0, or the day of the week from 1 for Monday.
+	Slot *int `json:"slot,omitzero"`
+	// Groups has the value at each path of the breakdown, and Group that at its only one. A value is empty for
+	// the events that have none, and for the rest.
 	Group    string   `json:"group"`
+	Groups   []string `json:"groups,omitzero"`
 	Rest     bool     `json:"rest,omitzero"`
 	Count    int64    `json:"count"`
 	Outcomes Outcomes `json:"outcomes"`
+	// Measures has each of the breakdown's under its text, and Unmeasured how many events had no value for it.
+	Measures   map[string]Number `json:"measures,omitzero"`
+	Unmeasured map[string]int64  `json:"unmeasured,omitzero"`
 }
 
-// EventStats is every bucket that has an event: oldest first, then largest first.
+// EventStats is every bucket that has an event: oldest first, then by rank.
 type EventStats struct {
 	Buckets []Bucket `json:"buckets"`
 	Total   int64    `json:"total_in_scope"`

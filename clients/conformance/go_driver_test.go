@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/client"
 )
@@ -98,11 +99,26 @@ func codeOf(err error) string {
 type goScope struct {
 	client.Scope
 	client.Breakdown
+	GroupBy    jsontext.Value // a path, or several
+	Measure    []string
 	Sort       client.Sort
 	Fields     []string
 	FlowStatus []client.FlowStatus
 	Events     *bool
 	Drifted    bool
+}
+
+func (s goScope) breakdown() client.Breakdown {
+	b := s.Breakdown
+	for i, path := range gjson.ParseBytes(s.GroupBy).Array() {
+		if i == 0 {
+			b.GroupBy = path.Str
+		} else {
+			b.ThenBy = append(b.ThenBy, path.Str)
+		}
+	}
+	b.Measures = s.Measure
+	return b
 }
 
 func (s goScope) options() (options []client.ReadOption) {
@@ -150,7 +166,7 @@ func (g goCall) make(t *testing.T) (any, error) {
 		at := client.Moment{To: scope.To, AsOf: scope.AsOf, Fingerprint: scope.Fingerprint, RetainedOnly: scope.RetainedOnly}
 		return g.api.EntityStates(ctx, convert[[]client.EntityKey](t, g.Entities), at, options...)
 	case "eventStats":
-		return g.api.EventStats(ctx, scope, g.scope.Breakdown)
+		return g.api.EventStats(ctx, scope, g.scope.breakdown())
 	case "flowStats":
 		return g.api.FlowStats(ctx, scope)
 	case "changeStats":

@@ -66,7 +66,7 @@ func eventColumns(names []string, zone *time.Location) ([]column, error) {
 			add(asked(textColumn(name, "metadata."+gjson.Escape(strings.TrimPrefix(name, "metadata.")))))
 		default:
 			for f := range p.Fields.Fields() {
-				if c := fieldColumn(f, zone); f.String() == name {
+				if c := fieldColumn(f, zone); f.String() == name || f.Group() == name {
 					add(asked(c))
 				} else if !event.Keys.Has(f) {
 					add(c)

@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/pflag"
 )
 
+var errEmptyFlag = errors.New("give it a value or leave it out")
+
 // once defines a flag that refuses to be empty or repeated, either of which would quietly change the question.
 func once(flags *pflag.FlagSet, name, usage string, set func(string) error) {
 	flags.Func(name, usage, func(value string) error {
@@ -16,7 +18,7 @@ func once(flags *pflag.FlagSet, name, usage string, set func(string) error) {
 		case flags.Changed(name):
 			return errors.New("give it only once")
 		case value == "":
-			return errors.New("give it a value or leave it out")
+			return errEmptyFlag
 		}
 		return set(value)
 	})

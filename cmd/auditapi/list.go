@@ -92,7 +92,7 @@ func printList[T any](l *listing, read func(*client.Client, client.Scope, ...cli
 		return err
 	}
 	if whole.Count == 0 {
-		l.notef("No %s are in scope.", l.resource)
+		l.notef("No %s match.", l.resource)
 	}
 	l.noteLimit(l.resource, shown, whole.Count)
 	noteGaps(l.cmd, whole.Purged, whole.Unjudged)

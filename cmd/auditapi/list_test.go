@@ -38,7 +38,7 @@ These are the first 1 of 5 events; --limit all shows every one.`,
 		"events --actor-id ann --sort timestamp --timezone Asia/Tokyo --fields actor.name,metadata.a.b,error_code": `TIME (Asia/Tokyo) ACTOR.NAME metadata.a.b ERROR_CODE
 2026-03-04 18:00:00 Ann x -
 2026-03-05 08:30:00 Ann y -`,
-		"events --actor-id nobody": "No events are in scope.",
+		"events --actor-id nobody": "No events match.",
 		"entities --unrecovered": `TYPE ID EVENTS FAILURES FIRST (UTC) LAST (UTC)
 Order O-2 1 1 2026-03-04 23:30:00 2026-03-04 23:30:00`,
 		"flows --final-step SHIPPED --status completed --status unfinished --idle-since 2026-03-05 --type ORDER --last-step SHIPPED": `FLOW TYPE STATUS FAILED CHILDREN START (UTC) TOOK EVENTS LAST STEP FAILED STEPS
@@ -51,7 +51,14 @@ f-1 ORDER completed 1 2026-03-04 09:00:00 2m00s 3 SHIPPED SHIPPED`,
 f-2 ORDER failed 2026-03-04 23:30:00 0s 1 PLACED PLACED
 These are the first 1 of 3 flows; --limit all shows every one.
 No flow in scope has the final step SHIPED. Is it misspelt?`,
-		"flows --no-type": "No flows are in scope.",
+		"stats --group-by actor.id --group-by metadata.a.b --rank failure_rate --top 1 --measure distinct(entity.id) --measure avg(seq) --measure max(context.n)": `actor.id metadata.a.b EVENTS FAILURES FAILURE RATE distinct(entity.id) avg(seq) max(context.n)
+ann y 1 1 100.0% 1 4 -
+(the rest) (the rest) 4 1 25.0% 2 2.75 -
+5 events in all, as of seq 5.
+max(context.n) leaves out 5 events with no such value.`,
+		"stats --interval day_of_week --timezone Asia/Tokyo":                     "DAY (Asia/Tokyo) EVENTS FAILURES FAILURE RATE\nWednesday 3 1 33.3%\nThursday 2 1 50.0%\n5 events in all, as of seq 5.",
+		"stats --interval hour_of_day --timezone Europe/Paris --outcome failure": "HOUR (Europe/Paris) EVENTS FAILURES FAILURE RATE\n0 1 1 100.0%\n10 1 1 100.0%\n2 events in all, as of seq 5.",
+		"flows --no-type": "No flows match.",
 		"flows tree f-1": `FLOW PARENT TYPE STATUS FAILED CHILDREN START (UTC) TOOK EVENTS LAST STEP FAILED STEPS
 f-1 - ORDER completed 1 2026-03-04 09:00:00 2m00s 3 SHIPPED SHIPPED
 f-2 f-1 ORDER failed - 2026-03-04 23:30:00 0s 1 PLACED PLACED`,
@@ -76,6 +83,7 @@ func TestASummaryInCSVHasNumbersThatASpreadsheetTakes(t *testing.T) {
 		expect(t, 0, "", strings.Fields("stats flows --group-by parent_flow.type --format csv "+rows), "\ufefftype,group,", "\r\nORDER,ORDER,")
 	}
 	expect(t, 0, "", strings.Fields("stats flows --final-step SHIPPED --format csv"), "\ufefftype,", "\r\nORDER,", ",3,1,1,1,0.33333333333333,120000000,")
+	expect(t, 0, "", strings.Fields("stats --actor-id ann --actor-id bob --measure avg(seq) --format csv"), ",3.33333333333333")
 }
 
 func TestAPipeGetsEveryRowUnlessItAsksForFewer(t *testing.T) {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -78,7 +79,9 @@ func TestRecipes(t *testing.T) {
 	leaked := f.site.Key("acme", "read,admin")
 	as(t, f.server, leaked).send(post("/v1/keys", []byte(`{"can":["read"],"name":"back door"}`)))
 	site := f.site.With("AUDITAPI_URL="+f.server.URL, "AUDITAPI_KEY="+f.key, "KEY_ID="+strings.Split(leaked, "_")[1])
-	recipes := readManual(t, "docs/recipes.md").examples
+	recipes := slices.DeleteFunc(readManual(t, "docs/recipes.md").examples, func(e example) bool {
+		return investigations[e.heading] != "" || pipelineFigures[e.heading] != nil
+	})
 	if len(recipes) != 1+len(answers) {
 		t.Fatalf("the page has %d recipes, and the test %d", len(recipes)-1, len(answers))
 	}

@@ -41,6 +41,18 @@
   method: eventStats
   scope: { group_by: outcome }
   want: { "buckets.#.[group,count]": [[success, 600], [failure, 300]] }
+- name: two groups, ranked and measured
+  method: eventStats
+  scope:
+    group_by: [metadata.partner_id, outcome]
+    rank: failures
+    top: 1
+    measure: [distinct(entity.id), max(seq), min(context.absent)]
+  want:
+    buckets.#.[groups,rest,count]: [[[p-0, failure], 150], [["", ""], true, 750]]
+    'buckets.0.measures.[distinct\(entity\.id\),max\(seq\),min\(context\.absent\)]': [50, 900, null]
+    'buckets.0.unmeasured.min\(context\.absent\)': 150
+- { name: the hour 0, method: eventStats, scope: { interval: hour_of_day }, want: { "buckets.#.[slot,count]": [[0, 900]] } }
 - { name: flow types, method: flowStats, want: { "flow_types.#.[type,count]": [[SYNC, 225]] } }
 - { name: a tree, method: flowTree, scope: { correlation_id: [txn-2] }, want: { "flows.0.events.#.seq": [5, 6, 7, 8] } }
 - name: a tree without its events
@@ -103,6 +115,10 @@
   want:
     items.0.activity_sequence: 9007199254740993
     items.0.context.[big,text,half]: [[-9223372036854775807, 9007199254740991], '"9007199254740993" \', 0.5]
+- name: so do they in a sum
+  method: eventStats
+  scope: { measure: [sum(activity_sequence)] }
+  want: { 'buckets.0.measures.sum\(activity_sequence\)': 9007199254740993 }
 - name: following reaches the late event
   method: follow
   scope: { after_seq: 600 }

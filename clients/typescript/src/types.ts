@@ -4,7 +4,9 @@ import type { components } from "./schema.js";
 /** The members whose integers can pass 2^53. One that does is a bigint, as it is anywhere in free JSON. */
 type Wide = "activity_sequence" | "duration_us" | "p50" | "p90" | "p99" | "max";
 type Widened<T> = T extends number ? number | bigint : Exact<T>;
-type Exact<T> = unknown extends T ? T : { [K in keyof T]: K extends Wide ? Widened<T[K]> : Exact<T[K]> };
+type Measures = Record<string, number | bigint | null>;
+type Member<Name, T> = Name extends Wide ? Widened<T> : Name extends "measures" ? Measures : Exact<T>;
+type Exact<T> = unknown extends T ? T : { [K in keyof T]: Member<K, T[K]> };
 type Schemas = Exact<components["schemas"]>;
 
 export type Address = Schemas["Address"];

@@ -44,6 +44,8 @@ func (b *bench) operations() []operation {
 		operation{"walk/parallel", func(ctx context.Context) { b.runWalk(ctx, "walk/parallel", walkSlices) }},
 		operation{walkEnds, b.runWalkEnds},
 		operation{reportCSV, b.runReport},
+		operation{"overview/week", func(ctx context.Context) { b.runOverview(ctx, "overview/week", week) }},
+		operation{"overview/wide", func(ctx context.Context) { b.runOverview(ctx, "overview/wide", 0.9) }},
 	)
 	for _, w := range walkers {
 		all = append(all, operation{clientWalks + w.language, func(ctx context.Context) { b.runClientWalk(ctx, clientWalks+w.language, w.walk) }})

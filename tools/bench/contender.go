@@ -100,6 +100,7 @@ type answer struct {
 	Items  []item `json:"items"`
 	Total  int64  `json:"total_in_scope"`
 	Cursor string `json:"next_cursor"`
+	AsOf   int64  `json:"as_of"`
 	// OwnTieOrder says that ids which share a timestamp or a count are in an order of the contender's own. ClickHouse
 	// sorts UUIDs by their second half first, and to make it do otherwise would slow it.
 	OwnTieOrder bool `json:"-"`

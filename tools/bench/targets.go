@@ -47,6 +47,7 @@ var targets = []target{
 	{"Questions, just started", named(`cold/.*`), unitMillis, leads(1, nameClickHouse, nameVictoriaLogs)},
 	{"Counts and summaries", named(`.*/unfiltered/.*|(entities|flows|hourly)/all`), unitMillis, leads(2, nameClickHouse)},
 	{"Counts and summaries, filtered", named(`(count|first-page)/(filtered|metadata)/.*|(entities|flows|hourly)/failed`), unitMillis, leads(10, nameClickHouse)},
+	{"The page's overview", named(`overview/.*`), unitMillis, atMost(1000, "ms")},
 	{"Next page", named(`next-page`), unitRequests, leads(2, namePostgREST)},
 	{"Walks", named(`walk/(serial|parallel)`), unitEvents, leads(2, namePostgREST)},
 	{"Lookups with --memory 2048", named(`lookup-2048/.*`), unitRequests, leads(2, namePostgREST)},

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { defineConfig } from "@playwright/test";
 
 const { CHROMIUM, FIREFOX } = process.env;
@@ -18,8 +19,17 @@ export default defineConfig({
     { name: "chromium", use: { launchOptions: { executablePath: CHROMIUM } } },
     {
       name: "firefox",
-      // This channel drives an ordinary Firefox, over WebDriver BiDi, in place of Playwright's patched one.
-      use: { browserName: "firefox" as const, channel: "moz-firefox", launchOptions: { executablePath: FIREFOX } },
+      grepInvert: /@chromium/,
+      use: {
+        browserName: "firefox" as const,
+        channel: "moz-firefox", // an ordinary Firefox, driven over WebDriver BiDi, in place of Playwright's patched one
+        launchOptions: {
+          executablePath: FIREFOX,
+          // Playwright loses a page that Back takes from the cache, and turns that off in Chromium too.
+          firefoxUserPrefs: { "browser.sessionhistory.max_total_viewers": 0 },
+          downloadsPath: resolve(`test-results/downloads-${process.pid}`),
+        },
+      },
     },
   ].filter(({ use }) => use.launchOptions.executablePath),
 });

@@ -1,6 +1,6 @@
 import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
-import { button, expect, rows, test, visit } from "./page";
+import { button, expect, rows, search, searchBox, test, visit } from "./page";
 import { serverURL, Tenant } from "./tenant";
 
 async function expectAccessible(page: Page, what: string) {
@@ -27,9 +27,35 @@ test("axe finds nothing serious on any screen", async ({ page }) => {
   await expectAccessible(page, "an event");
   await page.emulateMedia({ colorScheme: "dark" });
   await expectAccessible(page, "an event in the dark");
-  for (const opener of [/^All time/, "+ Filter", "Export"]) {
+  for (const opener of [/^All time/, "+ Filter", "Export", "Alert on this"]) {
     await button(page, opener).click();
     await expectAccessible(page, String(opener));
     await page.keyboard.press("Escape");
   }
+  await search(page, "colour = red");
+  await expect(page.getByRole("alert")).toBeVisible();
+  await expectAccessible(page, "a bad filter");
+  await searchBox(page).fill("act");
+  await expectAccessible(page, "completions");
+});
+
+test("axe finds nothing serious among alerts and changes, in the reference, or in <audit-log>", async ({ page }) => {
+  const tenant = await Tenant.withEverything();
+  await visit(page, tenant.link("/alerts"));
+  await expectAccessible(page, "alerts");
+  await page.getByRole("link", { name: "0 delivered" }).click();
+  await expectAccessible(page, "deliveries");
+  await page.goto(tenant.link("/changes"));
+  await button(page, "Reveal").click();
+  await expect(rows(page).first()).toBeVisible();
+  await expectAccessible(page, "changes");
+  await page.goto(`${serverURL()}/docs`);
+  await expect(page.locator("#listEvents")).toBeVisible();
+  await expectAccessible(page, "the reference");
+
+  // Outside a frame, the element's page is its own parent, and so takes its settings from itself.
+  await page.goto(`${serverURL()}/embed`);
+  await page.evaluate((token) => postMessage({ token, scope: "", theme: {}, light: true }), tenant.key);
+  await expect(rows(page).first()).toBeVisible();
+  await expectAccessible(page, "the element's page");
 });

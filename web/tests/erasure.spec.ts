@@ -13,8 +13,7 @@ test("an erased value is shown as erased, and one that was never sent is not", a
       entity: { ...entity, after_value: { price: 90 } },
     },
   ]);
-  const { id } = await tenant.call("/v1/erasures", JSON.stringify({ actor_id: "u" }));
-  await expect.poll(async () => (await tenant.call(`/v1/erasures/${id}`)).status).toBe("succeeded");
+  await tenant.erase("u");
 
   for (const [screen, marks] of [
     ["/actor?actor_id=u", 2],

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
-import { button, expect, rows, test } from "./page";
+import { button, expect, rows, save, test } from "./page";
 import { failures, orders, range } from "./shop";
 import { auditapi, Tenant } from "./tenant";
 
@@ -17,13 +17,10 @@ async function start(page: Page, format: string, restricted = false) {
 }
 
 /** Saves the file and its manifest, has the command verify them, and returns the file's lines. */
-async function save(page: Page, tenant: Tenant, what: string) {
+async function verified(page: Page, tenant: Tenant, what: string) {
   const paths = [];
   for (const name of [`Save ${what}`, "Save the manifest"]) {
-    const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name }).click()]);
-    const path = test.info().outputPath(download.suggestedFilename());
-    await download.saveAs(path);
-    paths.push(path);
+    paths.push(await save(page.getByRole("link", { name })));
   }
   const [file = ""] = paths;
   const { public_key } = await tenant.call("/v1/public-key");
@@ -47,7 +44,7 @@ test("a screen's snapshot is exported in a report run", async ({ page }) => {
   await start(page, "csv", true);
   await expect(page.getByText("Save the manifest")).toBeVisible();
   await page.mouse.click(5, 5); // outside the dialog
-  const [, ...lines] = await save(page, tenant, "450 events");
+  const [, ...lines] = await verified(page, tenant, "450 events");
   expect(lines.filter((line) => line.includes(",'=1+1,") && line.includes(",Ada,"))).toHaveLength(450);
   expect((await tenant.call("/v1/report-runs")).items).toMatchObject([{ status: "succeeded", rows_total: 450 }]);
 });
@@ -58,13 +55,13 @@ test("a key that may only read exports a list with the screen's own filters, and
   const tenant = Tenant.shop().narrowed("read");
   await page.goto(tenant.link(`/entities?${range}&unrecovered=true`));
   await start(page, "ndjson");
-  const entities = await save(page, tenant, `${orders / 10} entities`);
+  const entities = await verified(page, tenant, `${orders / 10} entities`);
   expect(entities.map((line) => JSON.parse(line).failure_count)).toEqual(Array(orders / 10).fill(1));
 
   await button(page, "Close").click();
   await page.goto(tenant.link(`/events?${range}&outcome=failure`));
   await start(page, "parquet");
-  await save(page, tenant, `${failures.length} events`);
+  await verified(page, tenant, `${failures.length} events`);
 
   await button(page, "Close").click();
   await button(page, "Export").click();

@@ -17,10 +17,11 @@ test("what arrives in Live is exported, is behind its links, and stays when Live
 
   await page.getByLabel("Live").click();
   await tenant.append([event("C")]);
-  await rows(page).getByText("C", { exact: true }).click();
-  await page.getByRole("complementary").getByRole("link", { name: "C", exact: true }).click();
-  await expect(extent(page)).toHaveText("Showing 1 event");
-  await expect(rows(page)).toHaveText([/C/]);
+  await expect(rows(page)).toHaveCount(3);
+  await page.getByLabel("Live").click();
+  await page.getByRole("link", { name: "3", exact: true }).click(); // in the chart's legend
+  await expect(page).toHaveURL(/as_of=3/);
+  await expect(rows(page)).toHaveText([/C/, /B/, /A/]);
 });
 
 test("Live says when a request goes unanswered, and then misses nothing", async ({ page }) => {

@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Page } from "@playwright/test";
-import { button, expect, exported, rows, test } from "./page";
+import { button, expect, exported, rows, search, searchBox, test } from "./page";
 import { serverURL, Tenant } from "./tenant";
 
 const timestamp = "2026-03-02T12:00:00Z";
@@ -45,6 +45,16 @@ test("one customer's <audit-log> lists, finds, shows and exports their events, a
   await expect(rows(garage)).toHaveText([/garage-order.*Bea/]);
   expect(await exported(bakery)).toMatchObject([{ actor: { name: "Ada" }, metadata: { customer: "bakery" } }]);
 
+  await searchBox(bakery).fill("metadata.customer = ");
+  await expect(bakery.getByRole("listbox").getByRole("option")).toHaveText(["bakery 1"]);
+  await search(bakery, 'metadata.customer = garage OR entity.id:garage OR actor.name = "Bea"');
+  await expect(bakery.getByText("No events in this scope")).toBeVisible();
+  await search(bakery, "actor.context.ip:*");
+  await expect(bakery.getByRole("alert")).toContainText("forbidden");
+  await search(bakery, "NOT metadata.customer = nobody");
+  await expect(rows(bakery)).toHaveText([/bakery-order/]);
+  await expect(button(bakery, "Alert on this")).toHaveCount(0);
+
   await rows(bakery).getByRole("link", { name: "Ada" }).click(); // Both have an actor u1.
   await expect(bakery.getByRole("heading", { level: 1 })).toHaveText("Actor u1");
   await expect(rows(bakery)).toHaveText([/bakery-order/]);
@@ -84,7 +94,7 @@ test("<audit-log> takes the host's colours, and asks for a new token in time and
   });
   await set(page, 0, "token", await token("bakery"));
   await rows(frame(page)).getByText("ORDERED").click();
-  const link = frame(page).getByRole("complementary").getByRole("link", { name: "ORDERED" });
+  const link = frame(page).getByRole("complementary").getByRole("link", { name: "Only this: activity_type" });
   await expect(link).toHaveCSS("color", "rgb(1, 2, 3)");
   await expect(frame(page).getByRole("complementary")).toHaveCSS("background-color", "rgb(255, 255, 255)");
 

@@ -1,7 +1,8 @@
+import { readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import { button, expect, expectOpens, expectWholeList, region, rows, test } from "./page";
 import { failures, orders, range, shop } from "./shop";
-import { Tenant } from "./tenant";
+import { serverURL, Tenant } from "./tenant";
 
 const tile = (page: Page, name: string) => region(page, name).getByRole("link");
 const distinct = (values: unknown[]) => new Set(values).size;
@@ -80,4 +81,20 @@ test("an event from a wrong clock is counted, and does not flatten the chart", a
   await page.goto(tenant.link("/?from=-1h"));
   await expect(tile(page, "Events")).toHaveText("2");
   await expectOpens(page.getByText("in the future").getByRole("link"), 1);
+});
+
+test("the benchmark times the requests that the overview makes", async ({ page }) => {
+  const inOneOrder = (path: string) => {
+    const { pathname, searchParams } = new URL(path, serverURL());
+    for (const name of ["from", "to", "as_of", "fingerprint", "retained_only"]) searchParams.delete(name);
+    searchParams.sort();
+    return `${pathname}?${searchParams}`;
+  };
+  const timed = readFileSync(new URL("../../tools/bench/overview.txt", import.meta.url), "utf8");
+  const made: string[] = [];
+  page.on("request", (request) => /\/v1\/(?!me)/.test(request.url()) && made.push(inOneOrder(request.url())));
+  await page.goto(Tenant.shop().link(`/?${range}`));
+  await expect(rows(region(page, "Slowest steps")).first()).toBeVisible();
+  await expect(page.getByLabel("Loading")).toHaveCount(0);
+  expect(made.sort()).toEqual(timed.trim().split("\n").map(inOneOrder).sort());
 });

@@ -57,10 +57,11 @@ export async function provider(request: IncomingMessage, response: ServerRespons
     return json({ error: "invalid_grant" }, 400);
   }
   const iat = Math.floor(Date.now() / 1000);
-  const person = { iss, iat, exp: iat + 600, sub: grant.get("user") };
+  const person = { iss, iat, exp: iat + 600, sub: grant.get("user"), tenant: grant.get("tenant"), roles: ["auditors"] };
   return json({
     token_type: "Bearer",
     id_token: jwt({ ...person, aud: grant.get("client_id"), nonce: grant.get("nonce") }),
-    access_token: jwt({ ...person, aud: grant.get("audience"), tenant: grant.get("tenant"), roles: ["auditors"] }),
+    // As at real providers, an access token for no particular API is opaque.
+    access_token: grant.has("audience") ? jwt({ ...person, aud: grant.get("audience") }) : randomUUID(),
   });
 }

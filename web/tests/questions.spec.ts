@@ -47,15 +47,15 @@ test("where flows stall", async ({ page }) => {
   await expectOpens(region(page, "SHIPMENT").locator(".is-success a"), shipped);
 
   await button(page, "+ Final step").click();
-  await page.getByRole("option", { name: "PACKED" }).click();
-  await expectOpens(region(page, "SHIPMENT").locator(".is-pending a"), shipped);
+  await page.getByRole("option", { name: "PLACED" }).click();
+  await expectOpens(region(page, "ORDER").locator(".is-success a"), orders);
   await expect(page).toHaveTitle(/^Steps/);
   await page.getByRole("link", { name: "Flows", exact: true }).click();
-  await expect(page).toHaveURL(/#\/flows\?.*&final_step=PACKED$/);
+  await expect(page).toHaveURL(/#\/flows\?.*&final_step=PLACED$/);
 });
 
 test("which partner is worst", async ({ page }) => {
-  await page.goto(Tenant.shop().link(`/breakdown?${range}&rank=rate`));
+  await page.goto(Tenant.shop().link(`/breakdown?${range}&rank=failure_rate`));
   await button(page, "Group by…").click();
   await page.getByRole("option", { name: "metadata.partner_id" }).click();
   await expect(page.locator("a.open")).toHaveText(["p-0", "p-2", "p-1", "p-3"]);
@@ -81,5 +81,30 @@ test("each address in the manual opens its screen, with rows", async ({ page }) 
   for (const [, screen = "", address = ""] of questions) {
     await visit(page, Tenant.shop().link(address));
     await expect(page.getByRole("heading", { level: 1 })).toContainText(screen);
+  }
+});
+
+test("the map has each step and transition with its flows and time, from left to right", async ({ page }) => {
+  await page.goto(Tenant.shop().link(`/steps?${range}`));
+  const order = region(page, "ORDER");
+  await expect(order.locator("g.step")).toHaveText([
+    /PLACED120 flows/,
+    /CHARGED120 flows, 4m 0s18\.2% fail/,
+    /PACKED108 flows, 5m 0s/,
+  ]);
+  const lefts = await order.locator("g.step").evaluateAll((all) => all.map((box) => box.getBoundingClientRect().left));
+  expect(lefts).toEqual(lefts.toSorted((a, b) => a - b));
+  await expect(order.locator("g.passage")).toHaveText(["PLACED → CHARGED120", "CHARGED → PACKED108"]);
+  await order.getByText("List 2 transitions").click();
+  await expect(rows(order.getByLabel("Transitions", { exact: true }))).toHaveText([
+    "PLACEDCHARGED120",
+    "CHARGEDPACKED108",
+  ]);
+});
+
+test("a final step that no event has is pointed out", async ({ page }) => {
+  for (const screen of ["/steps?", "/flows?", "/flow?correlation_id=order-5&"]) {
+    await visit(page, Tenant.shop().link(`${screen}final_step=PAKED`));
+    await expect(page.getByRole("note")).toContainText("PAKED");
   }
 });

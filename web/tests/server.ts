@@ -49,7 +49,7 @@ export default async function start() {
       grant: "auditors=read,restricted",
     };
     const flags = Object.entries(oidc).map(([name, value]) => `--oidc-${name}=${value}`);
-    const server = spawn(binary, ["serve", "--addr", "127.0.0.1:0", ...flags]);
+    const server = spawn(binary, ["serve", "--addr", "127.0.0.1:0", "--webhook-allow=127.0.0.1/32", ...flags]);
     const exited = once(server, "exit");
     stopServer = async () => void (server.kill() && (await exited));
 
@@ -82,7 +82,7 @@ const application: RequestListener = ({ url }, response) => {
   const { origin } = new URL(process.env.TEST_LINK ?? "");
   const allowed = ["script-src", "connect-src", "frame-src"].map((directive) => `${directive} ${origin}`);
   response.setHeader("Content-Type", "text/html");
-  response.setHeader("Content-Security-Policy", `default-src 'none'; ${allowed.join("; ")}`);
+  response.setHeader("Content-Security-Policy", `default-src 'none'; img-src 'self'; ${allowed.join("; ")}`);
   response.end(
     url === "/logs"
       ? `<!doctype html><script src="${origin}/assets/audit-log.js"></script><audit-log></audit-log><audit-log></audit-log>`

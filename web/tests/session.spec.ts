@@ -5,11 +5,12 @@ import { range, shop } from "./shop";
 import { serverURL, Tenant } from "./tenant";
 
 test("the link of `auditapi link` signs in, and leaves no key in the address", async ({ page }) => {
+  await page.goto(`${serverURL()}/docs`);
+  const entries = await page.evaluate(() => history.length);
   await page.goto(process.env.TEST_LINK ?? "");
   await expect(region(page, "Events").getByRole("link")).toHaveText("0");
   await expect(page).toHaveURL(`${serverURL()}/?tenant=default#/?from=-7d`);
-  await page.goBack();
-  await expect(page).toHaveURL("about:blank");
+  expect(await page.evaluate(() => history.length)).toBe(entries + 1);
 });
 
 test("the link that import prints opens the range that it loaded", async ({ page }, info) => {

@@ -1,4 +1,4 @@
-import { button, expect, expectWholeList, exported, extent, region, rows, test } from "./page";
+import { button, expect, expectOpens, expectWholeList, exported, extent, region, rows, test } from "./page";
 import { range } from "./shop";
 import { Tenant } from "./tenant";
 
@@ -49,9 +49,7 @@ test("an entity with no type has only its own events, and Find counts those that
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Entity 1");
   await expect(rows(page)).toHaveText([/BARE/]);
   await expect(extent(page)).toHaveText("Showing 1 event");
-  await button(page, "Export").click();
-  await expect(page.getByRole("dialog")).toContainText("No export can tell");
-  await button(page, "Close").click();
+  expect(await exported(page)).toMatchObject([{ activity_type: "BARE" }]);
 
   await button(page, /^Find by id/).click();
   await page.keyboard.type("1");
@@ -63,11 +61,12 @@ test("events that share a timestamp stand in the order in which they were stored
   const tenant = Tenant.create();
   const names = Array.from({ length: 230 }, (_, n) => `STEP_${n}`);
   const entity = { type: "Car", id: "c" };
-  await tenant.append(names.map((activity_type, n) => ({ timestamp: at(n < 100 ? 0 : 1), activity_type, entity })));
+  await tenant.append(names.map((activity_type, n) => ({ timestamp: at(n < 10 ? 0 : 1), activity_type, entity })));
   await page.goto(tenant.link("/entity?entity_type=Car&entity_id=c"));
-  await expect(extent(page)).toHaveText("Showing 130 of 230 events");
+  await expect(extent(page)).toHaveText("Showing 200 of 230 events");
   await expectWholeList(page, 230);
   expect(await page.locator(".activity").allTextContents()).toEqual(names.toReversed());
+  expect((await exported(page)).map((event) => event.activity_type)).toEqual(names.toReversed());
 });
 
 test("a timeline exports its child flows and what started it", async ({ page }) => {
@@ -90,7 +89,26 @@ test("a timeline exports its child flows and what started it", async ({ page }) 
   expect((await exported(page)).map((event) => event.activity_type)).toEqual(shown);
 });
 
-test("a long flow shows its failure, and one too large for a tree becomes a list", async ({ page }) => {
+test("a timeline of more flows than one scope can name is exported in parts, each event once", async ({ page }) => {
+  const tenant = Tenant.create();
+  const step = (parent: string, target?: string) => ({
+    timestamp,
+    activity_type: "STEP",
+    parent_flow: { correlation_id: parent },
+    ...(target && { target_flow: { correlation_id: target } }),
+  });
+  const children = Array.from({ length: 250 }, (_, n) => `child-${n}`);
+  const tree = [...children.flatMap((child) => [step("root", child), step(child)]), step("above", "child-99")];
+  await tenant.append([...tree, step("above")]);
+  await page.goto(tenant.link("/flow?correlation_id=root"));
+  await expect(region(page, "Timeline")).toContainText("251 flows, 501 events");
+  const seqs = (await exported(page, 2)).map((event) => Number(event.seq));
+  expect(seqs.sort((a, b) => a - b)).toEqual(tree.map((_, index) => index + 1));
+});
+
+test("a long flow shows its failure, and a tree too large to draw still shows those of its children", async ({
+  page,
+}) => {
   const tenant = Tenant.create();
   const steps = (length: number) =>
     Array.from({ length }, (_, n) => ({
@@ -105,11 +123,13 @@ test("a long flow shows its failure, and one too large for a tree becomes a list
   await button(page, "1,496 rows with no failure: show more").click();
   await expect(button(page, "1,296 rows with no failure: show more")).toBeVisible();
 
-  await tenant.append(steps(7050));
+  const child = { timestamp, activity_type: "STEP", outcome: "failure", parent_flow: { correlation_id: "child" } };
+  const start = { ...steps(1)[0], target_flow: child.parent_flow };
+  await tenant.append([...steps(7049), start, child]);
   await button(page, "Refresh").click();
-  await expect(extent(page)).toContainText("of 10,050 events");
-  await page.getByText("Failures among them").getByRole("link").click();
-  await expectWholeList(page, 2);
+  await expect(region(page, "Timeline")).toContainText("2 flows, 10,051 events, 3 failures");
+  await expectOpens(rows(page).last().locator("a.failure"), 1);
+  await expectOpens(rows(page).first().locator("a.failure"), 2);
 });
 
 test("final steps last through every screen, and a reload", async ({ page }) => {

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { expect } from "@playwright/test";
 
 export const serverURL = () => new URL(process.env.TEST_LINK ?? "").origin;
 
@@ -23,6 +24,22 @@ export class Tenant {
     return new Tenant("shop", process.env.TEST_SHOP_KEY ?? "");
   }
 
+  /** A tenant with a row in each table of Changes and Alerts. Nothing is ever sent for it. */
+  static async withEverything() {
+    const tenant = Tenant.create();
+    const repriced = (before: number, after: number) => ({
+      timestamp: "2026-03-02T12:00:00Z",
+      activity_type: "REPRICED",
+      entity: { type: "Car", id: "c", before_value: { price: before }, after_value: { price: after } },
+    });
+    await tenant.append([repriced(1, 2), repriced(3, 4)]);
+    const scope = { activity_type: ["NEVER"] };
+    await tenant.call("/v1/alerts", JSON.stringify({ name: "Never", scope, window: "1m", above: 0 }));
+    await tenant.call("/v1/report-schedules", JSON.stringify({ name: "Monthly", scope, every: "month" }));
+    await tenant.call("/v1/webhooks", JSON.stringify({ url: process.env.TEST_OTHER_ORIGIN, scope }));
+    return tenant;
+  }
+
   /** The same tenant through a narrower key. */
   narrowed(can: string, ...pins: string[]) {
     return new Tenant(this.name, newKey(this.name, can, pins));
@@ -41,6 +58,15 @@ export class Tenant {
     const response = await fetch(serverURL() + target, { method: body ? "POST" : "GET", headers, body });
     if (!response.ok) throw new Error(`${target}: ${await response.text()}`);
     return response.json();
+  }
+
+  async erase(actor_id: string) {
+    const { id } = await this.call("/v1/erasures", JSON.stringify({ actor_id }));
+    await expect.poll(async () => (await this.call(`/v1/erasures/${id}`)).status).toBe("succeeded");
+  }
+
+  async restrictedReads(): Promise<number> {
+    return (await this.call("/v1/events?log=system&activity_type=restricted_read&limit=0")).total_in_scope;
   }
 
   /** The address of a screen, signed in. */

@@ -1,4 +1,4 @@
-import { expect, expectWholeList, extent, region, test, visit } from "./page";
+import { expect, expectWholeList, extent, region, rows, test, visit } from "./page";
 import { failures, range } from "./shop";
 import { serverURL, Tenant } from "./tenant";
 
@@ -50,7 +50,8 @@ test("the keyboard alone filters, reads events and finds an id", async ({ page }
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Entity P-7");
 });
 
-test("dark mode follows the system, in the chart too", async ({ page }) => {
+// Firefox ESR cannot be told to change its scheme while it runs.
+test("dark mode follows the system, in the chart too", { tag: "@chromium" }, async ({ page }) => {
   await page.goto(Tenant.shop().link(`/?${range}`));
   const chartHas = (rgb: string) =>
     page.locator("canvas").evaluate((canvas: HTMLCanvasElement, rgb) => {
@@ -78,6 +79,10 @@ test("no screen is wider than a phone", async ({ page }) => {
     await expect(page.getByLabel("Loading")).toHaveCount(0);
     expect(await overflow(), screen).toBe(0);
   }
+  const tenant = await Tenant.withEverything();
+  await visit(page, tenant.link("/alerts"));
+  await expect(rows(page)).toHaveCount(3);
+  expect(await overflow(), "/alerts").toBe(0);
   await page.goto(`${serverURL()}/docs`);
   await expect(page.locator("#listEvents")).toBeVisible();
   expect(await overflow()).toBe(0);

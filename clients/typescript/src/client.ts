@@ -200,4 +200,9 @@ export class Client {
   get(path: `/v1/${string}`, query?: URLSearchParams, { signal }: CallOptions = {}): Promise<unknown> {
     return this.#transport.json({ path, query, signal });
   }
+
+  /** Changes something at any route, and returns its JSON. It is never retried, since that might do it twice. */
+  send(method: "POST" | "PATCH" | "DELETE", path: `/v1/${string}`, body?: object): Promise<unknown> {
+    return this.#transport.json({ method, path, body });
+  }
 }

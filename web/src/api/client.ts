@@ -38,7 +38,8 @@ const oneEvent = { ...interactive, parse: parseEvent };
 const events = { ...interactive, parse: parseEvents };
 
 /** The routes whose answers the client can check against their own totals. */
-const summaries: { [P in keyof Answers]?: "eventStats" | "flowStats" | "flowTree" } = {
+const summaries: { [P in keyof Answers]?: "changeStats" | "eventStats" | "flowStats" | "flowTree" } = {
+  "/v1/stats/changes": "changeStats",
   "/v1/stats/events": "eventStats",
   "/v1/stats/flows": "flowStats",
   "/v1/flows:tree": "flowTree",
@@ -52,6 +53,30 @@ export async function get<P extends keyof Answers>(path: P, query: URLSearchPara
   );
   checkPurge(query, answer as object);
   return answer as Answers[P];
+}
+
+/** Reads one page of a list of things that change, such as deliveries. */
+export async function getPage<T>(path: `/v1/${string}`, query: URLSearchParams, signal: AbortSignal) {
+  return (await withClient(figures, signal, (client) => client.get(path, query, { signal }))) as Page<T>;
+}
+
+/** Reads every item of such a list, and fails unless they add up to its total. */
+export async function getAll<P extends keyof Answers>(path: P, signal: AbortSignal) {
+  type Item = Answers[P] extends { items: (infer T)[] } ? T : never;
+  const items: Item[] = [];
+  for (let cursor: string | null = null; ; ) {
+    const page: Page<Item> = await getPage(path as `/v1/${string}`, change(null, { limit: 200, cursor }), signal);
+    items.push(...page.items);
+    cursor = page.next_cursor;
+    if (cursor) continue;
+    if (items.length === page.total_in_scope) return items;
+    throw new RequestError("incomplete_read", `the list ended after ${items.length} of ${page.total_in_scope} items`);
+  }
+}
+
+/** Changes something. It is neither repeated nor abandoned. */
+export async function send<T>(...request: Parameters<Client["send"]>): Promise<T> {
+  return (await withClient(figures, new AbortController().signal, (client) => client.send(...request))) as T;
 }
 
 /** Reads a page of events, each with its exact text. */

@@ -1,4 +1,6 @@
 import { useMemo, useState } from "preact/hooks";
+import { Narrow } from "../scope/Narrow";
+import { changing, pathOf } from "../scope/terms";
 import { counted } from "../ui/format";
 import { Text } from "../ui/Text";
 import { useFirst } from "../ui/useFirst";
@@ -38,7 +40,7 @@ export function Diff({ source }: { source: string }) {
   );
 }
 
-function Change({ before, after }: Difference) {
+function Change({ keys, before, after }: Difference) {
   return (
     <>
       {before && (
@@ -51,6 +53,7 @@ function Change({ before, after }: Difference) {
           <Text>{after}</Text>
         </ins>
       )}
+      {keys.length > 0 && <Narrow term={changing(pathOf(keys))} />}
     </>
   );
 }

@@ -1,9 +1,17 @@
 import type { StoredEvent } from "../api/types";
+import { holding } from "../scope/terms";
 import { currentRoute } from "../state/route";
 import { type Column, Table } from "../ui/Table";
 import { Text } from "../ui/Text";
 import { Status, Time } from "../ui/values";
 import { ActorLink, EntityLink, EventLink, FlowLink } from "./links";
+
+/** The API breaks ties in time by id unless it is told otherwise, and a history needs them as they were stored. */
+export function eventOrder([sort = "-timestamp"]: string[] = []) {
+  return { sort: { timestamp: "timestamp,seq", "-timestamp": "-timestamp,-seq" }[sort] ?? sort };
+}
+
+const ifAny = (path: string, text?: string) => (text ? holding(path, text) : undefined);
 
 export const eventColumns = {
   time: {
@@ -14,11 +22,33 @@ export const eventColumns = {
       </EventLink>
     ),
   },
-  outcome: { title: "Outcome", cell: (event) => <Status of={event.outcome} /> },
-  activity: { title: "Activity", cell: (event) => <Activity event={event} /> },
-  entity: { title: "Entity", cell: (event) => <EntityLink entity={event.entity} /> },
-  actor: { title: "Actor", cell: (event) => <ActorLink actor={event.actor} />, kind: "minor" },
-  flow: { title: "Flow", cell: (event) => <FlowLink id={event.parent_flow?.correlation_id} />, kind: "minor" },
+  outcome: {
+    title: "Outcome",
+    cell: (event) => <Status of={event.outcome} />,
+    term: (event) => ifAny("outcome", event.outcome),
+  },
+  activity: {
+    title: "Activity",
+    cell: (event) => <Activity event={event} />,
+    term: (event) => ifAny("activity_type", event.activity_type),
+  },
+  entity: {
+    title: "Entity",
+    cell: (event) => <EntityLink entity={event.entity} />,
+    term: ({ entity }) => ifAny("entity.id", entity?.id),
+  },
+  actor: {
+    title: "Actor",
+    cell: (event) => <ActorLink actor={event.actor} />,
+    term: ({ actor }) => ifAny("actor.id", actor?.id),
+    kind: "minor",
+  },
+  flow: {
+    title: "Flow",
+    cell: (event) => <FlowLink id={event.parent_flow?.correlation_id} />,
+    term: (event) => ifAny("parent_flow.correlation_id", event.parent_flow?.correlation_id),
+    kind: "minor",
+  },
 } satisfies Record<string, Column<StoredEvent>>;
 
 export function Activity({ event }: { event: StoredEvent }) {

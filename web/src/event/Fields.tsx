@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import { filterAt } from "../scope/filters";
-import { useSnapshot } from "../state/snapshot";
+import { isFreeJSON } from "../scope/fields";
+import { Narrow } from "../scope/Narrow";
+import { having, pathOf, quoted } from "../scope/terms";
 import { Fold } from "../ui/Fold";
 import { counted } from "../ui/format";
 import { Text } from "../ui/Text";
@@ -42,7 +43,7 @@ const keyOf = ({ path, node }: Value) => `${node.offset} ${path}`;
 /** The leaves of a small value, or one row for a large one, with the number of its parts. */
 function rowsOf(value: Value): { value: Value; parts?: number }[] {
   if (shownApart.test(value.path)) return [];
-  const parts = filterAt(value.path) ? [] : partsOf(value);
+  const parts = value.node.children || isFreeJSON(pathOf(value.keys)) ? partsOf(value) : [];
   if (parts.length === 0) return [{ value }];
   const folds = value.node.length > longestUnfolded && !["entity", "actor"].includes(value.path);
   return folds ? [{ value, parts: parts.length }] : parts.flatMap(rowsOf);
@@ -56,20 +57,13 @@ function Summary({ value, parts }: { value: Value; parts: number }) {
   );
 }
 
-/** A value that has a filter is a link to the events in scope that share it. */
 function Leaf({ value }: { value: Value }) {
-  const { link } = useSnapshot();
-  const [filter, text] = [filterAt(value.path), textOf(value)];
-  const shown = <Text lines>{text || spell(value)}</Text>;
+  const text = textOf(value);
+  const literal = text === undefined ? spell(value) : quoted(text);
   return (
     <Field path={value.path}>
-      {filter && text ? (
-        <a href={link("/events", { [filter]: text })} title="Events in scope with this value">
-          {shown}
-        </a>
-      ) : (
-        shown
-      )}
+      <Text lines>{text || spell(value)}</Text>
+      {!value.node.children && <Narrow term={having(pathOf(value.keys), literal)} />}
     </Field>
   );
 }

@@ -2,38 +2,28 @@ import type { AuditEvent } from "../api/types";
 import { useExportable } from "../state/exportable";
 import { change } from "../state/route";
 import { useSnapshot } from "../state/snapshot";
-import { useWalk, type Walk } from "../state/useWalk";
+import { useWalk } from "../state/useWalk";
 import { SortSelect } from "../ui/controls";
 import { nouns } from "../ui/format";
 import { Listing } from "../ui/Listing";
 import type { Column } from "../ui/Table";
-import { EventTable } from "./EventTable";
-import { inStoredOrder } from "./order";
+import { EventTable, eventOrder } from "./EventTable";
 import { Reveal, useReveal } from "./Reveal";
-
-/** The events of a scope that no filter can select: how to tell them, how many there are, and why Export cannot. */
-export interface Subset {
-  has(event: AuditEvent): boolean;
-  total: number;
-  obstacle: string;
-}
 
 interface Props {
   sort?: string[];
   columns: Column<AuditEvent>[];
   /** What Reveal adds: its name for the user, the only restricted fields that it reads, and their columns. */
   restricted?: { what: string; fields: string[]; columns: Column<AuditEvent>[] };
-  only?: Subset;
 }
 
 /** The events of one entity, actor or flow. */
-export function History({ sort, columns, restricted, only }: Props) {
-  const query = change(useSnapshot().scope, { sort });
+export function History({ sort, columns, restricted }: Props) {
+  const query = change(useSnapshot().scope, eventOrder(sort));
   const reveal = useReveal(restricted?.fields ?? []);
-  const all = useWalk("events", change(query, { fields: reveal.fields }));
-  reveal.hideOn(all.items.length === 0 ? all.error : undefined);
-  const walk = inStoredOrder(only ? narrow(all, only) : all, sort?.[0]);
-  useExportable(only ? { obstacle: only.obstacle } : { resource: "events", query });
+  const walk = useWalk("events", change(query, { fields: reveal.fields }));
+  reveal.hideOn(walk.items.length === 0 ? walk.error : undefined);
+  useExportable({ resource: "events", query });
 
   return (
     <div class="history">
@@ -43,9 +33,4 @@ export function History({ sort, columns, restricted, only }: Props) {
       </Listing>
     </div>
   );
-}
-
-function narrow(walk: Walk<AuditEvent>, { has, total }: Subset): Walk<AuditEvent> {
-  const items = walk.items.filter(has);
-  return { ...walk, items, total, whole: items.length === total };
 }

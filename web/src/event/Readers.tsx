@@ -1,4 +1,5 @@
 import type { StoredEvent } from "../api/types";
+import { holding } from "../scope/terms";
 import { change, href } from "../state/route";
 import { useSnapshot } from "../state/snapshot";
 import { useWalk } from "../state/useWalk";
@@ -7,22 +8,19 @@ import { Failure, Loading } from "../ui/states";
 import { Text } from "../ui/Text";
 import { Time } from "../ui/values";
 
-const restrictedReads = change(null, { log: "system", activity_type: "restricted_read" });
-
-const contextOf = (record: StoredEvent) => (record.context ?? {}) as { ids?: string[]; fields?: string[] };
-
-/** Who has read an event's restricted values. No filter looks into a record's ids, so it goes through the records. */
+/** Who has read an event's restricted values, by the system log. */
 export function Readers({ id }: { id: string }) {
   const { scope } = useSnapshot();
-  const walk = useWalk("events", restrictedReads);
-  const reads = walk.items.filter((record) => contextOf(record).ids?.includes(id));
+  const filter = holding("context.ids", id).only;
+  const reads = change(null, { log: "system", activity_type: "restricted_read", filter });
+  const walk = useWalk("events", reads);
   const address = (record: StoredEvent) =>
-    href("/events", restrictedReads, { timezone: scope.get("timezone"), event: record.id });
+    href("/events", reads, { timezone: scope.get("timezone"), event: record.id });
 
   return (
     <div class="readers">
       <ul>
-        {reads.map((record) => (
+        {walk.items.map((record) => (
           <li key={record.id}>
             <a href={address(record)}>
               <Time at={record.timestamp} />
@@ -41,12 +39,12 @@ export function Readers({ id }: { id: string }) {
       {walk.error && <Failure error={walk.error} retry={walk.more} />}
       {walk.total !== undefined && (
         <p class="muted">
-          {counted(reads.length, ["read", "reads"])}
-          {!walk.whole && ` in the latest ${count(walk.items.length)} of ${count(walk.total)} records`}. Reads of
-          standard fields are not recorded.{" "}
+          {!walk.whole && `The latest ${count(walk.items.length)} of `}
+          {counted(walk.total, ["read", "reads"])}
+          {walk.purged && " whose records are retained"}. Reads of standard fields are not recorded.{" "}
           {!walk.whole && (
             <button type="button" onClick={walk.more}>
-              Look further back
+              Show more
             </button>
           )}
         </p>

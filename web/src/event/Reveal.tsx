@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { can, embedded, eventFields, revealable } from "../state/access";
 
@@ -41,5 +42,16 @@ export function Reveal({ reveal, what }: { reveal: ReturnType<typeof useReveal>;
         {reveal.on ? "Hide" : "Reveal"}
       </button>
     </div>
+  );
+}
+
+/** Holds back figures that are made of restricted values, until the user reveals them. */
+export function OnReveal({ what, fields, children }: { what: string; fields: string[]; children: ComponentChildren }) {
+  const reveal = useReveal(fields);
+  return (
+    <>
+      <Reveal reveal={reveal} what={what} />
+      {reveal.on && children}
+    </>
   );
 }

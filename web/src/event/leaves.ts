@@ -6,6 +6,8 @@ import { findNodeAtLocation, type Node, type ParseError, parseTree } from "jsonc
 export interface Value {
   /** Such as `lines[0].price`, where ` › ` leads into a string that holds JSON. Empty for the whole value. */
   path: string;
+  /** The names that lead to it. A filter needs no more, since it looks into every element and string. */
+  keys: string[];
   node: Node;
   source: string;
 }
@@ -14,21 +16,21 @@ export interface Value {
 export function valueAt(source: string, location: string[] = []): Value | undefined {
   const tree = parseTree(source);
   const node = tree && findNodeAtLocation(tree, location);
-  return node && { path: "", node, source };
+  return node && { path: "", keys: [], node, source };
 }
 
 /** The members or elements of a value, or of the JSON that it holds as a string. A leaf has none. */
-export function partsOf({ path, node, source }: Value): Value[] {
+export function partsOf({ path, keys, node, source }: Value): Value[] {
   if (node.type === "string" && /^\s*[[{]/.test(node.value)) {
     const errors: ParseError[] = [];
     const held = parseTree(node.value, errors, { disallowComments: true });
-    return held && errors.length === 0 ? partsOf({ path: `${path} › `, node: held, source: node.value }) : [];
+    return held && errors.length === 0 ? partsOf({ path: `${path} › `, keys, node: held, source: node.value }) : [];
   }
   return (node.children ?? []).map((child, index) => {
     const [key, value] = child.type === "property" ? (child.children ?? []) : [];
     return key && value
-      ? { path: member(path, key.value), node: value, source }
-      : { path: `${path}[${index}]`, node: child, source };
+      ? { path: member(path, key.value), keys: [...keys, key.value], node: value, source }
+      : { path: `${path}[${index}]`, keys, node: child, source };
   });
 }
 
@@ -57,6 +59,7 @@ export function spell({ node, source }: Value): string {
 export interface Difference {
   id: string;
   path: string;
+  keys: string[];
   before?: string;
   after?: string;
 }
@@ -67,10 +70,10 @@ export function compare(before: Value[], after: Value[]): Difference[] {
   for (const [side, list] of [["before", before] as const, ["after", after] as const]) {
     const seen = new Map<string, number>();
     for (const leaf of list) {
-      const { path } = leaf;
+      const { path, keys } = leaf;
       seen.set(path, (seen.get(path) ?? 0) + 1);
       const id = `${seen.get(path)} ${path}`;
-      rows.set(id, { ...rows.get(id), id, path, [side]: spell(leaf) });
+      rows.set(id, { ...rows.get(id), id, path, keys, [side]: spell(leaf) });
     }
   }
   return [...rows.values()];

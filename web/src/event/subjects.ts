@@ -1,3 +1,4 @@
+import { lacking } from "../scope/terms";
 import { seesWholeFlows } from "../state/access";
 import { type Changes, href } from "../state/route";
 
@@ -7,7 +8,10 @@ export function subjectLinks(scope: URLSearchParams) {
     href(path, null, { ...subject, timezone: scope.get("timezone"), log: scope.get("log") });
   return {
     entity: ({ type, id }: { type?: string; id?: string }) =>
-      link("/entity", type ? { entity_type: type, entity_id: id } : { entity_id: id, untyped: "true" }),
+      link(
+        "/entity",
+        type ? { entity_type: type, entity_id: id } : { entity_id: id, filter: lacking("entity.type").only },
+      ),
     flow: (id: string) => link(seesWholeFlows() ? "/flow" : "/events", { correlation_id: id }),
     actor: (id: string) => link("/actor", { actor_id: id }),
   };

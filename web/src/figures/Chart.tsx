@@ -1,9 +1,9 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import uPlot from "uplot";
 import { minute } from "../scope/calendar";
 import { outcomes } from "../ui/values";
+import { colourOf, frame, usePlot } from "./plot";
 import type { Series, Slot, Span } from "./series";
-import { ticks } from "./ticks";
 
 interface Props {
   series: Series;
@@ -16,72 +16,28 @@ interface Props {
 }
 
 const leastDrag = 5;
-const labelWidth = 90;
-const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 2 });
 
 /** Bars of events, stacked by outcome. */
 export function Chart(props: Props) {
-  const host = useRef<HTMLDivElement>(null);
   const latest = useRef(props);
   latest.current = props;
-
-  useEffect(() => {
-    const element = host.current;
-    if (!element) return;
-    const plot = mount(element, props.series, () => latest.current);
-    const size = new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height: element.clientHeight }));
-    const theme = matchMedia("(prefers-color-scheme: dark)");
-    size.observe(element);
-    theme.onchange = () => plot.redraw(false, true);
-    return () => {
-      theme.onchange = null;
-      size.disconnect();
-      plot.destroy();
-    };
-  }, [props.series]);
-
+  const host = usePlot(props.series, (element) => mount(element, props.series, () => latest.current));
   const label = `Events by ${props.series.interval} and outcome`;
   return <div ref={host} class="chart" role="img" aria-label={label} style={{ "--lines": props.lines }} />;
 }
 
 function mount(element: HTMLElement, { slots, start, end }: Series, props: () => Props): uPlot {
-  const style = getComputedStyle(element);
-  const colour = (name: string) => style.getPropertyValue(`--${name}`);
-  const axis = { stroke: () => colour("muted"), font: `11px ${style.fontFamily}`, ticks: { show: false }, gap: 6 };
+  const colour = (name: string) => colourOf(element, name);
   const slotAt = (left = -1) => {
     const time = plot.posToVal(left, "x");
     return left < 0 ? undefined : slots.find((slot) => slot.start <= time && time < slot.end);
   };
 
-  const timeTicks = () => ticks({ start, end }, Math.max(4, element.clientWidth / labelWidth - 1), props().zone);
-
   const plot: uPlot = new uPlot(
     {
-      width: element.clientWidth,
-      height: element.clientHeight,
-      padding: [12, 36, 0, 0],
-      ms: 1,
-      legend: { show: false },
+      ...frame(element, { start, end }, props().zone, Math.max(0, ...slots.map((slot) => slot.count))),
       cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: leastDrag } },
-      scales: { x: { range: [start, end] }, y: { range: [0, Math.max(1, ...slots.map((slot) => slot.count))] } },
       series: [{}, { paths: () => null, points: { show: false } }],
-      axes: [
-        {
-          ...axis,
-          size: 26,
-          grid: { show: false },
-          space: 1,
-          splits: () => timeTicks().map((tick) => tick.time),
-          values: () => timeTicks().map((tick) => tick.label),
-        },
-        {
-          ...axis,
-          size: 48,
-          incrs: Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat(),
-          grid: { stroke: () => colour("line"), width: 1 },
-          values: (_, counts) => counts.map((n) => compact.format(n)),
-        },
-      ],
       hooks: {
         draw: [(u) => drawBars(u, slots, colour)],
         setCursor: [(u) => props().onHover(slotAt(u.cursor.left))],

@@ -1,6 +1,5 @@
 // The overview's short tables. Each leads to the screen that has all of its rows.
 
-import type { ComponentChildren } from "preact";
 import { currentRoute, href } from "../state/route";
 import type { Load } from "../state/useLoad";
 import { useRead } from "../state/useRead";
@@ -10,20 +9,21 @@ import { Empty, Loaded } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
 import { Text } from "../ui/Text";
 import { Bar, microseconds } from "../ui/values";
-import { groupKey, RankingExtent, useGroupColumns, useRanking } from "./groups";
+import { groupKey, useGroupColumns, useRanking } from "./groups";
 
 const shown = 8;
+/** One more tells that there are more, and one may be the events that have no value. */
+const top = shown + 2;
 
 export function FailuresByStep() {
   const shared = useGroupColumns("activity_type");
-  const ranking = useRanking("activity_type", "rate");
+  const ranking = useRanking("activity_type", "failure_rate", top);
   return (
     <ShortTable
       title="Failure rate by step"
       empty="No step has failed in this scope"
-      all={screen("/breakdown", { rank: "rate" })}
+      all={screen("/breakdown", { rank: "failure_rate" })}
       from={ranking}
-      caveat={ranking.value?.inexact && <RankingExtent ranking={ranking.value} />}
       rows={ranking.value?.ranked.filter((bucket) => bucket.outcomes.failure)}
       rowKey={groupKey}
       columns={[
@@ -38,7 +38,7 @@ export function FailuresByStep() {
 
 export function TopErrors() {
   const shared = useGroupColumns("error_code");
-  const ranking = useRanking("error_code", "failures");
+  const ranking = useRanking("error_code", "failures", top);
   const errors = ranking.value?.ranked.filter((bucket) => bucket.outcomes.failure);
   const full = errors?.[0]?.outcomes.failure ?? 0;
   return (
@@ -98,28 +98,19 @@ interface Props<T> {
   empty: string;
   all: string;
   from: Load<unknown>;
-  caveat?: ComponentChildren;
   rows?: T[];
   rowKey(row: T): string;
   columns: Column<T>[];
 }
 
-function ShortTable<T>({ title, empty, all, from, caveat, rows = [], rowKey, columns }: Props<T>) {
+function ShortTable<T>({ title, empty, all, from, rows = [], rowKey, columns }: Props<T>) {
   const aside = rows.length > 0 && (
     <a class="controls" href={all}>
       {rows.length > shown ? `First ${shown} · see all` : "Details"}
     </a>
   );
   return (
-    <Panel
-      title={title}
-      aside={
-        <>
-          {aside}
-          {caveat}
-        </>
-      }
-    >
+    <Panel title={title} aside={aside}>
       <Loaded from={from} lines={shown + 1}>
         {() =>
           rows.length ? (

@@ -14,12 +14,13 @@ export function layOut(flows: FlowNode[]): Line[] {
 
   function place(flow: FlowNode) {
     unplaced.delete(flow.correlation_id);
-    const inTime = flow.events.toSorted((a, b) => timeOf(a) - timeOf(b));
+    const { events = [] } = flow;
+    const inTime = events.toSorted((a, b) => timeOf(a) - timeOf(b));
     const previous = new Map(inTime.map((event, index) => [event, inTime[index - 1] ?? event]));
     const [first, last] = [inTime[0], inTime.at(-1)];
     lines.push({ flow, start: first && timeOf(first), end: last && timeOf(last) });
 
-    for (const event of flow.events) {
+    for (const event of events) {
       lines.push({ flow, event, start: timeOf(previous.get(event) ?? event), end: timeOf(event) });
       const child = unplaced.get(event.target_flow?.correlation_id ?? "");
       if (child?.parent === flow.correlation_id) place(child);

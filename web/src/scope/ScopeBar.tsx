@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
+import { AlertOnThis } from "../operations/AlertOnThis";
 import type { Screen } from "../screens/screen";
-import { can, seesSystemLog } from "../state/access";
+import { can, embedded, seesSystemLog } from "../state/access";
 import type { Exportable } from "../state/exportable";
 import { addValue } from "../state/route";
 import { atHead, type Snapshot } from "../state/snapshot";
@@ -31,8 +32,17 @@ const zones = { "": "UTC", ...(localZone !== "UTC" && { [localZone]: localZone }
 export function ScopeBar({ screen, asked, snapshot, exportable, refresh }: Props) {
   const [dialog, setDialog] = useState<"range" | "filter" | "export">();
   const close = () => setDialog(undefined);
-  const switchesLog = seesSystemLog() && !screen.subject;
-  const shownApart = ["from", "to", "timezone", "as_of", "fingerprint", screen.subject, switchesLog && "log"];
+  const switchesLog = seesSystemLog() && !screen.subject && !screen.eventless;
+  const shownApart = [
+    "from",
+    "to",
+    "timezone",
+    "as_of",
+    "fingerprint",
+    screen.subject,
+    switchesLog && "log",
+    !screen.unscoped && "filter",
+  ];
   const chips = [...new Set(asked.keys())].filter((name) => !shownApart.includes(name));
   const asOf = `seq ${count(Number((snapshot?.scope ?? asked).get("as_of")))}`;
 
@@ -57,13 +67,16 @@ export function ScopeBar({ screen, asked, snapshot, exportable, refresh }: Props
         {asked.has("as_of") ? (
           <Chip name="as of" value={asOf} without={atHead} />
         ) : (
-          snapshot && <span class="muted desk">as of {asOf}</span>
+          snapshot && !screen.eventless && <span class="muted desk">as of {asOf}</span>
         )}
         {switchesLog && <Select name="log" label="Log" options={logs} also={atHead} />}
         <Select name="timezone" label="Time zone" options={zones} />
-        <button type="button" disabled={!exportable} onClick={() => setDialog("export")}>
-          Export
-        </button>
+        {!screen.unscoped && seesSystemLog() && !embedded && <AlertOnThis scope={asked} />}
+        {!screen.eventless && (
+          <button type="button" disabled={!exportable} onClick={() => setDialog("export")}>
+            Export
+          </button>
+        )}
         <button type="button" title="Refresh (r)" onClick={refresh}>
           Refresh
         </button>

@@ -1,4 +1,5 @@
 import type { operations } from "auditapi";
+import { pathOf } from "./terms";
 
 type Parameter = keyof NonNullable<operations["listEvents"]["parameters"]["query"]>;
 
@@ -33,8 +34,9 @@ export const groupsExactly = (field: string) => !["flow_type", "correlation_id",
 /** Whether a field has few enough values for the most common to be worth suggesting. */
 export const suggestible = (field: string) => !["entity_id", "correlation_id", "session_id"].includes(field);
 
-/** The filter that matches a path of an event, if one does. */
-export function filterAt(path: string): string | undefined {
-  if (path.startsWith("metadata.")) return path;
-  return Object.entries(paths).find(([, matched]) => matched.includes(path))?.[0];
+/** The path of the field that a parameter matches. Anything else is a path already. */
+export function pathBehind(field: string): string {
+  const [, key] = /^metadata\.([^"].*)/s.exec(field) ?? [];
+  if (key) return pathOf(["metadata", key]);
+  return Object.entries(paths).find(([name]) => name === field)?.[1][0] ?? field;
 }

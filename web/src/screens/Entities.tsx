@@ -1,5 +1,6 @@
 import type { EntitySummary } from "../api/types";
 import { EntityLink } from "../event/links";
+import { and, holding, lacking } from "../scope/terms";
 import { seesWholeEntities } from "../state/access";
 import { useExportable } from "../state/exportable";
 import { type Changes, change } from "../state/route";
@@ -19,12 +20,23 @@ export function Entities({ own }: BodyProps) {
   const walk = useWalk("entities", change(query, { fields: "all" }));
   useExportable({ resource: "entities", query, purged: walk.purged });
 
-  // No filter selects the events that have no entity type.
   const events = ({ type, id }: EntitySummary, changes?: Changes) =>
-    type ? link("/events", { entity_type: type, entity_id: id, ...changes }) : undefined;
+    link("/events", {
+      ...(type ? { entity_type: type } : and(scope, lacking("entity.type").only)),
+      entity_id: id,
+      ...changes,
+    });
   const columns: Column<EntitySummary>[] = [
-    { title: "Entity", cell: (entity) => <EntityLink entity={entity} opens /> },
-    { title: "Type", cell: (entity) => <Text>{entity.type}</Text> },
+    {
+      title: "Entity",
+      cell: (entity) => <EntityLink entity={entity} opens />,
+      term: (entity) => holding("entity.id", entity.id),
+    },
+    {
+      title: "Type",
+      cell: (entity) => <Text>{entity.type}</Text>,
+      term: (entity) => holding("entity.type", entity.type),
+    },
     { title: "First in scope", cell: (entity) => <Time at={entity.first_timestamp} />, kind: "minor" },
     { title: "Last in scope", cell: (entity) => <Time at={entity.last_timestamp} /> },
     { title: "Events", cell: (entity) => <Count n={entity.event_count ?? 0} href={events(entity)} />, kind: "number" },
@@ -40,7 +52,7 @@ export function Entities({ own }: BodyProps) {
   const controls = (
     <>
       {seesWholeEntities() && <Toggle name="unrecovered" label="Failed and never recovered" />}
-      <SortSelect />
+      <SortSelect more={{ "-failure_count": "Most failures first", "-event_count": "Most events first" }} />
     </>
   );
   return (

@@ -1,5 +1,4 @@
-import { EventTable, eventColumns } from "../event/EventTable";
-import { inStoredOrder } from "../event/order";
+import { EventTable, eventColumns, eventOrder } from "../event/EventTable";
 import { EventsOverTime } from "../figures/EventsOverTime";
 import { eventFields } from "../state/access";
 import { useExportable } from "../state/exportable";
@@ -13,15 +12,12 @@ import type { BodyProps } from "./screen";
 
 export function Events({ own: { sort } }: BodyProps) {
   const { scope, tail } = useSnapshot();
-  const stored = inStoredOrder(
-    useWalk("events", change(tail?.start ?? scope, { sort, fields: eventFields() })),
-    sort?.[0],
-  );
+  const stored = useWalk("events", change(tail?.start ?? scope, { ...eventOrder(sort), fields: eventFields() }));
   const walk =
     tail && stored.total !== undefined
       ? { ...stored, items: [...tail.arrivals, ...stored.items], total: tail.arrivals.length + stored.total }
       : stored;
-  useExportable({ resource: "events", query: change(scope, { sort }) });
+  useExportable({ resource: "events", query: change(scope, eventOrder(sort)) });
 
   const controls = (
     <>

@@ -1,14 +1,14 @@
 import type { FlowStatus, FlowTypeStats, StepStats } from "../api/types";
-import { loadStepPlaces } from "../figures/stepOrder";
+import { StepMap } from "../figures/StepMap";
 import { FinalSteps } from "../scope/FinalSteps";
+import { and, holding, lacking } from "../scope/terms";
 import { useExportable } from "../state/exportable";
 import { type Changes, change } from "../state/route";
 import { useSnapshot } from "../state/snapshot";
-import { useLoad } from "../state/useLoad";
 import { useRead } from "../state/useRead";
 import { percent } from "../ui/format";
 import { Panel } from "../ui/Panel";
-import { Loaded, Loading, NothingInScope, PurgedBeyondScope } from "../ui/states";
+import { Loaded, NothingInScope, PurgedBeyondScope } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
 import { Text } from "../ui/Text";
 import { useFirst } from "../ui/useFirst";
@@ -25,14 +25,14 @@ export function Steps({ own }: BodyProps) {
   useExportable({ resource: "flows", query: change(useSnapshot().scope, own), purged: stats.value?.purged });
   return (
     <>
-      <FinalSteps named={own.final_step} />
+      <FinalSteps named={own.final_step} unmatched={stats.value?.unmatched_final_steps} />
       <PurgedBeyondScope answer={stats.value} />
       <Loaded from={stats} lines={12}>
         {() =>
           types.length === 0 ? (
             <NothingInScope what="flows" />
           ) : (
-            shown.map((flows) => <FlowType key={flows.type} flows={flows} alone={types.length === 1} />)
+            shown.map((flows) => <FlowType key={flows.type} flows={flows} />)
           )
         }
       </Loaded>
@@ -41,24 +41,21 @@ export function Steps({ own }: BodyProps) {
   );
 }
 
-/** No filter selects the flows that have no type, so their numbers are links only if they are `alone` in the scope. */
-function FlowType({ flows, alone }: { flows: FlowTypeStats; alone: boolean }) {
+function FlowType({ flows }: { flows: FlowTypeStats }) {
   const { scope, link } = useSnapshot();
   const list = (changes?: Changes) =>
-    flows.type || alone ? link("/flows", { type: flows.type || null, ...changes }) : undefined;
-  const events = ({ activity_type }: StepStats) =>
-    link("/events", { activity_type, ...(flows.type && { flow_type: flows.type }) });
-  const places = useLoad(`${flows.type} ${scope}`, (signal) => loadStepPlaces(scope, flows.type, signal));
-  const place = (step: StepStats) => places.value?.get(step.activity_type) ?? Number.MAX_SAFE_INTEGER;
-  const [steps, more] = useFirst(
-    flows.steps.toSorted((a, b) => place(a) - place(b)),
-    100,
-  );
+    link("/flows", { ...(flows.type ? { type: flows.type } : { has_type: "false" }), ...changes });
+  const ofType = flows.type
+    ? { flow_type: flows.type }
+    : and(scope, lacking("parent_flow.correlation_id").not, lacking("parent_flow.type").only);
+  const events = ({ activity_type }: StepStats) => link("/events", { activity_type, ...ofType });
+  const [steps, more] = useFirst(flows.steps, 100);
   const slowest = Math.max(...flows.steps.map((step) => step.duration_us?.p50 ?? 0));
 
   const columns: Column<StepStats>[] = [
     {
       title: "Step",
+      term: (step) => holding("activity_type", step.activity_type),
       cell: (step) => (
         <a class="open plain activity" href={events(step)} title="Events of this step in scope">
           <Text>{step.activity_type}</Text>
@@ -67,6 +64,7 @@ function FlowType({ flows, alone }: { flows: FlowTypeStats; alone: boolean }) {
     },
     { title: "Share", cell: (step) => <Bar parts={step.duration_us?.p50 ?? 0} full={slowest} />, kind: "bar" },
     { title: "Median time", cell: (step) => microseconds(step.duration_us?.p50), kind: "number" },
+    { title: "Mean", cell: (step) => microseconds(step.duration_us?.mean), kind: "number minor" },
     { title: "p90", cell: (step) => microseconds(step.duration_us?.p90), kind: "number minor" },
     { title: "p99", cell: (step) => microseconds(step.duration_us?.p99), kind: "number minor" },
     { title: "Failure rate", cell: (step) => <FailureRate outcomes={step.outcomes} of={step.count} />, kind: "number" },
@@ -101,13 +99,9 @@ function FlowType({ flows, alone }: { flows: FlowTypeStats; alone: boolean }) {
   );
   return (
     <Panel class="steps" title={flows.type || "No type"} aside={figures}>
-      {places.value || places.error ? (
-        <Table label="Steps" columns={columns} rows={steps} rowKey={(step) => step.activity_type} />
-      ) : (
-        <Loading lines={steps.length + 1} />
-      )}
+      <StepMap steps={flows.steps} />
+      <Table label="Steps" columns={columns} rows={steps} rowKey={(step) => step.activity_type} />
       {more}
-      {places.error && <p class="note">These steps may be out of order: {places.error.message}.</p>}
     </Panel>
   );
 }

@@ -13,6 +13,8 @@ export interface Screen {
   offered?(): boolean;
   /** Set if neither a time range nor a filter applies. */
   unscoped?: boolean;
+  /** Set if it shows nothing of a log. */
+  eventless?: boolean;
 }
 
 export interface BodyProps {

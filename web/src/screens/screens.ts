@@ -1,11 +1,13 @@
-import { seesWholeFlows } from "../state/access";
+import { seesOperations, seesWholeEntities, seesWholeFlows } from "../state/access";
 import { ActorTrail } from "./ActorTrail";
 import { Breakdown } from "./Breakdown";
+import { Changes } from "./Changes";
 import { Entities } from "./Entities";
 import { EntityHistory } from "./EntityHistory";
 import { Events } from "./Events";
 import { Flows } from "./Flows";
 import { FlowTimeline } from "./FlowTimeline";
+import { Operations } from "./Operations";
 import { Overview } from "./Overview";
 import { Steps } from "./Steps";
 import type { Screen } from "./screen";
@@ -18,12 +20,22 @@ export const screens: Screen[] = [
     path: "/flows",
     title: "Flows",
     Body: Flows,
-    own: ["sort", "flow_status", "idle_since", "final_step", "type", "last_step"],
+    own: ["sort", "flow_status", "idle_since", "final_step", "type", "has_type", "last_step"],
     offered: seesWholeFlows,
   },
   { path: "/steps", title: "Steps", Body: Steps, own: ["final_step"], offered: seesWholeFlows },
   { path: "/breakdown", title: "Breakdown", Body: Breakdown, own: ["group_by", "rank"] },
-  { path: "/entity", title: "Entity", Body: EntityHistory, own: ["sort", "untyped"], subject: "entity_id" },
+  { path: "/changes", title: "Changes", Body: Changes, own: ["window"], offered: seesWholeEntities },
+  {
+    path: "/alerts",
+    title: "Alerts",
+    Body: Operations,
+    own: ["since", "site", "stream", "destination", "sender", "state", "run"],
+    offered: seesOperations,
+    unscoped: true,
+    eventless: true,
+  },
+  { path: "/entity", title: "Entity", Body: EntityHistory, own: ["sort"], subject: "entity_id" },
   { path: "/actor", title: "Actor", Body: ActorTrail, own: ["sort"], subject: "actor_id" },
   {
     path: "/flow",

@@ -14,8 +14,9 @@ export function Header({ screen, query }: { screen?: Screen; query: URLSearchPar
 
   // The tabs share one scope, which outlasts a visit to an entity, a flow or an actor.
   const scope = useRef(new URLSearchParams({ from: "-7d" }));
-  if (screen && !screen.subject) scope.current = scopeOf(screen, query);
-  const address = ({ path }: Screen) => href(path, scope.current);
+  if (screen && !screen.subject && !screen.unscoped) scope.current = scopeOf(screen, query);
+  const address = ({ path, unscoped }: Screen) =>
+    unscoped ? href(path, null, { timezone: scope.current.get("timezone") }) : href(path, scope.current);
 
   useKeys({
     "?": () => setHelping(true),

@@ -1,6 +1,9 @@
+import { RequestError } from "auditapi";
 import { useEffect, useState } from "preact/hooks";
 import { EventPanel } from "../event/EventPanel";
 import { ScopeBar } from "../scope/ScopeBar";
+import { type Fault, Search } from "../scope/Search";
+import { and } from "../scope/terms";
 import { ownOf, type Screen, scopeOf } from "../screens/screen";
 import { type Exportable, ExportableContext } from "../state/exportable";
 import { currentPlace } from "../state/place";
@@ -10,7 +13,7 @@ import { useKeys } from "../state/useListener";
 import { useLoad } from "../state/useLoad";
 import { useTail } from "../state/useTail";
 import { stepRow } from "../ui/rows";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, Loaded, Unjudged } from "../ui/states";
 import { Text } from "../ui/Text";
 
 interface Props {
@@ -38,10 +41,11 @@ export function ScreenFrame({ screen, query }: Props) {
 function Frame({ screen, query }: Props) {
   const asked = scopeOf(screen, query);
   const own = ownOf(screen, query);
-  const { taken, snapshot, refresh } = useScreenSnapshot(asked, own.live?.[0] === "true");
+  const { taken, snapshot, refresh } = useScreenSnapshot(screen, asked, own.live?.[0] === "true");
   const [exportable, offer] = useState<Exportable>();
   const subject = screen.subject && query.get(screen.subject);
   const event = query.get("event");
+  const fault = !screen.unscoped && isFault(taken.error) ? taken.error : undefined;
   useKeys({ r: refresh, j: () => stepRow(1), k: () => stepRow(-1) });
 
   return (
@@ -53,15 +57,19 @@ function Frame({ screen, query }: Props) {
           </h1>
           <ScopeBar screen={screen} asked={asked} snapshot={snapshot} exportable={exportable} refresh={refresh} />
         </header>
-        {snapshot?.purged && (
+        {!screen.unscoped && <Search asked={asked} fault={fault} />}
+        {snapshot?.purged && !screen.eventless && (
           <p class="notice" role="note">
             A purge may have removed events from this scope. Every figure and list here is of what is retained.
           </p>
         )}
+        <Unjudged answer={snapshot} />
         <ExportableContext.Provider value={offer}>
-          <Loaded from={taken} lines={8}>
-            {({ scope }) => <screen.Body key={scope.toString()} own={own} />}
-          </Loaded>
+          {!fault && (
+            <Loaded from={taken} lines={8}>
+              {({ scope }) => <screen.Body key={scope.toString()} own={own} />}
+            </Loaded>
+          )}
         </ExportableContext.Provider>
       </main>
       {event && snapshot && <EventPanel key={event} id={event} />}
@@ -69,8 +77,11 @@ function Frame({ screen, query }: Props) {
   );
 }
 
+const isFault = (error?: Error): error is Error & Fault =>
+  error instanceof RequestError && error.position !== undefined;
+
 /** The snapshot of a scope: the one that this entry of the history had, or a new one, and then wherever Live takes it. */
-function useScreenSnapshot(asked: URLSearchParams, live: boolean) {
+function useScreenSnapshot(screen: Screen, asked: URLSearchParams, live: boolean) {
   const key = asked.toString();
   const taken = useLoad(key, async (signal) => {
     const { shown } = currentPlace();
@@ -89,6 +100,8 @@ function useScreenSnapshot(asked: URLSearchParams, live: boolean) {
     ...moment,
     tail: live ? tail : undefined,
     link: (path, changes) => href(path, moment.scope, changes),
+    narrow: (filter) =>
+      screen.unscoped ? href("/events", asked, and(asked, filter)) : here({ ...and(asked, filter), event: null }),
   };
   return { taken, snapshot, refresh };
 }

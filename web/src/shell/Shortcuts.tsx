@@ -5,6 +5,7 @@ export function Shortcuts({ tabs, onClose }: { tabs: Screen[]; onClose(): void }
   const shortcuts = [
     ["/", "Find an entity, flow, actor or event by id"],
     [`1–${tabs.length}`, tabs.map((tab) => tab.title).join(", ")],
+    ["s", "Search"],
     ["f", "Add a filter"],
     ["t", "Set the time range"],
     ["r", "Refresh"],

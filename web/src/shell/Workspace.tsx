@@ -33,7 +33,7 @@ function Screens({ Header }: Props) {
         <ScreenFrame key={path} screen={screen} query={query} />
       ) : (
         <main>
-          <Empty title={screen ? "This screen needs events outside your pin" : "There is no such screen"} />
+          <Empty title={screen ? "Your key may not see this screen" : "There is no such screen"} />
         </main>
       )}
     </div>

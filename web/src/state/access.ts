@@ -32,6 +32,9 @@ export const seesWholeFlows = () => !isPinned();
 
 export const seesSystemLog = () => can("admin") && !isPinned();
 
+/** With only `export`, a key has its own schedules there. */
+export const seesOperations = () => !embedded && !isPinned() && (can("admin") || can("export"));
+
 export const seesWholeEntities = () => Object.keys(pin()).every((name) => ["entity_type", "entity_id"].includes(name));
 
 /** Returns a copy of a query with each pinned filter that it lacks. */

@@ -17,6 +17,8 @@ export interface Moment {
   now: number;
   /** Whether a purge overlaps the scope. Its reads and links then ask for what is retained. */
   purged: boolean;
+  /** How many events an erasure has left the filter unable to judge. */
+  unjudged?: number;
 }
 
 export interface Snapshot extends Moment {
@@ -24,6 +26,8 @@ export interface Snapshot extends Moment {
   tail?: Tail;
   /** The address of another screen on this snapshot, with the scope narrowed by `changes`. */
   link(path: string, changes?: Changes): string;
+  /** The address of this screen with one more condition in its filter. */
+  narrow(filter: string): string;
 }
 
 export const SnapshotContext = createContext<Snapshot | undefined>(undefined);
@@ -63,5 +67,5 @@ export async function takeSnapshot(asked: URLSearchParams, signal: AbortSignal):
     fingerprint: head.fingerprint,
     ...(head.purged && retained),
   });
-  return { scope, zone, now, purged: head.purged ?? false };
+  return { scope, zone, now, purged: head.purged ?? false, unjudged: head.unjudged };
 }

@@ -12,7 +12,8 @@ export function useListener<E extends Event>(type: string, listener: (event: E) 
 export function useKeys(bindings: Record<string, () => void>) {
   useListener("keydown", (event: KeyboardEvent) => {
     const action = bindings[event.key];
-    const typing = event.target instanceof Element && event.target.matches("input:not([type=checkbox]), select");
+    const typing =
+      event.target instanceof Element && event.target.matches("input:not([type=checkbox]), select, textarea");
     if (!action || typing || event.ctrlKey || event.metaKey || event.altKey) return;
     if (document.querySelector("dialog[open]")) return;
     event.preventDefault();

@@ -14,6 +14,7 @@ export interface Walk<T> {
   /** True only once the items add up to the total. */
   whole: boolean;
   purged?: boolean;
+  unjudged?: number;
   busy: boolean;
   error?: Error;
   /** Reads the next page, or the one that failed. */
@@ -45,6 +46,7 @@ export function useWalk<L extends List>(list: L, query: URLSearchParams): Walk<I
     total: last?.receipt.count,
     whole: last?.done ?? false,
     purged: last?.receipt.purged,
+    unjudged: last?.receipt.unjudged,
     busy: !next.value && !next.error,
     error: next.error,
     more() {

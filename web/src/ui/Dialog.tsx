@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { Text } from "./Text";
 
 interface Props {
   title: string;
@@ -15,14 +16,17 @@ export function Dialog({ title, holdsWork, onClose, children }: Props) {
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
-    dialog?.querySelector<HTMLElement>(":scope > header + * :is(input, button)")?.focus();
+    const first = (selector: string) => dialog?.querySelector<HTMLElement>(`:scope > header + * ${selector}`);
+    (first("input") ?? first("button"))?.focus();
     return () => dialog?.close();
   }, []);
 
   return (
     <dialog ref={ref} aria-label={title} closedby={holdsWork ? "closerequest" : "any"} onCancel={onClose}>
       <header>
-        <h2>{title}</h2>
+        <h2>
+          <Text>{title}</Text>
+        </h2>
         <CloseButton onClick={onClose} />
       </header>
       {children}

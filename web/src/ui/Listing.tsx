@@ -5,7 +5,7 @@ import { count, counted, type Noun } from "./format";
 import { Failure, Loading, NothingInScope, PurgedBeyondScope } from "./states";
 
 interface Props<T> {
-  walk: Walk<T> & { caveat?: string };
+  walk: Walk<T>;
   noun: Noun;
   controls?: ComponentChildren;
   children: ComponentChildren;
@@ -22,7 +22,6 @@ export function Listing<T>({ walk, noun, controls, children }: Props<T>) {
             (whole ? wholeExtent(total, noun) : `Showing ${count(items.length)} of ${counted(total, noun)}`)}
           {walk.purged && " retained"}
         </p>
-        {walk.caveat && <p class="caution">{walk.caveat}</p>}
         <PurgedBeyondScope answer={walk} />
         <div class="controls">{controls}</div>
       </header>

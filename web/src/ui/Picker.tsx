@@ -59,25 +59,38 @@ export function Picker({ label, choices: loaded, onText, onPick }: Props) {
           onText(event.currentTarget.value);
         }}
       />
-      <div id={id} role="listbox" aria-label={label}>
-        {choices.map((choice, index) => (
-          <button
-            key={choice.value}
-            ref={index === active ? reveal : undefined}
-            id={`${id}-${index}`}
-            type="button"
-            role="option"
-            tabIndex={-1}
-            aria-selected={index === active}
-            onClick={() => onPick(choice.value)}
-          >
-            <Text>{choice.label}</Text>{" "}
-            <small>
-              <Text>{choice.note}</Text>
-            </small>
-          </button>
-        ))}
-      </div>
+      <Options id={id} label={label} choices={choices} active={active} onPick={onPick} />
+    </div>
+  );
+}
+
+/** The choices of a text box, which keeps the focus. The one at an index has the id `ID-INDEX`. */
+export function Options({
+  id,
+  label,
+  choices,
+  active,
+  onPick,
+}: Omit<Props, "onText"> & { id: string; active: number }) {
+  return (
+    <div id={id} role="listbox" aria-label={label} onMouseDown={(event) => event.preventDefault()}>
+      {choices?.map((choice, index) => (
+        <button
+          key={choice.value}
+          ref={index === active ? reveal : undefined}
+          id={`${id}-${index}`}
+          type="button"
+          role="option"
+          tabIndex={-1}
+          aria-selected={index === active}
+          onClick={() => onPick(choice.value)}
+        >
+          <Text>{choice.label}</Text>{" "}
+          <small>
+            <Text>{choice.note}</Text>
+          </small>
+        </button>
+      ))}
     </div>
   );
 }

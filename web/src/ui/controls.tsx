@@ -11,6 +11,14 @@ interface Control {
   also?: Changes;
 }
 
+/** The options of a select, from their texts by value. */
+export const optionsOf = (texts: Record<string, string>) =>
+  Object.entries(texts).map(([value, text]) => (
+    <option key={value} value={value}>
+      {text}
+    </option>
+  ));
+
 /** A select for one parameter. The option with the empty value leaves it out. */
 export function Select({ name, label, options, also }: Control & { options: Record<string, string> }) {
   const chosen = currentRoute().query.getAll(name).join(" or ");
@@ -21,11 +29,7 @@ export function Select({ name, label, options, also }: Control & { options: Reco
       value={chosen}
       onChange={(event) => go(here({ [name]: event.currentTarget.value || null, ...also }))}
     >
-      {Object.entries(all).map(([value, text]) => (
-        <option key={value} value={value}>
-          {text}
-        </option>
-      ))}
+      {optionsOf(all)}
     </select>
   );
 }
@@ -84,6 +88,6 @@ export function Chip({
   );
 }
 
-export function SortSelect() {
-  return <Select name="sort" label="Order" options={{ "": "Newest first", timestamp: "Oldest first" }} />;
+export function SortSelect({ more }: { more?: Record<string, string> }) {
+  return <Select name="sort" label="Order" options={{ "": "Newest first", timestamp: "Oldest first", ...more }} />;
 }

@@ -9,6 +9,8 @@ export const nouns = {
   events: ["event", "events"],
   entities: ["entity", "entities"],
   flows: ["flow", "flows"],
+  stats: ["row", "rows"],
+  changes: ["path", "paths"],
 } as const;
 
 export const counted = (n: number, [one, many]: Noun) => `${count(n)} ${n === 1 ? one : many}`;

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { type Changes, go, here } from "../state/route";
 import { atHead, retainedNow, useSnapshot } from "../state/snapshot";
 import type { Load } from "../state/useLoad";
+import { counted, nouns } from "./format";
 import { Text } from "./Text";
 
 /** Shows a load's placeholder, its error or its value. */
@@ -38,9 +39,21 @@ export function PurgedBeyondScope({ answer }: { answer?: { purged?: boolean } })
   return answer?.purged && !purged ? <p class="caution">These figures may lack events that were purged.</p> : null;
 }
 
+/** Says that an answer depends on values that are gone. */
+export function Unjudged({ answer }: { answer?: { unjudged?: number } }) {
+  if (!answer?.unjudged) return null;
+  return (
+    <p class="notice" role="note">
+      An erasure has destroyed values that this depends on, so {counted(answer.unjudged, nouns.events)} could not be
+      judged.
+    </p>
+  );
+}
+
 /** The ways on from a snapshot that is gone, by the problem's code. */
 const waysOn: Record<string, { label: string; changes: Changes } | undefined> = {
   log_rewound: { label: "Read the log as it is now", changes: atHead },
+  erased: { label: "Read the log as it is now", changes: atHead },
   purged: { label: "Show what is retained", changes: retainedNow },
 };
 

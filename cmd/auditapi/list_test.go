@@ -76,6 +76,24 @@ ORDER 3 1 1 1 33.3% 2m00s 2m00s 2m00s 2m00s 2m00s
 	}
 }
 
+func TestDriftsAndChangesOnATerminal(t *testing.T) {
+	serveAcme(t)
+	expect(t, 0, `{"timestamp":"2026-03-04T09:00:00Z","activity_type":"SET","entity":{"id":"V-1","after_value":{"price":1,"city":"Bonn"}}}
+{"timestamp":"2026-03-04T09:05:00Z","activity_type":"SET","outcome":"failure","entity":{"id":"V-1","before_value":{"price":2,"city":"Bonn"},"after_value":{"price":3,"city":"Bonn"}}}
+{"timestamp":"2026-03-04T09:09:00Z","activity_type":"SET","entity":{"id":"V-2","before_value":1,"after_value":2}}`, []string{"import"}, "3 stored")
+	want := `PATH CHANGES ENTITIES EVENTS BEFORE FAILED BEFORE EVENTS AFTER FAILED AFTER
+price 2 1 1 0.0% 1 100.0%
+(the whole value) 1 1 0 - 0 -
+city 1 1 0 - 1 100.0%
+3 events in all, as of seq 3.`
+	if got := words(onTerminal(t, 200, "stats", "changes", "--window", "5m")); got != want {
+		t.Errorf("the changes are\n%s\nwant\n%s", got, want)
+	}
+	if got := words(onTerminal(t, 200, "entities", "--drifted")); !strings.Contains(got, "09:05:00 1 price ") || strings.Contains(got, "V-2") {
+		t.Errorf("the drifts are\n%s", got)
+	}
+}
+
 func TestASummaryInCSVHasNumbersThatASpreadsheetTakes(t *testing.T) {
 	serveAcme(t)
 	expect(t, 0, orders, []string{"import"}, "5 stored")

@@ -14,8 +14,9 @@ import (
 	"github.com/auditapi/auditapi/client"
 )
 
-// story stores a few transactions, of which each recipe singles out some.
-func (f *fixture) story() {
+// story stores a few transactions, of which each recipe singles out some. It returns the key that stored one.
+func (f *fixture) story() (leaked string) {
+	leaked = f.site.Key("acme", "read,write,admin")
 	if untilMidnight := 24*time.Hour - time.Since(time.Now().Truncate(24*time.Hour)); untilMidnight < time.Minute {
 		time.Sleep(untilMidnight) // Today must stay today.
 	}
@@ -40,17 +41,26 @@ func (f *fixture) story() {
 				"actor.id": "u-" + strconv.Itoa(4+i), "actor.context": `{"session_id":"s-` + strconv.Itoa(1+i) + `"}`,
 				"metadata.partner_id": "p-" + strconv.Itoa(min(i, 1)),
 			})
+			if i == 4 && j == 0 {
+				e["entity.before_value"] = "99"
+			}
 			if failed {
 				e["outcome"], e["error_code"], e["target_flow.correlation_id"] = "failure", code, "alert-"+strconv.Itoa(i)
 			}
-			f.add(e)
+			if txn.vehicle == "V-3" {
+				f.log.add(e)
+				as(f.t, f.server, leaked).append(e)
+			} else {
+				f.add(e)
+			}
 		}
 	}
+	return leaked
 }
 
 func TestRecipes(t *testing.T) {
 	f := start(t)
-	f.story()
+	leaked := f.story()
 	answers := map[string][2]string{ // a path into the answer, and what must be there
 		"Which entities were ingested in the last 30 days?":        {"items.#.id", `["V-2","V-1","V-3"]`},
 		"Which failed at any step?":                                {"items.#.[id,failure_count]", `[["V-2",1],["V-1",1],["V-0",1]]`},
@@ -74,9 +84,13 @@ func TestRecipes(t *testing.T) {
 		"How do I erase a person's data?":                          {"[actor_id,as_of]", `["u-7",12]`},
 		"Is auditapi itself well?":                                 {`[problems,logs.#(log=="events").head]`, `[[],12]`},
 		"When did the failures begin?":                             {"buckets.#.[group,count]", `[["TIMEOUT",2]]`},
+		"Which entities fail most?":                                {"items.#.[id,failure_count]", `[["V-2",1],["V-1",1],["V-3",0]]`},
+		"Which flows were slowest?":                                {"items.#.duration_us", `[2000,1000,1000,0]`},
+		"What changed, and did failures follow?":                   {"paths.#.[changes,entities,after.failures]", `[[7,2,2]]`},
+		"Was anything changed without an event?":                   {"items.#.[id,drift.count]", `[["V-2",1]]`},
+		"Which events did a key write?":                            {"items.#.entity.id", `["V-3"]`},
 		"What did a leaked key do?":                                {"items.#.[activity_type,context.name]", `[["key_created","back door"]]`},
 	}
-	leaked := f.site.Key("acme", "read,admin")
 	as(t, f.server, leaked).send(post("/v1/keys", []byte(`{"can":["read"],"name":"back door"}`)))
 	site := f.site.With("AUDITAPI_URL="+f.server.URL, "AUDITAPI_KEY="+f.key, "KEY_ID="+strings.Split(leaked, "_")[1])
 	recipes := slices.DeleteFunc(readManual(t, "docs/recipes.md").examples, func(e example) bool {

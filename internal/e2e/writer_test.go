@@ -50,6 +50,21 @@ func TestAnEventKeepsItsWriter(t *testing.T) {
 		sameEvents(t, filter, a.all(query+"&filter="+url.QueryEscape(filter)), events)
 	}
 
+	groups := call[struct {
+		Buckets []struct {
+			Groups []string `json:"groups"`
+			Count  int      `json:"count"`
+		} `json:"buckets"`
+	}](a.caller, get("/v1/stats/events?group_by=writer.key_id&group_by=writer.site")).Buckets
+	for _, b := range groups {
+		if n := len(where(where(want, "writer.key_id", b.Groups[0]), "writer.site", b.Groups[1])); b.Count != n {
+			t.Errorf("%q wrote %d events, want %d", b.Groups, b.Count, n)
+		}
+	}
+	if len(groups) != 3 {
+		t.Errorf("the writers are %+v, want two keys and a site", groups)
+	}
+
 	a.erase(`{"actor_id":"n-0"}`)
 	if want.erase(having("actor.id", "n-0")) == 0 {
 		t.Fatal("nothing was erased")

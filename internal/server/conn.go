@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"net"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -14,8 +13,7 @@ type conn struct {
 	net.Conn
 	door   *door
 	number uint64
-	header int     // what the current request's has cost so far
-	held   *[]byte // what has been written during [conn.gather]
+	header int // what the current request's has cost so far
 
 	used   atomic.Bool // a byte has arrived
 	keyed  atomic.Bool // a request has had a valid key
@@ -48,29 +46,8 @@ func (c *conn) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// maxGathered is the size up to which copying an answer costs less than a second packet.
-const maxGathered = 48 << 10
-
-var gathered = sync.Pool{New: func() any { return new([]byte) }}
-
-// gather sends in one piece all that write writes. net/http would send its first 4 KiB apart, and wake the caller twice.
-func (c *conn) gather(write func()) {
-	held, _ := gathered.Get().(*[]byte)
-	defer gathered.Put(held)
-	*held, c.held = (*held)[:0], held
-	write()
-	c.held = nil
-	if _, err := c.Write(*held); err != nil {
-		_ = c.Close() // net/http takes it for sent, and would go on to the next request
-	}
-}
-
 // Write fails unless each stall timeout takes 256 KiB, and a sixteenth of p, which holds memory that others may need.
 func (c *conn) Write(p []byte) (written int, err error) {
-	if c.held != nil {
-		*c.held = append(*c.held, p...)
-		return len(p), nil
-	}
 	for step := max(256<<10, len(p)/16); len(p) > written && err == nil; {
 		var n int
 		_ = c.SetWriteDeadline(time.Now().Add(c.door.settings.StallTimeout)) // if it is closed, Write says so

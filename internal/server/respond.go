@@ -16,25 +16,14 @@ func respond(w http.ResponseWriter, status int, contentType string, parts ...[]b
 	for _, part := range parts {
 		length += len(part)
 	}
-	x := exchangeOf(w)
-	x.length = length
+	exchangeOf(w).length = length
 	header := w.Header()
 	header["Content-Type"], header["Content-Length"] = []string{contentType}, []string{strconv.Itoa(length)}
 	header["Cache-Control"], header["X-Content-Type-Options"] = noStore, noSniff
 	w.WriteHeader(status)
-	write := func() { // if it fails, nobody is left to tell
-		for _, part := range parts {
-			_, _ = w.Write(part)
-		}
+	for _, part := range parts {
+		_, _ = w.Write(part) // if it fails, nobody is left to tell
 	}
-	if x.conn == nil || length > maxGathered {
-		write()
-		return
-	}
-	x.conn.gather(func() {
-		write()
-		_ = http.NewResponseController(w).Flush()
-	})
 }
 
 // respondJSON sends a value as the whole answer.

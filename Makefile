@@ -10,7 +10,7 @@ in-each-module = for dir in $(MODULES); do (cd "$$dir" && $(1)) || exit; done
 # Where `make node` installs Node.js, if the machine lacks it.
 export PATH := $(CURDIR)/bin/node/bin:$(PATH)
 
-.PHONY: build dist dist-binaries test race postgres lint vet generate current
+.PHONY: build dist dist-binaries test race topologies postgres lint vet generate current
 
 build:
 	go build -o bin/ ./cmd/auditapi
@@ -43,6 +43,13 @@ test: postgres clients test-web
 race: postgres
 	go test -race -count=1 -timeout 20m ./internal/torture ./internal/admit ./internal/completeness ./internal/work ./internal/query ./internal/segment
 	go test -race -count=1 -timeout 20m -run 'Concurrent|OnTwoServers|Writer|ShareACommit|RaceDetector' ./internal/e2e ./internal/source/agent ./client
+
+# A short pass of the end-to-end tests on a standby, and behind PgBouncer.
+TOPOLOGY_TESTS := TestWalksIgnoreConcurrentWriters|TestReadsEqualTheModelThroughoutPurges|TestAnErasureTakesTheValues|TestAnIdempotencyKeyMakesOneRun|TestAWebhookGetsItsScope|TestAnAlertFiresAndResolves|TestHealthHasATenants
+topologies: postgres
+	@sh internal/e2e/install.sh
+	AUDITAPI_TEST_TOPOLOGY=standby go test -count=1 -tags offload -run '$(TOPOLOGY_TESTS)|OnTheStandby' ./internal/e2e
+	AUDITAPI_TEST_TOPOLOGY=pgbouncer go test -count=1 -run '$(TOPOLOGY_TESTS)' ./internal/e2e
 
 postgres:
 	@sh internal/pgtest/install.sh

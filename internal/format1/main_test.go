@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -157,6 +158,13 @@ func (f *fixture) answersAsBefore(server *harness.Server, tenants ...string) {
 				continue
 			}
 			is := f.ask(server, tenant, was.Target, "")
+			if strings.Contains(was.Target, "session_id=") { // Its cursors now tell of erasures, and so does a new walk's fingerprint.
+				changed := regexp.MustCompile(`"(next_cursor|fingerprint)":"[^"]*",?`)
+				if strings.Contains(was.Target, "cursor=") {
+					changed = regexp.MustCompile(`"next_cursor":"[^"]*",?`)
+				}
+				was.Body, is.Body = changed.ReplaceAllString(was.Body, ""), changed.ReplaceAllString(is.Body, "")
+			}
 			if asked++; is.Status != was.Status || was.Status == http.StatusOK && !within(parse(was.Body), parse(is.Body)) {
 				same := 0
 				for same < min(len(is.Body), len(was.Body)) && is.Body[same] == was.Body[same] {

@@ -1,6 +1,7 @@
 package keyset
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"encoding/binary"
 
@@ -71,14 +72,14 @@ func (c *Cursor) Encode(signer Signer) string {
 	} {
 		raw = binary.AppendVarint(raw, n)
 	}
-	var purged byte
+	tail := []byte{0}
 	if c.Purged {
-		purged = 1
+		tail[0] = 1
 	}
-	raw = append(raw, purged)
 	for _, n := range [...]int64{c.Figure, int64(c.Fingerprint.Erasures), c.Unjudged} {
-		raw = binary.AppendVarint(raw, n)
+		tail = binary.AppendVarint(tail, n)
 	}
+	raw = append(raw, bytes.TrimRight(tail, "\x00")...)
 	signature := signer.Sign(raw)
 	return encoding.EncodeToString(append(raw, signature[:]...))
 }
@@ -110,7 +111,7 @@ func Decode(text string, signer Signer, scope [16]byte) (Cursor, error) {
 	c.AsOf, c.Fingerprint.Purges, c.From, c.To = next(), uint32(next()), event.Micros(next()), event.Micros(next())
 	c.Total, c.Delivered, c.Last.Timestamp, c.Last.Seq = next(), next(), event.Micros(next()), next()
 	c.IdleSince = event.Micros(next())
-	if len(raw) > 0 { // a cursor of stored format 1 may end here, or after one more byte
+	if len(raw) > 0 { // the rest is left out where it is zero
 		c.Purged, raw = raw[0] == 1, raw[1:]
 	}
 	c.Figure, c.Fingerprint.Erasures, c.Unjudged = next(), uint32(next()), next()

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	withdraw    = `DELETE FROM report_starts WHERE log = $1 AND (run = $2 OR until < now())`
-	countPurges = `SELECT purges::bigint FROM logs WHERE id = $1`
+	withdraw       = `DELETE FROM report_starts WHERE log = $1 AND (run = $2 OR until < now())`
+	countDestroyed = `SELECT purges::bigint, erasures::bigint FROM logs WHERE id = $1`
 )
 
 // announce makes purges wait from before the snapshot is fixed. It lasts for one lease, so that they do not
@@ -26,7 +26,7 @@ func (c *creation) announce(ctx context.Context, tx pgx.Tx) error {
 	}
 	_, err = tx.Exec(ctx, `INSERT INTO report_starts (log, run, until) VALUES ($1, $2, now() + $3::interval)`, log, c.id, c.queue().Term)
 	if err == nil {
-		err = tx.QueryRow(ctx, countPurges, log).Scan(&c.purges)
+		err = tx.QueryRow(ctx, countDestroyed, log).Scan(&c.purges, &c.erasures)
 	}
 	return err
 }
@@ -53,10 +53,12 @@ func (c *creation) confirm(ctx context.Context, tx pgx.Tx) error {
 	if err := lock(ctx, tx, c.by.EventsLog(), shared); err != nil {
 		return err
 	}
-	var purges int64
-	err := tx.QueryRow(ctx, countPurges, c.by.EventsLog()).Scan(&purges)
+	var purges, erasures int64
+	err := tx.QueryRow(ctx, countDestroyed, c.by.EventsLog()).Scan(&purges, &erasures)
 	if err == nil && purges != c.purges {
 		err = problem.New(problem.Unavailable, "the server stalled while it made the run, and a purge came meanwhile; try again")
+	} else if err == nil && erasures != c.erasures && c.query.Restricted() != 0 { // it has read them where no erasure could see the run
+		err = problem.New(problem.Unavailable, "an erasure changed restricted values while the run was being made; try again")
 	}
 	return err
 }

@@ -14,9 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/auth"
-	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/problem"
-	"github.com/auditapi/auditapi/internal/scope"
 )
 
 // How long a result is kept.
@@ -70,7 +68,7 @@ var errRepeated = errors.New("another request with the same idempotency key came
 type creation struct {
 	*Service
 	Order
-	purges           int64 // of the log, when the run was announced
+	purges, erasures int64 // of the log, when the run was announced
 	by               *auth.Principal
 	id               uuid.UUID
 	pin, idempotency []byte
@@ -165,11 +163,6 @@ func (c *creation) insert(ctx context.Context, tx pgx.Tx, x *extract, pieces []p
 	state, stateErr := x.seal(c.by, c.id[:])
 	if err = cmp.Or(err, makerErr, stateErr, c.confirm(ctx, tx)); err != nil {
 		return err
-	}
-	if read, _ := keyset.ParseFingerprint(x.Fingerprint); pieces != nil && c.query.Log == scope.EventsLog { // which no erasure has seen
-		if err := c.Store.Log(log, c.by.TenantKey).Unerased(ctx, tx, read); err != nil {
-			return err
-		}
 	}
 	// This may wait for the run that has the key, and that for the system log, so the record comes after it.
 	tag, err := tx.Exec(ctx, `

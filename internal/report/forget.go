@@ -57,7 +57,7 @@ func (s *Service) Forget(ctx context.Context, tx pgx.Tx, p *auth.Principal, eras
 // before the log's last purge, and whose filters may select such an event.
 func (s *Service) ForgetPurged(ctx context.Context, tx pgx.Tx, p *auth.Principal, may func(filter.Filter) bool) (int, error) {
 	var purges uint32
-	if err := tx.QueryRow(ctx, countPurges, p.EventsLog()).Scan(&purges); err != nil {
+	if err := tx.QueryRow(ctx, countDestroyed, p.EventsLog()).Scan(&purges, nil); err != nil {
 		return 0, err
 	}
 	return forget(ctx, tx, p, func(x *extract, q query) bool {

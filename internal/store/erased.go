@@ -4,11 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/auditapi/auditapi/internal/event"
 	"github.com/auditapi/auditapi/internal/filter"
-	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/problem"
 	"github.com/auditapi/auditapi/internal/query"
 	"github.com/auditapi/auditapi/internal/scope"
@@ -32,7 +29,7 @@ var ErrErased = problem.New(problem.Erased, "an erasure has destroyed restricted
 func (v *view) checkErasures(ctx context.Context, sc *scope.Scope, s Snapshot, page *Page) (err error) {
 	now := v.erasures.count + 1
 	seen := page.Fingerprint.Erasures
-	if seen == 0 {
+	if !slices.ContainsFunc(s.Expect, func(m Mark) bool { return m.Seq == s.AsOf }) { // one that was sent goes back as it came
 		page.Fingerprint.Erasures = now
 	}
 	if seen == now && slices.ContainsFunc(s.Expect, func(m Mark) bool { return m.OfCursor }) {
@@ -56,13 +53,4 @@ func (v *view) checkErasures(ctx context.Context, sc *scope.Scope, s Snapshot, p
 		return ErrErased
 	}
 	return err
-}
-
-// Unerased fails with [ErrErased] unless tx sees no erasure since an answer with a fingerprint depended on restricted values.
-func (l Log) Unerased(ctx context.Context, tx pgx.Tx, f keyset.Fingerprint) error {
-	var count uint32
-	if err := tx.QueryRow(ctx, `SELECT erasures FROM logs WHERE id = $1`, l.id).Scan(&count); err != nil || f.Erasures == 0 || f.Erasures == count+1 {
-		return err
-	}
-	return ErrErased
 }

@@ -102,6 +102,19 @@ test("the map has each step and transition with its flows and time, from left to
   ]);
 });
 
+test("the map leaves out steps that no arrow reaches, and says so", async ({ page }) => {
+  const tenant = Tenant.create();
+  const step = (activity_type: string, correlation_id: string) => ({
+    timestamp: "2026-03-02T12:00:00Z",
+    activity_type,
+    parent_flow: { correlation_id },
+  });
+  await tenant.append([step("FIRST", "a"), step("SECOND", "a"), step("ALONE", "b")]);
+  await page.goto(tenant.link("/steps"));
+  await expect(page.locator("g.step .name")).toHaveText(["FIRST", "SECOND"]);
+  await expect(page.getByText("2 of 3 steps are drawn")).toBeVisible();
+});
+
 test("a final step that no event has is pointed out", async ({ page }) => {
   for (const screen of ["/steps?", "/flows?", "/flow?correlation_id=order-5&"]) {
     await visit(page, Tenant.shop().link(`${screen}final_step=PAKED`));

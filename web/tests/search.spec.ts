@@ -68,7 +68,7 @@ test("only this and not this split a list in two, whatever the value", async ({ 
     `{"timestamp": "${timestamp}", "activity_type": ${JSON.stringify(odd)}, "metadata": {"k8s.pod": "*"},
       "context": {"big": 9007199254740993, "a b": [{"on": true}], "held": "{\\"in\\": null}"}}`,
     `{"timestamp": "${timestamp}", "activity_type": "a", "metadata": {"k8s.pod": "p"},
-      "context": {"big": 9007199254740992, "a b": [{"on": false}], "held": "{\\"in\\": \\"null\\"}"}}`,
+      "context": {"big": 9007199254740992, "a b": [{"on": false}], "held": "{\\"in\\": 0}"}}`,
     { timestamp, activity_type: "bare" },
   ]);
   const [{ id }] = (await tenant.call("/v1/events?sort=seq")).items;

@@ -26,7 +26,7 @@ export class Tenant {
 
   /** A tenant with a row in each table of Changes and Alerts. Nothing is ever sent for it. */
   static async withEverything() {
-    const tenant = Tenant.create();
+    const tenant = Tenant.create().narrowed("read,write,restricted,admin,export");
     const repriced = (before: number, after: number) => ({
       timestamp: "2026-03-02T12:00:00Z",
       activity_type: "REPRICED",

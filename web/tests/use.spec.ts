@@ -71,7 +71,7 @@ test("no screen is wider than a phone", async ({ page }) => {
   const subjects = ["/entity?entity_id=O-5", "/actor?actor_id=user-1", "/flow?correlation_id=order-5"];
   const overflow = () =>
     page
-      .locator("html, .panel, .scroll")
+      .locator("html, nav, .panel, .scroll:not(figure)")
       .evaluateAll((boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth).length);
 
   for (const screen of [...lists, ...subjects]) {

@@ -18,7 +18,9 @@ export function StepMap({ steps: every }: { steps: StepStats[] }) {
   const [limit, setLimit] = useState(firstArrows);
   const marker = useId();
   const { steps, drawn, left, map } = useMemo(() => {
-    const common = new Set(every.toSorted((a, b) => b.flows - a.flows).slice(0, mostSteps));
+    const targets = new Set(every.flatMap((step) => step.next.map((next) => next.activity_type)));
+    const joined = every.filter((step) => step.next.length > 0 || targets.has(step.activity_type));
+    const common = new Set(joined.toSorted((a, b) => b.flows - a.flows).slice(0, mostSteps));
     const steps = every.filter((step) => common.has(step));
     const all = transitionsOf(steps);
     const drawn = mainTransitions(all, limit);
@@ -71,7 +73,8 @@ export function StepMap({ steps: every }: { steps: StepStats[] }) {
       </figure>
       <p class="note">
         An arrow has the flows that go straight from one step to the next, and a box the median wait for its step.{" "}
-        {steps.length < every.length && `The ${steps.length} most common of ${count(every.length)} steps are drawn. `}
+        {steps.length < every.length &&
+          `${steps.length} of ${count(every.length)} steps are drawn: the most common that have an arrow. `}
         {drawn.length < total && `${count(drawn.length)} of ${count(total)} transitions are drawn. `}
         {left > 0 && limit < mostArrows && (
           <button type="button" onClick={() => setLimit(Math.min(mostArrows, 2 * drawn.length))}>

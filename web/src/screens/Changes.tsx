@@ -91,7 +91,7 @@ function Failed({ failures, count: n, worse }: PathStats["before"] & { worse?: b
   return (
     <>
       <span class={worse ? "failure" : undefined}>{percent(failures, n)}</span>{" "}
-      {n > 0 && <span class="muted wraps">of {count(n)}</span>}
+      {n > 0 && <span class="muted whole">of {count(n)}</span>}
     </>
   );
 }

@@ -52,7 +52,12 @@
     buckets.#.[groups,rest,count]: [[[p-0, failure], 150], [["", ""], true, 750]]
     'buckets.0.measures.[distinct\(entity\.id\),max\(seq\),min\(context\.absent\)]': [50, 900, null]
     'buckets.0.unmeasured.min\(context\.absent\)': 150
-- { name: the hour 0, method: eventStats, scope: { interval: hour_of_day }, want: { "buckets.#.[slot,count]": [[0, 900]] } }
+- {
+    name: the hour 0,
+    method: eventStats,
+    scope: { interval: hour_of_day },
+    want: { "buckets.#.[slot,count]": [[0, 900]] },
+  }
 - { name: flow types, method: flowStats, want: { "flow_types.#.[type,count]": [[SYNC, 225]] } }
 - { name: a tree, method: flowTree, scope: { correlation_id: [txn-2] }, want: { "flows.0.events.#.seq": [5, 6, 7, 8] } }
 - name: a tree without its events

@@ -25,7 +25,7 @@ func differ(q query, a, b answer) error {
 		left, right = untied(left, q.Limit), untied(right, q.Limit)
 	}
 	for i, x := range left {
-		if y := right[i]; x.ID != y.ID || !x.ties(y) {
+		if y := right[i]; x.ID != y.ID || x.Measure != y.Measure || !x.ties(y) {
 			return fmt.Errorf("item %d is %v and %v", i, x, y)
 		}
 	}
@@ -41,6 +41,9 @@ func (x item) String() string {
 	}
 	if x.Count > 0 {
 		text += fmt.Sprintf(" with %d events", x.Count)
+	}
+	if x.Measure != 0 {
+		text += fmt.Sprint(" and a measure of ", x.Measure)
 	}
 	return text
 }
@@ -59,7 +62,7 @@ func untied(page []item, limit int) []item {
 		slices.SortFunc(rest[:n], byID)
 		if n == len(rest) && len(page) == limit {
 			for i := range rest {
-				rest[i].ID = ""
+				rest[i].ID, rest[i].Measure = "", 0
 			}
 		}
 		rest = rest[n:]
@@ -108,6 +111,9 @@ func (q query) String() string {
 	}
 	for _, f := range q.Filters {
 		text += "&" + f.Field + "=" + strings.Join(f.Values, "&"+f.Field+"=")
+	}
+	if q.Conditions != nil {
+		text += "&filter=" + filterText(q.Conditions)
 	}
 	if q.GroupBy != "" {
 		text += "&group_by=" + q.GroupBy

@@ -83,7 +83,7 @@ func (a *auditapi) header(contentType string) http.Header {
 	return header
 }
 
-// read never turns the total off: a later page has it from its cursor.
+// read leaves the total on for a later page, which has it from its cursor.
 func (a *auditapi) read(q query) (call, error) {
 	if q.IDs != nil && q.Insight == "" {
 		body, err := json.Marshal(map[string]any{"ids": q.IDs})
@@ -95,6 +95,12 @@ func (a *auditapi) read(q query) (call, error) {
 	params := url.Values{"limit": {strconv.Itoa(q.Limit)}}
 	for _, f := range q.Filters {
 		params[f.Field] = f.Values
+	}
+	if q.Conditions != nil {
+		params.Set("filter", filterText(q.Conditions))
+	}
+	if !q.Total && q.After == nil && q.Conditions != nil {
+		params.Set("include_total", "false")
 	}
 	if !q.From.IsZero() {
 		params.Set("from", stamp(q.From))
@@ -125,6 +131,8 @@ func (a *auditapi) read(q query) (call, error) {
 		return a.readSubjects(q, params)
 	case busiest, drifted:
 		return a.readRanked(q, params)
+	case pairSums, dailyDistinct:
+		return a.readMeasure(q, params)
 	case checkpoint, inclusion, consistency:
 		return a.readEvidence(q)
 	}

@@ -38,7 +38,7 @@ func (b *bench) operations() []operation {
 			all = append(all, operation{op.name, func(ctx context.Context) { b.runRead(ctx, op) }})
 		}
 	}
-	addReads(slices.Concat(reads(b.profile), questions(b.profile)))
+	addReads(slices.Concat(reads(b.profile), questions(b.profile), filterReads(b.profile), measureReads(b.profile)))
 	all = append(all,
 		operation{"walk/serial", func(ctx context.Context) { b.runWalk(ctx, "walk/serial", 1) }},
 		operation{"walk/parallel", func(ctx context.Context) { b.runWalk(ctx, "walk/parallel", walkSlices) }},

@@ -40,9 +40,10 @@ func TestWholeRunAgreesAndKeepsItsData(t *testing.T) {
 	if first.report.Failures != nil {
 		t.Fatal(first.report.markdown())
 	}
+	absent := regexp.MustCompile("metadata|substring/context") // The generated events may have no such values.
 	for _, op := range first.operations() {
 		measured := slices.ContainsFunc(first.report.Figures, func(f *figure) bool {
-			return strings.HasPrefix(f.Operation, op.name) && (f.Values[nameOurs] > 0 || f.Absent && strings.Contains(op.name, "metadata"))
+			return strings.HasPrefix(f.Operation, op.name) && (f.Values[nameOurs] > 0 || f.Absent && absent.MatchString(op.name))
 		})
 		if !measured {
 			t.Errorf("no figure for %s", op.name)
@@ -116,6 +117,7 @@ func TestWrongAnswersAreCaught(t *testing.T) {
 		{"other event", "lookup/batch-get", "disagree", liar{honest, func(a *answer) { a.Items[0] = a.Items[1] }}},
 		{"other state", "subjects/states", "disagree", liar{honest, func(a *answer) { a.Items[0].Timestamp = a.Items[0].Timestamp.Add(time.Second) }}},
 		{"other count", "question/top/actors", "disagree", liar{honest, func(a *answer) { a.Items[0].Count++ }}},
+		{"other measure", "measure/distinct-by-day/all", "a measure of", liar{honest, func(a *answer) { a.Items[0].Measure++ }}},
 		{"short walk", "walk/serial", "a walk gave", liar{honest, func(a *answer) { a.Items = a.Items[1:] }}},
 		{"lost write", "ingest/batch/full", "has acknowledged", forgetful{honest}},
 	} {

@@ -90,7 +90,7 @@ func (c clickhouse) read(q query) (call, error) {
 		return nil, err
 	}
 	sql += clickhouseSettings
-	if q.Filters == nil && q.IDs == nil && q.Insight == "" { // There is too little to read for a second thread to pay.
+	if q.Filters == nil && q.Conditions == nil && q.IDs == nil && q.Insight == "" { // There is too little to read for a second thread to pay.
 		sql += ", max_threads = 1"
 	}
 	return c.prepare([]byte(sql+" FORMAT JSONEachRow"), decodeLines)

@@ -59,6 +59,7 @@ type call func(ctx context.Context, decode bool) (answer, error)
 type query struct {
 	From, To   time.Time // a zero time is no bound
 	Filters    []filter
+	Conditions []condition
 	Limit      int
 	Total      bool
 	Few        bool               // few events match, so a peer does best to find them once for both page and total
@@ -70,6 +71,7 @@ type query struct {
 	AsOf       int64              // auditapi alone
 	AfterSeq   int64              // auditapi alone; implies sort=seq
 	GroupBy    string             // the field whose groups it is for
+	Places     []place            // that its measure and its groups are of
 
 	// StatusesOf has the statuses of each outcome, if the query speaks of outcomes: the peers store only the status.
 	StatusesOf map[string][]string
@@ -94,6 +96,7 @@ type item struct {
 	Timestamp time.Time `json:"timestamp"`
 	Seq       int64     `json:"seq"`
 	Count     int64     `json:"-"` // of a group's events
+	Measure   int64     `json:"-"`
 }
 
 type answer struct {

@@ -24,6 +24,10 @@ func logsQL(q query) (string, error) {
 		return scope + count, nil
 	case insight == "" && q.Total:
 		return fmt.Sprintf("%s | sort by (_time desc) limit %d | rename _time timestamp | union (%[1]s%[3]s)", scope, q.Limit, count), nil
+	case insight == "" && q.Conditions != nil:
+		return fmt.Sprintf("%s | sort by (_time desc) limit %d | rename _time timestamp", scope, q.Limit), nil
+	case insight == pairSums, insight == dailyDistinct:
+		return scope + measurePipes(q, insight), nil
 	case insight == entities && q.Limit == 0:
 		return scope + " entity.id:* | stats count_uniq(" + entity + ") total", nil
 	case insight == flows && q.Limit == 0:
@@ -69,6 +73,13 @@ func logsFilter(q query) (string, error) {
 		}
 		tests := each(fields, func(field string) string { return logsIn(field, m.values) })
 		terms = append(terms, "("+strings.Join(tests, " OR ")+")")
+	}
+	for _, c := range q.Conditions {
+		term, err := c.logsQL()
+		if err != nil {
+			return "", err
+		}
+		terms = append(terms, term)
 	}
 	return strings.Join(terms, " "), err
 }

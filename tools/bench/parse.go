@@ -30,6 +30,9 @@ func parseEvent(line []byte) (*client.Event, error) {
 	return r, nil
 }
 
+// maxSampledBytes bounds the free JSON that a sampled event keeps.
+const maxSampledBytes = 4 << 10
+
 // parseSampled returns what a query might ask of an event, with the outcome that auditapi gives it.
 func parseSampled(line []byte) (*client.Event, error) {
 	r, err := parseEvent(line)
@@ -41,7 +44,9 @@ func parseSampled(line []byte) (*client.Event, error) {
 		return nil, err
 	}
 	r.Outcome = string(parsed[0].Values[event.Outcome])
-	r.Raw, r.Context, r.Entity.BeforeValue, r.Entity.AfterValue = nil, nil, nil, nil
+	if r.Raw, r.Entity.BeforeValue = nil, nil; len(r.Context)+len(r.Entity.AfterValue) > maxSampledBytes {
+		r.Context, r.Entity.AfterValue = nil, nil
+	}
 	return r, nil
 }
 

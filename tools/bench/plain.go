@@ -112,7 +112,7 @@ func (p plain) read(q query) (call, error) {
 
 func scanInto(got *answer, rows pgx.Rows) error {
 	var r row
-	wanted := map[string]any{"id": &r.ID, "timestamp": &r.Timestamp, "subject": &r.Subject, "at": &r.At, "n": &r.N, "total": &r.Total}
+	wanted := map[string]any{"id": &r.ID, "timestamp": &r.Timestamp, "subject": &r.Subject, "at": &r.At, "n": &r.N, "measure": &r.Measure, "total": &r.Total}
 	var targets []any
 	for _, field := range rows.FieldDescriptions() {
 		targets = append(targets, wanted[field.Name])

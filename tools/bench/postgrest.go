@@ -44,8 +44,8 @@ func (p postgrest) read(q query) (call, error) {
 
 func postgrestParams(q query) (url.Values, error) {
 	filters, err := matches(q)
-	if err != nil {
-		return nil, err
+	if err != nil || q.Conditions != nil {
+		return nil, errNotOffered
 	}
 	params := url.Values{"select": {selected(q)}}
 	if q.IDs != nil {

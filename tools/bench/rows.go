@@ -16,12 +16,13 @@ type row struct {
 	Subject   string    `json:"subject"`
 	At        time.Time `json:"at"`
 	N         int64     `json:"n,string"`
+	Measure   int64     `json:"measure,string"`
 	Total     int64     `json:"total,string"`
 }
 
 func (a *answer) add(r row) {
 	a.Total = max(a.Total, r.Total)
-	it := item{ID: cmp.Or(r.ID, r.Subject), Timestamp: cmp.Or(r.Timestamp, r.At), Count: r.N}
+	it := item{ID: cmp.Or(r.ID, r.Subject), Timestamp: cmp.Or(r.Timestamp, r.At), Count: r.N, Measure: r.Measure}
 	if it.ID != "" || it.Count > 0 {
 		a.Items = append(a.Items, it)
 	}

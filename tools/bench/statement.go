@@ -11,6 +11,11 @@ type dialect interface {
 	text(value string) string
 	instant(t time.Time) string
 	metadata(key string) string
+	// member and number give the text and the whole number under a key of a JSON column.
+	member(at place) string
+	number(at place) string
+	contains(operand, text string) string
+	metadataContains(text string) string
 	hasID(ids []string) string
 	before(last item) string
 	// last is the aggregate that gives the value of a group's last row in some order.
@@ -22,7 +27,7 @@ type dialect interface {
 // statement returns one SELECT for q. If q asks for its total, each row has it in the column total.
 func statement(d dialect, table string, q query) (string, error) {
 	switch q.Insight {
-	case entities, flows, unrecovered, failedFlows, hours, groups, flowStats:
+	case entities, flows, unrecovered, failedFlows, hours, groups, flowStats, pairSums, dailyDistinct:
 		return summary(d, table, q)
 	}
 	where, err := predicate(d, q)
@@ -72,6 +77,9 @@ func predicate(d dialect, q query) (string, error) {
 			test = " = " + values[0]
 		}
 		terms = append(terms, "("+strings.Join(operands, test+" OR ")+test+")")
+	}
+	for _, c := range q.Conditions {
+		terms = append(terms, c.sql(d))
 	}
 	if terms == nil {
 		return "true", nil

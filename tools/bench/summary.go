@@ -7,7 +7,7 @@ import (
 )
 
 // summary is [statement] for the insights that PostgreSQL and ClickHouse both answer. Its columns are among
-// subject, at, n and total. It does less than auditapi: it does not split counts by outcome, nor steps by flow type.
+// subject, at, n, measure and total. It does less than auditapi: it does not split counts by outcome, nor steps by flow type.
 func summary(d dialect, table string, q query) (string, error) {
 	const flow = "parent_flow_correlation_id"
 	insight := q.Insight
@@ -25,6 +25,8 @@ func summary(d dialect, table string, q query) (string, error) {
 	scope := " FROM " + table + " WHERE " + where
 	id, key := flow, flow
 	switch insight {
+	case pairSums, dailyDistinct:
+		return measureStatement(d, q, insight, scope), nil
 	case hours:
 		return "SELECT date_trunc('hour', timestamp) AS at, count(*) AS n, sum(count(*)) OVER () AS total" + scope + " GROUP BY at ORDER BY at", nil
 	case groups:

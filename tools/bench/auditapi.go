@@ -99,7 +99,7 @@ func (a *auditapi) read(q query) (call, error) {
 	if q.Conditions != nil {
 		params.Set("filter", filterText(q.Conditions))
 	}
-	if !q.Total && q.After == nil && q.Conditions != nil {
+	if q.isBarePage() {
 		params.Set("include_total", "false")
 	}
 	if !q.From.IsZero() {

@@ -106,7 +106,10 @@ func (c condition) sql(d dialect) string {
 	case anywhere:
 		term = searchTerm(d, c.Value)
 	}
-	return c.sign() + "coalesce(" + term + ", false)"
+	if c.Not {
+		return "NOT coalesce(" + term + ", false)"
+	}
+	return "(" + term + ")"
 }
 
 var likeEscapes = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)

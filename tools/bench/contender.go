@@ -79,6 +79,9 @@ type query struct {
 	LongestFlow time.Duration
 }
 
+// isBarePage reports whether q is for a first page of the events that meet conditions, without their total.
+func (q query) isBarePage() bool { return q.Conditions != nil && !q.Total && q.Insight == "" }
+
 // A filter matches the events whose field has one of the values.
 type filter struct {
 	Field  string

@@ -24,8 +24,8 @@ func logsQL(q query) (string, error) {
 		return scope + count, nil
 	case insight == "" && q.Total:
 		return fmt.Sprintf("%s | sort by (_time desc) limit %d | rename _time timestamp | union (%[1]s%[3]s)", scope, q.Limit, count), nil
-	case insight == "" && q.Conditions != nil:
-		return fmt.Sprintf("%s | sort by (_time desc) limit %d | rename _time timestamp", scope, q.Limit), nil
+	case insight == "" && q.isBarePage():
+		return scope + " | copy _time timestamp", nil
 	case insight == pairSums, insight == dailyDistinct:
 		return scope + measurePipes(q, insight), nil
 	case insight == entities && q.Limit == 0:

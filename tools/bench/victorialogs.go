@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"time"
 )
 
@@ -114,7 +116,16 @@ func (v *victoriaLogs) read(q query) (call, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.wire.prepare("/select/logsql/query?"+url.Values{"query": {text}}.Encode(), nil, nil, decodeLines)
+	params, parse := url.Values{"query": {text}}, decodeLines
+	if q.isBarePage() { // With this in place of a sort, it narrows the range until that has only the latest events.
+		params.Set("limit", strconv.Itoa(q.Limit))
+		parse = func(header http.Header, body []byte) (answer, error) {
+			got, err := decodeLines(header, body)
+			slices.Reverse(got.Items)
+			return got, err
+		}
+	}
+	return v.wire.prepare("/select/logsql/query?"+params.Encode(), nil, nil, parse)
 }
 
 func (v *victoriaLogs) write(events [][]byte) (call, error) {

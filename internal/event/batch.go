@@ -19,24 +19,25 @@ import (
 // The error is a *problem.Error. It names every invalid event, and quotes no value.
 func ParseBatch(body []byte) ([]Event, error) {
 	body = bytes.TrimPrefix(body, []byte("\ufeff"))
-	p := newParser(body)
-	inArray := p.dec.PeekKind() == '['
-	if inArray {
-		p.skipToken()
+	p := &parser{scanner: scanner{body: body}}
+	inArray, room := p.take('['), min(len(body)/512+1, MaxBatchEvents)
+	if lines := bytes.Count(body, []byte("\n")) + 1; !inArray {
+		room = min(room, lines)
 	}
-	events := make([]Event, 0, min(len(body)/512+1, MaxBatchEvents))
+	events := make([]Event, 0, room)
 	var faults []problem.Item
-	for p.more() {
-		index, start := len(events), p.nextOffset()
+	for inArray && p.more(len(events) == 0, ']') || !inArray && !p.ended() {
+		p.peek()
+		index, start := len(events), p.at
 		if index == MaxBatchEvents {
 			return nil, problem.New(problem.TooLarge, "the request has more than %d events; send them in smaller batches", MaxBatchEvents)
 		}
 		events = slices.Grow(events, 1)[:index+1]
 		fault := p.event(&events[index])
-		if p.err != nil {
-			return nil, p.syntaxError(index)
+		if p.failed {
+			return nil, syntaxError(body, index)
 		}
-		if !events[index].fits(body[start:p.offset()]) {
+		if !events[index].fits(body[start:p.at]) {
 			return nil, problem.OfItems(problem.TooLarge, []problem.Item{{Index: index, Detail: "the event is larger than 1 MiB"}})
 		}
 		if fault != nil {
@@ -44,14 +45,8 @@ func ParseBatch(body []byte) ([]Event, error) {
 			faults = append(faults, *fault)
 		}
 	}
-	if inArray {
-		p.skipToken()
-	}
-	if p.err != nil {
-		return nil, p.syntaxError(len(events))
-	}
-	if _, p.err = p.dec.ReadToken(); !errors.Is(p.err, io.EOF) {
-		return nil, p.syntaxError(len(events))
+	if p.failed || !p.ended() {
+		return nil, syntaxError(body, len(events))
 	}
 	if len(events) == 0 && !inArray {
 		return nil, problem.New(problem.InvalidBody, "the body is empty; send an event, an array of events, or NDJSON")
@@ -62,16 +57,25 @@ func ParseBatch(body []byte) ([]Event, error) {
 	return events, nil
 }
 
-// syntaxError describes p.err by position alone, as the decoder's own message may quote a restricted value.
-func (p *parser) syntaxError(index int) error {
-	at, cause := p.offset(), "is not valid JSON"
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](p.err); ok {
-		at = min(int(syntax.ByteOffset), len(p.body))
+// syntaxError has a decoder find the fault in a body. It describes that by position alone, as the decoder's own
+// message may quote a restricted value.
+func syntaxError(body []byte, index int) error {
+	dec := jsontext.NewDecoder(bytes.NewBuffer(body), freeJSON)
+	inArray, err := dec.PeekKind() == '[', dec.SkipValue()
+	for err == nil && !inArray {
+		err = dec.SkipValue()
 	}
-	switch r, size := utf8.DecodeRune(p.body[at:]); {
-	case p.err == nil:
+	if err == nil {
+		_, err = dec.ReadToken()
+	}
+	at, cause := int(dec.InputOffset()), "is not valid JSON"
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		at = min(int(syntax.ByteOffset), len(body))
+	}
+	switch r, size := utf8.DecodeRune(body[at:]); {
+	case err == nil:
 		cause = "goes on after its array"
-	case errors.Is(p.err, io.ErrUnexpectedEOF):
+	case errors.Is(err, io.ErrUnexpectedEOF):
 		cause = "ends in the middle of a JSON value"
 	case r == utf8.RuneError && size == 1:
 		cause = "is not valid UTF-8"
@@ -80,8 +84,8 @@ func (p *parser) syntaxError(index int) error {
 	case r == '[' || r == '{':
 		cause = "is not valid JSON, or has too great a depth,"
 	}
-	line := bytes.Count(p.body[:at], []byte("\n")) + 1
-	column := at - bytes.LastIndexByte(p.body[:at], '\n')
+	line := bytes.Count(body[:at], []byte("\n")) + 1
+	column := at - bytes.LastIndexByte(body[:at], '\n')
 	detail := fmt.Sprintf("the body %s at line %d, column %d", cause, line, column)
 	return problem.OfItems(problem.InvalidBody, []problem.Item{{Index: index, Detail: detail}})
 }

@@ -15,42 +15,45 @@ import (
 // A member is what a key of an event's object stands for: a field, or an object of further members.
 type member struct {
 	path    string
-	bit     Set // tells it from its siblings
+	key     string // as it is usually spelled, with its quotes and its colon
+	number  int    // tells it from all others
+	bit     Set    // tells it from its siblings
 	field   Field
 	members map[string]*member
 }
 
 var root = func() *member {
-	root := &member{members: map[string]*member{}}
+	root := &member{number: NumFields, members: map[string]*member{}}
 	for f := range (All &^ Writer).Fields() {
 		parent := root
 		if group := f.Group(); group != "" {
 			if root.members[group] == nil {
-				root.members[group] = &member{path: group, bit: f.Set(), members: map[string]*member{}}
+				root.members[group] = &member{path: group, key: `"` + group + `":`, number: NumFields + int(f), bit: f.Set(), members: map[string]*member{}}
 			}
 			parent = root.members[group]
 		}
-		parent.members[f.Name()] = &member{path: f.String(), bit: f.Set(), field: f}
+		parent.members[f.Name()] = &member{path: f.String(), key: `"` + f.Name() + `":`, number: int(f), bit: f.Set(), field: f}
 	}
 	return root
 }()
 
 // A parser reads events from a body. After a fault in one event it reads on, so that it can name the
-// faults of the others. After an error in the JSON itself, every read returns nothing.
+// faults of the others.
 type parser struct {
-	body  []byte
-	dec   *jsontext.Decoder
-	err   error         // of the JSON
+	scanner
 	fault *problem.Item // the first in the current event
 	given Set           // fields of the current event that were not null
 
+	// An event tends to be like the last one.
+	guesses         [2 * NumFields]guess // by member
+	status, outcome []byte
+
 	labels []Label // scratch
+	spare  []Label // room for those of the next events
 }
 
-func newParser(body []byte) *parser {
-	// Free JSON may repeat keys. Elsewhere the parser refuses them itself.
-	return &parser{body: body, dec: jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true))}
-}
+// A guess is the member that last came first in an object, and the one that last came after it.
+type guess struct{ first, next *member }
 
 // event reads the next value into e, which must be zero, and returns its first fault.
 func (p *parser) event(e *Event) *problem.Item {
@@ -63,7 +66,7 @@ func (p *parser) event(e *Event) *problem.Item {
 		p.refuse(ActivityType.String(), "is required, and cannot be empty")
 	}
 	if outcome := e.Values[Outcome]; outcome == nil {
-		e.Values[Outcome] = deriveOutcome(e.Values[ActivityStatus])
+		e.Values[Outcome] = p.outcomeOf(e.Values[ActivityStatus])
 	} else if OutcomeIndex(outcome) < 0 {
 		p.refuse(Outcome.String(), "must be one of "+strings.Join(Outcomes[:], ", "))
 	}
@@ -73,18 +76,36 @@ func (p *parser) event(e *Event) *problem.Item {
 	return p.fault
 }
 
+func (p *parser) outcomeOf(status []byte) []byte {
+	if p.outcome == nil || !bytes.Equal(status, p.status) {
+		p.status, p.outcome = status, deriveOutcome(status)
+	}
+	return p.outcome
+}
+
+// member reads a key of an object, and returns what that stands for, or nil. It tries a guess first, and corrects that.
+func (p *parser) member(object *member, guess **member) *member {
+	if m := *guess; m != nil && p.takeText(m.key) {
+		return m
+	}
+	name := unquote(p.key())
+	if *guess = object.members[string(name)]; *guess == nil {
+		path := strings.TrimPrefix(fmt.Sprintf("%s.%.80s", object.path, name), ".")
+		p.refuse(path, "is not a field of an event; put it in context or metadata")
+	}
+	return *guess
+}
+
 func (p *parser) object(e *Event, object *member) {
 	if !p.open(object.path) {
 		return
 	}
 	var seen Set
-	for p.more() {
-		name := unquote(p.value())
-		m := object.members[string(name)]
+	guess := &p.guesses[object.number].first
+	for first := true; p.more(first, '}'); first = false {
+		m := p.member(object, guess)
 		switch {
 		case m == nil:
-			path := strings.TrimPrefix(fmt.Sprintf("%s.%.80s", object.path, name), ".")
-			p.refuse(path, "is not a field of an event; put it in context or metadata")
 			p.value()
 			continue
 		case seen&m.bit != 0:
@@ -95,16 +116,15 @@ func (p *parser) object(e *Event, object *member) {
 		case m.field == Metadata:
 			p.metadata(e)
 		default:
-			if value := p.value(); value != nil && value.Kind() != 'n' {
+			if value := p.value(); value != nil && value[0] != 'n' {
 				p.given |= m.bit
 				if err := e.set(m.field, value); err != nil {
 					p.refuse(m.path, err.Error())
 				}
 			}
 		}
-		seen |= m.bit
+		seen, guess = seen|m.bit, &p.guesses[m.number].next
 	}
-	p.skipToken()
 }
 
 func (p *parser) metadata(e *Event) {
@@ -112,8 +132,8 @@ func (p *parser) metadata(e *Event) {
 		return
 	}
 	labels := p.labels[:0]
-	for p.more() {
-		key, err := filterable(p.value())
+	for first := true; p.more(first, '}'); first = false {
+		key, err := filterable(p.key())
 		if err != nil || len(key) == 0 {
 			p.refuse(Metadata.String(), fmt.Sprintf("keys must have 1 to %d bytes", MaxFilterable))
 		}
@@ -127,7 +147,6 @@ func (p *parser) metadata(e *Event) {
 			labels = append(labels, label)
 		}
 	}
-	p.skipToken()
 	slices.SortFunc(labels, func(a, b Label) int { return bytes.Compare(a.Key, b.Key) })
 	for i := 1; i < len(labels); i++ {
 		if bytes.Equal(labels[i-1].Key, labels[i].Key) {
@@ -135,7 +154,12 @@ func (p *parser) metadata(e *Event) {
 		}
 	}
 	p.labels = slices.DeleteFunc(labels, func(l Label) bool { return l.Value == nil })
-	e.Labels = append(e.Labels, p.labels...)
+	if n := len(p.labels); n > 0 {
+		if len(p.spare) < n {
+			p.spare = make([]Label, max(n, min((len(p.body)-p.at)/128, 1024)))
+		}
+		e.Labels, p.spare = append(p.spare[:0:n], p.labels...), p.spare[n:]
+	}
 }
 
 // set gives e a value that is valid JSON and not null.
@@ -161,8 +185,7 @@ func (e *Event) set(f Field, value jsontext.Value) (err error) {
 
 // open enters the next value if it is an object, and otherwise passes over it.
 func (p *parser) open(path string) bool {
-	if p.dec.PeekKind() == '{' {
-		p.skipToken()
+	if p.take('{') {
 		return true
 	}
 	if kind := p.value().Kind(); path == "" {
@@ -177,36 +200,4 @@ func (p *parser) refuse(path, detail string) {
 	if p.fault == nil {
 		p.fault = &problem.Item{Field: path, Detail: detail}
 	}
-}
-
-// more reports whether the current object, array or body has another value.
-func (p *parser) more() bool {
-	kind := p.dec.PeekKind()
-	return p.err == nil && kind != '}' && kind != ']' && kind != jsontext.KindInvalid
-}
-
-// value returns the next value as a part of the body, or nil after an error.
-func (p *parser) value() jsontext.Value {
-	if p.err != nil {
-		return nil
-	}
-	var value jsontext.Value
-	if value, p.err = p.dec.ReadValue(); p.err != nil {
-		return nil
-	}
-	end := p.offset()
-	return p.body[end-len(value) : end : end]
-}
-
-func (p *parser) skipToken() {
-	if p.err == nil {
-		_, p.err = p.dec.ReadToken()
-	}
-}
-
-// offset returns where the last value ended, and nextOffset where the next one starts.
-func (p *parser) offset() int { return int(p.dec.InputOffset()) }
-
-func (p *parser) nextOffset() int {
-	return len(p.body) - len(bytes.TrimLeft(p.body[p.offset():], ", \t\r\n"))
 }

@@ -35,7 +35,7 @@ func (t *hashTable) place(entry int64) int { return int(entry & (1<<t.placeBits 
 
 // write adds entries, which it sorts.
 func (t *hashTable) write(w *writer, entries []int64) {
-	slices.Sort(entries)
+	radixSort(entries, t.hashBits+t.placeBits)
 	entries = slices.Compact(entries)
 	w.layout.count(t.hashBits)
 	w.layout.count(t.placeBits)

@@ -3,6 +3,8 @@ package event
 import (
 	"crypto/rand"
 	"crypto/sha256"
+
+	"github.com/google/uuid"
 )
 
 // The sizes of [Event.Salt] and [Event.Seed].
@@ -11,13 +13,19 @@ const (
 	SeedSize = 16
 )
 
-// SetSeed gives e a seed, and the salt that follows from it. One salt tells nothing of the seed, or of another salt.
-func (e *Event) SetSeed(seed []byte) {
-	var input [SeedSize + len(e.ID)]byte
+// SaltOf returns the salt that follows from a seed for one event. It tells nothing of the seed, or of another salt.
+func SaltOf(seed []byte, id uuid.UUID) [SaltSize]byte {
+	var input [SeedSize + len(id)]byte
 	copy(input[:], seed)
-	copy(input[SeedSize:], e.ID[:])
+	copy(input[SeedSize:], id[:])
 	sum := sha256.Sum256(input[:])
-	e.Seed, e.Salt = seed, append(make([]byte, 0, SaltSize), sum[:SaltSize]...)
+	return [SaltSize]byte(sum[:])
+}
+
+// SetSeed gives e a seed, and the salt that follows from it.
+func (e *Event) SetSeed(seed []byte) {
+	salt := SaltOf(seed, e.ID)
+	e.Seed, e.Salt = seed, salt[:]
 }
 
 // Salt gives a fresh salt to each event that has restricted values. Several share a seed, which takes less room.

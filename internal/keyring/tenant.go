@@ -5,6 +5,8 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"hash"
+	"sync"
 )
 
 // A TenantKey seals one tenant's restricted values, and signs its cursors.
@@ -12,6 +14,7 @@ type TenantKey struct {
 	key      []byte
 	segments [keySize]byte
 	signing  []byte
+	macs     sync.Pool // of *mac, since making one costs several times as much as using it
 }
 
 // Derive returns 32 secret bytes that are the tenant's for one purpose, whatever the operator's secret.
@@ -26,11 +29,23 @@ func (k *TenantKey) Segments() [keySize]byte { return k.segments }
 // Format1 returns the secret under which stored format 1 sealed the tenant's restricted values.
 func (k *TenantKey) Format1() []byte { return derive(k.key, "sealing") }
 
+// A mac is an HMAC under the signing key, with room for its result.
+type mac struct {
+	hash.Hash
+	buf []byte
+}
+
 // Sign returns a truncated HMAC-SHA256 of message.
 func (k *TenantKey) Sign(message []byte) [16]byte {
-	mac := hmac.New(sha256.New, k.signing)
-	mac.Write(message)
-	return [16]byte(mac.Sum(nil))
+	m, ok := k.macs.Get().(*mac)
+	if !ok {
+		m = &mac{Hash: hmac.New(sha256.New, k.signing)}
+	}
+	defer k.macs.Put(m)
+	m.Reset()
+	m.Write(message)
+	m.buf = m.Sum(m.buf[:0])
+	return [16]byte(m.buf)
 }
 
 const blindSize = 12

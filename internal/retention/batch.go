@@ -52,7 +52,7 @@ func (r *run) batch(ctx context.Context, st *stretch, limit int) error {
 		}
 		purge, err := rewrite.Purge(ctx, store.Sweep{
 			After: st.done, Through: st.through, Limit: limit, Takes: func(e *event.Event) bool { return st.takes(e, &did) },
-			Fields: st.fields(), Holds: st.holds.shelters(), Keep: st.Keep.duration(),
+			Groups: st.governs, Fields: st.fields(), Holds: st.holds.shelters(), Keep: st.Keep.duration(),
 		})
 		if err != nil {
 			return err

@@ -57,13 +57,13 @@ func (all policies) of(group string) *Policy {
 	return nil
 }
 
-// governedBy returns the test for the events that come under the policy of a group.
-func (all policies) governedBy(group string) func(*event.Event) bool {
+// governedBy returns the test for the activity groups that come under the policy of one.
+func (all policies) governedBy(group string) func(value []byte) bool {
 	named := map[string]string{}
 	for _, p := range all {
 		named[string(event.Escape(p.Group))] = p.Group
 	}
-	return func(e *event.Event) bool { return named[string(e.Values[event.ActivityGroup])] == group }
+	return func(value []byte) bool { return named[string(value)] == group }
 }
 
 // A State is a tenant's policies, and what they have done.

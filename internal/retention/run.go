@@ -105,7 +105,7 @@ func (r *run) applyPolicy(ctx context.Context, group string) error {
 // purge archives the start of a stretch, if events are archived, and deletes that much.
 func (r *run) purge(ctx context.Context, st *stretch) (err error) {
 	due := archive.Due{After: st.done, Through: st.through, Now: !r.background, Takes: func(e *event.Event) bool {
-		return st.governs(e) && st.holds.Covering(e) == nil
+		return st.governs(e.Values[event.ActivityGroup]) && st.holds.Covering(e) == nil
 	}}
 	if st.through, err = r.Archive.Keep(ctx, r.as, due); err != nil {
 		return err

@@ -18,7 +18,7 @@ type stretch struct {
 	cutoff   event.Micros
 	through  int64
 	policies policies
-	governs  func(*event.Event) bool
+	governs  func(group []byte) bool
 	holds    Holds
 }
 
@@ -45,7 +45,7 @@ func (st *stretch) fields() event.Set {
 
 // takes reports whether an event of the stretch is to go, and counts it if only a hold keeps it.
 func (st *stretch) takes(e *event.Event, result *Result) bool {
-	if !st.governs(e) {
+	if !st.governs(e.Values[event.ActivityGroup]) {
 		return false
 	}
 	held := st.holds.Covering(e) != nil

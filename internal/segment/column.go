@@ -124,6 +124,31 @@ func (v View) AllCodes(c *Column, dst []uint16) {
 	readAll(dst, func(n int, page *Numbers) int { return v.ReadCodes(c, n, page) })
 }
 
+func (v View) allTuples(group int) []uint16 {
+	tuples := make([]uint16, v.rows)
+	readAll(tuples, func(n int, page *Numbers) int { return v.ReadTuples(group, n, page) })
+	return tuples
+}
+
+// RowsWhere yields the rows of a segment that is read whole whose value in a column is accepted. It asks once for each code.
+func (v View) RowsWhere(name Name, accepts func(value []byte) bool) iter.Seq[int] {
+	tuples, table, accepted := make([]uint16, v.rows), []uint16{0}, []bool{accepts(nil)}
+	if c := v.Column(name); c != nil {
+		tuples, table, accepted = v.allTuples(c.Group), make([]uint16, v.Tuples(c.Group)), make([]bool, c.Codes)
+		v.AllCodes(c, table)
+		for code := range accepted {
+			accepted[code] = accepts(v.Value(c, code))
+		}
+	}
+	return func(yield func(int) bool) {
+		for row, tuple := range tuples {
+			if accepted[table[tuple]] && !yield(row) {
+				return
+			}
+		}
+	}
+}
+
 func readAll(dst []uint16, read func(n int, page *Numbers) int) {
 	page := new(Numbers)
 	for n := range pagesFor(len(dst), PageRows) {

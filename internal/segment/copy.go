@@ -1,25 +1,28 @@
 package segment
 
-import "github.com/auditapi/auditapi/internal/event"
+import (
+	"bytes"
 
-// Copy adds the events of a segment that is read whole, but for those whose seq is to be left out, whose rows it
-// returns. except may be nil. Nothing stays of those events: any other that shared the seed of one gets its salt
-// spelled out.
-func (b *Builder) Copy(v View, except func(seq int64) bool) (leftOut []int) {
+	"github.com/auditapi/auditapi/internal/event"
+)
+
+// Copy adds the events of a segment that is read whole, but for those in some ascending rows. Nothing stays of
+// those events: any other that shared the seed of one gets its salt spelled out.
+func (b *Builder) Copy(v View, except []int) {
 	rows, spent := make([]uint16, 0, v.rows), map[string]bool{}
 	for row := range v.rows {
-		if _, seq := v.TimeAndSeq(row); except == nil || !except(seq) {
+		if len(except) == 0 || except[0] != row {
 			rows = append(rows, uint16(row))
 			continue
 		}
-		leftOut = append(leftOut, row)
+		except = except[1:]
 		if seed := (&rowReader{View: v, row: row}).secret(&v.salts); len(seed) == event.SeedSize && !spent[string(seed)] {
 			spent[string(seed)] = true
 		}
 	}
 	if b.hasColumnsFor(v) {
 		b.copyColumns(v, rows, spent)
-		return leftOut
+		return
 	}
 	var e event.Event
 	for _, row := range rows {
@@ -28,7 +31,6 @@ func (b *Builder) Copy(v View, except func(seq int64) bool) (leftOut []int) {
 		}
 		b.Add(&e)
 	}
-	return leftOut
 }
 
 // copyColumns gives the same as [Builder.Add] for each row, but looks a value up once however many rows have it.
@@ -39,8 +41,7 @@ func (b *Builder) copyColumns(v View, rows []uint16, spent map[string]bool) {
 	}
 	tuples := make([][]uint16, len(v.groups))
 	for g := range tuples {
-		tuples[g] = make([]uint16, v.rows)
-		readAll(tuples[g], func(n int, page *Numbers) int { return v.ReadTuples(g, n, page) })
+		tuples[g] = v.allTuples(g)
 	}
 	for i := range v.columns {
 		b.copyColumn(v, &v.columns[i], tuples[v.columns[i].Group], rows, first)
@@ -48,11 +49,15 @@ func (b *Builder) copyColumns(v View, rows []uint16, spent map[string]bool) {
 	for f := range event.Restricted.Fields() {
 		v.eachSecret(&v.secrets[f], rows, func(i int, value []byte) { b.setSecret(&b.secrets[f], first+i, value) })
 	}
+	var seed []byte // the last, which neighbours tend to share
+	var isSpent bool
 	v.eachSecret(&v.salts, rows, func(i int, salt []byte) {
-		if len(spent) > 0 && spent[string(salt)] {
-			e := event.Event{ID: b.keys[first+i].ID}
-			e.SetSeed(salt)
-			salt = e.Salt
+		if len(spent) > 0 && !bytes.Equal(salt, seed) {
+			seed, isSpent = salt, spent[string(salt)]
+		}
+		if isSpent {
+			own := event.SaltOf(seed, b.keys[first+i].ID)
+			salt = own[:]
 		}
 		b.setSecret(&b.salts, first+i, salt)
 	})

@@ -106,7 +106,13 @@ func TestACopyHasTheEventsThatStayAndNothingOfTheOthers(t *testing.T) {
 			s := disk.Put(events, segment.Range{Min: 1, Max: 3000}, anyRank)
 			data, _ := disk.Read(&s.Blob)
 			_ = s.ReadWhole(data, func(v segment.View) error {
-				b.Copy(v, gone)
+				var except []int
+				for row := range v.Rows() {
+					if _, seq := v.TimeAndSeq(row); gone(seq) {
+						except = append(except, row)
+					}
+				}
+				b.Copy(v, except)
 				return nil
 			})
 		}

@@ -84,9 +84,14 @@ func (v *view) append(ctx context.Context, group []*request) error {
 
 var builders = sync.Pool{New: func() any { return new(segment.Builder) }}
 
+func newBuilder() *segment.Builder {
+	b, _ := builders.Get().(*segment.Builder)
+	return b
+}
+
 // write numbers events, queues their storing, and moves the view past them.
 func (v *view) write(t *tree.Tree, events []newEvent) {
-	b, _ := builders.Get().(*segment.Builder)
+	b := newBuilder()
 	defer builders.Put(b)
 	seqs := segment.Range{Min: v.head + 1, Max: v.head + int64(len(events))}
 	v.receivedAt = max(v.receivedAt, time.Now().Truncate(time.Millisecond).UnixMicro())

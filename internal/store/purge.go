@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -12,7 +13,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/auditapi/auditapi/internal/event"
-	"github.com/auditapi/auditapi/internal/keyset"
 	"github.com/auditapi/auditapi/internal/pg"
 	"github.com/auditapi/auditapi/internal/proof"
 	"github.com/auditapi/auditapi/internal/purged"
@@ -25,6 +25,7 @@ import (
 type Sweep struct {
 	After, Through int64
 	Limit          int                     // it looks at whole segments, until they come to about so many ordinary events
+	Groups         func([]byte) bool       // accepts the activity group of every event that Takes might take
 	Takes          func(*event.Event) bool // is called in any order
 	Fields         event.Set               // that Takes needs
 	Holds          []purged.Shelter        // that are in force
@@ -44,7 +45,8 @@ type Purge struct {
 	now     event.Micros
 	extents map[extentKey]purged.Extent
 	flows   *flowHasher
-	lost    []uint64 // the hashes of the flows that lose events
+	lost    []uint64     // the hashes of the flows that lose events
+	leaves  []proof.Node // of some of the events that go
 }
 
 type extentKey struct {
@@ -77,11 +79,9 @@ func (p *Purge) run(ctx context.Context) error {
 	if err := r.checkSound(segment.Range{Min: sweep.After + 1, Max: p.Done}, true); err != nil {
 		return err
 	}
-	emptied := map[*segment.Segment]bool{}
-	for i := from; i < to; i++ {
-		if err := p.takeFrom(ctx, r.segments[i:i+1], emptied); err != nil {
-			return err
-		}
+	emptied, err := p.takeFrom(ctx, r.segments[from:to])
+	if err != nil {
+		return err
 	}
 	if err := p.forgetCommits(ctx); err != nil || p.Seqs.IsEmpty() {
 		return err
@@ -90,56 +90,8 @@ func (p *Purge) run(ctx context.Context) error {
 		return err
 	}
 	p.Toll = tree.TollOf(r.key, p.Seqs)
+	slices.SortFunc(p.leaves, func(a, b proof.Node) int { return cmp.Compare(a.Last, b.Last) })
 	return r.tree().Prune(ctx, p.Seqs, func(seqs *roaring64.Bitmap) ([]proof.Node, error) { return p.leavesOf(ctx, seqs) })
-}
-
-// takeFrom chooses the events that go from one segment. It rewrites that, unless none go or all do.
-func (p *Purge) takeFrom(ctx context.Context, one []*segment.Segment, emptied map[*segment.Segment]bool) error {
-	r, s := p.rewrite, one[0]
-	fields := p.sweep.Fields | 1<<event.ActivityGroup | 1<<event.ParentCorrelationID
-	return r.readWhole(ctx, one, func(v segment.View) error {
-		var e event.Event
-		var taken []uint64
-		for row := range s.Rows {
-			if _, seq := v.TimeAndSeq(row); p.sweep.After < seq && seq <= p.Done {
-				if v.ReadEvent(row, fields, &e); p.sweep.Takes(&e) {
-					taken = append(taken, uint64(seq))
-					p.note(&e)
-				}
-			}
-		}
-		slices.Sort(taken)
-		switch p.Seqs.AddMany(taken); {
-		case len(taken) == 0:
-			return nil
-		case s.Unverified: // a purge would leave no sign of the change
-			return damagedAt("events", s.Seqs)
-		case len(taken) == s.Rows:
-			emptied[s] = true
-			return nil
-		}
-		return r.replace(ctx, one, func(b *segment.Builder) error {
-			b.Copy(v, func(seq int64) bool { return p.Seqs.Contains(uint64(seq)) })
-			return nil
-		})
-	})
-}
-
-// note adds an event that goes to what reads will know of the purge.
-func (p *Purge) note(e *event.Event) {
-	p.Oldest, p.Newest, p.LastReceived = min(p.Oldest, e.Timestamp), max(p.Newest, e.Timestamp), max(p.LastReceived, e.ReceivedAt)
-	x := purged.Extent{Group: purged.GroupOf(e.Values[event.ActivityGroup]), Oldest: e.Timestamp, Newest: e.Timestamp, First: e.Seq, Last: e.Seq}
-	if e.Timestamp > p.now {
-		x.Kind = purged.Future
-	}
-	key := extentKey{x.Kind, x.Group, e.Timestamp / event.Micros(time.Hour.Microseconds())}
-	if old, ok := p.extents[key]; ok {
-		x = x.Join(old)
-	}
-	p.extents[key] = x
-	if id := e.Values[event.ParentCorrelationID]; id != nil {
-		p.lost = append(p.lost, p.flows.hash(id))
-	}
 }
 
 // replaceEmptied puts one empty segment in place of each run of those that have lost all their events, now or before.
@@ -159,28 +111,6 @@ func (p *Purge) replaceEmptied(ctx context.Context, emptied map[*segment.Segment
 		start = max(start, end-1)
 	}
 	return nil
-}
-
-// leavesOf computes the leaves of some events that go.
-func (p *Purge) leavesOf(ctx context.Context, seqs *roaring64.Bitmap) (leaves []proof.Node, err error) {
-	log := p.rewrite.query()
-	var hits []query.Hit
-	for it := seqs.Iterator(); it.HasNext(); { // they lie in clusters, between the blocks that go whole
-		const cluster = 16 * tree.BlockSize
-		first := int64(it.PeekNext())
-		found, err := log.First(ctx, query.Everything.Between(first-1, first-1+cluster), keyset.BySeq, cluster)
-		if err != nil {
-			return nil, err
-		}
-		hits = append(hits, slices.DeleteFunc(found, func(h query.Hit) bool { return !seqs.Contains(uint64(h.Seq)) })...)
-		it.AdvanceIfNeeded(uint64(first + cluster))
-	}
-	var digester proof.Digester
-	err = log.Read(ctx, hits, event.All, func(e *event.Event) error {
-		leaves = append(leaves, digester.Leaf(e))
-		return nil
-	})
-	return leaves, err
 }
 
 // commitsLag is how far behind a purge the commits stay, so that a follower who has just been overtaken still

@@ -38,19 +38,26 @@ const RewriteMemory = 3 * segment.MaxWeight
 
 // replace puts a segment of what fill adds in place of some neighbours.
 func (r *Rewrite) replace(ctx context.Context, old []*segment.Segment, fill func(*segment.Builder) error) error {
-	plan := r.planFor(old[0].Seqs.Join(old[len(old)-1].Seqs))
-	plan.Unverified = slices.ContainsFunc(old, func(s *segment.Segment) bool { return s.Unverified })
-	b, _ := builders.Get().(*segment.Builder)
-	defer builders.Put(b)
+	b := newBuilder()
 	if err := fill(b); err != nil {
-		b.Reset()
 		return err
 	}
+	return r.replaceWith(ctx, old, b)
+}
+
+// replaceWith is [Rewrite.replace] for a builder that has been filled, which it takes over.
+func (r *Rewrite) replaceWith(ctx context.Context, old []*segment.Segment, b *segment.Builder) error {
+	defer builders.Put(b)
+	plan := r.planFor(old[0].Seqs.Join(old[len(old)-1].Seqs))
+	plan.Unverified = slices.ContainsFunc(old, func(s *segment.Segment) bool { return s.Unverified })
 	return r.put(ctx, b, plan)
 }
 
+// put may run beside [view.readWhole].
 func (r *Rewrite) put(ctx context.Context, b *segment.Builder, plan segment.Plan) error {
 	s, stored := b.Finish(plan)
+	r.connMu.Lock()
+	defer r.connMu.Unlock()
 	r.added, r.summaries = append(r.added, s), append(r.summaries, stored.Summary)
 	r.queueBlob(&s.Blob, stored.Data)
 	return r.Flush(ctx)
@@ -117,11 +124,16 @@ func (r *Rewrite) Erase(ctx context.Context, seqs []int64) (erased int64, err er
 		seqs = seqs[n:]
 		err := r.replace(ctx, r.segments[from:to], func(b *segment.Builder) error {
 			return r.readWhole(ctx, r.segments[from:to], func(v segment.View) error {
+				var rows []int
+				for row := range v.Rows() {
+					_, seq := v.TimeAndSeq(row)
+					if _, found := slices.BinarySearch(inside, seq); found {
+						rows = append(rows, row)
+					}
+				}
+				b.Copy(v, rows)
 				var e event.Event
-				for _, row := range b.Copy(v, func(seq int64) bool {
-					_, found := slices.BinarySearch(inside, seq)
-					return found
-				}) {
+				for _, row := range rows {
 					if v.ReadEvent(row, event.All, &e); e.Present(event.Restricted) != 0 {
 						commitment := digester.Commitment(&e)
 						e.Erase()

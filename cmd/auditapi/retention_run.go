@@ -34,6 +34,7 @@ func purgeCommand() *cobra.Command {
 	var settings serviceSettings
 	archiveFlags(cmd, &settings.archive)
 	forTenants(cmd, &settings, func(ctx context.Context, s server.Services, operators []*auth.Principal) (err error) {
+		tuneCollector(defaultMemoryMiB << 20)
 		results := make([]tenantResult, len(operators))
 		for i, p := range operators {
 			results[i].Tenant = p.Tenant

@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -104,6 +105,11 @@ func (p *Place) containing(l literal) *Expr {
 	sought := newNeedle(l.text, true)
 	if p.Type == event.UUID && strings.Trim(string(sought.text), "0123456789abcdef-") != "" {
 		return nil
+	} else if p.Type == event.UUID {
+		return &Expr{Op: Row, Source: p.Source, matches: func(e *event.Event) bool {
+			var spelled [36]byte
+			return bytes.Contains(event.AppendUUID(spelled[:0], e.ID[:]), sought.text)
+		}}
 	}
 	return p.term(sought, func(v jsonval.Value) bool { return v.AnyText(sought.isInString) })
 }

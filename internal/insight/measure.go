@@ -95,13 +95,7 @@ func (s *Numbers) Add(values []byte, events int64) (growth int, err error) {
 		if s.seen {
 			continue
 		}
-		if s.count == 0 || n.Compare(s.least) < 0 {
-			s.least = n
-		}
-		if s.count == 0 || n.Compare(s.most) > 0 {
-			s.most = n
-		}
-		if s.count += events; s.sums && err == nil {
+		if s.widen(n, n, events); s.sums && err == nil {
 			err = s.addToSum(n, text, events)
 		}
 	}
@@ -110,6 +104,20 @@ func (s *Numbers) Add(values []byte, events int64) (growth int, err error) {
 	}
 	return growth, err
 }
+
+// widen counts some numbers, given the least and the most of them.
+func (s *Numbers) widen(least, most jsonval.Number, count int64) {
+	if s.count == 0 || least.Compare(s.least) < 0 {
+		s.least = least
+	}
+	if s.count == 0 || most.Compare(s.most) > 0 {
+		s.most = most
+	}
+	s.count += count
+}
+
+// HasPercentiles reports whether s must be given each number by itself.
+func (s *Numbers) HasPercentiles() bool { return len(s.percentiles) > 0 }
 
 // maxPlaces bounds the digits of a summand on either side of its point. Any float has fewer.
 const maxPlaces = 400

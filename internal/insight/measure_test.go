@@ -1,6 +1,7 @@
 package insight
 
 import (
+	"bytes"
 	"fmt"
 	"math/big"
 	"math/rand/v2"
@@ -44,6 +45,28 @@ func TestSumsAreExact(t *testing.T) {
 	}
 	if _, err := NewNumbers([]Measure{{Function: "sum"}}, 0).Add([]byte("1e99999999"), 1); err == nil {
 		t.Error("it sums a number of a hundred million digits")
+	}
+}
+
+func TestSubtotalsAddUpAsSingleNumbersDo(t *testing.T) {
+	lists := bytes.Split([]byte("12.50,-0.001,0,,x,1e3,99999999999.5,123456789012,1e-9,4\x005,9007199254740993"), []byte(","))
+	scaled, scale := Scale(lists)
+	measures := []Measure{{Function: "sum"}}
+	got, want, subtotal := NewNumbers(measures, 0), NewNumbers(measures, 0), new(Subtotal)
+	for i, list := range lists {
+		if _, _ = want.Add(list, 1); scaled[i] == Unscaled {
+			_, _ = got.Add(list, 1)
+		} else {
+			subtotal.Add(scaled[i])
+		}
+	}
+	if err := got.AddSubtotal(subtotal, scale); err != nil || subtotal.count != 5 {
+		t.Fatalf("the subtotal has %d numbers: %v", subtotal.count, err)
+	}
+	for _, function := range []string{"sum", "avg", "min", "max"} {
+		if got.Measured(function) != want.Measured(function) {
+			t.Errorf("%s is %v, want %v", function, got.Measured(function), want.Measured(function))
+		}
 	}
 }
 

@@ -15,15 +15,17 @@ type cell struct {
 
 func (c *cell) code(column int) int { return int(uint16(c.key >> (16 * column))) }
 
-// A cellCounter finds the cell of each row. Cells are chained by the code of the column that has the most.
+// A cellCounter finds the cell of each row. Cells are chained by the code of the column that has the most or, if
+// that would make the chains long, by a hash.
 type cellCounter struct {
-	columns []*segment.Column // nil for one that no event has
-	tables  [][]uint16        // from the tuples of each to its codes; nil if it has only one
-	values  [][][]byte        // by code, for one that is not stored
-	shift   int               // to the code by which cells are chained
-	heads   []int32
-	cells   []cell
-	dense   denseCounter
+	columns            []*segment.Column // nil for one that no event has
+	tables             [][]uint16        // from the tuples of each to its codes; nil if it has only one
+	values             [][][]byte        // by code, for one that is not stored
+	factor             uint64            // of a key, which leaves the number of its chain in the top 16 bits
+	most, combinations int               // the codes of the column that has the most, and their product over all
+	heads              []int32
+	cells              []cell
+	dense              denseCounter
 }
 
 // newCounter readies the nth of the scratch's counters.
@@ -32,7 +34,8 @@ func (m *match) newCounter(n int, names ...segment.Name) *cellCounter {
 	c.clear()
 	c.dense.ready = false
 	clear(c.values)
-	c.columns, c.tables, c.values, c.shift = c.columns[:0], c.tables[:0], c.values[:0], 0
+	c.columns, c.tables, c.values = c.columns[:0], c.tables[:0], c.values[:0]
+	c.factor, c.most, c.combinations = 0, 1, 1
 	if c.heads == nil {
 		c.heads = make([]int32, segment.MaxRows+1)
 	}
@@ -52,12 +55,19 @@ func (m *match) addColumn(c *cellCounter, column *segment.Column) {
 	c.addTable(column, table, nil)
 }
 
+const longChain = 8
+
 func (c *cellCounter) addTable(column *segment.Column, table []uint16, values [][]byte) {
 	if table != nil && column.Codes == 1 {
 		table = nil
 	}
-	if chained := c.shift / 16; table != nil && (chained == len(c.tables) || c.tables[chained] == nil || column.Codes > c.columns[chained].Codes) {
-		c.shift = 16 * len(c.tables)
+	if table != nil {
+		if c.combinations = min(c.combinations*column.Codes, 1<<32); column.Codes > c.most {
+			c.most, c.factor = column.Codes, 1<<(48-16*len(c.tables))
+		}
+		if c.combinations > longChain*c.most {
+			c.factor = 0x9e3779b97f4a7c15
+		}
 	}
 	c.columns, c.tables, c.values = append(c.columns, column), append(c.tables, table), append(c.values, values)
 }
@@ -65,14 +75,14 @@ func (c *cellCounter) addTable(column *segment.Column, table []uint16, values []
 // clear forgets the cells.
 func (c *cellCounter) clear() {
 	for _, cell := range c.cells {
-		c.heads[uint16(cell.key>>c.shift)] = 0
+		c.heads[uint16(cell.key*c.factor>>48)] = 0
 	}
 	c.cells = c.cells[:0]
 }
 
 // find returns the place of a cell, which it adds if it is new.
 func (c *cellCounter) find(key uint64) int32 {
-	head := &c.heads[uint16(key>>(c.shift&63))]
+	head := &c.heads[uint16(key*c.factor>>48)]
 	for i := *head; i != 0; i = c.cells[i-1].next {
 		if c.cells[i-1].key == key {
 			return i - 1

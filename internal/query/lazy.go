@@ -82,7 +82,7 @@ func (m *match) lazyPage(n int) []uint16 {
 func (m *match) keepEvents(x *filter.Expr, rows []uint16) []uint16 {
 	fields := x.Fields()
 	return slices.DeleteFunc(rows, func(row uint16) bool {
-		m.ReadEvent(int(row), fields, &m.event)
+		m.ReadFields(int(row), fields, &m.event)
 		return m.Missed() || !x.Matches(&m.event)
 	})
 }

@@ -83,7 +83,13 @@ func (b *bucketing) sumUp(ctx context.Context, series *insight.Series, first ins
 		sums[i] = insight.NewNumbers(slices.DeleteFunc(slices.Clone(b.Measures), func(m insight.Measure) bool { return !first.SharesNumbers(m) }),
 			percentileBins/len(sums))
 	}
-	for again := true; again; {
+	again := sums[0].HasPercentiles()
+	if !again {
+		if err := b.addUp(ctx, series, first.Path, sums); err != nil {
+			return err
+		}
+	}
+	for again {
 		memory := series.Memory() + len(sums)*insight.NumbersBytes
 		err := b.eachTally(ctx, b.Calendar, &first.Path, func(tallies []tally) error {
 			for _, t := range tallies {

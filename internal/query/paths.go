@@ -142,7 +142,7 @@ func (r *pathReader) fromEvents() []uint16 {
 	table, place := r.codes.take(r.Rows()), &r.Places[0]
 	for n, end := r.pages(); n < end; n++ {
 		for _, row := range r.page(n) {
-			if r.ReadEvent(int(row), place.Fields, &r.event); !r.Missed() {
+			if r.ReadFields(int(row), place.Fields, &r.event); !r.Missed() {
 				table[row] = r.intern(r.read(place, place.Stored(&r.event, nil)))
 			}
 		}

@@ -42,9 +42,8 @@ func (b *bucketing) eachTally(ctx context.Context, calendar insight.Calendar, me
 		} else {
 			m.addColumn(c, m.Column(segment.NameOf(event.Outcome)))
 		}
-		add := func(from, to int, at event.Micros) {
+		m.eachInterval(calendar, func(at event.Micros) {
 			c.clear()
-			m.from, m.to = from, to
 			cells := m.count(c)
 			for i := range cells {
 				t := tally{at: at, group: m.groupOf(c, &cells[i], groups), value: m.value(c, &cells[i], groups), events: cells[i].events}
@@ -53,21 +52,28 @@ func (b *bucketing) eachTally(ctx context.Context, calendar insight.Calendar, me
 				}
 				tallies = append(tallies, t)
 			}
-		}
-		if calendar.Interval == insight.NoInterval {
-			add(m.from, m.to, 0)
-		} else {
-			m.Split(m.from, m.to, func(at event.Micros) event.Micros {
-				_, end := calendar.Bucket(at)
-				return end
-			}, add)
-		}
+		})
 		if m.tallies = tallies; m.Missed() {
 			return nil
 		}
 		mu.Lock()
 		defer mu.Unlock()
 		return use(tallies)
+	})
+}
+
+// eachInterval narrows the match to each interval in which it has rows, and calls use with a time in that.
+func (m *match) eachInterval(calendar insight.Calendar, use func(at event.Micros)) {
+	if calendar.Interval == insight.NoInterval {
+		use(0)
+		return
+	}
+	m.Split(m.from, m.to, func(at event.Micros) event.Micros {
+		_, end := calendar.Bucket(at)
+		return end
+	}, func(from, to int, at event.Micros) {
+		m.from, m.to = from, to
+		use(at)
 	})
 }
 

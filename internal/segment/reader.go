@@ -6,6 +6,7 @@ type Reader struct {
 	whole []byte // if set, all the bytes of the one blob that it reads, whose slots are its own
 
 	held    map[partID]*holding
+	recent  [8]*holding // some of held, by their numbers
 	wanted  []*holding
 	pending int // the weight of wanted
 	weight  int // of held
@@ -20,7 +21,7 @@ type partID struct {
 
 // A holding is a part that a reader has asked for. It keeps the page from eviction until the step is done.
 type holding struct {
-	blob         *Blob
+	partID
 	offset, size int
 	sealed       []byte // once it has been fetched
 	page         *page  // once it has been decoded
@@ -35,6 +36,7 @@ func (r *Reader) Weight() int { return r.weight }
 // release forgets those pages.
 func (r *Reader) release() {
 	clear(r.held)
+	clear(r.recent[:])
 	r.wanted, r.pending, r.weight, r.missed = nil, 0, 0, false
 }
 
@@ -49,16 +51,20 @@ func (r *Reader) hold(b *Blob, number, offset, size, weight int) *holding {
 	if r.whole != nil {
 		return &holding{sealed: r.whole[offset : offset+size]}
 	}
-	h := r.held[partID{b, number}]
+	recent := &r.recent[uint(number)%uint(len(r.recent))]
+	h := *recent
+	if h == nil || h.partID != (partID{b, number}) {
+		h = r.held[partID{b, number}]
+	}
 	if h == nil {
 		if r.held == nil {
 			r.held = map[partID]*holding{}
 		}
-		h = &holding{blob: b, offset: offset, size: size}
+		h = &holding{partID: partID{b, number}, offset: offset, size: size}
 		r.held[partID{b, number}], r.wanted = h, append(r.wanted, h)
 		r.pending, r.weight = r.pending+weight, r.weight+weight
 	}
-	r.missed = r.missed || h.page == nil && h.sealed == nil
+	*recent, r.missed = h, r.missed || h.page == nil && h.sealed == nil
 	return h
 }
 

@@ -137,11 +137,30 @@ var columnFields = event.Clear &^ (event.Keys | event.Assigned | event.Metadata.
 func (v View) ReadEvent(row int, fields event.Set, e *event.Event) {
 	key := v.Key(row)
 	*e = event.Event{ID: key.ID, Timestamp: key.Timestamp, Seq: key.Seq, ReceivedAt: v.receivedAt(row), Labels: e.Labels[:0]}
+	v.ReadFields(row, fields&^(event.Keys|event.Assigned), e)
+	if fields == event.All && (e.Present(event.Restricted)|e.Erased != 0 || v.Missed()) {
+		setSalt(e, (&rowReader{View: v, row: row}).secret(&v.salts))
+	}
+}
+
+// ReadFields is [View.ReadEvent] for just those fields. It leaves the others of e as they are, and is quicker.
+func (v View) ReadFields(row int, fields event.Set, e *event.Event) {
+	if fields&event.Keys != 0 {
+		key := v.Key(row)
+		e.ID, e.Timestamp, e.Seq = key.ID, key.Timestamp, key.Seq
+	}
+	if fields.Has(event.ReceivedAt) {
+		e.ReceivedAt = v.receivedAt(row)
+	}
+	if fields&^(event.Keys|event.Assigned) == 0 {
+		return
+	}
 	r := rowReader{View: v, row: row}
 	for f := range (fields & columnFields).Fields() {
 		e.Values[f] = r.value(v.byField[f])
 	}
 	if fields.Has(event.Metadata) {
+		e.Labels = e.Labels[:0]
 		r.readLabels(e)
 	}
 	if fields&event.Restricted == 0 {
@@ -149,14 +168,13 @@ func (v View) ReadEvent(row int, fields event.Set, e *event.Event) {
 	}
 	present, erased := ParsePresence(r.value(v.presence))
 	e.Erased = erased & fields
-	for f := range (present & fields).Fields() {
-		e.Values[f] = r.secret(&v.secrets[f])
+	for f := range (fields & event.Restricted).Fields() {
+		if e.Values[f] = nil; present.Has(f) {
+			e.Values[f] = r.secret(&v.secrets[f])
+		}
 	}
 	if fields.Has(event.ActorContext) {
 		e.Session = r.value(v.byField[event.ActorContext])
-	}
-	if fields == event.All && present|erased != 0 {
-		setSalt(e, r.secret(&v.salts))
 	}
 }
 

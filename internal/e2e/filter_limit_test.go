@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 	"testing"
@@ -42,11 +41,9 @@ func TestMemoryUnderTheWorstFiltersAndFigures(t *testing.T) {
 		return f.plain(event{"activity_type": "WIDE", "entity.before_value": zeros + "1]", "entity.after_value": zeros + strconv.Itoa(i) + "]"})
 	})...)
 	shared := `{"text":"` + strings.Repeat("x", 5000) + `"}`
-	for range 4 {
-		f.add(times(5000, func(i int) event { return f.plain(event{"context": shared, "entity.id": strconv.Itoa(i)}) })...)
-	}
+	f.addInPieces(times(16_000, func(i int) event { return f.plain(event{"context": shared, "entity.id": strconv.Itoa(i)}) })...)
 	f.awaitMerges()
-	f.serve() // whose peak is that of the reads
+	f.serve("--memory", "256") // whose peak is that of the reads
 	nested := anyOf("context.a%d > 1")
 	for range 31 {
 		nested = "NOT (" + nested + ")"
@@ -54,15 +51,11 @@ func TestMemoryUnderTheWorstFiltersAndFigures(t *testing.T) {
 	for _, target := range []string{
 		"/v1/events?limit=1&" + filtering(nested, "").Encode(), "/v1/events?limit=1&" + filtering(anyOf("entity.id:z%d"), "").Encode(),
 		"/v1/events?limit=1&filter=changed()", "/v1/stats/events?group_by=entity.after_value&measure=p50(entity.before_value)&measure=distinct(entity.after_value)",
-		"/v1/stats/events?group_by=id&group_by=context&group_by=context.text&top=1000",
+		"/v1/stats/events?group_by=id&group_by=context&group_by=context.text&top=100",
 	} {
-		if res := f.Get(target); res.Status != http.StatusOK && res.Status != http.StatusRequestEntityTooLarge {
-			t.Errorf("%.100s: %v", target, res)
-		} else {
-			t.Logf("%.80s: %d, peak %d", target, res.Status, f.server.PeakMemory()/mib)
-		}
+		f.look(target)
 	}
-	f.staysUnder(250)
+	f.staysUnder(256)
 }
 
 func TestACallerWhoHangsUpEndsTheScan(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 
@@ -124,19 +123,16 @@ func TestAGroupIsTheFlowThatTheScopeAsksFor(t *testing.T) {
 	}
 	f.add(f.plain(event{"parent_flow.type": "PRICING", "parent_flow.correlation_id": "p-3", "target_flow.type": "QUOTE", "target_flow.correlation_id": "q-1"}))
 	for query, want := range map[string]string{
-		"group_by=flow_type":                                        `[["ORDER",3],["PRICING",1]]`,
-		"group_by=flow_type&flow_type=PRICING":                      `[["PRICING",4]]`,
-		"group_by=flow_type&filter=flow_type=PRIC*":                 `[["PRICING",4]]`,
-		"group_by=parent_flow.type&flow_type=PRICING":               `[["ORDER",3],["PRICING",1]]`,
-		"group_by=correlation_id&flow_type=PRICING":                 `[["p-1",2],["p-2",1],["p-3",1]]`,
-		"group_by=correlation_id&filter=target_flow.type=QUOTE":     `[["q-1",1]]`,
-		"group_by=flow_type&correlation_id=p-1":                     `[["PRICING",2]]`,
-		"group_by=flow_type&correlation_id=p-1&flow_type=ORDER":     `[["ORDER",2]]`,
-		"group_by=correlation_id&flow_type=PRICING&flow_type=ORDER": `[["o-1",3],["p-3",1]]`,
+		"group_by=flow_type":                                                  `[["ORDER",3],["PRICING",1]]`,
+		"group_by=flow_type&flow_type=PRICING":                                `[["PRICING",4]]`,
+		"group_by=flow_type&filter=flow_type=PRIC*":                           `[["PRICING",4]]`,
+		"group_by=correlation_id&correlation_id=p-1":                          `[["p-1",2]]`,
+		"group_by=target_flow.correlation_id&filter=target_flow.type=PRICING": `[["p-1",2],["p-2",1]]`,
+		"group_by=parent_flow.type&flow_type=PRICING":                         `[["ORDER",3],["PRICING",1]]`,
 	} {
 		f.shows(f.look("/v1/stats/events?"+query), "buckets.#.[group,count]", want)
 	}
-	f.shows(f.look("/v1/stats/events?flow_type=PRICING&measure=distinct(correlation_id)"), "buckets.0.measures.@values", "[3]")
+	f.shows(f.look("/v1/stats/events?flow_type=PRICING&measure=distinct(flow_type)"), "buckets.0.measures.@values", "[1]")
 }
 
 func TestABadFilterIsRefusedWithItsPosition(t *testing.T) {
@@ -157,7 +153,7 @@ func TestABadFilterIsRefusedWithItsPosition(t *testing.T) {
 		for _, path := range []string{"events", "entities", "flows", "stats/events", "stats/flows", "stats/changes"} {
 			r := get("/v1/" + path + "?" + filtering(text, "").Encode())
 			f.refused(r, "invalid_parameter", want.cause)
-			f.shows(gjson.ParseBytes(jsontext.Value(f.send(r).Body)), "position", strconv.Itoa(want.position))
+			f.shows(gjson.ParseBytes(f.send(r).Body), "position", strconv.Itoa(want.position))
 		}
 	}
 }

@@ -22,7 +22,7 @@ func TestWhatAHoldsFilterKeepsIsReadWhole(t *testing.T) {
 	held := clauses[0].or(clauses[1]).or(clauses[2])
 	d.purge(func(e event) bool { return !held.holds(e) })
 
-	const since = "from=1900-01-01"
+	const since = "from=1900-01-01T00:00:00Z"
 	for _, c := range append(clauses, searched, failed.and(prefixed), clauses[1].and(equal("actor.id", "n-0"))) {
 		if got := f.verdict(get("/v1/events?" + filtering(c.text, since).Encode())); got != "whole" {
 			t.Errorf("%s is %s, although a hold kept all of it", c.text, got)

@@ -96,6 +96,9 @@ func (got eventStats) check(t *testing.T, m model) {
 	}
 	groupOf := func(e event) (name string, _ bool) {
 		for _, path := range filtered(query.Get("group_by")) {
+			if slices.Contains(query[query.Get("group_by")], e[path]) { // of two flows, the one that is asked for
+				return e[path], true
+			}
 			name = cmp.Or(name, e[path])
 		}
 		return name, true

@@ -145,8 +145,11 @@ func (x *Expr) Terms() (terms []*Expr) {
 }
 
 // Alternatives returns conditions, one of which holds wherever x does.
-func (x *Expr) Alternatives() []*Expr {
-	if x.Op == Or {
+func (x *Expr) Alternatives() []*Expr { return x.parts(Or) }
+
+// parts returns the conditions that make x when op joins them.
+func (x *Expr) parts(op Op) []*Expr {
+	if x.Op == op {
 		return x.Operands
 	}
 	return []*Expr{x}
@@ -163,15 +166,32 @@ func (x *Expr) eachTerm(visit func(*Expr)) {
 
 // implies reports whether it is plain that other holds wherever x does.
 func (x *Expr) implies(other *Expr) bool {
+	follows := func(operand *Expr) bool { return operand.implies(other) }
 	switch {
 	case x.text != "" && x.text == other.text:
 		return true
+	case x.Op == Or:
+		return every(x.Operands, follows)
+	case other.Op == And:
+		return every(other.Operands, func(wanted *Expr) bool {
+			return slices.ContainsFunc(x.parts(And), func(part *Expr) bool { return part.implies(wanted) })
+		})
+	case other.Op == Or:
+		return slices.ContainsFunc(other.Operands, x.implies)
+	case x.Op == And:
+		return slices.ContainsFunc(x.Operands, follows)
+	case x.Op == Not && other.Op == Not:
+		return other.Operands[0].implies(x.Operands[0])
 	case x.Op != other.Op || !x.Source.is(other.Source):
 		return false
 	case x.Op == Range:
 		return other.Min <= x.Min && x.Max <= other.Max
 	}
 	return x.Values != nil && !slices.ContainsFunc(x.Values, func(value string) bool { return !other.Accepts([]byte(value)) })
+}
+
+func every(conditions []*Expr, test func(*Expr) bool) bool {
+	return !slices.ContainsFunc(conditions, func(x *Expr) bool { return !test(x) })
 }
 
 func not(x *Expr) *Expr {
@@ -185,11 +205,7 @@ func not(x *Expr) *Expr {
 func join(op Op, operands ...*Expr) *Expr {
 	joined := &Expr{Op: op}
 	for _, operand := range operands {
-		parts := []*Expr{operand}
-		if operand.Op == op {
-			parts = operand.Operands
-		}
-		for _, x := range parts {
+		for _, x := range operand.parts(op) {
 			i := slices.IndexFunc(joined.Operands, func(y *Expr) bool { return y.Values != nil && y.Source.is(x.Source) })
 			if op == And || x.Values == nil || i < 0 {
 				joined.Operands = append(joined.Operands, x)

@@ -115,7 +115,7 @@ func (f Filter) decides(x *Expr, verdict bool) bool {
 	case x.Op == Not:
 		return f.decides(x.Operands[0], !verdict)
 	case x.Op == And && verdict, x.Op == Or && !verdict:
-		return !slices.ContainsFunc(x.Operands, func(operand *Expr) bool { return !decided(operand) })
+		return every(x.Operands, decided)
 	case x.Op == And, x.Op == Or:
 		return slices.ContainsFunc(x.Operands, decided)
 	}
@@ -126,8 +126,8 @@ func (f Filter) decides(x *Expr, verdict bool) bool {
 	})
 }
 
-// Blind replaces each session id with its keyed hash, which is what events have, and each other restricted value with
-// its hash wherever f is spelled.
+// Blind replaces each session id with its keyed hash, which is what events have. It also keeps [Filter.Identify] from
+// giving a restricted value.
 func (f *Filter) Blind(hash func([]byte) []byte) {
 	(&Expr{Op: And, Operands: f.conditions}).eachTerm(func(term *Expr) {
 		if term.Op == Column && term.Source.Fields&event.Restricted != 0 {
@@ -137,7 +137,9 @@ func (f *Filter) Blind(hash func([]byte) []byte) {
 			slices.Sort(term.Values)
 		}
 	})
-	f.expression.blinded = f.expression.hide(func(value string) string { return string(hash([]byte(value))) })
+	if f.expression.secrets != nil {
+		f.expression.blinded = string(hash([]byte(f.expression.text)))
+	}
 }
 
 // Identify calls add with texts that are the same for two filters only if they select the same events.

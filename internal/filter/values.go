@@ -1,7 +1,7 @@
 package filter
 
 import (
-	"bytes"
+	"iter"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -19,14 +19,14 @@ func (p *Place) Values(stored []byte) []byte {
 	if p.IsText() && len(stored) > 0 {
 		return stored
 	}
-	var texts [][]byte
-	for _, v := range p.all(stored) {
-		texts = append(texts, textOf(v))
+	var list []byte
+	for v := range p.all(stored) {
+		if list != nil {
+			list = append(list, Separator...)
+		}
+		list = appendText(list, v)
 	}
-	if len(texts) == 0 {
-		return nil
-	}
-	return bytes.Join(texts, []byte(Separator))
+	return list
 }
 
 // Group is [Place.Values] for the one group that an event is in: several values are one JSON array.
@@ -34,38 +34,36 @@ func (p *Place) Group(stored []byte) []byte {
 	if p.IsText() && len(stored) > 0 {
 		return stored
 	}
-	values := p.all(stored)
-	switch len(values) {
-	case 0:
-		return nil
-	case 1:
-		return textOf(values[0])
-	}
-	var array []byte
-	for _, v := range values {
-		array = v.AppendCanonical(append(array, ','))
-	}
-	return event.Escape("[" + string(array[1:]) + "]")
-}
-
-func (p *Place) all(stored []byte) (values []jsonval.Value) {
-	p.Any(stored, func(v jsonval.Value) bool {
-		if !v.Blank() {
-			values = append(values, v)
+	var first jsonval.Value
+	var others []byte
+	for v := range p.all(stored) {
+		if first.Blank() {
+			first = v
+		} else {
+			others = v.AppendCanonical(append(others, ','))
 		}
-		return false
-	})
-	return values
+	}
+	if others == nil {
+		return appendText(nil, first)
+	}
+	return event.Escape("[" + string(first.AppendCanonical(nil)) + string(others) + "]")
 }
 
-func textOf(v jsonval.Value) []byte {
+// all yields the place's values in a stored one, but for blank ones.
+func (p *Place) all(stored []byte) iter.Seq[jsonval.Value] {
+	return func(yield func(jsonval.Value) bool) {
+		p.Any(stored, func(v jsonval.Value) bool { return !v.Blank() && !yield(v) })
+	}
+}
+
+func appendText(dst []byte, v jsonval.Value) []byte {
 	switch v.Type {
 	case gjson.String:
-		return event.Escape(v.Str)
+		return append(dst, event.Escape(v.Str)...)
 	case gjson.JSON:
-		return event.Escape(string(v.AppendCanonical(nil)))
+		return append(dst, event.Escape(string(v.AppendCanonical(nil)))...)
 	}
-	return v.AppendCanonical(nil)
+	return v.AppendCanonical(dst)
 }
 
 // Sought returns a test for the values that f asks for in some fields, or nil if it asks for none. An event that is

@@ -15,11 +15,15 @@ func (v Value) AppendCanonical(dst []byte) []byte {
 	switch v = v.opened(); {
 	case v.isObject() || v.isArray():
 		start := len(dst)
-		for _, m := range v.parts() {
-			if dst = append(dst, ','); v.isObject() {
-				dst = append(appendString(dst, m.key), ':')
+		if v.isArray() { // which may have too many elements to hold
+			v.anyPart(func(_ string, element Value) bool {
+				dst = element.AppendCanonical(append(dst, ','))
+				return false
+			})
+		} else {
+			for _, m := range v.members() {
+				dst = m.AppendCanonical(append(appendString(append(dst, ','), m.key), ':'))
 			}
-			dst = m.AppendCanonical(dst)
 		}
 		if len(dst) == start {
 			dst = append(dst, ',')
@@ -45,8 +49,8 @@ type member struct {
 	Value
 }
 
-// parts returns the elements of an array, or the members of an object in order of their keys.
-func (v Value) parts() (members []member) {
+// members returns those of an object, in order of their keys.
+func (v Value) members() (members []member) {
 	v.anyPart(func(key string, part Value) bool {
 		members = append(members, member{key, part})
 		return false
@@ -109,7 +113,7 @@ func (v Value) distinctMembers() ([]member, bool) {
 	if !v.isObject() {
 		return nil, v.Type == gjson.Null && v.Raw == ""
 	}
-	members := v.parts()
+	members := v.members()
 	for i := 1; i < len(members); i++ {
 		if members[i].key == members[i-1].key {
 			return nil, false

@@ -83,6 +83,6 @@ func (m *match) keepEvents(x *filter.Expr, rows []uint16) []uint16 {
 	fields := x.Fields()
 	return slices.DeleteFunc(rows, func(row uint16) bool {
 		m.ReadFields(int(row), fields, &m.event)
-		return m.Missed() || !x.Matches(&m.event)
+		return m.GaveUp() || !x.Matches(&m.event)
 	})
 }

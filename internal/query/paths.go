@@ -22,20 +22,19 @@ type pathReader struct {
 // addGroups adds to a counter the group that each matching row has at each of some paths.
 func (m *match) addGroups(c *cellCounter, sel Selection, paths ...filter.Path) {
 	for _, path := range paths {
-		r := pathReader{match: m, Path: path, read: (*filter.Place).Group}
-		if fields := path.Fields(); fields.Len() > 1 {
-			r.sought = sel.Filter.Sought(fields)
-		}
-		r.addTo(c)
+		(&pathReader{match: m, Path: path, read: (*filter.Place).Group}).addTo(c, sel)
 	}
 }
 
 // addValues is [match.addGroups] for the list of each row's values.
-func (m *match) addValues(c *cellCounter, path filter.Path) {
-	(&pathReader{match: m, Path: path, read: (*filter.Place).Values}).addTo(c)
+func (m *match) addValues(c *cellCounter, sel Selection, path filter.Path) {
+	(&pathReader{match: m, Path: path, read: (*filter.Place).Values}).addTo(c, sel)
 }
 
-func (r *pathReader) addTo(c *cellCounter) {
+func (r *pathReader) addTo(c *cellCounter, sel Selection) {
+	if fields := r.Fields(); fields.Len() > 1 {
+		r.sought = sel.Filter.Sought(fields)
+	}
 	var columns []*segment.Column
 	r.Places = slices.DeleteFunc(slices.Clone(r.Places), func(p filter.Place) bool {
 		if !p.InColumn() {
@@ -150,17 +149,10 @@ func (r *pathReader) fromEvents() []uint16 {
 	return table
 }
 
-// groupOf returns the list of what a cell has in a counter's first n columns.
-func (m *match) groupOf(c *cellCounter, cell *cell, n int) []byte {
-	if n == 1 {
-		return m.value(c, cell, 0)
+// groupOf returns what a cell has in a counter's first column, or nil if the counter has no groups.
+func (m *match) groupOf(c *cellCounter, cell *cell, groups int) []byte {
+	if groups == 0 {
+		return nil
 	}
-	start := len(m.texts)
-	for column := range n {
-		if column > 0 {
-			m.texts = append(m.texts, filter.Separator...)
-		}
-		m.texts = append(m.texts, m.value(c, cell, column)...)
-	}
-	return m.texts[start:]
+	return m.value(c, cell, 0)
 }

@@ -2,6 +2,7 @@ package query
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -28,7 +29,7 @@ type tally struct {
 	events       int32
 }
 
-// eachTally calls use, one call at a time, with the tallies of each segment. They have outcomes unless a path is measured.
+// eachTally calls use, one call at a time, with some tallies of a segment. They have outcomes unless a path is measured.
 func (b *bucketing) eachTally(ctx context.Context, calendar insight.Calendar, measured *filter.Path, use func([]tally) error) error {
 	targets, err := b.plan(ctx, b.sel)
 	if err != nil {
@@ -37,8 +38,9 @@ func (b *bucketing) eachTally(ctx context.Context, calendar insight.Calendar, me
 	var mu sync.Mutex
 	return b.scan(ctx, b.sel, targets, func(_ int, m *match) error {
 		c, tallies, groups := m.newCounter(0), m.tallies[:0], len(b.GroupBy)
+		var others [][]byte // each tally's groups after its first
 		if m.addGroups(c, b.sel, b.GroupBy...); measured != nil {
-			m.addValues(c, *measured)
+			m.addValues(c, b.sel, *measured)
 		} else {
 			m.addColumn(c, m.Column(segment.NameOf(event.Outcome)))
 		}
@@ -50,15 +52,28 @@ func (b *bucketing) eachTally(ctx context.Context, calendar insight.Calendar, me
 				if measured == nil {
 					t.outcome = int32(event.OutcomeIndex(t.value))
 				}
+				for column := 1; column < groups; column++ {
+					others = append(others, m.value(c, &cells[i], column))
+				}
 				tallies = append(tallies, t)
 			}
 		})
 		if m.tallies = tallies; m.Missed() {
 			return nil
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		return use(tallies)
+		for len(tallies) > 0 {
+			n := len(tallies)
+			if groups > 1 {
+				n, others = m.joinGroups(tallies, others, groups-1)
+			}
+			mu.Lock()
+			err := cmp.Or(ctx.Err(), use(tallies[:n]))
+			if mu.Unlock(); err != nil {
+				return err
+			}
+			tallies = tallies[n:]
+		}
+		return nil
 	})
 }
 
@@ -75,6 +90,23 @@ func (m *match) eachInterval(calendar insight.Calendar, use func(at event.Micros
 		m.from, m.to = from, to
 		use(at)
 	})
+}
+
+// joinedBytes bounds the lists of groups that are made at once. A value that is stored once may be in every tally's.
+const joinedBytes = 1 << 20
+
+// joinGroups adds so many others to the group of each of the first n tallies, and returns the others that are left. The
+// lists are valid until the next call.
+func (m *match) joinGroups(tallies []tally, others [][]byte, each int) (n int, left [][]byte) {
+	for m.texts = m.texts[:0]; n < len(tallies) && len(m.texts) < joinedBytes; n++ {
+		start := len(m.texts)
+		m.texts = append(m.texts, tallies[n].group...)
+		for _, value := range others[n*each:][:each] {
+			m.texts = append(append(m.texts, filter.Separator...), value...)
+		}
+		tallies[n].group = m.texts[start:]
+	}
+	return n, others[n*each:]
 }
 
 // Series counts and measures the events of a selection in buckets.
@@ -127,6 +159,7 @@ func (b *bucketing) rank(ctx context.Context) (best []rankedGroup, rest insight.
 	var places table
 	var groups []rankedGroup
 	var digests []digest
+	kept := 0 // the bytes of best, with its answer
 	err = inShares(func(s share) error {
 		places.clear()
 		var names arena[byte]
@@ -156,12 +189,16 @@ func (b *bucketing) rank(ctx context.Context) (best []rankedGroup, rest insight.
 			if memory > 2*foldMemory {
 				return errFull
 			}
-			return b.need(memory)
+			return b.need(memory + kept)
 		})
 		for i := 0; err == nil && i < len(groups); i++ {
 			best = b.keepBest(best, groups[i], &rest)
 		}
-		return err
+		kept = 0
+		for _, g := range best {
+			kept += 3 * len(g.name)
+		}
+		return cmp.Or(err, b.need(kept))
 	})
 	return best, rest, err
 }

@@ -39,7 +39,7 @@ func (s *Service) Place(ctx context.Context, p *auth.Principal, params url.Value
 		return Hold{}, problem.New(problem.InvalidBody, "scope: %v", err)
 	case h.scope.From == h.scope.To:
 		return Hold{}, problem.New(problem.InvalidBody, "scope: from and to are the same time, so it would hold nothing; to is exclusive")
-	case len(h.Scope.Encode()) > maxScopeBytes:
+	case sizeOf(h.Scope) > maxScopeBytes:
 		return Hold{}, problem.New(problem.InvalidBody, "scope is longer than %d bytes; place several holds", maxScopeBytes)
 	case strings.TrimSpace(reason) == "" || len(reason) > maxReasonBytes || !utf8.ValidString(reason):
 		return Hold{}, problem.New(problem.InvalidBody, "reason must say why, in at most %d bytes", maxReasonBytes)
@@ -121,4 +121,10 @@ func (s *Service) InForce(ctx context.Context, p *auth.Principal) (Holds, error)
 		return nil, err
 	}
 	return holdsOf(ctx, s.Store.Pool(), p.EventsLog())
+}
+
+// sizeOf returns the length of a scope as a query before it is percent-encoded, which can treble that of a filter.
+func sizeOf(params url.Values) int {
+	text, _ := url.QueryUnescape(params.Encode())
+	return len(text)
 }

@@ -203,7 +203,7 @@ func (v View) Search(codes []uint16, c *Column, mayHave, accepts func([]byte) bo
 		}
 	}
 	for n := range c.dictionary.pages() {
-		if page := v.texts(&v.directory, &c.dictionary, n); page != nil && !v.Missed() && mayHave(page.data) {
+		if page := v.texts(&v.directory, &c.dictionary, n); page != nil && !v.GaveUp() && mayHave(page.data) {
 			for i := range page.len() {
 				if accepts(c.pick(page.at(i))) {
 					codes = append(codes, uint16(int(c.dictionary.starts[n])+i))

@@ -53,7 +53,7 @@ func (l *Loader) Each(ctx context.Context, next func() (task int, ok bool), step
 					break
 				}
 				if a.reader, spare = spare, nil; a.reader == nil {
-					a.reader = &Reader{cache: l.Cache}
+					a.reader = &Reader{cache: l.Cache, done: ctx.Done()}
 				}
 			} else {
 				break

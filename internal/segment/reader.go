@@ -3,7 +3,8 @@ package segment
 // A Reader gives one step of a read the pages that are at hand, and notes those that are not.
 type Reader struct {
 	cache *Cache
-	whole []byte // if set, all the bytes of the one blob that it reads, whose slots are its own
+	whole []byte          // if set, all the bytes of the one blob that it reads, whose slots are its own
+	done  <-chan struct{} // closed when nobody waits for the read any more
 
 	held    map[partID]*holding
 	recent  [8]*holding // some of held, by their numbers
@@ -29,6 +30,16 @@ type holding struct {
 
 // Missed reports whether the step has lacked a page since it last began. If so, what it computed is void.
 func (r *Reader) Missed() bool { return r.missed }
+
+// GaveUp is [Reader.Missed] for work that may take long. It also counts a step as missed once its context has ended.
+func (r *Reader) GaveUp() bool {
+	select {
+	case <-r.done:
+		r.missed = true
+	default:
+	}
+	return r.missed
+}
 
 // Weight returns the memory for all the pages that the step has had to ask for.
 func (r *Reader) Weight() int { return r.weight }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,6 +20,9 @@ import (
 func (s *subject) compare(l literal) (*Expr, error) {
 	if s.object && s.operator != ":" {
 		return nil, fmt.Errorf(`%s is an object; compare one of its members, or write %[1]s:"text" to search them all`, s.Text)
+	}
+	if err := s.checkMeaning(l); err != nil {
+		return nil, err
 	}
 	if fields := s.Fields(); s.operator == "=" && len(l.stars) == 0 && fieldsByParam[s.Text] != 0 {
 		return exactly(Source{Fields: fields}, l.text)
@@ -36,6 +40,18 @@ func (s *subject) compare(l literal) (*Expr, error) {
 		}
 	}
 	return join(Or, terms...), nil
+}
+
+// checkMeaning refuses comparisons that would quietly answer another question than the one that people mean by them.
+func (s *subject) checkMeaning(l literal) error {
+	isField := !slices.ContainsFunc(s.Places, func(p Place) bool { return !p.IsText() || p.Key != nil })
+	switch {
+	case s.operator == "=" && isField && (l.text == "" || l.text == "null" && !l.quoted):
+		return fmt.Errorf(`null and "" do not tell whether an event has %s; write %[1]s:* for "has a value", and NOT %[1]s:* for "has none"`, s.Text)
+	case s.operator == ":" && l.quoted && len(l.stars) > 0 && (l.stars[0] == 0 || l.stars[len(l.stars)-1] == len(l.text)-1):
+		return errors.New(`this text is sought anywhere in a value, so it takes no wildcard; leave the star out, or write \* to seek a star`)
+	}
+	return nil
 }
 
 func exactly(source Source, text string) (*Expr, error) {
@@ -99,7 +115,7 @@ func (p *Place) term(sought *needle, test func(jsonval.Value) bool) *Expr {
 }
 
 func (p *Place) containing(l literal) *Expr {
-	if !l.quoted { // Delete* is meant as a wildcard, and "SELECT *" is not
+	if !l.quoted { // as in Delete*, which asks for no more than Delete
 		l.text = strings.Trim(l.text, "*")
 	}
 	sought := newNeedle(l.text, true)

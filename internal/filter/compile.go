@@ -90,7 +90,7 @@ func (c *compiler) comparison(t *termSyntax) (*Expr, error) {
 	case t.Left.Word.Value == "":
 		return c.fail(operator.Pos.Offset, "this needs one field before it")
 	case t.Right == nil:
-		return c.fail(t.EndPos.Offset, `a value is missing; write one such as "text", or * after : for any`)
+		return c.fail(t.EndPos.Offset, `a value is missing; write one such as "text", in quotes if it has any of = ! < > : ~, or * after : for any`)
 	case t.Right.Minus && t.Right.Word.Value == "":
 		return c.fail(t.Right.Pos.Offset, "a minus cannot stand here; put it in quotes, or write NOT before the field")
 	}

@@ -115,12 +115,18 @@ func (m *model) anyExpression(depth int) string {
 	}
 	e := m.anyEvent()
 	end := func(f event.Field) []byte { return e.Values[f][max(len(e.Values[f])-2, 0):] }
+	equal := func(path string, value []byte) string {
+		if len(value) == 0 {
+			return path + " = absent"
+		}
+		return fmt.Sprintf(`%s = "%s"`, path, value)
+	}
 	return []string{
-		fmt.Sprintf(`actor.id = "%s"`, e.Values[event.ActorID]), fmt.Sprintf(`entity.id = "%s"`, e.Values[event.EntityID]),
-		fmt.Sprintf(`correlation_id = "%s"`, e.Values[event.ParentCorrelationID]), fmt.Sprintf(`correlation_id = "*%s"`, end(event.ParentCorrelationID)),
+		equal("actor.id", e.Values[event.ActorID]), equal("entity.id", e.Values[event.EntityID]),
+		equal("correlation_id", e.Values[event.ParentCorrelationID]), fmt.Sprintf(`correlation_id = "*%s"`, end(event.ParentCorrelationID)),
 		fmt.Sprintf(`activity_type > "%s"`, e.Values[event.ActivityType]), fmt.Sprintf(`"%s"`, end(event.EntityID)),
 		fmt.Sprintf(`seq > %d`, e.Seq), fmt.Sprintf(`timestamp <= "%v"`, e.Timestamp), fmt.Sprintf(`received_at >= "%v"`, e.ReceivedAt),
-		fmt.Sprintf(`id = %v`, e.ID), fmt.Sprintf(`session_id = "%s"`, e.Session), fmt.Sprintf(`metadata:"%d"`, m.IntN(100)),
+		fmt.Sprintf(`id = %v`, e.ID), equal("session_id", e.Session), fmt.Sprintf(`metadata:"%d"`, m.IntN(100)),
 		fmt.Sprintf(`entity.after_value:"%d"`, m.IntN(10)), "outcome = failure", "entity.type:*", "actor.name:*", "changed()", "metadata.own-400:*",
 	}[m.IntN(18)]
 }

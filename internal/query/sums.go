@@ -29,7 +29,7 @@ func (b *bucketing) addUp(ctx context.Context, series *insight.Series, path filt
 	return b.scan(ctx, b.sel, targets, func(_ int, m *match) error {
 		groups, numbers := m.newCounter(0), m.newCounter(1)
 		m.addGroups(groups, b.sel, b.GroupBy...)
-		m.addValues(numbers, path)
+		m.addValues(numbers, b.sel, path)
 		lists := make([][]byte, 1)
 		if column := numbers.columns[0]; column != nil {
 			lists = make([][]byte, column.Codes)

@@ -185,7 +185,7 @@ func TestAFloodOfNoticesBecomesAFewMessagesThatCountThemAll(t *testing.T) {
 	t.Parallel()
 	box := newPostbox(t, "smtp")
 	f := box.serve(providerSecret, "--webhook-keep", "1ms")
-	to := f.tell("+14155550100", "oncall@example.com", "On.Call+more@example.com")
+	to := f.tell("+14155550100", "oncall@example.com", "On.Call+more@example.com", "+14155550101")
 	f.fire(times(40, func(i int) string { return fmt.Sprint("u-", i) })...)
 	// told returns how many messages some addresses have had, and how many notices those stand for.
 	told := func(to ...destination) (messages, notices int) {
@@ -205,8 +205,9 @@ func TestAFloodOfNoticesBecomesAFewMessagesThatCountThemAll(t *testing.T) {
 		f.awaitDestination(d, "no more may be sent", settled)
 	}
 	sms, _ := told(to[0])
-	if emails, _ := told(to[1:]...); sms != 10 || emails < 20 || emails > 21 { // a minute may have passed
-		t.Errorf("the phone got %d messages, and the mailbox %d", sms, emails)
+	others, _ := told(to[3])
+	if emails, _ := told(to[1:3]...); sms != 10 || others != 10 || emails < 20 || emails > 21 { // a minute may have passed
+		t.Errorf("the phones got %d and %d messages, and the mailbox %d", sms, others, emails)
 	}
 
 	f.fire("one more", "and another")

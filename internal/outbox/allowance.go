@@ -20,7 +20,11 @@ var allowances = map[string]allowance{byEmail: {20, time.Minute}, bySMS: {10, 5 
 
 // person names an address in the table allowances, which outlives destinations.
 func (t *turn) person() []byte {
-	return t.operator.TenantKey.Derive("the allowance of " + channel.Mailbox(t.endpoint.target.Address))
+	address := t.endpoint.target.Address
+	if t.endpoint.channel == byEmail {
+		address = channel.Mailbox(address)
+	}
+	return t.operator.TenantKey.Derive("the allowance of " + address)
 }
 
 // draw takes one message from the destination's allowance, and returns how many it had room for. If that is none,

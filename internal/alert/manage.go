@@ -31,7 +31,7 @@ func (s *Service) Create(ctx context.Context, p *auth.Principal, d Definition, t
 	d.Log = cmp.Or(d.Log, scope.EventsLog)
 	c, err := d.parse()
 	if err != nil {
-		return nil, problem.New(problem.InvalidBody, "%v", err)
+		return nil, scope.Problem(problem.InvalidBody, err)
 	}
 	grant, err := p.Gate(auth.Access{Log: d.Log})
 	if err != nil {

@@ -69,7 +69,7 @@ func (s *Service) answerer(ctx context.Context, p *auth.Principal) (auth.Key, er
 func (e *endpoint) permit(p *auth.Principal) error {
 	plan, err := e.settings.parse()
 	if err != nil {
-		return problem.New(problem.InvalidBody, "%v", err)
+		return scope.Problem(problem.InvalidBody, err)
 	}
 	grant, err := p.Gate(auth.Access{Log: e.settings.Log, Fields: plan.projection.Fields})
 	e.log = grant.Log

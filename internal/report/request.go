@@ -78,7 +78,7 @@ func (r Request) parse(now time.Time) (q query, err error) {
 		return q, invalid("resource must be events, entities, flows, stats or changes")
 	}
 	if err != nil {
-		return q, invalid("%v", err)
+		return q, scope.Problem(problem.InvalidBody, err)
 	}
 	return q, nil
 }

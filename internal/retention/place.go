@@ -3,6 +3,7 @@ package retention
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 	"time"
@@ -36,7 +37,7 @@ func (s *Service) Place(ctx context.Context, p *auth.Principal, params url.Value
 	var err error
 	switch h.scope, h.Scope, err = scope.ParseFixed(params, now); {
 	case err != nil:
-		return Hold{}, problem.New(problem.InvalidBody, "scope: %v", err)
+		return Hold{}, scope.Problem(problem.InvalidBody, fmt.Errorf("scope: %w", err))
 	case h.scope.From == h.scope.To:
 		return Hold{}, problem.New(problem.InvalidBody, "scope: from and to are the same time, so it would hold nothing; to is exclusive")
 	case sizeOf(h.Scope) > maxScopeBytes:

@@ -73,12 +73,21 @@ func (q *query) finish() error {
 	for name := range q.params {
 		q.fail(fmt.Errorf("%.80q is not a parameter of this call; leave it out", name))
 	}
-	if at, ok := errors.AsType[*filter.Error](q.err); ok {
-		return &problem.Error{Code: problem.InvalidParameter, Detail: q.err.Error(), Position: at.Position}
-	} else if q.err != nil {
-		return problem.New(problem.InvalidParameter, "%v", q.err)
+	if q.err != nil {
+		return Problem(problem.InvalidParameter, q.err)
 	}
 	return nil
+}
+
+// Problem returns one that says what err does, with the position of any fault that it has found in a filter.
+func Problem(code problem.Code, err error) error {
+	p := &problem.Error{Code: code, Detail: err.Error()}
+	if at, ok := errors.AsType[*filter.Error](err); ok {
+		p.Position = at.Position
+	} else if earlier, ok := errors.AsType[*problem.Error](err); ok {
+		p.Position = earlier.Position
+	}
+	return p
 }
 
 // finishWithFilters takes all that is left for r's filters.

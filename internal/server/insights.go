@@ -112,7 +112,7 @@ func parseEntityBatch(log string, body []byte) (*scope.Request, []insight.Subjec
 	}
 	req, err := scope.ParseMoment(log, params, time.Now())
 	if err != nil {
-		return nil, nil, problem.New(problem.InvalidBody, "%v", err)
+		return nil, nil, scope.Problem(problem.InvalidBody, err)
 	}
 	for i := range asked.Fields {
 		if asked.Fields[i] == "state" {

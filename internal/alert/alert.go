@@ -36,7 +36,7 @@ type Service struct {
 // The limits.
 const (
 	maxAlerts  = 2000 // of a tenant
-	maxFirings = 1000 // of an alert: that have not resolved, and that one round starts
+	maxFirings = 1000 // of an alert: that have not resolved, and that one round both starts and resolves
 	maxName    = 200  // bytes
 	maxWindow  = 31 * 24 * time.Hour
 	cacheBytes = 16 << 20 // of each cache

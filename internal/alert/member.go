@@ -2,7 +2,6 @@ package alert
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -23,7 +22,8 @@ type member struct {
 
 	// What has become of it.
 	changes []change
-	stays   bool // the next round starts at the same position
+	stays   bool // the next round starts at from, and not where this one ends
+	moved   bool // from is later than it was
 	purged  bool
 	reason  string // why it is unknown
 }
@@ -56,7 +56,9 @@ func (r *round) judge(ctx context.Context, m *member, old, fresh window.Timeline
 			found = nil
 		}
 	}
-	if err == nil {
+	if to, ok := shorter(m.from, r.to, found); ok && err == nil {
+		return r.takePart(ctx, m, to)
+	} else if err == nil {
 		err = r.describe(ctx, m, m.withinLimit(found))
 	}
 	if lasting(err) {
@@ -64,31 +66,6 @@ func (r *round) judge(ctx context.Context, m *member, old, fresh window.Timeline
 		return nil
 	}
 	return err
-}
-
-// withinLimit leaves out the episodes beyond maxFirings, and then makes the alert unknown.
-func (m *member) withinLimit(found []window.Change) (kept []window.Change) {
-	open, started := len(m.firing), 0
-	for _, c := range found {
-		if c.Carried {
-			open--
-		}
-	}
-	for i, c := range found {
-		ends := i+1 < len(found) && !found[i+1].Starts && !found[i+1].Carried
-		switch {
-		case c.Carried:
-			kept = append(kept, c)
-		case !c.Starts: // it goes with its start
-		case started == maxFirings || !ends && open == maxFirings:
-			m.reason = fmt.Sprintf("it has more than %d firings at once, and tells only so many; change its threshold or its groups", maxFirings)
-		case ends:
-			kept, started = append(kept, c, found[i+1]), started+1
-		default:
-			kept, started, open = append(kept, c), started+1, open+1
-		}
-	}
-	return kept
 }
 
 // describe gives each change its firing, and the count and the query of its window.

@@ -82,6 +82,11 @@ func (r *round) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	for _, m := range r.members {
+		if m.oldReason == lostSilence {
+			m.reason = lostSilence
+		}
+	}
 	return nil
 }
 

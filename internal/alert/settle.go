@@ -55,7 +55,7 @@ func (r *round) settle(ctx context.Context, tx pgx.Tx, rest time.Duration) error
 func (r *round) changed(ctx context.Context, tx pgx.Tx) (changed []*member, err error) {
 	var ids [][16]byte
 	for _, m := range r.members {
-		if len(m.changes) > 0 || m.stays != m.stayed || m.reason != m.oldReason {
+		if len(m.changes) > 0 || m.moved || m.stays != m.stayed || m.reason != m.oldReason {
 			changed, ids = append(changed, m), append(ids, m.id)
 		}
 	}

@@ -95,6 +95,57 @@ func TestAnAlertWithTooManyFiringsSaysSo(t *testing.T) {
 	}
 }
 
+func TestAnAlertWithMoreBurstsThanARoundTellsCatchesUp(t *testing.T) {
+	const bursts = 1100
+	for name, downtime := range map[string]time.Duration{"late events": 0, "downtime": 2 * time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			f := start(t)
+			o, ago := f.owner(), time.Now().Add(-time.Hour)
+			path := f.alert(`"name":"a","window":"1s","above":0`)
+			f.evaluated(path)
+			o.run(fmt.Sprintf(`UPDATE alert_watches SET lease = NULL, due_at = now() + '1 day', clock = clock - %d`, downtime.Microseconds()))
+			f.add(f.failures("a", ago, times(bursts, func(i int) time.Duration { return time.Duration(i) * 2 * time.Second })...)...)
+			o.run(`UPDATE alert_watches SET due_at = now()`)
+			f.awaitLook(path, "it has caught up", func(a gjson.Result) bool {
+				o.run(`UPDATE alert_watches SET due_at = now() WHERE lease IS NULL`) // it need not rest
+				return a.Get("as_of").Int() == bursts && a.Get("state").Str == "ok"
+			})
+			for activity, want := range map[string]int{"fired": bursts, "resolved": bursts, "unknown": 1, "recovered": 1} {
+				if got := f.count("log=system&activity_type=alert_" + activity); got != want {
+					t.Errorf("%d records say %s, want %d", got, activity, want)
+				}
+			}
+		})
+	}
+}
+
+func TestAnAlertThatHasLostTrackOfASilentGroupStaysUnknown(t *testing.T) {
+	f := start(t)
+	o := f.owner()
+	path := f.alert(`"name":"a","window":"1h","below":1,"group_by":"actor_id"`)
+	f.evaluated(path)
+	o.run(fmt.Sprintf(`UPDATE alert_watches SET lease = NULL, due_at = now() + '1 day', clock = clock - %d`, time.Hour.Microseconds()))
+	f.add(times(1001, func(i int) event { return f.failures(fmt.Sprint(i), time.Now(), -90*time.Minute)[0] })...)
+	for range 2 {
+		o.run(`UPDATE alert_watches SET due_at = now() WHERE lease IS NULL`)
+		a := f.evaluated(path)
+		if f.shows(a, "[state,firing_count]", `["unknown",1000]`); !strings.Contains(a.Get("reason").Str, "lost track") {
+			t.Errorf("got %s", a.Get("reason"))
+		}
+	}
+}
+
+func TestABadFilterInABodyHasItsPosition(t *testing.T) {
+	f := start(t)
+	for path, members := range map[string]string{
+		"alerts": `"name":"a","window":"1m","above":1`, "webhooks": `"url":"https://127.0.0.1/"`, "holds": `"reason":"a"`,
+		"report-schedules": `"every":"day"`, "report-runs": `"format":"csv"`, "exports": `"format":"csv"`,
+	} {
+		res := f.send(post("/v1/"+path, []byte(`{"scope":{"filter":"outcome = )"},`+members+`}`)))
+		f.shows(gjson.ParseBytes(res.Body), "[code,position]", `["invalid_body",11]`)
+	}
+}
+
 func TestAlertsAndSchedulesFromTheCommand(t *testing.T) {
 	f := startSending(t)
 	site := f.site.With("AUDITAPI_URL="+f.server.URL, "AUDITAPI_KEY="+f.key)

@@ -10,7 +10,7 @@ info:
     equal `total_in_scope`.
 
     The examples take the server from `$AUDITAPI_URL` and a key from `$AUDITAPI_KEY`. A variable such as
-    `$EVENT` stands for the id of such a thing.
+    `$EVENT` stands for the id of such a resource.
 servers:
   - url: /
     description: The server that gave this document.
@@ -2738,7 +2738,7 @@ components:
     Conflict:
       description: |
         Nothing was changed. `id_conflict`: an id is already in use with other values. `not_ready`: the run has not
-        succeeded. `legal_hold`: a hold forbids it. `conflict`: the thing's state forbids it.
+        succeeded. `legal_hold`: a hold forbids it. `conflict`: the resource's state forbids it.
       content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
@@ -3673,13 +3673,13 @@ components:
           type: array
           description: Only in the answer to a revocation. What else that call has ended.
           maxItems: 10000000
-          items: { $ref: "#/components/schemas/MadeThing" }
+          items: { $ref: "#/components/schemas/MadeResource" }
         remaining:
           type: array
           description: Only in the answer to a revocation. What the key and its heirs have made that is still in force.
           maxItems: 10000000
-          items: { $ref: "#/components/schemas/MadeThing" }
-    MadeThing:
+          items: { $ref: "#/components/schemas/MadeResource" }
+    MadeResource:
       type: object
       additionalProperties: false
       required: [type, id, created_by]

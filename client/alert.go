@@ -122,5 +122,5 @@ func (c *Client) DeleteAlert(ctx context.Context, id uuid.UUID) (Alert, error) {
 
 // Alerts returns a read of every alert, oldest first. Each is as it was when its page was read.
 func (c *Client) Alerts() CompletenessRead[Alert] {
-	return things(c, alertsPath, func(a Alert) int64 { return a.Seq })
+	return resources(c, alertsPath, func(a Alert) int64 { return a.Seq })
 }

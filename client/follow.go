@@ -34,7 +34,7 @@ func (f eventForm[T]) follow(ctx context.Context, c *Client, scope Scope, from P
 	if scope.AsOf != nil {
 		return invalid("a scope that is pinned with AsOf cannot be followed")
 	}
-	start := completeness.Mark{Seq: scope.AfterSeq, Fingerprint: scope.Fingerprint}
+	start := completeness.Point{Seq: scope.AfterSeq, Fingerprint: scope.Fingerprint}
 	scope.AfterSeq, scope.Fingerprint, o.sort = 0, "", Seq
 	all, err := f.list(c, scope, o)
 	if err != nil {
@@ -43,11 +43,11 @@ func (f eventForm[T]) follow(ctx context.Context, c *Client, scope Scope, from P
 	log := completeness.Log[T]{
 		Start: start,
 		Idle:  func(ctx context.Context) error { return sleep(ctx, o.poll) },
-		After: func(mark completeness.Mark) completeness.Source[T] {
+		After: func(point completeness.Point) completeness.Source[T] {
 			l := all.clone()
-			l.afterSeq = mark.Seq
-			l.query.Set("after_seq", strconv.FormatInt(mark.Seq, 10))
-			setText(l.query, "fingerprint", mark.Fingerprint)
+			l.afterSeq = point.Seq
+			l.query.Set("after_seq", strconv.FormatInt(point.Seq, 10))
+			setText(l.query, "fingerprint", point.Fingerprint)
 			source := l.source()
 			source.Name = "follow " + all.name()
 			return source

@@ -46,5 +46,5 @@ func (c *Client) ReleaseHold(ctx context.Context, id uuid.UUID) (Hold, error) {
 // Holds returns a read of every hold, released ones too, oldest first. Each is as it was when its page was
 // read. The receipt's snapshot is one of the system log.
 func (c *Client) Holds() CompletenessRead[Hold] {
-	return things(c, holdsPath, func(h Hold) int64 { return h.Seq })
+	return resources(c, holdsPath, func(h Hold) int64 { return h.Seq })
 }

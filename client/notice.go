@@ -39,7 +39,7 @@ func (c *Client) Destination(ctx context.Context, id uuid.UUID) (Destination, er
 
 // Destinations returns a read of every destination, oldest first. Each is as it was when its page was read.
 func (c *Client) Destinations() CompletenessRead[Destination] {
-	return things(c, destinationsPath, func(d Destination) int64 { return d.Seq })
+	return resources(c, destinationsPath, func(d Destination) int64 { return d.Seq })
 }
 
 // DestinationDeliveries returns those of the notices to a destination.

@@ -107,5 +107,5 @@ func (c *Client) DeleteSchedule(ctx context.Context, id uuid.UUID) (Schedule, er
 
 // Schedules returns a read of every schedule that the key may manage, oldest first.
 func (c *Client) Schedules() CompletenessRead[Schedule] {
-	return things(c, schedulesPath, func(s Schedule) int64 { return s.Seq })
+	return resources(c, schedulesPath, func(s Schedule) int64 { return s.Seq })
 }

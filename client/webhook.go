@@ -96,7 +96,7 @@ func (c *Client) Webhook(ctx context.Context, id uuid.UUID) (Webhook, error) {
 
 // Webhooks returns a read of every webhook, oldest first. Each is as it was when its page was read.
 func (c *Client) Webhooks() CompletenessRead[Webhook] {
-	return things(c, webhooksPath, func(w Webhook) int64 { return w.Seq })
+	return resources(c, webhooksPath, func(w Webhook) int64 { return w.Seq })
 }
 
 // EditWebhook changes a webhook, which keeps its place in the log. From then on it stops when the client's key expires.

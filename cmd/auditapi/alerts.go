@@ -11,12 +11,12 @@ import (
 func alertsCommand() *cobra.Command {
 	return parentCommand("alerts", "Be told when there are too many events, or too few",
 		createAlertCommand(),
-		listThingsCommand("List the alerts and their states", (*client.Client).Alerts,
+		listResourcesCommand("List the alerts and their states", (*client.Client).Alerts,
 			idColumn, textColumn("NAME", "name"), textColumn("STATE", "state"), numberColumn("FIRING", "firing_count"),
 			textColumn("WINDOW", "window"), numberColumn("ABOVE", "above"), numberColumn("BELOW", "below"),
 			spare(textColumn("GROUP BY", "group_by")), textColumn("REASON", "reason")),
-		thingCommand("show", "Print an alert and its firings as JSON", (*client.Client).Alert),
-		thingCommand("delete", "Delete an alert, and print how it stood", (*client.Client).DeleteAlert))
+		resourceCommand("show", "Print an alert and its firings as JSON", (*client.Client).Alert),
+		resourceCommand("delete", "Delete an alert, and print how it stood", (*client.Client).DeleteAlert))
 }
 
 func createAlertCommand() *cobra.Command {

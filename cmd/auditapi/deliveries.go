@@ -14,9 +14,9 @@ import (
 
 func destinationsCommand() *cobra.Command {
 	cmd := parentCommand("destinations", "See how notices are getting through to the recipients of alerts and schedules",
-		listThingsCommand("List the addresses that notices go to", (*client.Client).Destinations,
+		listResourcesCommand("List the addresses that notices go to", (*client.Client).Destinations,
 			endpointColumns(textColumn("WEBHOOK", "webhook"), textColumn("EMAIL", "email"), textColumn("SMS", "sms"))...),
-		thingCommand("show", "Print a destination as JSON", (*client.Client).Destination))
+		resourceCommand("show", "Print a destination as JSON", (*client.Client).Destination))
 	cmd.AddCommand(deliveryCommands((*client.Client).DestinationDeliveries, textColumn("SUBJECT", "subject"))...)
 	return cmd
 }

@@ -149,7 +149,7 @@ func revokeKeyCommand() *cobra.Command {
 			case !*heirs && len(r.Remaining) > 0:
 				defer cmd.PrintErrln("If the key has leaked, run this again with --heirs, which ends those keys, webhooks, alerts and reports.")
 			}
-			return errors.Join(printThings(cmd, "Also ended:", r.Ended), printThings(cmd, "Still in force:", r.Remaining))
+			return errors.Join(printResources(cmd, "Also ended:", r.Ended), printResources(cmd, "Still in force:", r.Remaining))
 		})
 	}
 	return cmd
@@ -163,19 +163,19 @@ func reportOperatorKey(cmd *cobra.Command, key auth.Key, asJSON bool) error {
 	return nil
 }
 
-func printThings(cmd *cobra.Command, title string, things []revoke.Thing) error {
-	if len(things) == 0 {
+func printResources(cmd *cobra.Command, title string, resources []revoke.Resource) error {
+	if len(resources) == 0 {
 		return nil
 	}
 	cmd.Println(title)
 	table := newTable(cmd, "  WHAT\tID\tMADE BY")
-	for _, thing := range things {
-		if thing.ID == "" {
-			thing.ID = "of the tenant"
-		} else if thing.Type == "policy" {
-			thing.ID = fmt.Sprintf("of the activity group %q", thing.ID)
+	for _, resource := range resources {
+		if resource.ID == "" {
+			resource.ID = "of the tenant"
+		} else if resource.Type == "policy" {
+			resource.ID = fmt.Sprintf("of the activity group %q", resource.ID)
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", thing.Type, thing.ID, thing.CreatedBy)
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", resource.Type, resource.ID, resource.CreatedBy)
 	}
 	return table.Flush()
 }

@@ -11,12 +11,12 @@ import (
 func schedulesCommand() *cobra.Command {
 	return parentCommand("schedules", "Have a report made for each day, week or month",
 		createScheduleCommand(),
-		listThingsCommand("List the report schedules, with their last runs and their next", (*client.Client).Schedules,
+		listResourcesCommand("List the report schedules, with their last runs and their next", (*client.Client).Schedules,
 			idColumn, textColumn("NAME", "name"), textColumn("EVERY", "every"), textColumn("STATE", "state"),
 			timeColumn("NEXT RUN", "next.due_at", time.UTC), textColumn("LAST RUN", "last.status"), spare(numberColumn("ROWS", "last.count")),
 			textColumn("REASON", "reason")),
-		thingCommand("show", "Print a report schedule as JSON", (*client.Client).Schedule),
-		thingCommand("delete", "Delete a report schedule, and print how it stood; its runs stay", (*client.Client).DeleteSchedule))
+		resourceCommand("show", "Print a report schedule as JSON", (*client.Client).Schedule),
+		resourceCommand("delete", "Delete a report schedule, and print how it stood; its runs stay", (*client.Client).DeleteSchedule))
 }
 
 func createScheduleCommand() *cobra.Command {

@@ -20,14 +20,14 @@ import (
 func webhooksCommand() *cobra.Command {
 	cmd := parentCommand("webhooks", "Post events to a URL, or stream them to a SIEM",
 		createWebhookCommand(),
-		listThingsCommand("List the webhooks, and how far each has come", (*client.Client).Webhooks,
+		listResourcesCommand("List the webhooks, and how far each has come", (*client.Client).Webhooks,
 			endpointColumns(textColumn("ORIGIN", "origin"), spare(textColumn("FORMAT", "format")), numberColumn("BEHIND", "behind"))...),
-		thingCommand("show", "Print a webhook as JSON", (*client.Client).Webhook),
+		resourceCommand("show", "Print a webhook as JSON", (*client.Client).Webhook),
 		editWebhookCommand(),
-		thingCommand("pause", "Have a webhook's events wait in the log", (*client.Client).PauseWebhook),
-		thingCommand("resume", "Have a paused or disabled webhook go on, under your key", (*client.Client).ResumeWebhook),
+		resourceCommand("pause", "Have a webhook's events wait in the log", (*client.Client).PauseWebhook),
+		resourceCommand("resume", "Have a paused or disabled webhook go on, under your key", (*client.Client).ResumeWebhook),
 		rotateSecretCommand(),
-		thingCommand("delete", "Delete a webhook, and print how it stood", (*client.Client).DeleteWebhook))
+		resourceCommand("delete", "Delete a webhook, and print how it stood", (*client.Client).DeleteWebhook))
 	cmd.AddCommand(deliveryCommands((*client.Client).WebhookDeliveries, numberColumn("EVENTS", "events"))...)
 	return cmd
 }
@@ -70,7 +70,7 @@ func editWebhookCommand() *cobra.Command {
 	var scope *client.Scope
 	var url string
 	var everything bool
-	cmd := thingCommand("edit", "Change a webhook, and print it", func(c *client.Client, ctx context.Context, id uuid.UUID) (client.Webhook, error) {
+	cmd := resourceCommand("edit", "Change a webhook, and print it", func(c *client.Client, ctx context.Context, id uuid.UUID) (client.Webhook, error) {
 		edit := client.WebhookEdit{URL: url, WebhookOptions: *options}
 		if given := !reflect.DeepEqual(*scope, client.Scope{Metadata: map[string][]string{}}); given && everything {
 			return client.Webhook{}, errors.New("give either filters or --all-events")
@@ -88,7 +88,7 @@ func editWebhookCommand() *cobra.Command {
 
 func rotateSecretCommand() *cobra.Command {
 	var overlap time.Duration
-	cmd := thingCommand("rotate-secret", "Give a webhook a new secret, and print it with that",
+	cmd := resourceCommand("rotate-secret", "Give a webhook a new secret, and print it with that",
 		func(c *client.Client, ctx context.Context, id uuid.UUID) (client.Webhook, error) {
 			return c.RotateWebhookSecret(ctx, id, overlap)
 		})

@@ -21,7 +21,7 @@ import (
 // headStart is how long, at most, a source has to send its first event before a new alert calls it silent.
 const headStart = 10 * time.Second
 
-func thing(id uuid.UUID) *ingest.Thing { return &ingest.Thing{Type: kind, ID: id.String()} }
+func resource(id uuid.UUID) *ingest.Resource { return &ingest.Resource{Type: kind, ID: id.String()} }
 
 // Create makes an alert, and returns it with the secrets of its webhooks. p must be able to read what it counts.
 func (s *Service) Create(ctx context.Context, p *auth.Principal, d Definition, to []outbox.Address) (a *Alert, err error) {
@@ -59,7 +59,7 @@ func (s *Service) insert(ctx context.Context, tx pgx.Tx, p *auth.Principal, c *c
 	if err != nil {
 		return nil, err
 	}
-	number, err := s.Auth.Record(ctx, tx, p, "alert_created", thing(id), c.Definition)
+	number, err := s.Auth.Record(ctx, tx, p, "alert_created", resource(id), c.Definition)
 	if err == nil {
 		err = s.Auth.Confirm(ctx, tx, p)
 	}
@@ -113,7 +113,7 @@ func (s *Service) Delete(ctx context.Context, p *auth.Principal, id uuid.UUID) (
 		if _, err := s.Outbox.SetRecipients(ctx, tx, p, id, nil); err != nil {
 			return err
 		}
-		_, err = s.Auth.Record(ctx, tx, p, "alert_deleted", thing(id), told{id, last.Name, last.State})
+		_, err = s.Auth.Record(ctx, tx, p, "alert_deleted", resource(id), told{id, last.Name, last.State})
 		return err
 	})
 	return last, err

@@ -57,49 +57,49 @@ func (s *Service) Adopt(ctx context.Context, tenants []*auth.Principal) (err err
 		return nil
 	}
 	for _, p := range tenants {
-		err = errors.Join(err, s.shelfOf(p).prepare(ctx))
+		err = errors.Join(err, s.archiveOf(p).prepare(ctx))
 	}
 	return err
 }
 
-// A shelf is one tenant's part of the archive.
-type shelf struct {
+// A tenantArchive is one tenant's part of the archive.
+type tenantArchive struct {
 	*Service
 	p      *auth.Principal
 	log    store.LogID
 	folder blob.Folder // nil if this process has no archive
 }
 
-func (s *Service) shelfOf(p *auth.Principal) shelf {
-	sh := shelf{Service: s, p: p, log: p.EventsLog()}
+func (s *Service) archiveOf(p *auth.Principal) tenantArchive {
+	ta := tenantArchive{Service: s, p: p, log: p.EventsLog()}
 	if s.Folder != nil {
-		sh.folder = s.Folder.Sub(p.Tenant)
+		ta.folder = s.Folder.Sub(p.Tenant)
 	}
-	return sh
+	return ta
 }
 
 // prepare marks the tenant as archived, and readies its folder. It never makes that again once it has held
 // files: an empty mount point would take the new ones, and hide them when its volume came back.
-func (sh shelf) prepare(ctx context.Context) error {
+func (ta tenantArchive) prepare(ctx context.Context) error {
 	var used bool
-	err := sh.Store.Pool().QueryRow(ctx, `SELECT EXISTS (SELECT FROM archive_files WHERE log = $1 AND state = 'kept' AND NOT lost)`, sh.log).Scan(&used)
+	err := ta.Store.Pool().QueryRow(ctx, `SELECT EXISTS (SELECT FROM archive_files WHERE log = $1 AND state = 'kept' AND NOT lost)`, ta.log).Scan(&used)
 	if err == nil {
-		_, err = sh.Store.Pool().Exec(ctx, `INSERT INTO archives (log, dir) VALUES ($1, $2)
-			ON CONFLICT (log) DO UPDATE SET dir = $2 WHERE archives.dir IS NULL`, sh.log, []byte(sh.Folder.Path("")))
+		_, err = ta.Store.Pool().Exec(ctx, `INSERT INTO archives (log, dir) VALUES ($1, $2)
+			ON CONFLICT (log) DO UPDATE SET dir = $2 WHERE archives.dir IS NULL`, ta.log, []byte(ta.Folder.Path("")))
 	}
 	if err != nil {
 		return err
 	}
-	switch err := sh.folder.Check(ctx); {
+	switch err := ta.folder.Check(ctx); {
 	case err == nil:
 	case !errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("cannot reach the archive: %w", err)
 	case used:
-		return fmt.Errorf("%s lacks the files that tenant %s has archived (%w); mount or name the folder that has them", sh.Folder.Path(""), sh.p.Tenant, err)
+		return fmt.Errorf("%s lacks the files that tenant %s has archived (%w); mount or name the folder that has them", ta.Folder.Path(""), ta.p.Tenant, err)
 	default:
-		if err := sh.folder.Make(ctx); err != nil {
+		if err := ta.folder.Make(ctx); err != nil {
 			return fmt.Errorf("cannot make the archive's folder: %w", err)
 		}
 	}
-	return sh.sweep(ctx)
+	return ta.sweep(ctx)
 }

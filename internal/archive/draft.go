@@ -25,11 +25,11 @@ const (
 // readMemory is for a row group's events and their pages.
 const readMemory = 16 << 20
 
-func (sh shelf) key() cipher.AEAD { return sh.p.TenantKey.Cipher("archive") }
+func (ta tenantArchive) key() cipher.AEAD { return ta.p.TenantKey.Cipher("archive") }
 
 // A draft is a file that is not yet part of the archive.
 type draft struct {
-	shelf
+	tenantArchive
 	file
 	staged  string // the name under which it is written and read back
 	digest  *manifest.Digest

@@ -19,10 +19,10 @@ func partialOf(name string) string  { return manifest.Aside + name + partialSuff
 func manifestOf(name string) string { return manifest.Aside + name + manifest.Suffix }
 
 // remove takes away whatever this or an earlier release has written of a file.
-func (sh shelf) remove(ctx context.Context, name string) (retained error) {
+func (ta tenantArchive) remove(ctx context.Context, name string) (retained error) {
 	name = filepath.Base(name)
 	for _, part := range []string{partialOf(name), name, manifestOf(name), name + partialSuffix, name + manifest.Suffix} {
-		if err := sh.folder.Remove(ctx, part); errors.Is(err, blob.ErrRetained) {
+		if err := ta.folder.Remove(ctx, part); errors.Is(err, blob.ErrRetained) {
 			retained = cmp.Or(retained, err)
 		} else if err != nil {
 			return err
@@ -32,9 +32,9 @@ func (sh shelf) remove(ctx context.Context, name string) (retained error) {
 }
 
 // open fails unless a file is authentic, and then gives its content to use, if there is one.
-func (sh shelf) open(ctx context.Context, f *file, use func(*blob.Content) error) error {
-	path := sh.folder.Path(f.name)
-	content, err := sh.folder.Open(ctx, f.name)
+func (ta tenantArchive) open(ctx context.Context, f *file, use func(*blob.Content) error) error {
+	path := ta.folder.Path(f.name)
+	content, err := ta.folder.Open(ctx, f.name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s is missing, with %d events from seq %d to %d; put it back or, if it is lost for good, "+
 			"see `auditapi archive write-off`", path, f.events, f.firstSeq, f.lastSeq)
@@ -42,7 +42,7 @@ func (sh shelf) open(ctx context.Context, f *file, use func(*blob.Content) error
 		return err
 	}
 	defer content.Close()
-	switch authentic, err := sh.authentic(f, content.SectionReader); {
+	switch authentic, err := ta.authentic(f, content.SectionReader); {
 	case err != nil:
 		return err
 	case !authentic:

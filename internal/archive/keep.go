@@ -35,12 +35,12 @@ func (s *Service) Keep(ctx context.Context, p *auth.Principal, due Due) (int64, 
 	if s.Folder == nil {
 		return due.Through, s.mayPurge(ctx, s.Store.Pool(), p.EventsLog())
 	}
-	sh := s.shelfOf(p)
-	if err := sh.prepare(ctx); err != nil {
+	ta := s.archiveOf(p)
+	if err := ta.prepare(ctx); err != nil {
 		return due.After, err
 	}
 	for {
-		upTo, err := sh.keep(ctx, due)
+		upTo, err := ta.keep(ctx, due)
 		if err == nil {
 			return upTo, nil
 		} else if !errors.Is(err, ErrOvertaken) {
@@ -51,35 +51,35 @@ func (s *Service) Keep(ctx context.Context, p *auth.Principal, due Due) (int64, 
 
 const job = "archive"
 
-func (sh shelf) keep(ctx context.Context, due Due) (upTo int64, err error) {
+func (ta tenantArchive) keep(ctx context.Context, due Due) (upTo int64, err error) {
 	var lacking *event.Event
 	err = admit.Step(ctx, job, 0, func(ctx context.Context) (err error) {
-		upTo, lacking, err = sh.vouch(ctx, due)
+		upTo, lacking, err = ta.vouch(ctx, due)
 		return err
 	})
 	if err != nil || lacking == nil {
 		return upTo, err
 	}
 	if due.After = upTo; !due.Now {
-		if wait, err := sh.shouldWait(ctx, due, lacking); wait || err != nil {
+		if wait, err := ta.shouldWait(ctx, due, lacking); wait || err != nil {
 			return upTo, err
 		}
 	}
 	err = admit.Step(ctx, job, writeMemory, func(ctx context.Context) (err error) {
-		upTo, err = sh.write(ctx, due)
+		upTo, err = ta.write(ctx, due)
 		return err
 	})
 	return upTo, err
 }
 
 // vouch returns a seq up to which sound files have all due events. If the very first is in none, it returns that too.
-func (sh shelf) vouch(ctx context.Context, due Due) (upTo int64, lacking *event.Event, err error) {
-	files, err := keptFiles(ctx, sh.Store.Pool(), sh.log, awaitingPurge, due.After+1, due.Through)
+func (ta tenantArchive) vouch(ctx context.Context, due Due) (upTo int64, lacking *event.Event, err error) {
+	files, err := keptFiles(ctx, ta.Store.Pool(), ta.log, awaitingPurge, due.After+1, due.Through)
 	if err != nil {
 		return 0, nil, err
 	}
 	upTo, archived, needed := due.Through, 0, map[int]bool{}
-	err = sh.scan(ctx, due, event.Clear, func(e *event.Event) bool {
+	err = ta.scan(ctx, due, event.Clear, func(e *event.Event) bool {
 		i := holder(files, e.Seq)
 		if i < 0 || archived == lookahead {
 			if upTo = e.Seq - 1; archived == 0 {
@@ -94,7 +94,7 @@ func (sh shelf) vouch(ctx context.Context, due Due) (upTo int64, lacking *event.
 		return 0, nil, err
 	}
 	for i := range needed { // they may have been written long ago
-		if err := sh.open(ctx, &files[i], nil); err != nil {
+		if err := ta.open(ctx, &files[i], nil); err != nil {
 			return 0, nil, err
 		}
 	}
@@ -107,26 +107,26 @@ func holder(files []file, seq int64) int {
 }
 
 // shouldWait reports whether another process is writing a file, or it is too soon after the last for a small one.
-func (sh shelf) shouldWait(ctx context.Context, due Due, first *event.Event) (wait bool, err error) {
+func (ta tenantArchive) shouldWait(ctx context.Context, due Due, first *event.Event) (wait bool, err error) {
 	now, gather := time.Now(), time.Duration(0)
 	if due.Through-due.After < worthAFile {
 		gather = min(now.Sub(first.ReceivedAt.Time())/10, maxGather)
 	}
-	err = sh.Store.Pool().QueryRow(ctx, `SELECT EXISTS (SELECT FROM archive_files WHERE log = $1 AND touched_at > least($2::timestamptz, $3::timestamptz)
-		AND (state = 'writing' AND touched_at > $2 OR state = 'kept' AND touched_at > $3))`, sh.log, now.Add(-patience), now.Add(-gather)).Scan(&wait)
+	err = ta.Store.Pool().QueryRow(ctx, `SELECT EXISTS (SELECT FROM archive_files WHERE log = $1 AND touched_at > least($2::timestamptz, $3::timestamptz)
+		AND (state = 'writing' AND touched_at > $2 OR state = 'kept' AND touched_at > $3))`, ta.log, now.Add(-patience), now.Add(-gather)).Scan(&wait)
 	return wait, err
 }
 
 // scan yields due events in order, until yield returns false. After each page it calls turn, if there is
 // one, outside any transaction.
-func (sh shelf) scan(ctx context.Context, due Due, fields event.Set, yield func(*event.Event) bool, turn func() error) error {
+func (ta tenantArchive) scan(ctx context.Context, due Due, fields event.Set, yield func(*event.Event) bool, turn func() error) error {
 	q := store.PageQuery{
 		Scope: everything, Snapshot: store.Snapshot{AsOf: store.AtHead}, Sort: keyset.BySeq, Limit: 1024, Fields: fields, Total: keyset.Uncounted,
 	}
 	q.AfterSeq = due.After
 	for going := due.After < due.Through; going; {
 		last, size := q.AfterSeq, 0
-		page, err := sh.Store.Log(sh.log, sh.p.TenantKey).Page(ctx, &q, func(e *event.Event) bool {
+		page, err := ta.Store.Log(ta.log, ta.p.TenantKey).Page(ctx, &q, func(e *event.Event) bool {
 			if size >= groupBytes/2 {
 				return false
 			}

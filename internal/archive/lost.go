@@ -25,23 +25,23 @@ type Loss struct {
 // WriteOff gives up the files of p's tenant that are named or, with none named, all that are missing. It refuses one
 // of which anything is left, since an erasure would then pass over values that exist.
 func (s *Service) WriteOff(ctx context.Context, p *auth.Principal, names []string, reason string) (losses []Loss, err error) {
-	sh := s.shelfOf(p)
-	if err := sh.prepare(ctx); err != nil {
+	ta := s.archiveOf(p)
+	if err := ta.prepare(ctx); err != nil {
 		return nil, err
 	}
-	files, err := keptFiles(ctx, s.Store.Pool(), sh.log, `ORDER BY name`)
+	files, err := keptFiles(ctx, s.Store.Pool(), ta.log, `ORDER BY name`)
 	if err != nil {
 		return nil, err
 	}
-	if names, err = sh.missing(ctx, files, names); err != nil {
+	if names, err = ta.missing(ctx, files, names); err != nil {
 		return nil, err
 	}
-	err = sh.inTurn(ctx, func(tx pgx.Tx) error {
-		files, err := keptFiles(ctx, tx, sh.log, `AND name = ANY($2) ORDER BY name FOR UPDATE`, names)
+	err = ta.inTurn(ctx, func(tx pgx.Tx) error {
+		files, err := keptFiles(ctx, tx, ta.log, `AND name = ANY($2) ORDER BY name FOR UPDATE`, names)
 		losses = nil
 		for i := 0; err == nil && i < len(files); i++ {
 			losses = append(losses, Loss{files[i].name, files[i].purged()})
-			err = sh.markLost(ctx, tx, &files[i], true, reason)
+			err = ta.markLost(ctx, tx, &files[i], true, reason)
 		}
 		return err
 	})
@@ -49,9 +49,9 @@ func (s *Service) WriteOff(ctx context.Context, p *auth.Principal, names []strin
 }
 
 // missing returns the names of some files, or of all that are missing, if no trace of them is left.
-func (sh shelf) missing(ctx context.Context, files []file, names []string) ([]string, error) {
-	present, err := sh.folder.List(ctx, false)
-	versioned, failure := sh.folder.List(ctx, true)
+func (ta tenantArchive) missing(ctx context.Context, files []file, names []string) ([]string, error) {
+	present, err := ta.folder.List(ctx, false)
+	versioned, failure := ta.folder.List(ctx, true)
 	if err := errors.Join(err, failure); err != nil {
 		return nil, err
 	}
@@ -63,9 +63,9 @@ func (sh shelf) missing(ctx context.Context, files []file, names []string) ([]st
 		}
 	}
 	for _, name := range names {
-		switch path := sh.folder.Path(name); {
+		switch path := ta.folder.Path(name); {
 		case !slices.ContainsFunc(files, func(f file) bool { return f.name == name }):
-			return nil, problem.New(problem.NotFound, "tenant %s has no file %q, or it has been written off already", sh.p.Tenant, name)
+			return nil, problem.New(problem.NotFound, "tenant %s has no file %q, or it has been written off already", ta.p.Tenant, name)
 		case slices.Contains(present, name):
 			return nil, problem.New(problem.Conflict, "%s is there; if it is damaged beyond repair, delete it first", path)
 		case slices.Contains(versioned, name):
@@ -75,15 +75,15 @@ func (sh shelf) missing(ctx context.Context, files []file, names []string) ([]st
 	return names, nil
 }
 
-func (sh shelf) markLost(ctx context.Context, tx pgx.Tx, f *file, lost bool, reason string) error {
-	if _, err := tx.Exec(ctx, `UPDATE archive_files SET lost = $3 WHERE log = $1 AND name = $2`, sh.log, f.name, lost); err != nil {
+func (ta tenantArchive) markLost(ctx context.Context, tx pgx.Tx, f *file, lost bool, reason string) error {
+	if _, err := tx.Exec(ctx, `UPDATE archive_files SET lost = $3 WHERE log = $1 AND name = $2`, ta.log, f.name, lost); err != nil {
 		return err
 	}
 	activity, details := "archive_recovered", map[string]any{"events": f.purged(), "first_seq": f.firstSeq, "last_seq": f.lastSeq}
 	if lost {
 		activity, details["reason"] = "archive_written_off", reason
 	}
-	_, err := sh.Auth.Record(ctx, tx, sh.p, activity, &ingest.Thing{Type: fileResource, ID: f.name}, details)
+	_, err := ta.Auth.Record(ctx, tx, ta.p, activity, &ingest.Resource{Type: fileResource, ID: f.name}, details)
 	return err
 }
 
@@ -96,19 +96,19 @@ func (s *Service) WrittenOff(ctx context.Context, p *auth.Principal) (int, error
 // Recover takes back the files of p's tenant that were written off and are there again. They may have values that
 // have been erased since.
 func (s *Service) Recover(ctx context.Context, p *auth.Principal) error {
-	sh := s.shelfOf(p)
-	files, err := lostFiles(ctx, s.Store.Pool(), sh.log)
+	ta := s.archiveOf(p)
+	files, err := lostFiles(ctx, s.Store.Pool(), ta.log)
 	if err != nil || len(files) == 0 {
 		return err
 	}
-	present, err := sh.folder.List(ctx, false)
+	present, err := ta.folder.List(ctx, false)
 	for _, f := range files {
 		if !slices.Contains(present, f.name) {
 			continue
 		}
-		failure := sh.open(ctx, &f, nil)
+		failure := ta.open(ctx, &f, nil)
 		if failure == nil {
-			failure = sh.inTurn(ctx, func(tx pgx.Tx) error { return sh.markLost(ctx, tx, &f, false, "") })
+			failure = ta.inTurn(ctx, func(tx pgx.Tx) error { return ta.markLost(ctx, tx, &f, false, "") })
 		}
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("taking back a file that was written off: %w", failure))

@@ -24,17 +24,17 @@ const (
 // newManifest starts a manifest at the log's head, and returns how many events the log has.
 //
 //completeness:required
-func (sh shelf) newManifest(ctx context.Context, resource string, expect ...store.Mark) (m manifest.Manifest, retained int64, err error) {
+func (ta tenantArchive) newManifest(ctx context.Context, resource string, expect ...store.Point) (m manifest.Manifest, retained int64, err error) {
 	//completeness:ignore it asks for no events, only for their exact count
-	page, err := sh.Store.Log(sh.log, sh.p.TenantKey).Page(ctx, &store.PageQuery{
+	page, err := ta.Store.Log(ta.log, ta.p.TenantKey).Page(ctx, &store.PageQuery{
 		Scope: everything, Snapshot: store.Snapshot{AsOf: store.AtHead, Expect: expect}, Sort: keyset.BySeq, Count: true, Total: keyset.Uncounted,
 	}, nil)
 	if err != nil {
 		return m, 0, err
 	}
-	checkpoint, err := sh.Ledger.Checkpoint(ctx, sh.p, sh.log, page.AsOf)
+	checkpoint, err := ta.Ledger.Checkpoint(ctx, ta.p, ta.log, page.AsOf)
 	return manifest.Manifest{
-		Tenant: sh.p.Tenant, Resource: resource, AsOf: page.AsOf, Fingerprint: page.Fingerprint.String(),
+		Tenant: ta.p.Tenant, Resource: resource, AsOf: page.AsOf, Fingerprint: page.Fingerprint.String(),
 		Checkpoint: string(checkpoint), CreatedAt: time.Now().UTC(),
 	}, page.Total, err
 }

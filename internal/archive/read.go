@@ -39,8 +39,8 @@ func (s *Service) Export(ctx context.Context, p *auth.Principal, x Export, out i
 		return m, err
 	}
 	req.Filter.Blind(p.TenantKey.Blind)
-	sh := s.shelfOf(p)
-	m, files, err := sh.survey(ctx, req)
+	ta := s.archiveOf(p)
+	m, files, err := ta.survey(ctx, req)
 	if err != nil {
 		return m, err
 	}
@@ -48,7 +48,7 @@ func (s *Service) Export(ctx context.Context, p *auth.Principal, x Export, out i
 	found := &sorter{order: req.Sort, fields: req.Projection.Fields, limit: sortBytes}
 	defer found.close()
 	for i := range files {
-		err := sh.search(ctx, &files[i], req, &m, x.Erased, func(e *event.Event) error {
+		err := ta.search(ctx, &files[i], req, &m, x.Erased, func(e *event.Event) error {
 			m.Count++
 			return found.add(ctx, e)
 		})
@@ -56,7 +56,7 @@ func (s *Service) Export(ctx context.Context, p *auth.Principal, x Export, out i
 			return m, err
 		}
 	}
-	if err := sh.record(ctx, x, req, m); err != nil {
+	if err := ta.record(ctx, x, req, m); err != nil {
 		return m, err
 	}
 
@@ -90,15 +90,15 @@ func fieldsOf(req *scope.Request) event.Set { return req.Projection.Fields | req
 
 // search yields the purged events of a file that are in a scope, with erased values taken out. It tells the manifest
 // how many it could not judge.
-func (sh shelf) search(ctx context.Context, f *file, req *scope.Request, m *manifest.Manifest, erased func(*event.Event) bool, yield func(*event.Event) error) error {
-	r := reading{key: sh.key(), fields: fieldsOf(req)}
+func (ta tenantArchive) search(ctx context.Context, f *file, req *scope.Request, m *manifest.Manifest, erased func(*event.Event) bool, yield func(*event.Event) error) error {
+	r := reading{key: ta.key(), fields: fieldsOf(req)}
 	restricted := r.fields&event.Restricted != 0
 	if restricted {
 		r.fields |= event.Clear // for erasures and holds
 	}
 	doubted := req.Scope
 	doubted.Filter = req.Filter.Unjudged(0)
-	return sh.open(ctx, f, func(content *blob.Content) error {
+	return ta.open(ctx, f, func(content *blob.Content) error {
 		var seen extent
 		err := r.each(content.SectionReader, func(e *event.Event) error {
 			if seen.add(e); restricted && erased(e) {
@@ -107,7 +107,7 @@ func (sh shelf) search(ctx context.Context, f *file, req *scope.Request, m *mani
 			if !f.isPurged(e) || req.AsOf != nil && e.Seq > *req.AsOf {
 				return nil
 			}
-			if e.Session = ingest.Session(sh.p.TenantKey, e); doubted.Restricted() != 0 && doubted.Has(e) {
+			if e.Session = ingest.Session(ta.p.TenantKey, e); doubted.Restricted() != 0 && doubted.Has(e) {
 				m.Unjudged++
 			}
 			if !req.Has(e) {
@@ -123,13 +123,13 @@ func (sh shelf) search(ctx context.Context, f *file, req *scope.Request, m *mani
 }
 
 // record puts a read of restricted fields in the system log.
-func (sh shelf) record(ctx context.Context, x Export, req *scope.Request, m manifest.Manifest) error {
+func (ta tenantArchive) record(ctx context.Context, x Export, req *scope.Request, m manifest.Manifest) error {
 	fields := fieldsOf(req) & event.Restricted
 	if fields == 0 {
 		return nil
 	}
-	err := sh.Store.Transact(ctx, func(tx pgx.Tx) error {
-		_, err := sh.Auth.Record(ctx, tx, sh.p, "restricted_read", &ingest.Thing{Type: exportResource, ID: sh.p.Tenant},
+	err := ta.Store.Transact(ctx, func(tx pgx.Tx) error {
+		_, err := ta.Auth.Record(ctx, tx, ta.p, "restricted_read", &ingest.Resource{Type: exportResource, ID: ta.p.Tenant},
 			map[string]any{"fields": fields.Paths(), "scope": req.Redacted(x.Query), "as_of": m.AsOf, "count": m.Count})
 		return err
 	})

@@ -33,7 +33,7 @@ func (f File) Rewrite(ctx context.Context, r Rewrite) (rewritten bool, err error
 		if outdated, err = hasOldLayout(content.SectionReader); err != nil {
 			return err
 		}
-		return reading{key: f.shelf.key(), fields: event.Clear, salts: true}.each(content.SectionReader, func(e *event.Event) error {
+		return reading{key: f.tenantArchive.key(), fields: event.Clear, salts: true}.each(content.SectionReader, func(e *event.Event) error {
 			if r.Erases(e, f.isPurged(e)) && e.Salt != nil {
 				doomed.Add(uint64(e.Seq))
 			}
@@ -43,24 +43,24 @@ func (f File) Rewrite(ctx context.Context, r Rewrite) (rewritten bool, err error
 	if err != nil {
 		return false, err
 	} else if doomed.IsEmpty() && !outdated {
-		if err := f.shelf.folder.RemoveOlder(ctx, f.name, tag); err != nil {
+		if err := f.tenantArchive.folder.RemoveOlder(ctx, f.name, tag); err != nil {
 			return false, overtaken(err)
 		}
-		return false, f.shelf.Store.Transact(ctx, r.Commit)
+		return false, f.tenantArchive.Store.Transact(ctx, r.Commit)
 	}
-	err = admit.Step(ctx, job, writeMemory, func(ctx context.Context) error { return f.shelf.rewrite(ctx, &f.file, doomed, r.Commit) })
+	err = admit.Step(ctx, job, writeMemory, func(ctx context.Context) error { return f.tenantArchive.rewrite(ctx, &f.file, doomed, r.Commit) })
 	return err == nil, err
 }
 
 // rewrite reads the file only once it is the sole writer, or it could bring back what another has erased.
-func (sh shelf) rewrite(ctx context.Context, f *file, doomed *roaring64.Bitmap, commit func(pgx.Tx) error) error {
+func (ta tenantArchive) rewrite(ctx context.Context, f *file, doomed *roaring64.Bitmap, commit func(pgx.Tx) error) error {
 	if err := admit.From(ctx).Need(admit.Input, encoderMemory); err != nil {
 		return err
 	}
-	d := &draft{shelf: sh, file: *f}
+	d := &draft{tenantArchive: ta, file: *f}
 	d.name = newName(f.firstSeq)
 	d.staged = partialOf(d.name)
-	if err := sh.takeOver(ctx, d.name); err != nil {
+	if err := ta.takeOver(ctx, d.name); err != nil {
 		return err
 	}
 	return d.end(ctx, overtaken(d.replace(ctx, f, doomed, commit)))
@@ -106,7 +106,7 @@ func (d *draft) replace(ctx context.Context, f *file, doomed *roaring64.Bitmap, 
 			return err
 		}
 		_, sum := d.digest.Sum()
-		_, err := d.Auth.Record(ctx, tx, d.p, "archive_rewritten", &ingest.Thing{Type: fileResource, ID: f.name},
+		_, err := d.Auth.Record(ctx, tx, d.p, "archive_rewritten", &ingest.Resource{Type: fileResource, ID: f.name},
 			map[string]any{"erased": doomed.GetCardinality(), "sha256": sum})
 		return err
 	})

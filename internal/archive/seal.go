@@ -17,8 +17,8 @@ const sealSize = sha256.Size
 const trailerSize = 8
 
 // seal says that a body and a footer with some hashes are a rewrite of f. Only the tenant's key can make it.
-func (sh shelf) seal(f *file, body, footer []byte) []byte {
-	mac := hmac.New(sha256.New, sh.p.TenantKey.Derive("archive rewrite"))
+func (ta tenantArchive) seal(f *file, body, footer []byte) []byte {
+	mac := hmac.New(sha256.New, ta.p.TenantKey.Derive("archive rewrite"))
 	mac.Write(f.sha256)
 	mac.Write(body)
 	mac.Write(footer)
@@ -26,7 +26,7 @@ func (sh shelf) seal(f *file, body, footer []byte) []byte {
 }
 
 // authentic reports whether content is f as it was entered, or a rewrite of it.
-func (sh shelf) authentic(f *file, content *io.SectionReader) (bool, error) {
+func (ta tenantArchive) authentic(f *file, content *io.SectionReader) (bool, error) {
 	var trailer [trailerSize]byte
 	if content.Size() < trailerSize {
 		return false, nil
@@ -49,5 +49,5 @@ func (sh shelf) authentic(f *file, content *io.SectionReader) (bool, error) {
 	if _, err := io.Copy(footer, r); err != nil {
 		return false, err
 	}
-	return bytes.Equal(whole.Sum(nil), f.sha256) || hmac.Equal(seal, sh.seal(f, body, footer.Sum(nil))), nil
+	return bytes.Equal(whole.Sum(nil), f.sha256) || hmac.Equal(seal, ta.seal(f, body, footer.Sum(nil))), nil
 }

@@ -17,28 +17,28 @@ import (
 
 // survey returns the files that may have events of a request, and the start of its manifest. It fails unless
 // the archive accounts for every event that the log has lost.
-func (sh shelf) survey(ctx context.Context, req *scope.Request) (m manifest.Manifest, files []file, err error) {
-	var expect []store.Mark
+func (ta tenantArchive) survey(ctx context.Context, req *scope.Request) (m manifest.Manifest, files []file, err error) {
+	var expect []store.Point
 	if req.Fingerprint != nil {
-		expect = []store.Mark{{Seq: *cmp.Or(req.AsOf, &req.AfterSeq), Fingerprint: *req.Fingerprint}}
+		expect = []store.Point{{Seq: *cmp.Or(req.AsOf, &req.AfterSeq), Fingerprint: *req.Fingerprint}}
 	}
-	m, retained, err := sh.newManifest(ctx, exportResource, expect...)
+	m, retained, err := ta.newManifest(ctx, exportResource, expect...)
 	if err != nil {
 		return m, nil, err
 	}
 	if req.AsOf = cmp.Or(req.AsOf, new(m.AsOf)); max(*req.AsOf, req.AfterSeq) > m.AsOf {
 		return m, nil, problem.New(problem.InvalidParameter, "seq %d is beyond the log's head, which is %d", max(*req.AsOf, req.AfterSeq), m.AsOf)
 	}
-	if err := sh.refuseStrangers(ctx, false); err != nil {
+	if err := ta.refuseStrangers(ctx, false); err != nil {
 		return m, nil, err
 	}
 
 	// These are read after the count, so a purge in between only adds to what is accounted for.
-	if files, err = queryFiles(ctx, sh.Store.Pool(), sh.log, `ORDER BY first_seq`); err != nil {
+	if files, err = queryFiles(ctx, ta.Store.Pool(), ta.log, `ORDER BY first_seq`); err != nil {
 		return m, nil, err
 	}
 	var lost extent
-	err = sh.Store.Pool().QueryRow(ctx, `SELECT unarchived, first_seq, last_seq, oldest, newest FROM archives WHERE log = $1 AND unarchived > 0`, sh.log).
+	err = ta.Store.Pool().QueryRow(ctx, `SELECT unarchived, first_seq, last_seq, oldest, newest FROM archives WHERE log = $1 AND unarchived > 0`, ta.log).
 		Scan(&lost.events, &lost.firstSeq, &lost.lastSeq, (*int64)(&lost.oldest), (*int64)(&lost.newest))
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return m, nil, err

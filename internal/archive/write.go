@@ -18,18 +18,18 @@ const (
 )
 
 // write archives the first due events that no file has, and returns the seq up to which it leaves none.
-func (sh shelf) write(ctx context.Context, due Due) (upTo int64, err error) {
+func (ta tenantArchive) write(ctx context.Context, due Due) (upTo int64, err error) {
 	if err := admit.From(ctx).Need(admit.Input, encoderMemory); err != nil {
 		return 0, err
 	}
-	d := &draft{shelf: sh, file: file{name: newName(due.After + 1), unpurged: roaring64.New()}}
-	if d.staged = d.name; !sh.folder.Atomic() {
+	d := &draft{tenantArchive: ta, file: file{name: newName(due.After + 1), unpurged: roaring64.New()}}
+	if d.staged = d.name; !ta.folder.Atomic() {
 		d.staged = partialOf(d.name)
 	}
-	if err := sh.begin(ctx, d.name); err != nil {
+	if err := ta.begin(ctx, d.name); err != nil {
 		return 0, err
 	}
-	err = d.whileAlive(ctx, sh.Store.Pool(), func(ctx context.Context) (err error) {
+	err = d.whileAlive(ctx, ta.Store.Pool(), func(ctx context.Context) (err error) {
 		upTo, err = d.archive(ctx, due)
 		return err
 	})

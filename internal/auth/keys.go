@@ -121,7 +121,7 @@ func (s *Service) addKey(ctx context.Context, tx pgx.Tx, p *Principal, r KeyRequ
 }
 
 func (s *Service) recordKey(ctx context.Context, tx pgx.Tx, p *Principal, activity string, key Key) (int64, error) {
-	return s.Record(ctx, tx, p, activity, &ingest.Thing{Type: "key", ID: key.ID}, struct {
+	return s.Record(ctx, tx, p, activity, &ingest.Resource{Type: "key", ID: key.ID}, struct {
 		Name      string       `json:"name,omitempty"`
 		Can       []Permission `json:"can"`
 		Pin       url.Values   `json:"pin,omitempty"`

@@ -78,7 +78,7 @@ func (s *Service) newOperator(id int32, name string, wrapped []byte) (*Principal
 
 // Record adds to p's system log that p did something, and returns the record's seq. It is the last step of
 // the transaction of [pg.DB.Transact] that does it. details must hold no restricted value.
-func (s *Service) Record(ctx context.Context, tx pgx.Tx, p *Principal, activity string, to *ingest.Thing, details any) (int64, error) {
+func (s *Service) Record(ctx context.Context, tx pgx.Tx, p *Principal, activity string, to *ingest.Resource, details any) (int64, error) {
 	batch, err := ingest.System(p.TenantKey, ingest.Record{Activity: activity, Actor: p.Party, Entity: to, Context: details})
 	if err != nil {
 		return 0, err

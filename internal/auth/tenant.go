@@ -52,7 +52,7 @@ func (s *Service) MakeTenant(ctx context.Context, by *OperatorKey, name string, 
 		if by != nil {
 			p.Party.ID = by.p.KeyID
 		}
-		if _, err := s.Record(ctx, tx, p, "tenant_created", &ingest.Thing{Type: "tenant", ID: name}, nil); err != nil {
+		if _, err := s.Record(ctx, tx, p, "tenant_created", &ingest.Resource{Type: "tenant", ID: name}, nil); err != nil {
 			return err
 		}
 		key, err := s.addKey(ctx, tx, p, first)

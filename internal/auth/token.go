@@ -92,7 +92,7 @@ func (p *Principal) RequireKey(doing string) error {
 }
 
 // bound adds p's own pin and expiry where terms are silent, and fails if they then allow anything that p's
-// key does not. what names the thing that is to have them.
+// key does not. what names the resource that is to have them.
 func (p *Principal) bound(terms Terms, what string) (Terms, error) {
 	if err := p.RequireKey("making a " + what); err != nil {
 		return terms, err

@@ -2,8 +2,8 @@ package completeness
 
 import "context"
 
-// Mark is a point in a log, and the fingerprint of the log up to it.
-type Mark struct {
+// A Point is a seq of a log, and the fingerprint of the log up to it.
+type Point struct {
 	Seq         int64  `json:"seq"`
 	Fingerprint string `json:"fingerprint"`
 }
@@ -11,9 +11,9 @@ type Mark struct {
 // Log is a list that grows at its end.
 type Log[T any] struct {
 	// Start is where a follower with no position begins.
-	Start Mark
-	// After returns the items above a mark, under the same Name for every mark.
-	After func(Mark) Source[T]
+	Start Point
+	// After returns the items above a point, under the same Name for every point.
+	After func(Point) Source[T]
 	// Idle waits between two walks.
 	Idle func(context.Context) error
 }
@@ -48,6 +48,6 @@ func (l Log[T]) Follow(ctx context.Context, at Position, deliver func([]T, Posit
 				return err
 			}
 		}
-		after = Mark{whole.AsOf, whole.Fingerprint}
+		after = Point{whole.AsOf, whole.Fingerprint}
 	}
 }

@@ -21,7 +21,7 @@ type Position struct {
 	Delivered int64  `json:"delivered"`
 	Cursor    string `json:"cursor,omitzero"` // empty once the walk is whole
 	LastKey   string `json:"last,omitzero"`   // JSON
-	After     Mark   `json:"after,omitzero"`  // where this walk of a followed log began
+	After     Point  `json:"after,omitzero"`  // where this walk of a followed log began
 }
 
 // Encode returns p as URL-safe text, which is empty for the zero value.

@@ -5,7 +5,7 @@ import "time"
 // A clock deals out a fixed number of rising times between two bounds, more of them in the busy hours.
 // It measures time in work: an hour holds as much as its busyness says, and each tick gets an equal share.
 type clock struct {
-	hour, end time.Time // the stretch being dealt runs from hour to the next whole hour
+	hour, end time.Time // the period being dealt runs from hour to the next whole hour
 	share     float64   // the work between two ticks
 	done      float64   // the work from hour up to the present tick's share
 }
@@ -29,7 +29,7 @@ func (c *clock) tick(jitter float64) time.Time {
 	return c.hour.Add(min(offset, c.end.Sub(c.hour)))
 }
 
-// after returns the end of the stretch that starts at t.
+// after returns the end of the period that starts at t.
 func (c *clock) after(t time.Time) time.Time {
 	if next := t.Truncate(time.Hour).Add(time.Hour); next.Before(c.end) {
 		return next

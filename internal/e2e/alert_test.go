@@ -31,7 +31,7 @@ func alerting(members ...string) harness.Request {
 // alert makes one, and returns its path.
 func (c caller) alert(members ...string) string {
 	c.t.Helper()
-	return "/v1/alerts/" + created[madeThing](c, alerting(members...)).ID
+	return "/v1/alerts/" + created[madeResource](c, alerting(members...)).ID
 }
 
 // evaluated returns an alert once a round has taken in all events so far.

@@ -10,14 +10,14 @@ import (
 	"github.com/auditapi/auditapi/internal/e2e/harness"
 )
 
-type madeThing struct {
+type madeResource struct {
 	Type      string `json:"type"`
 	ID        string `json:"id"`
 	CreatedBy string `json:"created_by"`
 }
 
-func typesOf(things []madeThing) string {
-	return strings.Join(slices.Sorted(slices.Values(times(len(things), func(i int) string { return things[i].Type }))), " ")
+func typesOf(resources []madeResource) string {
+	return strings.Join(slices.Sorted(slices.Values(times(len(resources), func(i int) string { return resources[i].Type }))), " ")
 }
 
 func TestRevokingWithHeirsEndsAllThatReadsOrSends(t *testing.T) {
@@ -38,8 +38,8 @@ func TestRevokingWithHeirsEndsAllThatReadsOrSends(t *testing.T) {
 	run := thief.order(ordering(`{}`))
 
 	type revocation struct {
-		Ended     []madeThing `json:"ended"`
-		Remaining []madeThing `json:"remaining"`
+		Ended     []madeResource `json:"ended"`
+		Remaining []madeResource `json:"remaining"`
 	}
 	plain := call[revocation](f.caller, post("/v1/keys/"+leaked["id"]+":revoke", nil))
 	if got := typesOf(plain.Remaining); got != "erasure hold key policy report_run webhook" || len(plain.Ended) > 0 {

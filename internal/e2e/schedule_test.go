@@ -29,7 +29,7 @@ func scheduling(members ...string) harness.Request {
 // schedule makes one, and returns its path.
 func (c caller) schedule(members ...string) string {
 	c.t.Helper()
-	return "/v1/report-schedules/" + created[madeThing](c, scheduling(members...)).ID
+	return "/v1/report-schedules/" + created[madeResource](c, scheduling(members...)).ID
 }
 
 func TestAScheduleWaitsItsGraceAndCountsWhatCameLater(t *testing.T) {

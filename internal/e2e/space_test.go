@@ -60,7 +60,7 @@ func TestASteadyLoadLeavesOnlyASmallRecordOfEachPurge(t *testing.T) {
 	f := startManual(t)
 	call[event](f.caller, settingPolicy(`{"keep":"2s"}`))
 	call[event](f.caller, settingPolicy(`{"keep":"2s","activity_group":"1"}`))
-	// Two policies take alternate events, each of a new entity and flow. The tree has one stump after each round.
+	// Two policies take alternate events, each of a new entity and flow. The tree has one pruned subtree after each round.
 	const round = 1 << 14 // as far as commits stay behind
 	pass := func() (purges int, stored map[string]int) {
 		for range round / 512 {
@@ -76,7 +76,7 @@ func TestASteadyLoadLeavesOnlyASmallRecordOfEachPurge(t *testing.T) {
 	earlier, before := pass()
 	f.owner().run(`UPDATE purged_flows SET expires_at = now() - interval '2 days'`)
 	purges, after := pass()
-	// The first three are the system log's, and the trace stops at 1,024 extents.
+	// The first three are the system log's, and the purge map stops at 1,024 extents.
 	perPurge := map[string]int{"segments": 200, "chunks": 1000, "commits": 80, "purge_traces": 57, "logs": 4, "purged_flows": 80}
 	// A tree that doubles has one more hash.
 	once := map[string]int{"blocks": 32, "logs": 256}

@@ -85,28 +85,28 @@ func TestVerifyNamesAnErasureThatIsNotOnRecord(t *testing.T) {
 	finds(t, findings(t, f.site), inAcme("altered 2-2 the event looks erased")...)
 }
 
-// The owner has a purge seal the stump of a held event, and then puts the system log back as it was before that.
+// The owner has a purge seal the pruned subtree of a held event, and then puts the system log back as it was before that.
 func TestVerifyTellsWhichEventsThePurgesOnRecordTook(t *testing.T) {
 	f := startManual(t)
 	f.addInPieces(times(8, func(i int) event { return f.plain(event{"actor.id": fmt.Sprint("u-", i+1)}) })...)
 	o := f.owner()
 	o.keep("whole")
 	f.holdAll([]url.Values{{"actor_id": {"u-4"}}, {"actor_id": {"u-5"}}})
-	f.site.Run("retention", "run") // which leaves the stumps 1-2, 3, 6 and 7-8
+	f.site.Run("retention", "run") // which leaves the pruned subtrees 1-2, 3, 6 and 7-8
 	f.server.Stop()
 	o.keep("honest")
 	o.run(`DELETE FROM holds WHERE scope LIKE '%u-4%'; UPDATE policies SET done = 0`)
 	f.site.Run("retention", "run") // and this 1-4, 6 and 7-8
 	o.keep("after")
 
-	const stump = 42
+	const prunedSubtree = 42
 	for _, c := range []tampering{
 		{
-			sql:  fmt.Sprintf(`UPDATE stumps SET nodes = substr(nodes, 1, %d) || (SELECT nodes FROM after.stumps)`, 2*stump),
+			sql:  fmt.Sprintf(`UPDATE stumps SET nodes = substr(nodes, 1, %d) || (SELECT nodes FROM after.stumps)`, 2*prunedSubtree),
 			want: inAcme("removed more events look purged"),
 		},
 		{
-			sql:  fmt.Sprintf(`UPDATE stumps SET nodes = (SELECT substr(nodes, 1, %d) || substr(nodes, %d) FROM after.stumps); `, stump, 2*stump+1) + bringing("whole", 6, 6),
+			sql:  fmt.Sprintf(`UPDATE stumps SET nodes = (SELECT substr(nodes, 1, %d) || substr(nodes, %d) FROM after.stumps); `, prunedSubtree, 2*prunedSubtree+1) + bringing("whole", 6, 6),
 			want: inAcme("state 7-8", "removed the events that look purged are not those"),
 		},
 	} {

@@ -58,7 +58,7 @@ func TestVerifyTellsRecordedChangesFromTampering(t *testing.T) {
 			inAcme("state 660-660", "removed 660-660 the events look purged"),
 		},
 		{
-			// The last stump is that of seq 620. The count of purged events stays right.
+			// The last pruned subtree is that of seq 620. The count of purged events stays right.
 			"a purged event swapped for one that the purge left", dropping(619, 619) + `; ` + bringing("whole", 620, 620) + fmt.Sprintf(`;
 				UPDATE stumps SET nodes = overlay(nodes PLACING '\x%02x00%x' FROM length(nodes) - 41) WHERE log = ACME AND block = 2`, 618%256, of620.Path[0]),
 			inAcme("state 619-619", "removed 619-619 the events look purged"),
@@ -74,7 +74,7 @@ func TestVerifyTellsRecordedChangesFromTampering(t *testing.T) {
 		{"a lost stump", `DELETE FROM stumps WHERE log = ACME AND block = 0`, inAcme("removed 1-256")},
 		{"a changed stump", `UPDATE stumps SET nodes = overlay(nodes PLACING 'abcd' FROM 5) WHERE log = ACME AND block = 0`, inAcme("tree 1-256")},
 		{"the purge number", `UPDATE logs SET purges = purges + 1 WHERE id = ACME`, inAcme("state the purge number")},
-		{"the trace", `UPDATE purge_traces SET trace = ''`, inAcme("state the trace")},
+		{"the purge map", `UPDATE purge_traces SET trace = ''`, inAcme("state the purge map")},
 	})
 }
 

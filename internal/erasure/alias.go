@@ -150,8 +150,8 @@ func aliasesOf(id string, of history) (found []alias) {
 	return slices.Compact(found)
 }
 
-// trace returns the aliases of x's subject.
-func (s *Service) trace(ctx context.Context, p *auth.Principal, x *Erasure) (found []alias, err error) {
+// findAliases returns the aliases of x's subject.
+func (s *Service) findAliases(ctx context.Context, p *auth.Principal, x *Erasure) (found []alias, err error) {
 	known := map[string][]arrival{}
 	found = aliasesOf(*x.EntityID, func(id string) []arrival {
 		if _, ok := known[id]; !ok && err == nil {

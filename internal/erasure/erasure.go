@@ -110,7 +110,7 @@ func (s *Service) Start(ctx context.Context, p *auth.Principal, of Subject) (x E
 		if err := tx.QueryRow(ctx, headSQL, log).Scan(&record.AsOf); err != nil {
 			return err
 		}
-		number, err := s.Auth.Record(ctx, tx, p, "erasure_requested", thing(id), record)
+		number, err := s.Auth.Record(ctx, tx, p, "erasure_requested", resource(id), record)
 		if err != nil {
 			return err
 		}
@@ -139,7 +139,9 @@ func mayErase(p *auth.Principal, of Subject) error {
 	return err
 }
 
-func thing(id uuid.UUID) *ingest.Thing { return &ingest.Thing{Type: "erasure", ID: id.String()} }
+func resource(id uuid.UUID) *ingest.Resource {
+	return &ingest.Resource{Type: "erasure", ID: id.String()}
+}
 
 // Get returns one of the erasures of p's tenant.
 func (s *Service) Get(ctx context.Context, p *auth.Principal, id uuid.UUID) (Erasure, error) {

@@ -66,14 +66,14 @@ func (s *Service) conclude(ctx context.Context, p *auth.Principal, x *Erasure) (
 	}
 	var found []alias
 	if x.place.Rekeyed && len(x.aliases) == 0 {
-		if found, err = s.trace(ctx, p, x); err != nil {
+		if found, err = s.findAliases(ctx, p, x); err != nil {
 			return err
 		}
 	}
 	return s.Store.Transact(ctx, func(tx pgx.Tx) error {
 		return update(ctx, tx, x, func(x *Erasure) error {
 			for _, a := range found {
-				if _, err := s.Auth.Record(ctx, tx, p, "erasure_requested", thing(x.ID), request{x.under(a.ID), x.AsOf}); err != nil {
+				if _, err := s.Auth.Record(ctx, tx, p, "erasure_requested", resource(x.ID), request{x.under(a.ID), x.AsOf}); err != nil {
 					return err
 				}
 			}
@@ -82,7 +82,7 @@ func (s *Service) conclude(ctx context.Context, p *auth.Principal, x *Erasure) (
 				return nil
 			}
 			x.FinishedAt = new(time.Now())
-			_, err := s.Auth.Record(ctx, tx, p, "erasure_finished", thing(x.ID), outcome{x.Counts, lost})
+			_, err := s.Auth.Record(ctx, tx, p, "erasure_finished", resource(x.ID), outcome{x.Counts, lost})
 			return err
 		})
 	})

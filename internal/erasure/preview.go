@@ -51,7 +51,7 @@ func (s *Service) Preview(ctx context.Context, p *auth.Principal, of Subject) (P
 // the archive meanwhile.
 func (s *Service) count(ctx context.Context, p *auth.Principal, x *Erasure) (err error) {
 	if x.EntityID != nil {
-		if x.aliases, err = s.trace(ctx, p, x); err != nil {
+		if x.aliases, err = s.findAliases(ctx, p, x); err != nil {
 			return archiveProblem(err)
 		}
 	}

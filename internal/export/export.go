@@ -43,7 +43,7 @@ func FormatOf(path string) (Format, error) {
 	return "", fmt.Errorf("%q does not end in .csv, .ndjson, .jsonl or .parquet", path)
 }
 
-// A Piece is a stretch of a file.
+// A Piece is a part of a file.
 type Piece struct {
 	Data  []byte
 	Index []byte // what the tail needs to know of it, if anything; it holds no text of any row

@@ -168,7 +168,7 @@ func (r *recorder) askAll(early int64) {
 	} {
 		r.note("acme", "/v1/"+target, http.StatusOK)
 	}
-	for n := 1001; n < 1400; n += 40 { // among stumps, and some erased
+	for n := 1001; n < 1400; n += 40 { // among pruned subtrees, and some erased
 		r.note("acme", "/v1/events/"+gjson.Get(order(lateMonth)(n), "id").Str+"/proof?restricted=true", http.StatusOK)
 	}
 	r.note("acme", "/v1/events?from=2025-03-02&to=2025-03-09", http.StatusGone)

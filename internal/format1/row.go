@@ -93,9 +93,9 @@ func bigint(raw []byte) int64 { return int64(binary.BigEndian.Uint64(raw)) }
 //	the number of a key, a packed value
 //	noWord, a key, keyEnd, a packed value
 const (
-	fence     = 0xff
-	keyEnd    = 0xfe
-	fieldMark = 1 // begins the key of a field, which 'A' plus the field's number follows
+	fence       = 0xff
+	keyEnd      = 0xfe
+	fieldPrefix = 1 // begins the key of a field, which 'A' plus the field's number follows
 )
 
 func (d *decoder) readLabels(column []byte) bool {
@@ -108,7 +108,7 @@ func (d *decoder) readLabels(column []byte) bool {
 		switch key := label.Key; {
 		case len(key) == 0 || label.Value == nil:
 			return false
-		case key[0] != fieldMark:
+		case key[0] != fieldPrefix:
 			e.Labels = append(e.Labels, label)
 		case len(key) == 2 && slices.Contains(kindFields[:], event.Field(key[1]-'A')):
 			e.Values[key[1]-'A'] = label.Value

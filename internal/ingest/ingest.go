@@ -53,11 +53,11 @@ func sessionID(e *event.Event) string {
 
 // A Record is an entry in a tenant's system log. Only Raw may depend on a restricted value.
 type Record struct {
-	Activity string `json:"activity_type"`
-	Actor    Party  `json:"actor"`
-	Entity   *Thing `json:"entity,omitzero"`
-	Context  any    `json:"context,omitzero"`
-	Raw      any    `json:"raw,omitzero"`
+	Activity string    `json:"activity_type"`
+	Actor    Party     `json:"actor"`
+	Entity   *Resource `json:"entity,omitzero"`
+	Context  any       `json:"context,omitzero"`
+	Raw      any       `json:"raw,omitzero"`
 }
 
 // A Party is who did something.
@@ -79,8 +79,8 @@ func (p Party) Name() string {
 	return p.Type + ":" + p.ID
 }
 
-// A Thing is what it was done to.
-type Thing struct {
+// A Resource is what a record is about.
+type Resource struct {
 	Type string `json:"type"`
 	ID   string `json:"id"`
 }

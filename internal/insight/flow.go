@@ -6,24 +6,24 @@ type Flow struct {
 	Type           Text  // of the earliest event that has one
 	FailedChildren int64 // is for the caller to set, since other flows decide it
 
-	typed      moment // of the event that gave Type
-	last       mark   // by activity_sequence, absent first, and then by time
+	typed      moment     // of the event that gave Type
+	last       occurrence // by activity_sequence, absent first, and then by time
 	steps      byName[stepResults]
 	unnumbered bool // a success or failure has no activity_sequence
 }
 
-// keepLast makes a step the mark, unless that has a higher activity_sequence, or the same and is later.
-func (m *mark) keepLast(s *Step) {
+// keepLast sets m to a step, unless m has a higher activity_sequence, or the same and is later.
+func (m *occurrence) keepLast(s *Step) {
 	if m.none() || m.rank == s.rank && !m.follows(s) || m.rank.compare(s.rank) < 0 {
-		*m = markOf(s)
+		*m = occurrenceOf(s)
 	}
 }
 
 // stepResults are the successes and failures of one activity type.
 type stepResults struct {
-	settled      mark // the last
-	unnumbered   mark // the last without an activity_sequence
-	firstFailure mark // in time
+	settled      occurrence // the last
+	unnumbered   occurrence // the last without an activity_sequence
+	firstFailure occurrence // in time
 	succeeded    bool
 }
 
@@ -45,7 +45,7 @@ func (f *Flow) Add(s *Step) {
 	if s.Outcome == Success {
 		step.succeeded = true
 	} else if step.firstFailure.none() || step.firstFailure.follows(s) {
-		step.firstFailure = markOf(s)
+		step.firstFailure = occurrenceOf(s)
 	}
 }
 
@@ -55,7 +55,7 @@ func (f *Flow) Memory() int { return f.steps.memory }
 // Reset forgets the events.
 func (f *Flow) Reset() {
 	f.steps.reset()
-	f.Activity, f.Type, f.FailedChildren, f.last, f.unnumbered = Activity{}, "", 0, mark{}, false
+	f.Activity, f.Type, f.FailedChildren, f.last, f.unnumbered = Activity{}, "", 0, occurrence{}, false
 }
 
 // Has reports whether the flow has an event of an activity type.
@@ -102,13 +102,13 @@ const MaxFailedSteps = 10_000
 
 // FailedSteps returns each activity type that has failed, in the order of their first failures.
 func (f *Flow) FailedSteps() []Text {
-	var failures []mark
+	var failures []occurrence
 	for i := range f.steps.values {
 		if first := f.steps.values[i].firstFailure; !first.none() {
 			failures = append(failures, first)
 		}
 	}
-	sortMarks(failures)
+	sortOccurrences(failures)
 	names := make([]Text, len(failures))
 	for i, s := range failures {
 		names[i] = s.Name

@@ -9,7 +9,7 @@ import (
 
 // A History is the events of one flow, for figures that need them in order.
 type History struct {
-	steps []mark
+	steps []occurrence
 
 	group   Text
 	grouped moment // of the event that gave it
@@ -21,9 +21,9 @@ const usualSteps = 8
 // Add takes an event.
 func (h *History) Add(s *Step) {
 	if h.steps == nil {
-		h.steps = make([]mark, 0, usualSteps)
+		h.steps = make([]occurrence, 0, usualSteps)
 	}
-	h.steps = append(h.steps, markOf(s))
+	h.steps = append(h.steps, occurrenceOf(s))
 }
 
 // AddGroup takes the value that an event has to group by. The earliest counts.
@@ -35,7 +35,7 @@ func (h *History) AddGroup(key keyset.Key, group Text) {
 
 // Memory estimates the bytes by which events have made it grow.
 func (h *History) Memory() int {
-	return len(h.steps)*int(unsafe.Sizeof(mark{})+unsafe.Sizeof(Kind{})) + len(h.group)
+	return len(h.steps)*int(unsafe.Sizeof(occurrence{})+unsafe.Sizeof(Kind{})) + len(h.group)
 }
 
 // Reset forgets the events.
@@ -45,7 +45,7 @@ func (h *History) Reset() { *h = History{steps: h.steps[:0]} }
 func (h *History) sortByTime() {
 	steps := h.steps
 	if len(steps) > 2*usualSteps {
-		slices.SortFunc(steps, func(a, b mark) int { return a.compare(b.moment) })
+		slices.SortFunc(steps, func(a, b occurrence) int { return a.compare(b.moment) })
 		return
 	}
 	for i := 1; i < len(steps); i++ { // several times quicker, for so few
@@ -60,7 +60,7 @@ func (h *History) sortByStep() bool {
 	var highest rank
 	for _, step := range h.steps {
 		if step.rank.present && step.rank.compare(highest) < 0 {
-			sortMarks(h.steps)
+			sortOccurrences(h.steps)
 			return true
 		} else if step.rank.present {
 			highest = step.rank

@@ -85,25 +85,25 @@ func (r rank) compare(other rank) int {
 	return -1
 }
 
-// A mark is an event without its id. The zero mark is that of no event.
-type mark struct {
+// An occurrence is an event without its id. The zero occurrence is that of no event.
+type occurrence struct {
 	moment
 	*Kind
 }
 
-func markOf(s *Step) mark { return mark{momentOf(s), s.Kind} }
+func occurrenceOf(s *Step) occurrence { return occurrence{momentOf(s), s.Kind} }
 
 // sortSteps puts some events of a flow in the order of its steps: by activity_sequence, and then by time. One without
 // an activity_sequence counts as having the highest of those before it in time.
-func sortSteps[T any](items []T, markOf func(T) mark) {
+func sortSteps[T any](items []T, occurrenceOf func(T) occurrence) {
 	type ranked struct {
 		rank rank
 		item T
 	}
-	slices.SortFunc(items, func(a, b T) int { return markOf(a).compare(markOf(b).moment) })
+	slices.SortFunc(items, func(a, b T) int { return occurrenceOf(a).compare(occurrenceOf(b).moment) })
 	all, highest := make([]ranked, len(items)), rank{}
 	for i, item := range items {
-		own := markOf(item).rank
+		own := occurrenceOf(item).rank
 		if own.compare(highest) > 0 {
 			highest = own
 		} else if !own.present {
@@ -117,4 +117,6 @@ func sortSteps[T any](items []T, markOf func(T) mark) {
 	}
 }
 
-func sortMarks(marks []mark) { sortSteps(marks, func(m mark) mark { return m }) }
+func sortOccurrences(occurrences []occurrence) {
+	sortSteps(occurrences, func(m occurrence) occurrence { return m })
+}

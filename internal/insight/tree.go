@@ -87,7 +87,7 @@ func (t *Tree) Grow(root Text, fetch Fetch) error {
 		return err
 	}
 	for _, n := range t.Nodes {
-		sortSteps(n.Steps, func(s TreeStep) mark { return markOf(&s.Step) })
+		sortSteps(n.Steps, func(s TreeStep) occurrence { return occurrenceOf(&s.Step) })
 		for _, id := range n.links.names {
 			if child := t.known[id]; !child.TargetOnly && child.Status(t.FinalSteps) == Failed {
 				n.FailedChildren++

@@ -16,18 +16,18 @@ import (
 	"github.com/auditapi/auditapi/internal/tree"
 )
 
-// An audit computes a log's tree again, from its events and stumps, and compares it with what is stored. Each
+// An audit computes a log's tree again, from its events and pruned subtrees, and compares it with what is stored. Each
 // step is a short transaction of its own, so writers, merges and purges go on beside it.
 type audit struct {
 	log store.Log
 
 	report func(Finding)
-	sound  func(*event.Event)                   // is given each event that has its mark, in order
-	purged func(first, last int64, sealed bool) // is given the range of each stump, and whether a purge made it
+	sound  func(*event.Event)                   // is given each event that has its tag, in order
+	purged func(first, last int64, sealed bool) // is given the range of each pruned subtree, and whether a purge made it
 
 	goal      int64          // of the current run, or 0 between runs
 	read      int64          // the events up to this seq have been read
-	frontier  proof.Frontier // as computed; it passes read only by a stump
+	frontier  proof.Frontier // as computed; it passes read only by a pruned subtree
 	lastFault int64          // the last seq whose hash is in doubt
 	unsealed  bool
 	reported  map[store.Fault]bool
@@ -105,7 +105,7 @@ func (a *audit) finish(ctx context.Context, in *store.Inspection) error {
 	}
 	root, err := t.Root(ctx, a.size())
 	if errors.Is(err, tree.ErrTampered) || err == nil && root != a.frontier.Root() {
-		a.doubt(Altered.at(1, a.size(), "somewhere in this range, the events or stumps do not give the sealed root"))
+		a.doubt(Altered.at(1, a.size(), "somewhere in this range, the events or pruned subtrees do not give the sealed root"))
 		return nil
 	}
 	return err
@@ -140,13 +140,13 @@ func (a *audit) checkIndexes(ctx context.Context) (err error) {
 	return err
 }
 
-// purgeState returns that of the audit's log, and the toll of its stumps.
-func (a *audit) purgeState(ctx context.Context) (p store.PurgeState, gone tree.Toll, err error) {
+// purgeState returns that of the audit's log, and the digest of its pruned subtrees.
+func (a *audit) purgeState(ctx context.Context) (p store.PurgeState, gone tree.PurgeDigest, err error) {
 	err = a.log.Inspect(ctx, func(in *store.Inspection) error {
 		t := in.Tree
 		t.Queue(`SELECT coalesce(max(encode(sha256(trace), 'hex')), '') FROM purge_traces WHERE log = $1`).
-			QueryRow(func(row pgx.Row) error { return row.Scan(&p.Trace) })
-		t.QueueStumps(func(s tree.Stump) { gone.Add(tree.TollOfRange(t.Key, s.After(), s.Last)) }, `true`)
+			QueryRow(func(row pgx.Row) error { return row.Scan(&p.Map) })
+		t.QueuePruned(func(s tree.Pruned) { gone.Add(tree.DigestOfRange(t.Key, s.After(), s.Last)) }, `true`)
 		p.Number = in.Purges
 		return t.Flush(ctx)
 	})

@@ -16,13 +16,13 @@ import (
 	"github.com/auditapi/auditapi/internal/tree"
 )
 
-// A leg is the part of an audit that one transaction does. It merges events and stumps in order of seq.
+// A leg is the part of an audit that one transaction does. It merges events and pruned subtrees in order of seq.
 type leg struct {
 	*audit
 	*store.Inspection
-	stumps  []tree.Stump // that are yet to come
-	blocks  map[int64]tree.Block
-	commits map[int64][]byte
+	subtrees []tree.Pruned // that are yet to come
+	blocks   map[int64]tree.Block
+	commits  map[int64][]byte
 }
 
 // A leg takes segments until it has so many events, or so many of them.
@@ -42,13 +42,13 @@ func (a *audit) advance(ctx context.Context, in *store.Inspection) error {
 		}
 	}
 	l := &leg{audit: a, Inspection: in, commits: map[int64][]byte{}}
-	keep := func(s tree.Stump) {
+	keep := func(s tree.Pruned) {
 		if a.size() < s.Last && s.Last <= t.Size {
-			l.stumps = append(l.stumps, s)
+			l.subtrees = append(l.subtrees, s)
 		}
 	}
-	t.QueueStumps(keep, `block BETWEEN $2 AND $3 ORDER BY block`, tree.BlockOf(a.size()+1), tree.BlockOf(end))
-	t.QueueStumps(keep, `block > $2 ORDER BY block LIMIT 1`, tree.BlockOf(end))
+	t.QueuePruned(keep, `block BETWEEN $2 AND $3 ORDER BY block`, tree.BlockOf(a.size()+1), tree.BlockOf(end))
+	t.QueuePruned(keep, `block > $2 ORDER BY block LIMIT 1`, tree.BlockOf(end))
 	l.blocks = t.QueueBlocksBetween(tree.BlockOf(a.size()+1), tree.BlockOf(end))
 	var last int64
 	var root []byte
@@ -57,8 +57,8 @@ func (a *audit) advance(ctx context.Context, in *store.Inspection) error {
 	if err := t.Flush(ctx); err != nil {
 		return err
 	}
-	if n := len(l.stumps); n > 0 && l.stumps[n-1].Last > end {
-		beyond := t.QueueBlocks([]int64{tree.BlockOf(l.stumps[n-1].Last)})
+	if n := len(l.subtrees); n > 0 && l.subtrees[n-1].Last > end {
+		beyond := t.QueueBlocks([]int64{tree.BlockOf(l.subtrees[n-1].Last)})
 		if err := t.Flush(ctx); err != nil {
 			return err
 		}
@@ -102,14 +102,14 @@ func (l *leg) segment(ctx context.Context, s *segment.Segment, end int64) error 
 
 func (l *leg) event(e *event.Event, leaf proof.Node) {
 	l.reach(e.Seq - 1)
-	if l.takeStumps(e.Seq); e.Seq <= l.size() {
+	if l.takePruned(e.Seq); e.Seq <= l.size() {
 		l.report(Inserted.at(e.Seq, e.Seq, "the event has been purged, or is there twice"))
 		return
 	}
-	switch mark := l.blocks[tree.BlockOf(e.Seq)].Mark(e.Seq); {
-	case mark == nil:
-		l.doubt(BadTree.at(e.Seq, e.Seq, "the tree has no mark of the event"))
-	case !bytes.Equal(mark, l.Tree.Mark(leaf.Hash)):
+	switch tag := l.blocks[tree.BlockOf(e.Seq)].Tag(e.Seq); {
+	case tag == nil:
+		l.doubt(BadTree.at(e.Seq, e.Seq, "the tree has no tag of the event"))
+	case !bytes.Equal(tag, l.Tree.Tag(leaf.Hash)):
 		l.doubt(Altered.at(e.Seq, e.Seq, "the event is not the one that was stored"))
 	default:
 		if l.sound(e); e.Seq == l.Tree.Size && int64(e.ReceivedAt) != l.ReceivedAt {
@@ -121,16 +121,16 @@ func (l *leg) event(e *event.Event, leaf proof.Node) {
 
 // reach grows the tree up to a seq, before which no more events will come.
 func (l *leg) reach(seq int64) {
-	l.takeStumps(seq)
+	l.takePruned(seq)
 	l.lack(seq)
 }
 
-// takeStumps adds the stumps that begin at or before a seq.
-func (l *leg) takeStumps(seq int64) {
-	for ; len(l.stumps) > 0 && l.stumps[0].After() < seq; l.stumps = l.stumps[1:] {
-		n := l.stumps[0]
+// takePruned adds the pruned subtrees that begin at or before a seq.
+func (l *leg) takePruned(seq int64) {
+	for ; len(l.subtrees) > 0 && l.subtrees[0].After() < seq; l.subtrees = l.subtrees[1:] {
+		n := l.subtrees[0]
 		if n.Last <= l.size() {
-			l.doubt(BadTree.at(n.After()+1, n.Last, "stumps overlap"))
+			l.doubt(BadTree.at(n.After()+1, n.Last, "pruned subtrees overlap"))
 			continue
 		}
 		l.lack(n.After())

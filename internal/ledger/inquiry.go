@@ -20,12 +20,12 @@ type inquiry struct {
 	unreadable     bool // the system log is
 
 	// What the last step over the events found to be missing.
-	stumps []stump
-	erased []erasedEvent
+	subtrees []prunedSubtree
+	erased   []erasedEvent
 }
 
-// A stump is a range of events that look purged.
-type stump struct {
+// A prunedSubtree is a range of events that look purged.
+type prunedSubtree struct {
 	first, last int64
 	sealed      bool
 }
@@ -64,7 +64,9 @@ func (s *Service) newInquiry(p *auth.Principal, emit func(Finding)) *inquiry {
 			in.erased = append(in.erased, erasedEventOf(e))
 		}
 	}
-	in.events.purged = func(first, last int64, sealed bool) { in.stumps = append(in.stumps, stump{first, last, sealed}) }
+	in.events.purged = func(first, last int64, sealed bool) {
+		in.subtrees = append(in.subtrees, prunedSubtree{first, last, sealed})
+	}
 	return in
 }
 
@@ -123,7 +125,7 @@ func (in *inquiry) account(ctx context.Context) error {
 		in.unexplained(in.events.report)
 	}
 	in.events.summary.Erased += int64(len(in.erased))
-	in.stumps, in.erased = in.stumps[:0], in.erased[:0]
+	in.subtrees, in.erased = in.subtrees[:0], in.erased[:0]
 	return nil
 }
 
@@ -131,7 +133,7 @@ func (in *inquiry) unexplained(report func(Finding)) {
 	unrecorded := func(first, last int64) {
 		report(Removed.at(first, last, "the events look purged, but no purge on record took them"))
 	}
-	for _, s := range in.stumps {
+	for _, s := range in.subtrees {
 		if s.sealed {
 			in.records.unswept(s.first, s.last, unrecorded)
 		} else {
@@ -181,8 +183,8 @@ func (in *inquiry) checkPurges(ctx context.Context) error {
 	switch recorded, took := in.records.last, in.records.purged; {
 	case state.Number != recorded.Number:
 		in.events.report(BadState.of("the purge number is %d, but the system log records %d purges", state.Number, recorded.Number))
-	case state.Trace != recorded.Trace:
-		in.events.report(BadState.of("the trace of the purges is not the one that the last of them left"))
+	case state.Map != recorded.Map:
+		in.events.report(BadState.of("the purge map is not the one that the last of them left"))
 	case in.events.damaged:
 	case gone.Events < took.Events:
 		in.events.report(Inserted.of("events that purges took are there again: %d of them", took.Events-gone.Events))

@@ -23,7 +23,7 @@ type records struct {
 
 	// These leave out the purges after number upTo.
 	last   store.PurgeState
-	purged tree.Toll
+	purged tree.PurgeDigest
 	upTo   int32
 }
 
@@ -32,7 +32,7 @@ type Purge struct {
 	store.PurgeState `json:",inline"`
 	Group            string `json:"activity_group,omitzero"`
 	Keep             string `json:"keep"`
-	tree.Toll        `json:",inline"`
+	tree.PurgeDigest `json:",inline"`
 	First            int64  `json:"first_seq"`
 	Last             int64  `json:"last_seq"`
 	Rules            string `json:"rules"` // their digest
@@ -85,7 +85,7 @@ func (r *records) addPurge(details []byte, report func(Finding)) {
 	}
 	if purge.Number <= r.upTo {
 		r.last = purge.PurgeState
-		r.purged.Add(purge.Toll)
+		r.purged.Add(purge.PurgeDigest)
 	}
 	if r.digest == "" {
 		r.digest = r.rules.Digest()

@@ -1,9 +1,9 @@
-// Package listing pages through things that change, such as report runs and webhooks, oldest first.
+// Package listing pages through resources that change, such as report runs and webhooks, oldest first.
 //
-// Each thing has a number that follows the order in which things were committed. The first page notes the
-// highest, so a walk leaves out what is made later, and shows each thing as it is when its page is read.
+// Each resource has a number that follows the order in which resources were committed. The first page notes the
+// highest, so a walk leaves out what is made later, and shows each resource as it is when its page is read.
 // A walk therefore has a total only if no filter of it is on a field that changes, and then it fails when a
-// thing that it has counted is removed before it is reached. as_of and the fingerprint are those of the
+// resource that it has counted is removed before it is reached. as_of and the fingerprint are those of the
 // tenant's system log, so a walk also fails after a restore.
 package listing
 
@@ -22,7 +22,7 @@ import (
 	"github.com/auditapi/auditapi/internal/store"
 )
 
-// A List describes, in SQL, the things of one kind.
+// A List describes, in SQL, the resources of one kind.
 type List[T any] struct {
 	Select  string // the columns that Scan reads
 	From    string // a table and a condition on fields that do not change: "holds WHERE log = $1"
@@ -31,7 +31,7 @@ type List[T any] struct {
 	Scan    func(pgx.Row) (T, error) // T is marshalled as the item
 }
 
-// A Filter is a parameter that selects the things with one of its values.
+// A Filter is a parameter that selects the resources with one of its values.
 type Filter struct {
 	Text    string   // an expression of type text, or else
 	Bytes   string   // one of type bytea
@@ -62,7 +62,7 @@ func (l List[T]) Page(ctx context.Context, st *store.Store, caller keyset.Signer
 	for name, filter := range l.Filters {
 		choices[name] = filter.Choices
 	}
-	req, err := scope.ParseThings(rawQuery, choices)
+	req, err := scope.ParseResources(rawQuery, choices)
 	if err != nil {
 		return Page{}, err
 	}
@@ -110,7 +110,7 @@ func (w *walk[T]) resume(ctx context.Context, st *store.Store, caller keyset.Sig
 		if w.cursor, err = keyset.Decode(w.Cursor, caller, w.cursor.Scope); err != nil {
 			return err
 		}
-		snapshot.AsOf, snapshot.Expect = w.cursor.AsOf, []store.Mark{{Seq: w.cursor.AsOf, Fingerprint: w.cursor.Fingerprint}}
+		snapshot.AsOf, snapshot.Expect = w.cursor.AsOf, []store.Point{{Seq: w.cursor.AsOf, Fingerprint: w.cursor.Fingerprint}}
 	}
 	m, ok := caller.(member)
 	if !ok {

@@ -25,7 +25,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-var things = listing.List[int]{
+var resources = listing.List[int]{
 	Select: `n`, From: `things WHERE log = $1`, Number: `n`,
 	Filters: map[string]listing.Filter{"kind": {Text: `kind`}, "state": {Text: `state`, Choices: []string{"open", "done"}, Changes: true}},
 	Scan: func(row pgx.Row) (n int, err error) {
@@ -47,7 +47,7 @@ func TestWalk(t *testing.T) {
 
 	expect := func(query, items string, total int64, more bool) string {
 		t.Helper()
-		page, err := things.Page(ctx, st, p, query, 1)
+		page, err := resources.Page(ctx, st, p, query, 1)
 		got, want := fmt.Sprint(string(page.Items), " ", page.Total, page.NextCursor != "", err), fmt.Sprint(items, " ", total, more, nil)
 		if got != want {
 			t.Fatalf("%s: got %s, want %s", query, got, want)
@@ -56,7 +56,7 @@ func TestWalk(t *testing.T) {
 	}
 	refuse := func(query string, log int, code problem.Code) {
 		t.Helper()
-		if _, err := things.Page(ctx, st, p, query, log); problem.CodeOf(err) != code {
+		if _, err := resources.Page(ctx, st, p, query, log); problem.CodeOf(err) != code {
 			t.Errorf("%s: got %v, want %s", query, err, code)
 		}
 	}

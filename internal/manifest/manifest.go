@@ -41,7 +41,7 @@ type Manifest struct {
 	Format      string     `json:"format"`
 	AsOf        int64      `json:"as_of"`
 	Fingerprint string     `json:"fingerprint"`
-	Purged      bool       `json:"purged,omitzero"` // a purge had removed other events from the scope
+	Purged      bool       `json:"purged,omitzero"`   // a purge had removed other events from the scope
 	Unjudged    int64      `json:"unjudged,omitzero"` // events that an erasure had left the scope in doubt about
 	Count       int64      `json:"count"`
 	Bytes       int64      `json:"bytes"`

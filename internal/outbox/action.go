@@ -84,6 +84,6 @@ func (s *Service) apply(ctx context.Context, tx pgx.Tx, p *auth.Principal, e *en
 	if all > len(seqs) {
 		details["events"] = all
 	}
-	_, err = s.Auth.Record(ctx, tx, p, e.activity(a.activity), e.thing(), details)
+	_, err = s.Auth.Record(ctx, tx, p, e.activity(a.activity), e.resource(), details)
 	return all, err
 }

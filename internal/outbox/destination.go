@@ -137,7 +137,7 @@ func (s *Service) keepDestinations(ctx context.Context, tx pgx.Tx, p *auth.Princ
 		}
 	}
 	for _, e := range made {
-		number, err := s.Auth.Record(ctx, tx, p, e.activity("created"), e.thing(), map[string]string{"channel": e.channel})
+		number, err := s.Auth.Record(ctx, tx, p, e.activity("created"), e.resource(), map[string]string{"channel": e.channel})
 		if err != nil {
 			return err
 		}

@@ -120,7 +120,7 @@ func (s *Service) Pause(ctx context.Context, p *auth.Principal, id uuid.UUID) (w
 	err = s.change(ctx, p, Webhooks, id, func(tx pgx.Tx, e *endpoint) error {
 		tag, err := tx.Exec(ctx, `UPDATE webhooks SET paused = true WHERE log = $1 AND id = $2 AND NOT paused`, e.log, e.ID)
 		if err == nil && tag.RowsAffected() > 0 {
-			_, err = s.Auth.Record(ctx, tx, p, e.activity("paused"), e.thing(), struct{}{})
+			_, err = s.Auth.Record(ctx, tx, p, e.activity("paused"), e.resource(), struct{}{})
 		}
 		if err == nil {
 			w, err = e.save(ctx, tx, p)

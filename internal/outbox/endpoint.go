@@ -91,8 +91,8 @@ func (e *endpoint) kind() Kind {
 	return Destinations
 }
 
-func (e *endpoint) thing() *ingest.Thing {
-	return &ingest.Thing{Type: string(e.kind()), ID: e.ID.String()}
+func (e *endpoint) resource() *ingest.Resource {
+	return &ingest.Resource{Type: string(e.kind()), ID: e.ID.String()}
 }
 
 // activity returns the name in the system log of something that has happened to e.

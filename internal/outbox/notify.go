@@ -42,7 +42,7 @@ func (s *Service) Notify(ctx context.Context, tx pgx.Tx, p *auth.Principal, n No
 	if err := errors.Join(err, err2); err != nil {
 		return 0, err
 	}
-	seq, err := s.Auth.Record(ctx, tx, p, n.Activity, &ingest.Thing{Type: n.Kind, ID: n.Sender.String()}, n.Data)
+	seq, err := s.Auth.Record(ctx, tx, p, n.Activity, &ingest.Resource{Type: n.Kind, ID: n.Sender.String()}, n.Data)
 	if err != nil {
 		return 0, err
 	}

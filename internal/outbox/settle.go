@@ -41,14 +41,14 @@ func (t *turn) disable(ctx context.Context, tx pgx.Tx) error {
 	t.logger().WarnContext(ctx, "a webhook is disabled", "reason", t.stop)
 	_, err := tx.Exec(ctx, `UPDATE webhooks SET due_at = NULL, last_error = $3 WHERE log = $1 AND id = $2`, e.log, e.ID, t.stop)
 	if err == nil {
-		_, err = t.Auth.Record(ctx, tx, t.operator, e.activity("disabled"), e.thing(), map[string]string{"reason": t.stop})
+		_, err = t.Auth.Record(ctx, tx, t.operator, e.activity("disabled"), e.resource(), map[string]string{"reason": t.stop})
 	}
 	return err
 }
 
 func (t *turn) recordLoss(ctx context.Context, tx pgx.Tx, what string, details any) error {
 	t.logger().WarnContext(ctx, "events were purged before a webhook got them")
-	_, err := t.Auth.Record(ctx, tx, t.operator, t.endpoint.activity(what), t.endpoint.thing(), details)
+	_, err := t.Auth.Record(ctx, tx, t.operator, t.endpoint.activity(what), t.endpoint.resource(), details)
 	return err
 }
 

@@ -107,7 +107,7 @@ func (s *Service) insert(ctx context.Context, tx pgx.Tx, p *auth.Principal, e *e
 
 // recordBy records what p has done to e, unless p's key has been revoked meanwhile.
 func (s *Service) recordBy(ctx context.Context, tx pgx.Tx, p *auth.Principal, e *endpoint, what string, details any) (int64, error) {
-	seq, err := s.Auth.Record(ctx, tx, p, e.activity(what), e.thing(), details)
+	seq, err := s.Auth.Record(ctx, tx, p, e.activity(what), e.resource(), details)
 	if err != nil {
 		return 0, err
 	}
@@ -140,7 +140,7 @@ func (s *Service) Delete(ctx context.Context, p *auth.Principal, id uuid.UUID) (
 				return err
 			}
 		}
-		_, err := s.Auth.Record(ctx, tx, p, e.activity("deleted"), e.thing(), struct {
+		_, err := s.Auth.Record(ctx, tx, p, e.activity("deleted"), e.resource(), struct {
 			AfterSeq   int64  `json:"after_seq"`
 			Deliveries Counts `json:"deliveries"`
 		}{e.AfterSeq, e.Deliveries})

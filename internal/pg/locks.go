@@ -22,8 +22,8 @@ const (
 	Rules Lock = `'holds'::regclass::integer`
 	// Reports is shared by those who start or write report runs, and held alone by whoever destroys what they read.
 	Reports Lock = `'report_runs'::regclass::integer`
-	// Stumps is shared by those who sign checkpoints, and held alone by a purge while it prunes the tree.
-	Stumps Lock = `'stumps'::regclass::integer`
+	// Pruning is shared by those who sign checkpoints, and held alone by a purge while it prunes the tree.
+	Pruning Lock = `'stumps'::regclass::integer`
 	// Mismatches guards the counts of wrong guesses at restricted values.
 	Mismatches Lock = `'mismatches'::regclass::integer`
 	// Sampling is held, for log 0, by whoever takes a sample of health. It goes with no other lock.

@@ -65,11 +65,11 @@ func (o *Overlap) Add(e *Extent) {
 	}
 }
 
-// Overlap returns how a reach meets the trace.
-func (t Trace) Overlap(r Reach) (o Overlap) {
-	groups, sheltered := r.groups(), t.sheltered(&r)
+// Overlap returns how a reach meets the purge map.
+func (t Map) Overlap(r Reach) (o Overlap) {
+	groups, spares := r.groups(), t.spares(&r)
 	for i := range t.Extents {
-		if e := &t.Extents[i]; r.meets(e, groups) && !sheltered(e) {
+		if e := &t.Extents[i]; r.meets(e, groups) && !spares(e) {
 			o.Add(e)
 		}
 	}

@@ -1,7 +1,7 @@
 // Package purged remembers what purges have taken from a log, so that a read can tell whether it lacks any.
 //
-// A [Trace] is a bounded list of extents, each a box in activity group, time and seq. Every purged event lies
-// in an extent whose Purge and Head are at least its own. Extents only ever grow and merge, so a trace may
+// A [Map] is a bounded list of extents, each a box in activity group, time and seq. Every purged event lies
+// in an extent whose Purge and Head are at least its own. Extents only ever grow and merge, so a purge map may
 // say that a read overlaps a purge when it does not, and never the reverse.
 package purged
 
@@ -63,21 +63,21 @@ func compareSeries(a, b Extent) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group))
 }
 
-// A Trace is all that a log remembers of its purges.
-type Trace struct {
-	Extents  Extents
-	Shelters []Shelter
+// A Map is all that a log remembers of its purges.
+type Map struct {
+	Extents Extents
+	Spared  []SparedScope
 }
 
-// With returns the trace after one more purge, at which some holds were in force.
-func (t Trace) With(extents []Extent, holds []Shelter, purge uint32, head int64) Trace {
-	return Trace{t.Extents.with(extents, purge, head), shelter(t.Shelters, holds, purge)}
+// With returns the purge map after one more purge, at which some holds were in force.
+func (t Map) With(extents []Extent, holds []SparedScope, purge uint32, head int64) Map {
+	return Map{t.Extents.with(extents, purge, head), sparedAfter(t.Spared, holds, purge)}
 }
 
 // Extents bound all the events that purges have taken.
 type Extents []Extent
 
-// The bounds of a trace. One that outgrows MaxExtents is cut well below it, so that few purges pay for that.
+// The bounds of a purge map. One that outgrows MaxExtents is cut well below it, so that few purges pay for that.
 const (
 	MaxExtents  = 1024
 	keptExtents = 768
@@ -109,7 +109,7 @@ func (t Extents) sort() {
 	slices.SortFunc(t, func(a, b Extent) int { return cmp.Or(compareSeries(a, b), cmp.Compare(a.Oldest, b.Oldest)) })
 }
 
-// merge joins from one to n pairs of neighbours in a sorted trace: those that span the least time for their
+// merge joins from one to n pairs of neighbours in a sorted purge map: those that span the least time for their
 // age. So recent purges, which walks in progress ask about, stay sharp, and so do events with a wrong clock.
 func (t Extents) merge(n int, latest uint32) Extents {
 	var pairs []int
@@ -145,28 +145,28 @@ func (t Extents) Last() (seq int64) {
 	return seq
 }
 
-// withShelters is the first byte of a stored trace. In stored format 1, that is the kind of an extent.
-const withShelters = 0xff
+// withSpared is the first byte of a stored purge map. In stored format 1, that is the kind of an extent.
+const withSpared = 0xff
 
 // Encode returns t as it is stored.
-func (t Trace) Encode() ([]byte, error) {
-	stored := binary.BigEndian.AppendUint32([]byte{withShelters}, uint32(len(t.Extents)))
+func (t Map) Encode() ([]byte, error) {
+	stored := binary.BigEndian.AppendUint32([]byte{withSpared}, uint32(len(t.Extents)))
 	stored, err := binary.Append(stored, binary.BigEndian, []Extent(t.Extents))
 	if err != nil {
 		return nil, err
 	}
-	shelters, err := json.Marshal(t.Shelters, json.Deterministic(true))
-	return append(stored, shelters...), err
+	spared, err := json.Marshal(t.Spared, json.Deterministic(true))
+	return append(stored, spared...), err
 }
 
-// Decode is the inverse of [Trace.Encode]. A trace of stored format 1 cannot be converted, since the system log has
+// Decode is the inverse of [Map.Encode]. A purge map of stored format 1 cannot be converted, since the system log has
 // its hash: it is only extents, which lack their last field.
-func Decode(stored []byte) (t Trace, err error) {
+func Decode(stored []byte) (t Map, err error) {
 	size := binary.Size(Extent{})
-	count, shelters := 0, []byte("[]")
-	if len(stored) > 4 && stored[0] == withShelters {
+	count, spared := 0, []byte("[]")
+	if len(stored) > 4 && stored[0] == withSpared {
 		count, stored = min(int(binary.BigEndian.Uint32(stored[1:])), len(stored)/size), stored[5:]
-		shelters = stored[min(count*size, len(stored)):]
+		spared = stored[min(count*size, len(stored)):]
 	} else {
 		var padded []byte
 		for old := range slices.Chunk(stored, size-4) {
@@ -176,10 +176,10 @@ func Decode(stored []byte) (t Trace, err error) {
 	}
 	t.Extents = make(Extents, count)
 	if _, err = binary.Decode(stored, binary.BigEndian, []Extent(t.Extents)); err == nil {
-		err = json.Unmarshal(shelters, &t.Shelters)
+		err = json.Unmarshal(spared, &t.Spared)
 	}
-	for i := 0; err == nil && i < len(t.Shelters); i++ {
-		err = t.Shelters[i].parse()
+	for i := 0; err == nil && i < len(t.Spared); i++ {
+		err = t.Spared[i].parse()
 	}
 	return t, err
 }

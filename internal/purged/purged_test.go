@@ -25,10 +25,10 @@ func ofGroups(groups ...int) filter.Filter {
 	return filter.In(event.ActivityGroup.Set(), strings.Fields(strings.Trim(fmt.Sprint(groups), "[]"))...)
 }
 
-func TestATraceForgetsNoPurge(t *testing.T) {
+func TestAPurgeMapForgetsNoPurge(t *testing.T) {
 	for _, groups := range []int{1, 30, 5000} {
 		random := rand.New(rand.NewPCG(1, uint64(groups)))
-		var trace Trace
+		var purgeMap Map
 		var all []Extent
 		numbers := map[Group]int{}
 		for purge := range uint32(100) {
@@ -38,16 +38,16 @@ func TestATraceForgetsNoPurge(t *testing.T) {
 				n := random.IntN(groups)
 				extents[i], numbers[group(n)] = Extent{Kind(random.IntN(3)), group(n), at, at, seq, seq, purge + 1, int64(purge) + 1e6, purge + 1}, n
 			}
-			stored, err := trace.With(extents, nil, purge+1, int64(purge)+1e6).Encode()
+			stored, err := purgeMap.With(extents, nil, purge+1, int64(purge)+1e6).Encode()
 			if err == nil {
-				trace, err = Decode(stored)
+				purgeMap, err = Decode(stored)
 			}
-			if all = append(all, extents...); err != nil || len(trace.Extents) > MaxExtents {
-				t.Fatalf("%d extents, %v", len(trace.Extents), err)
+			if all = append(all, extents...); err != nil || len(purgeMap.Extents) > MaxExtents {
+				t.Fatalf("%d extents, %v", len(purgeMap.Extents), err)
 			}
 		}
 		for _, e := range all {
-			o := trace.Overlap(Reach{
+			o := purgeMap.Overlap(Reach{
 				From: e.Oldest, To: e.Newest + 1, AfterSeq: e.First - 1, AsOf: e.Last, Filter: ofGroups(numbers[e.Group]), WholeFlows: e.Kind == Severed,
 			})
 			if o.Latest < e.Purge || e.Kind != Future && (o.Firm < e.Purge || o.FirmHead < e.Head) || e.Kind == Past && !o.Past {
@@ -58,18 +58,18 @@ func TestATraceForgetsNoPurge(t *testing.T) {
 }
 
 // A policy of 90 days purges ten groups each hour, and once an event that was dated 2099.
-func TestAYearOfASteadyPolicyLeaveATraceThatIsStillSharp(t *testing.T) {
+func TestAYearOfASteadyPolicyLeaveAPurgeMapThatIsStillSharp(t *testing.T) {
 	const purges = 365 * 24
-	trace := Trace{}.With([]Extent{{Kind: Future, Group: group(0), Oldest: 1e6 * hour, Newest: 1e6 * hour, First: 1, Last: 1}}, nil, 1, 1)
+	purgeMap := Map{}.With([]Extent{{Kind: Future, Group: group(0), Oldest: 1e6 * hour, Newest: 1e6 * hour, First: 1, Last: 1}}, nil, 1, 1)
 	for n := int64(2); n <= purges; n++ {
 		extents := make([]Extent, 10)
 		for i := range extents {
 			extents[i] = Extent{Group: group(i), Oldest: event.Micros(n) * hour, Newest: event.Micros(n+1)*hour - 1, First: n, Last: n}
 		}
-		trace = trace.With(extents, nil, uint32(n), n+90*24)
+		purgeMap = purgeMap.With(extents, nil, uint32(n), n+90*24)
 	}
 	during := func(from, to event.Micros, groups ...int) Overlap {
-		return trace.Overlap(Reach{From: from * hour, To: to * hour, AsOf: math.MaxInt64, Filter: ofGroups(groups...)})
+		return purgeMap.Overlap(Reach{From: from * hour, To: to * hour, AsOf: math.MaxInt64, Filter: ofGroups(groups...)})
 	}
 	if o := during(purges+1, 2e6); o.Latest != 1 || o.Firm != 0 {
 		t.Errorf("what is retained overlaps as %+v", o)
@@ -82,7 +82,7 @@ func TestAYearOfASteadyPolicyLeaveATraceThatIsStillSharp(t *testing.T) {
 			t.Errorf("what was purged %d hours ago counts as purge %d of %d", age, o.Latest, purges)
 		}
 	}
-	if slices.ContainsFunc(trace.Extents, func(e Extent) bool { return e.Group == AnyGroup }) {
+	if slices.ContainsFunc(purgeMap.Extents, func(e Extent) bool { return e.Group == AnyGroup }) {
 		t.Error("the trace no longer tells ten groups apart")
 	}
 }

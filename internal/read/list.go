@@ -113,7 +113,7 @@ func resume(req *scope.Request, resource string, signer keyset.Signer) (keyset.C
 			return cursor, nil, problem.New(problem.InvalidCursor,
 				"cursor belongs to the snapshot as_of=%d; send that as_of, or none", cursor.AsOf)
 		}
-		q.Expect = append(q.Expect, store.Mark{Seq: cursor.AsOf, Fingerprint: cursor.Fingerprint, OfCursor: true})
+		q.Expect = append(q.Expect, store.Point{Seq: cursor.AsOf, Fingerprint: cursor.Fingerprint, OfCursor: true})
 		q.Cursor = new(cursor)
 	}
 
@@ -133,7 +133,7 @@ func snapshotOf(req *scope.Request) store.Snapshot {
 		snapshot.AsOf, claimed = *req.AsOf, *req.AsOf
 	}
 	if req.Fingerprint != nil {
-		snapshot.Expect = []store.Mark{{Seq: claimed, Fingerprint: *req.Fingerprint}}
+		snapshot.Expect = []store.Point{{Seq: claimed, Fingerprint: *req.Fingerprint}}
 	}
 	return snapshot
 }

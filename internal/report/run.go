@@ -197,5 +197,5 @@ func (f *Failure) text() []byte {
 }
 
 func (s *Service) record(ctx context.Context, tx pgx.Tx, p *auth.Principal, activity string, id uuid.UUID, details any) (int64, error) {
-	return s.Auth.Record(ctx, tx, p, activity, &ingest.Thing{Type: "report_run", ID: id.String()}, details)
+	return s.Auth.Record(ctx, tx, p, activity, &ingest.Resource{Type: "report_run", ID: id.String()}, details)
 }

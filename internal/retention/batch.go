@@ -32,15 +32,15 @@ func (p *pace) step(batch func(limit int) error) error {
 	return err
 }
 
-// batch looks at up to limit events of a stretch, purges those that are to go, and moves the cursor past them.
-func (r *run) batch(ctx context.Context, st *stretch, limit int) error {
+// batch looks at up to limit events of a sweep, purges those that are to go, and moves the cursor past them.
+func (r *run) batch(ctx context.Context, sw *sweep, limit int) error {
 	var did Result
-	done := st.done
+	done := sw.done
 	err := r.destroy(ctx, func(ctx context.Context, tx pgx.Tx) (err error) {
 		if err := pg.LockRewriting(ctx, tx, int32(r.log)); err != nil {
 			return err
 		}
-		if err := r.recheck(ctx, tx, r.log, st); err != nil {
+		if err := r.recheck(ctx, tx, r.log, sw); err != nil {
 			return err
 		}
 		if r.Waiting, err = r.Reports.Unfinished(ctx, tx, r.log); err != nil || r.Waiting {
@@ -51,24 +51,24 @@ func (r *run) batch(ctx context.Context, st *stretch, limit int) error {
 			return err
 		}
 		purge, err := rewrite.Purge(ctx, store.Sweep{
-			After: st.done, Through: st.through, Limit: limit, Takes: func(e *event.Event) bool { return st.takes(e, &did) },
-			Groups: st.governs, Fields: st.fields(), Holds: st.holds.shelters(), Keep: st.Keep.duration(),
+			After: sw.done, Through: sw.through, Limit: limit, Takes: func(e *event.Event) bool { return sw.takes(e, &did) },
+			Groups: sw.governs, Fields: sw.fields(), Holds: sw.holds.spared(), Keep: sw.Keep.duration(),
 		})
 		if err != nil {
 			return err
 		}
 		done, did.Events = purge.Done, int64(purge.Seqs.GetCardinality())
-		_, err = tx.Exec(ctx, `UPDATE policies SET done = $3 WHERE log = $1 AND activity_group = $2`, r.log, []byte(st.Group), done)
+		_, err = tx.Exec(ctx, `UPDATE policies SET done = $3 WHERE log = $1 AND activity_group = $2`, r.log, []byte(sw.Group), done)
 		if err != nil || did.Events == 0 {
 			return err
 		}
-		if err := r.release(ctx, tx, r.log, st, purge); err != nil {
+		if err := r.release(ctx, tx, r.log, sw, purge); err != nil {
 			return err
 		}
-		return r.publish(ctx, tx, r.as, st, purge)
+		return r.publish(ctx, tx, r.as, sw, purge)
 	})
 	if err == nil {
-		st.done, r.Events, r.Held = done, r.Events+did.Events, r.Held+did.Held
+		sw.done, r.Events, r.Held = done, r.Events+did.Events, r.Held+did.Held
 	}
 	return err
 }
@@ -80,34 +80,34 @@ func (s *Service) destroy(ctx context.Context, do func(context.Context, pgx.Tx) 
 	})
 }
 
-// recheck takes the lock, and brings a stretch up to date with the holds and the other policies.
-func (s *Service) recheck(ctx context.Context, tx pgx.Tx, log store.LogID, st *stretch) (err error) {
-	if st.holds, err = s.LockHolds(ctx, tx, log); err != nil {
+// recheck takes the lock, and brings a sweep up to date with the holds and the other policies.
+func (s *Service) recheck(ctx context.Context, tx pgx.Tx, log store.LogID, sw *sweep) (err error) {
+	if sw.holds, err = s.LockHolds(ctx, tx, log); err != nil {
 		return err
 	}
 	all, err := policiesOf(ctx, tx, log)
 	if err != nil {
 		return err
 	}
-	if now := all.of(st.Group); now == nil || now.Keep != st.Keep || now.done != st.done || !now.NextPurge.Equal(st.NextPurge) {
+	if now := all.of(sw.Group); now == nil || now.Keep != sw.Keep || now.done != sw.done || !now.NextPurge.Equal(sw.NextPurge) {
 		return errChanged
 	}
-	st.policies, st.governs = all, all.governedBy(st.Group)
+	sw.policies, sw.governs = all, all.governedBy(sw.Group)
 	return nil
 }
 
-// release lets the events of a purge go, if they are as old as its stretch says and the archive has them.
-func (s *Service) release(ctx context.Context, tx pgx.Tx, log store.LogID, st *stretch, purge *store.Purge) error {
-	if purge.LastReceived >= st.cutoff { // a later event has been made to look old
+// release lets the events of a purge go, if they are as old as its sweep says and the archive has them.
+func (s *Service) release(ctx context.Context, tx pgx.Tx, log store.LogID, sw *sweep, purge *store.Purge) error {
+	if purge.LastReceived >= sw.cutoff { // a later event has been made to look old
 		return tree.ErrTampered
 	}
 	return s.Archive.Release(ctx, tx, log, purge.Seqs, purge.Oldest, purge.Newest)
 }
 
 // publish tells the log's readers of a purge, and writes its record.
-func (s *Service) publish(ctx context.Context, tx pgx.Tx, as *auth.Principal, st *stretch, purge *store.Purge) (err error) {
-	record := ledger.Purge{Group: st.Group, Keep: st.Keep.text(), Rules: st.rules()}
-	record.Toll, record.First, record.Last = purge.Toll, int64(purge.Seqs.Minimum()), int64(purge.Seqs.Maximum())
+func (s *Service) publish(ctx context.Context, tx pgx.Tx, as *auth.Principal, sw *sweep, purge *store.Purge) (err error) {
+	record := ledger.Purge{Group: sw.Group, Keep: sw.Keep.text(), Rules: sw.rules()}
+	record.PurgeDigest, record.First, record.Last = purge.PurgeDigest, int64(purge.Seqs.Minimum()), int64(purge.Seqs.Maximum())
 	if record.PurgeState, err = purge.Publish(ctx); err == nil {
 		_, err = s.Auth.Record(ctx, tx, as, "events_purged", nil, record)
 	}

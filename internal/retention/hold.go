@@ -46,11 +46,11 @@ func (holds Holds) Covering(e *event.Event) *Hold {
 	return nil
 }
 
-func (holds Holds) shelters() (shelters []purged.Shelter) {
+func (holds Holds) spared() (spared []purged.SparedScope) {
 	for _, h := range holds {
-		shelters = append(shelters, purged.Shelter{Hold: h.ID.String(), Scope: h.Scope})
+		spared = append(spared, purged.SparedScope{Hold: h.ID.String(), Scope: h.Scope})
 	}
-	return shelters
+	return spared
 }
 
 const holdColumns = `id, scope, reason, placed_at, released_at, number, coalesce(created_by, '')`

@@ -93,7 +93,7 @@ func (s *Service) Release(ctx context.Context, p *auth.Principal, id uuid.UUID) 
 }
 
 func (s *Service) record(ctx context.Context, tx pgx.Tx, p *auth.Principal, activity string, h *Hold) (int64, error) {
-	return s.Auth.Record(ctx, tx, p, activity, &ingest.Thing{Type: "hold", ID: h.ID.String()}, struct {
+	return s.Auth.Record(ctx, tx, p, activity, &ingest.Resource{Type: "hold", ID: h.ID.String()}, struct {
 		Scope  url.Values `json:"scope"`
 		Reason string     `json:"reason"`
 	}{h.Scope, h.Reason})

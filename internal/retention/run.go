@@ -67,24 +67,24 @@ var errChanged = errors.New("the policy has changed")
 // maxRefusals is how often in a row the archive may refuse a batch. It does so when a hold has just been released.
 const maxRefusals = 5
 
-// applyPolicy purges what is due under one policy, a stretch at a time.
+// applyPolicy purges what is due under one policy, a sweep at a time.
 func (r *run) applyPolicy(ctx context.Context, group string) error {
 	now, err := r.now(ctx)
 	for refusals := 0; err == nil; {
-		var st *stretch
-		if st, err = r.plan(ctx, r.as, group, now); err != nil || st == nil {
+		var sw *sweep
+		if sw, err = r.plan(ctx, r.as, group, now); err != nil || sw == nil {
 			return err
 		}
-		if r.background && st.waits() { // it has just been changed
+		if r.background && sw.waits() { // it has just been changed
 			return nil
 		}
-		if st.done >= st.through {
+		if sw.done >= sw.through {
 			_, err = r.Store.Pool().Exec(ctx, `UPDATE policies SET due_at = $4 WHERE log = $1 AND activity_group = $2 AND keep_seconds = $3`,
-				r.log, []byte(group), int64(st.Keep), time.Now().Add(st.Keep.interval()).UnixMicro())
+				r.log, []byte(group), int64(sw.Keep), time.Now().Add(sw.Keep.interval()).UnixMicro())
 			return err
 		}
-		began := st.done
-		switch err = r.purge(ctx, st); {
+		began := sw.done
+		switch err = r.purge(ctx, sw); {
 		case errors.Is(err, archive.ErrNotKept) && refusals < maxRefusals:
 			err, refusals = nil, refusals+1
 		case errors.Is(err, pg.ErrBusy):
@@ -92,7 +92,7 @@ func (r *run) applyPolicy(ctx context.Context, group string) error {
 			return nil
 		case errors.Is(err, errChanged):
 			err = nil
-		case err == nil && (st.done == began || r.outOfTime || r.Waiting):
+		case err == nil && (sw.done == began || r.outOfTime || r.Waiting):
 			r.Finished = false
 			return nil
 		case err == nil:
@@ -102,19 +102,19 @@ func (r *run) applyPolicy(ctx context.Context, group string) error {
 	return err
 }
 
-// purge archives the start of a stretch, if events are archived, and deletes that much.
-func (r *run) purge(ctx context.Context, st *stretch) (err error) {
-	due := archive.Due{After: st.done, Through: st.through, Now: !r.background, Takes: func(e *event.Event) bool {
-		return st.governs(e.Values[event.ActivityGroup]) && st.holds.Covering(e) == nil
+// purge archives the start of a sweep, if events are archived, and deletes that much.
+func (r *run) purge(ctx context.Context, sw *sweep) (err error) {
+	due := archive.Due{After: sw.done, Through: sw.through, Now: !r.background, Takes: func(e *event.Event) bool {
+		return sw.governs(e.Values[event.ActivityGroup]) && sw.holds.Covering(e) == nil
 	}}
-	if st.through, err = r.Archive.Keep(ctx, r.as, due); err != nil {
+	if sw.through, err = r.Archive.Keep(ctx, r.as, due); err != nil {
 		return err
 	}
-	for st.done < st.through && !r.Waiting && !r.outOfTime {
-		if err := r.pace.step(func(limit int) error { return r.batch(ctx, st, limit) }); err != nil {
-			return fmt.Errorf("purging after seq %d: %w", st.done, err)
+	for sw.done < sw.through && !r.Waiting && !r.outOfTime {
+		if err := r.pace.step(func(limit int) error { return r.batch(ctx, sw, limit) }); err != nil {
+			return fmt.Errorf("purging after seq %d: %w", sw.done, err)
 		}
-		r.outOfTime = st.done < due.Through && !r.deadline.IsZero() && time.Now().After(r.deadline)
+		r.outOfTime = sw.done < due.Through && !r.deadline.IsZero() && time.Now().After(r.deadline)
 	}
 	return nil
 }
@@ -131,14 +131,14 @@ func (s *Service) DryRun(ctx context.Context, p *auth.Principal) (Result, error)
 	now, err := s.now(ctx)
 	result := Result{DryRun: true, Finished: true}
 	for i := 0; err == nil && i < len(all); i++ {
-		var st *stretch
-		if st, err = s.plan(ctx, p, all[i].Group, now); err != nil || st == nil {
+		var sw *sweep
+		if sw, err = s.plan(ctx, p, all[i].Group, now); err != nil || sw == nil {
 			continue
 		}
-		for more, after := st.done < st.through, st.done; more && err == nil; {
+		for more, after := sw.done < sw.through, sw.done; more && err == nil; {
 			var page store.Page
-			page, err = s.readAfter(ctx, p, after, st.through, firstBatch, st.fields(), func(e *event.Event) {
-				if after = e.Seq; st.takes(e, &result) {
+			page, err = s.readAfter(ctx, p, after, sw.through, firstBatch, sw.fields(), func(e *event.Event) {
+				if after = e.Seq; sw.takes(e, &result) {
 					result.Events++
 				}
 			})

@@ -27,7 +27,7 @@ var origins = []origin{
 	{"policies", "retention_set", "activity_group", "context.activity_group"},
 }
 
-// FindMakers fills in who made the things that were stored without that, which takes their tables' owner. It
+// FindMakers fills in who made the resources that were stored without that, which takes their tables' owner. It
 // passes over a tenant whose key or system log has been tampered with.
 //
 //completeness:required

@@ -27,18 +27,18 @@ type Service struct {
 	Schedules *schedule.Service
 }
 
-// A Thing is something that a key has made.
-type Thing struct {
+// A Resource is something that a key has made.
+type Resource struct {
 	Type      string `json:"type"`
 	ID        string `json:"id"` // of a policy, its activity group
 	CreatedBy string `json:"created_by"`
 }
 
-// A Revocation is a revoked key, with what has become of the things that it and its heirs made.
+// A Revocation is a revoked key, with what has become of the resources that it and its heirs made.
 type Revocation struct {
 	auth.Key
-	Ended     []Thing `json:"ended"` // by this call
-	Remaining []Thing `json:"remaining"`
+	Ended     []Resource `json:"ended"` // by this call
+	Remaining []Resource `json:"remaining"`
 }
 
 // Revoke ends a key that p can see. With heirs, it also ends the keys that descend from it, and the webhooks, alerts
@@ -51,7 +51,7 @@ func (s *Service) Revoke(ctx context.Context, p *auth.Principal, id string, heir
 	}
 	for _, key := range ended {
 		if key.ID != id {
-			r.Ended = append(r.Ended, Thing{"key", key.ID, key.CreatedBy})
+			r.Ended = append(r.Ended, Resource{"key", key.ID, key.CreatedBy})
 		}
 	}
 	// Whoever may revoke a key may end what it made, whatever permissions that took.
@@ -60,33 +60,33 @@ func (s *Service) Revoke(ctx context.Context, p *auth.Principal, id string, heir
 		return r, err
 	}
 	operator.Party = p.Party
-	things, err := s.madeBy(ctx, p, id)
+	resources, err := s.madeBy(ctx, p, id)
 	if err != nil {
 		return r, err
 	}
-	for _, thing := range things {
+	for _, resource := range resources {
 		switch {
-		case heirs && thing.Type == "webhook":
-			_, err = s.Outbox.Delete(ctx, operator, uuid.MustParse(thing.ID))
-		case heirs && thing.Type == "alert":
-			_, err = s.Alerts.Delete(ctx, operator, uuid.MustParse(thing.ID))
-		case (heirs || thing.CreatedBy == id) && thing.Type == "report_schedule":
-			err = s.Schedules.Stop(ctx, operator, uuid.MustParse(thing.ID), "the key that made it, "+thing.CreatedBy+", has been revoked")
-		case heirs && thing.Type == "report_run":
-			_, err = s.Reports.Cancel(ctx, operator, uuid.MustParse(thing.ID))
-		case thing.Type == "webhook":
-			if err := s.Outbox.Recheck(ctx, operator, uuid.MustParse(thing.ID)); err != nil && problem.CodeOf(err) != problem.NotFound {
+		case heirs && resource.Type == "webhook":
+			_, err = s.Outbox.Delete(ctx, operator, uuid.MustParse(resource.ID))
+		case heirs && resource.Type == "alert":
+			_, err = s.Alerts.Delete(ctx, operator, uuid.MustParse(resource.ID))
+		case (heirs || resource.CreatedBy == id) && resource.Type == "report_schedule":
+			err = s.Schedules.Stop(ctx, operator, uuid.MustParse(resource.ID), "the key that made it, "+resource.CreatedBy+", has been revoked")
+		case heirs && resource.Type == "report_run":
+			_, err = s.Reports.Cancel(ctx, operator, uuid.MustParse(resource.ID))
+		case resource.Type == "webhook":
+			if err := s.Outbox.Recheck(ctx, operator, uuid.MustParse(resource.ID)); err != nil && problem.CodeOf(err) != problem.NotFound {
 				return r, err
 			}
 			fallthrough
 		default:
-			r.Remaining = append(r.Remaining, thing)
+			r.Remaining = append(r.Remaining, resource)
 			continue
 		}
 		if code := problem.CodeOf(err); err == nil {
-			r.Ended = append(r.Ended, thing)
+			r.Ended = append(r.Ended, resource)
 		} else if code != problem.NotFound && code != problem.Conflict { // or else it has ended meanwhile
-			return r, fmt.Errorf("the keys are revoked, but the %s %s is not yet ended; revoke again: %w", thing.Type, thing.ID, err)
+			return r, fmt.Errorf("the keys are revoked, but the %s %s is not yet ended; revoke again: %w", resource.Type, resource.ID, err)
 		}
 	}
 	return r, nil
@@ -95,8 +95,8 @@ func (s *Service) Revoke(ctx context.Context, p *auth.Principal, id string, heir
 // madeBy returns what is in force of all that a key and its heirs have made.
 //
 //completeness:required
-func (s *Service) madeBy(ctx context.Context, p *auth.Principal, id string) ([]Thing, error) {
-	line, things := []string{id}, []Thing(nil)
+func (s *Service) madeBy(ctx context.Context, p *auth.Principal, id string) ([]Resource, error) {
+	line, resources := []string{id}, []Resource(nil)
 	keys, err := s.Auth.Keys(ctx, p.Tenant)
 	if err != nil {
 		return nil, err
@@ -107,7 +107,7 @@ func (s *Service) madeBy(ctx context.Context, p *auth.Principal, id string) ([]T
 			continue
 		}
 		if line, inLine[key.ID] = append(line, key.ID), true; key.Active() {
-			things = append(things, Thing{"key", key.ID, key.CreatedBy})
+			resources = append(resources, Resource{"key", key.ID, key.CreatedBy})
 		}
 	}
 	for _, log := range [...]store.LogID{p.EventsLog(), p.SystemLog()} {
@@ -121,7 +121,7 @@ func (s *Service) madeBy(ctx context.Context, p *auth.Principal, id string) ([]T
 			UNION ALL SELECT 'policy', activity_group, created_by FROM policies WHERE log = $1
 			UNION ALL SELECT 'erasure', id::text::bytea, created_by FROM erasures WHERE log = $1
 		) thing (type, id, created_by) WHERE created_by = ANY($2) ORDER BY type DESC, id`, log, line)
-		things, err = pgx.AppendRows(things, rows, func(row pgx.CollectableRow) (t Thing, err error) {
+		resources, err = pgx.AppendRows(resources, rows, func(row pgx.CollectableRow) (t Resource, err error) {
 			var id []byte // since a group may hold any character
 			err = row.Scan(&t.Type, &id, &t.CreatedBy)
 			t.ID = string(id)
@@ -131,5 +131,5 @@ func (s *Service) madeBy(ctx context.Context, p *auth.Principal, id string) ([]T
 			return nil, err
 		}
 	}
-	return things, nil
+	return resources, nil
 }

@@ -23,7 +23,7 @@ type Request struct {
 	To    []outbox.Address
 }
 
-func thing(id uuid.UUID) *ingest.Thing { return &ingest.Thing{Type: kind, ID: id.String()} }
+func resource(id uuid.UUID) *ingest.Resource { return &ingest.Resource{Type: kind, ID: id.String()} }
 
 // Create makes a schedule that acts with the rights of p's key, and returns it with the secrets of its webhooks.
 func (s *Service) Create(ctx context.Context, p *auth.Principal, r Request) (made *Schedule, err error) {
@@ -59,7 +59,7 @@ func (s *Service) insert(ctx context.Context, tx pgx.Tx, p *auth.Principal, d De
 	if err != nil {
 		return nil, err
 	}
-	number, err := s.Auth.Record(ctx, tx, p, "report_schedule_created", thing(id), struct {
+	number, err := s.Auth.Record(ctx, tx, p, "report_schedule_created", resource(id), struct {
 		Definition
 		First Period `json:"first"`
 	}{d, first})
@@ -99,7 +99,7 @@ func (s *Service) Delete(ctx context.Context, p *auth.Principal, id uuid.UUID) (
 		if _, err := s.Outbox.SetRecipients(ctx, tx, p, id, nil); err != nil {
 			return err
 		}
-		_, err := s.Auth.Record(ctx, tx, p, "report_schedule_deleted", thing(id), map[string]Period{"next": last.Next.Period})
+		_, err := s.Auth.Record(ctx, tx, p, "report_schedule_deleted", resource(id), map[string]Period{"next": last.Next.Period})
 		return err
 	})
 	return last, err

@@ -76,11 +76,11 @@ func (x *Index) write(key Key, zones []Range, table hashTable, entries []int64) 
 	e.idRanges(x.IDs)
 	e.count(x.Depth)
 	e.count(int(x.Prefix))
-	return Stored{x.sealSummary(w.sealer, append(encoder{indexMark}, e...)), data}
+	return Stored{x.sealSummary(w.sealer, append(encoder{indexPrefix}, e...)), data}
 }
 
-// indexMark begins the details of an index. Those of a segment begin with a positive seq, and never with this.
-const indexMark = 1
+// indexPrefix begins the details of an index. Those of a segment begin with a positive seq, and never with this.
+const indexPrefix = 1
 
 // ParseIndex returns the index that has a summary.
 func ParseIndex(key Key, id uuid.UUID, summary []byte) (*Index, error) {
@@ -89,7 +89,7 @@ func ParseIndex(key Key, id uuid.UUID, summary []byte) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.require(d.count(indexMark) == indexMark)
+	d.require(d.count(indexPrefix) == indexPrefix)
 	x.Seqs, x.IDs, x.Depth = d.span(), d.idRanges(), d.count(MaxIndexDepth)
 	if x.Prefix = uint64(d.count(1<<x.Depth - 1)); d.failed {
 		return nil, ErrDamaged

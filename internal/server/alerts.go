@@ -11,7 +11,7 @@ import (
 )
 
 func (s *server) CreateAlert(w http.ResponseWriter, r *http.Request) {
-	s.showThing(w, r, http.StatusCreated, func(p *auth.Principal) (_ any, err error) {
+	s.showResource(w, r, http.StatusCreated, func(p *auth.Principal) (_ any, err error) {
 		var body struct {
 			alert.Definition
 			Scope scopeBody        `json:"scope"`
@@ -19,7 +19,7 @@ func (s *server) CreateAlert(w http.ResponseWriter, r *http.Request) {
 		}
 		const shape = `send {"name": TEXT, "scope": {FILTER: VALUE, …}, "window": "10m", "above": N or "below": N}, ` +
 			`and perhaps "group_by", "log" and "to": [{"webhook": URL}, {"email": ADDRESS}, {"sms": NUMBER}]`
-		if err := readThing(w, r, &body, shape); err != nil {
+		if err := readResource(w, r, &body, shape); err != nil {
 			return nil, err
 		}
 		if body.Definition.Scope, err = body.Scope.params(); err != nil {
@@ -30,7 +30,7 @@ func (s *server) CreateAlert(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) ListAlerts(w http.ResponseWriter, r *http.Request) {
-	s.listThings(w, r, s.Alerts.List)
+	s.listResources(w, r, s.Alerts.List)
 }
 
 func (s *server) GetAlert(w http.ResponseWriter, r *http.Request, id string) {

@@ -8,12 +8,12 @@ import (
 	"time"
 )
 
-// A conn is a connection that has come through a door.
+// A conn is a connection that has come through a listener.
 type conn struct {
 	net.Conn
-	door   *door
-	number uint64
-	header int // what the current request's has cost so far
+	listener *listener
+	number   uint64
+	header   int // what the current request's has cost so far
 
 	used   atomic.Bool // a byte has arrived
 	keyed  atomic.Bool // a request has had a valid key
@@ -41,7 +41,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	if c.header += len(lines) + lineCost*bytes.Count(lines, []byte{'\n'}); c.header > longHeader {
 		return 0, errLongHeader
 	} else if c.header > shortHeader {
-		c.door.take(&c.door.longHeaders, c, c.header)
+		c.listener.take(&c.listener.longHeaders, c, c.header)
 	}
 	return n, err
 }
@@ -50,7 +50,7 @@ func (c *conn) Read(p []byte) (int, error) {
 func (c *conn) Write(p []byte) (written int, err error) {
 	for step := max(256<<10, len(p)/16); len(p) > written && err == nil; {
 		var n int
-		_ = c.SetWriteDeadline(time.Now().Add(c.door.settings.StallTimeout)) // if it is closed, Write says so
+		_ = c.SetWriteDeadline(time.Now().Add(c.listener.settings.StallTimeout)) // if it is closed, Write says so
 		n, err = c.Conn.Write(p[written:min(len(p), written+step)])
 		written += n
 	}

@@ -17,7 +17,7 @@ func TestAnAnswerIsHeldForSixteenStallTimeoutsAtMost(t *testing.T) {
 					_, err = io.CopyN(io.Discard, theirs, perSecond)
 				}
 			}()
-			c := &conn{Conn: ours, door: newDoor(nil, Settings{StallTimeout: time.Second + time.Millisecond})}
+			c := &conn{Conn: ours, listener: newListener(nil, Settings{StallTimeout: time.Second + time.Millisecond})}
 			if _, err := c.Write(make([]byte, 16<<20)); kept != (err == nil) {
 				t.Errorf("at %d KiB a second: %v", perSecond>>10, err)
 			}

@@ -70,7 +70,7 @@ func (s *server) DiscardParkedNotices(w http.ResponseWriter, r *http.Request, id
 }
 
 func (s *server) listEndpoints(w http.ResponseWriter, r *http.Request, k outbox.Kind) {
-	s.listThings(w, r, func(ctx context.Context, p *auth.Principal, rawQuery string) (listing.Page, error) {
+	s.listResources(w, r, func(ctx context.Context, p *auth.Principal, rawQuery string) (listing.Page, error) {
 		return s.Outbox.List(ctx, p, k, rawQuery)
 	})
 }
@@ -80,8 +80,8 @@ func (s *server) getEndpoint(w http.ResponseWriter, r *http.Request, k outbox.Ki
 }
 
 func (s *server) listDeliveries(w http.ResponseWriter, r *http.Request, k outbox.Kind, pathID string) {
-	s.listThings(w, r, func(ctx context.Context, p *auth.Principal, rawQuery string) (listing.Page, error) {
-		id, err := parseThingID(pathID)
+	s.listResources(w, r, func(ctx context.Context, p *auth.Principal, rawQuery string) (listing.Page, error) {
+		id, err := parseResourceID(pathID)
 		if err != nil {
 			return listing.Page{}, err
 		}

@@ -21,7 +21,7 @@ func (s *server) CreateErasure(w http.ResponseWriter, r *http.Request) {
 			erasure.Subject
 			DryRun jsontext.Value `json:"dry_run"`
 		}
-		if err := readThing(w, r, &body, erasure.Shape); err != nil {
+		if err := readResource(w, r, &body, erasure.Shape); err != nil {
 			return err
 		}
 		switch string(body.DryRun) {
@@ -52,5 +52,5 @@ func (s *server) GetErasure(w http.ResponseWriter, r *http.Request, pathID strin
 }
 
 func (s *server) ListErasures(w http.ResponseWriter, r *http.Request) {
-	s.listThings(w, r, s.Erasures.List)
+	s.listResources(w, r, s.Erasures.List)
 }

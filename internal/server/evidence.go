@@ -41,7 +41,7 @@ func (s *server) GetConsistencyProof(w http.ResponseWriter, r *http.Request) {
 
 func (s *server) GetEventProof(w http.ResponseWriter, r *http.Request, pathID string) {
 	s.withKey(w, r, func(p *auth.Principal) error {
-		id, err := parseThingID(pathID)
+		id, err := parseResourceID(pathID)
 		if err != nil {
 			return err
 		}

@@ -94,19 +94,19 @@ const drainTime = 20 * time.Second
 
 // Serve answers requests until ctx ends, and then lets those in progress finish. It speaks HTTP/1.1 alone,
 // in which a connection has one request at a time, so that a limit on connections is one on requests too.
-func (f *Front) Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	door := newDoor(listener, f.settings)
+func (f *Front) Serve(ctx context.Context, socket net.Listener, handler http.Handler) error {
+	listener := newListener(socket, f.settings)
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: f.settings.StallTimeout,
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(f.log.Handler(), slog.LevelWarn),
-		ConnState:         door.track,
+		ConnState:         listener.track,
 		ConnContext:       func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
 	}
 	defer server.Close()
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(door) }()
+	go func() { failed <- server.Serve(listener) }()
 	select {
 	case err := <-failed:
 		return err
@@ -117,7 +117,7 @@ func (f *Front) Serve(ctx context.Context, listener net.Listener, handler http.H
 	time.Sleep(f.settings.DrainDelay)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
 	defer cancel()
-	door.closeUnused()
+	listener.closeUnused()
 	if err := server.Shutdown(ctx); err != nil {
 		return fmt.Errorf("requests were cut short after %v: %w", drainTime, err)
 	}

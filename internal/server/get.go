@@ -14,7 +14,7 @@ import (
 
 func (s *server) GetEvent(w http.ResponseWriter, r *http.Request, pathID string) {
 	s.withKey(w, r, func(p *auth.Principal) error {
-		id, err := parseThingID(pathID)
+		id, err := parseResourceID(pathID)
 		if err != nil {
 			return err
 		}

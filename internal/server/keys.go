@@ -10,7 +10,7 @@ import (
 )
 
 func (s *server) CreateKey(w http.ResponseWriter, r *http.Request) {
-	s.showThing(w, r, http.StatusCreated, func(p *auth.Principal) (any, error) {
+	s.showResource(w, r, http.StatusCreated, func(p *auth.Principal) (any, error) {
 		var asked struct {
 			Name      string            `json:"name"`
 			Can       []auth.Permission `json:"can"`
@@ -18,7 +18,7 @@ func (s *server) CreateKey(w http.ResponseWriter, r *http.Request) {
 			ExpiresAt *time.Time        `json:"expires_at"`
 		}
 		const shape = `send {"can": [PERMISSION, …]}, and perhaps "name", "pin": {FILTER: [VALUE, …]} and "expires_at" in RFC 3339`
-		if err := readThing(w, r, &asked, shape); err != nil {
+		if err := readResource(w, r, &asked, shape); err != nil {
 			return nil, err
 		}
 		request := auth.KeyRequest{Name: asked.Name, Terms: auth.Terms{Can: asked.Can, Pin: asked.Pin}}
@@ -32,24 +32,24 @@ func (s *server) CreateKey(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) GetCaller(w http.ResponseWriter, r *http.Request) {
-	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) { return s.auth.Describe(r.Context(), p) })
+	s.showResource(w, r, http.StatusOK, func(p *auth.Principal) (any, error) { return s.auth.Describe(r.Context(), p) })
 }
 
 func (s *server) ListKeys(w http.ResponseWriter, r *http.Request) {
-	s.listThings(w, r, s.auth.ListKeys)
+	s.listResources(w, r, s.auth.ListKeys)
 }
 
 func (s *server) GetKey(w http.ResponseWriter, r *http.Request, id string) {
-	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) { return s.auth.Key(r.Context(), p, id) })
+	s.showResource(w, r, http.StatusOK, func(p *auth.Principal) (any, error) { return s.auth.Key(r.Context(), p, id) })
 }
 
 func (s *server) RevokeKey(w http.ResponseWriter, r *http.Request, id string) {
-	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
+	s.showResource(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
 		var asked struct {
 			Heirs bool `json:"heirs"`
 		}
 		if r.ContentLength != 0 {
-			if err := readThing(w, r, &asked, `send none, or {"heirs": true}`); err != nil {
+			if err := readResource(w, r, &asked, `send none, or {"heirs": true}`); err != nil {
 				return nil, err
 			}
 		}

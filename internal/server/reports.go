@@ -89,13 +89,13 @@ func (s *server) CreateReportRun(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) ListReportRuns(w http.ResponseWriter, r *http.Request) {
-	s.listThings(w, r, s.Reports.List)
+	s.listResources(w, r, s.Reports.List)
 }
 
 // withRun is withKey for a request that names a run, and has no parameters.
 func (s *server) withRun(w http.ResponseWriter, r *http.Request, pathID string, handle func(*auth.Principal, uuid.UUID) error) {
 	s.withKey(w, r, func(p *auth.Principal) error {
-		id, err := parseThingID(pathID)
+		id, err := parseResourceID(pathID)
 		if err = cmp.Or(err, scope.ParseNone(r.URL.RawQuery)); err != nil {
 			return err
 		}

@@ -19,13 +19,13 @@ const (
 	purgeMemory = 48 << 20         // for a batch, or for the file that archives it
 )
 
-// administer is showThing for a call that manages retention, and has a body to be read into a value.
+// administer is showResource for a call that manages retention, and has a body to be read into a value.
 func (s *server) administer(w http.ResponseWriter, r *http.Request, status int, into any, shape string, do func(*auth.Principal) (any, error)) {
-	s.showThing(w, r, status, func(p *auth.Principal) (any, error) {
+	s.showResource(w, r, status, func(p *auth.Principal) (any, error) {
 		if err := p.Administer("managing retention"); err != nil {
 			return nil, err
 		}
-		if err := readThing(w, r, into, shape); err != nil {
+		if err := readResource(w, r, into, shape); err != nil {
 			return nil, err
 		}
 		return do(p)
@@ -33,7 +33,7 @@ func (s *server) administer(w http.ResponseWriter, r *http.Request, status int, 
 }
 
 func (s *server) GetRetention(w http.ResponseWriter, r *http.Request) {
-	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) { return s.Retention.Show(r.Context(), p) })
+	s.showResource(w, r, http.StatusOK, func(p *auth.Principal) (any, error) { return s.Retention.Show(r.Context(), p) })
 }
 
 // A policyKey names a policy in a body.
@@ -102,7 +102,7 @@ func (s *server) RunRetention(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) ListHolds(w http.ResponseWriter, r *http.Request) {
-	s.listThings(w, r, s.Retention.ListHolds)
+	s.listResources(w, r, s.Retention.ListHolds)
 }
 
 func (s *server) PlaceHold(w http.ResponseWriter, r *http.Request) {

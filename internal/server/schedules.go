@@ -12,7 +12,7 @@ import (
 )
 
 func (s *server) CreateReportSchedule(w http.ResponseWriter, r *http.Request) {
-	s.showThing(w, r, http.StatusCreated, func(p *auth.Principal) (any, error) {
+	s.showResource(w, r, http.StatusCreated, func(p *auth.Principal) (any, error) {
 		var body struct {
 			runBody
 			Name     string           `json:"name"`
@@ -23,7 +23,7 @@ func (s *server) CreateReportSchedule(w http.ResponseWriter, r *http.Request) {
 			To       []outbox.Address `json:"to"`
 		}
 		const shape = `send {"every": "day", "week" or "month"}, and perhaps "timezone", "start", "grace", "name", "to" and the members of a report run`
-		if err := readThing(w, r, &body, shape); err != nil {
+		if err := readResource(w, r, &body, shape); err != nil {
 			return nil, err
 		}
 		order, err := body.order()
@@ -38,7 +38,7 @@ func (s *server) CreateReportSchedule(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) ListReportSchedules(w http.ResponseWriter, r *http.Request) {
-	s.listThings(w, r, s.Schedules.List)
+	s.listResources(w, r, s.Schedules.List)
 }
 
 func (s *server) GetReportSchedule(w http.ResponseWriter, r *http.Request, id string) {

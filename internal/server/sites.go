@@ -8,10 +8,12 @@ import (
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
-func (s *server) ListSites(w http.ResponseWriter, r *http.Request) { s.listThings(w, r, s.Sites.List) }
+func (s *server) ListSites(w http.ResponseWriter, r *http.Request) {
+	s.listResources(w, r, s.Sites.List)
+}
 
 func (s *server) GetSite(w http.ResponseWriter, r *http.Request, id string) {
-	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) { return s.Sites.Get(r.Context(), p, id) })
+	s.showResource(w, r, http.StatusOK, func(p *auth.Principal) (any, error) { return s.Sites.Get(r.Context(), p, id) })
 }
 
 func (s *server) RemoveSite(w http.ResponseWriter, r *http.Request, id string) {
@@ -30,7 +32,7 @@ func (s *server) RemoveSite(w http.ResponseWriter, r *http.Request, id string) {
 const maxReportBody = 1 << 20
 
 func (s *server) ReportSite(w http.ResponseWriter, r *http.Request) {
-	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
+	s.showResource(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
 		grant, err := p.Gate(auth.Access{Write: true, Log: scope.EventsLog})
 		if err != nil {
 			return nil, err

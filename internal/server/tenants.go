@@ -17,7 +17,7 @@ func (s *server) CreateTenant(w http.ResponseWriter, r *http.Request) {
 			Name string            `json:"name"`
 			Can  []auth.Permission `json:"can"`
 		}
-		if err := readThing(w, r, &asked, `send {"name": TENANT, "can": [PERMISSION, …]}`); err != nil {
+		if err := readResource(w, r, &asked, `send {"name": TENANT, "can": [PERMISSION, …]}`); err != nil {
 			return err
 		}
 		tenant, err := s.auth.MakeTenant(r.Context(), &by, asked.Name, asked.Can)

@@ -14,12 +14,12 @@ import (
 const webhookMembers = `"scope": {FILTER: [VALUE, …]}, "fields": [PATH, …], "format", "batch", "headers": {NAME: VALUE}`
 
 func (s *server) CreateWebhook(w http.ResponseWriter, r *http.Request) {
-	s.showThing(w, r, http.StatusCreated, func(p *auth.Principal) (any, error) {
+	s.showResource(w, r, http.StatusCreated, func(p *auth.Principal) (any, error) {
 		var asked struct {
 			outbox.Request
 			Scope scopeBody `json:"scope"`
 		}
-		err := readThing(w, r, &asked, `send {"url": URL}, and perhaps `+webhookMembers+`, "log" and "after_seq"`)
+		err := readResource(w, r, &asked, `send {"url": URL}, and perhaps `+webhookMembers+`, "log" and "after_seq"`)
 		if err == nil {
 			asked.Request.Scope, err = asked.Scope.params()
 		}
@@ -31,14 +31,14 @@ func (s *server) CreateWebhook(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) EditWebhook(w http.ResponseWriter, r *http.Request, pathID string) {
-	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
+	s.showResource(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
 		var asked struct {
 			outbox.Edit
 			Scope outbox.Member[scopeBody] `json:"scope"`
 		}
-		id, err := parseThingID(pathID)
+		id, err := parseResourceID(pathID)
 		if err == nil {
-			err = readThing(w, r, &asked, `send any of "url", `+webhookMembers)
+			err = readResource(w, r, &asked, `send any of "url", `+webhookMembers)
 		}
 		if asked.Edit.Scope.Given = asked.Scope.Given; err == nil {
 			asked.Edit.Scope.Value, err = asked.Scope.Value.params()
@@ -51,13 +51,13 @@ func (s *server) EditWebhook(w http.ResponseWriter, r *http.Request, pathID stri
 }
 
 func (s *server) RotateWebhookSecret(w http.ResponseWriter, r *http.Request, pathID string) {
-	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
+	s.showResource(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
 		asked := struct {
 			Overlap string `json:"overlap"`
 		}{outbox.DefaultOverlap.String()}
-		id, err := parseThingID(pathID)
+		id, err := parseResourceID(pathID)
 		if err == nil && r.ContentLength != 0 {
-			err = readThing(w, r, &asked, `send nothing, or {"overlap": "24h"}`)
+			err = readResource(w, r, &asked, `send nothing, or {"overlap": "24h"}`)
 		}
 		if err != nil {
 			return nil, err

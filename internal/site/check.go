@@ -50,8 +50,8 @@ func Of(token string) (id string, err error) {
 }
 
 // check refuses a malformed report, and returns its receipts.
-func check(r *api.SiteReport) (receipts []store.Mark, err error) {
-	invalid := func(format string, args ...any) ([]store.Mark, error) {
+func check(r *api.SiteReport) (receipts []store.Point, err error) {
+	invalid := func(format string, args ...any) ([]store.Point, error) {
 		return nil, problem.New(problem.InvalidBody, format, args...)
 	}
 	switch err, a := CheckName(r.Name), r.Advance; {
@@ -82,7 +82,7 @@ func check(r *api.SiteReport) (receipts []store.Mark, err error) {
 		if !ok || receipt.AsOf < 1 {
 			return invalid("item %d of advance.receipts needs the as_of and fingerprint with which a server acknowledged events", i)
 		}
-		receipts = append(receipts, store.Mark{Seq: receipt.AsOf, Fingerprint: fingerprint})
+		receipts = append(receipts, store.Point{Seq: receipt.AsOf, Fingerprint: fingerprint})
 	}
 	return receipts, nil
 }

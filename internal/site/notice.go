@@ -32,7 +32,7 @@ func (s *Service) recordGivingUp(ctx context.Context, tx pgx.Tx, p *auth.Princip
 	var notices []notice
 	add := func(activity string, count int64, events []api.SiteRefusal) {
 		if count > 0 {
-			record := ingest.Record{Activity: activity, Actor: p.Party, Entity: &ingest.Thing{Type: "site", ID: id}, Context: givenUp{r.Name, count, events}}
+			record := ingest.Record{Activity: activity, Actor: p.Party, Entity: &ingest.Resource{Type: "site", ID: id}, Context: givenUp{r.Name, count, events}}
 			notices = append(notices, notice{record, time.Now(), "failure"})
 		}
 	}

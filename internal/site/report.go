@@ -49,7 +49,7 @@ func (s *Service) Report(ctx context.Context, p *auth.Principal, grant auth.Gran
 			return err
 		}
 		if number == 0 {
-			number, err = s.Auth.Record(ctx, tx, p, "site_registered", &ingest.Thing{Type: "site", ID: at.ID}, map[string]string{"name": r.Name})
+			number, err = s.Auth.Record(ctx, tx, p, "site_registered", &ingest.Resource{Type: "site", ID: at.ID}, map[string]string{"name": r.Name})
 			if err != nil {
 				return err
 			}

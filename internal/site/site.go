@@ -90,7 +90,7 @@ func (s *Service) Remove(ctx context.Context, p *auth.Principal, id string) erro
 		if err := health.Forget(ctx, tx, health.Subject{Log: p.EventsLog(), Site: id}); err != nil {
 			return err
 		}
-		_, err = s.Auth.Record(ctx, tx, p, "site_removed", &ingest.Thing{Type: "site", ID: id}, map[string]string{"name": site.Name})
+		_, err = s.Auth.Record(ctx, tx, p, "site_removed", &ingest.Resource{Type: "site", ID: id}, map[string]string{"name": site.Name})
 		return err
 	})
 }

@@ -26,7 +26,7 @@ type catalog struct {
 	unverified segment.Range // bounds the segments that are
 	indexes    []*segment.Index
 	badIndexes int
-	trace      *purged.Trace // nil if it is missing or damaged
+	purgeMap   *purged.Map // nil if it is missing or damaged
 }
 
 // A stamp is the part of a log's row that tells whether a catalog is current. The version alone would not do, since
@@ -142,7 +142,7 @@ func (v *view) update(ctx context.Context, now stamp, added []*segment.Segment) 
 		next.queueIndexes(v, old)
 	}
 	if fresh || old.purges != now.purges {
-		next.queueTrace(v)
+		next.queuePurgeMap(v)
 	}
 	if err := v.Flush(ctx); err != nil || failure != nil {
 		return cmp.Or(err, failure)
@@ -244,15 +244,15 @@ func (c *catalog) queueIndexes(v *view, old *catalog) {
 	})
 }
 
-func (c *catalog) queueTrace(v *view) {
-	if c.trace = nil; c.purges == 0 {
-		c.trace = new(purged.Trace)
+func (c *catalog) queuePurgeMap(v *view) {
+	if c.purgeMap = nil; c.purges == 0 {
+		c.purgeMap = new(purged.Map)
 		return
 	}
 	var stored []byte
 	pg.ForEach(v.Queue(`SELECT trace FROM purge_traces WHERE log = $1`), []any{&stored}, func() {
-		if trace, err := purged.Decode(stored); err == nil {
-			c.trace = &trace
+		if purgeMap, err := purged.Decode(stored); err == nil {
+			c.purgeMap = &purgeMap
 		}
 	})
 }

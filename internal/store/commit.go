@@ -113,7 +113,7 @@ func (v *view) write(t *tree.Tree, events []newEvent) {
 			INSERT INTO segments (log, version, first_seq, last_seq, id, summary) VALUES ($1, $8, $10, $2, $11, $12)
 		)
 		INSERT INTO commits (log, last_seq, root) VALUES ($1, $2, $3)`,
-		v.head, v.root, v.receivedAt, t.Frontier, t.Marks, t.Seal, v.version, layoutOf(&s.Blob), seqs.Min, [16]byte(s.ID), stored.Summary)
+		v.head, v.root, v.receivedAt, t.Frontier, t.Tags, t.Seal, v.version, layoutOf(&s.Blob), seqs.Min, [16]byte(s.ID), stored.Summary)
 }
 
 // clockSlack is how far an id's time may be ahead of the log's clock and still count as rising. One that is further

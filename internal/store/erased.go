@@ -29,10 +29,10 @@ var ErrErased = problem.New(problem.Erased, "an erasure has destroyed restricted
 func (v *view) checkErasures(ctx context.Context, sc *scope.Scope, s Snapshot, page *Page) (err error) {
 	now := v.erasures.count + 1
 	seen := page.Fingerprint.Erasures
-	if !slices.ContainsFunc(s.Expect, func(m Mark) bool { return m.Seq == s.AsOf }) { // one that was sent goes back as it came
+	if !slices.ContainsFunc(s.Expect, func(m Point) bool { return m.Seq == s.AsOf }) { // one that was sent goes back as it came
 		page.Fingerprint.Erasures = now
 	}
-	if seen == now && slices.ContainsFunc(s.Expect, func(m Mark) bool { return m.OfCursor }) {
+	if seen == now && slices.ContainsFunc(s.Expect, func(m Point) bool { return m.OfCursor }) {
 		return nil
 	}
 	doubted, own, drifts := *sc, sc.Reads, sc.Beyond&scope.EarlierEvents != 0

@@ -14,19 +14,19 @@ import (
 	"github.com/auditapi/auditapi/internal/tree"
 )
 
-var errNoTrace = fmt.Errorf("the trace of the log's purges is missing or damaged: %w", tree.ErrTampered)
+var errNoPurgeMap = fmt.Errorf("the log's purge map is missing or damaged: %w", tree.ErrTampered)
 
-// disown returns the error for a mark that the log does not have.
-func (v *view) disown(mark Mark) error {
+// disown returns the error for a point that the log does not have.
+func (v *view) disown(point Point) error {
 	switch {
-	case v.trace == nil:
-		return errNoTrace
-	case mark.Seq <= min(v.trace.Extents.Last(), v.head-commitsLag) && mark.Fingerprint.Purges <= uint32(v.purges):
+	case v.purgeMap == nil:
+		return errNoPurgeMap
+	case point.Seq <= min(v.purgeMap.Extents.Last(), v.head-commitsLag) && point.Fingerprint.Purges <= uint32(v.purges):
 		return problem.New(problem.Purged, "the log has been purged far beyond seq %d, so the cursor or fingerprint from there "+
-			"can no longer be checked; start a new read without it", mark.Seq)
+			"can no longer be checked; start a new read without it", point.Seq)
 	}
 	return problem.New(problem.LogRewound, "the log up to seq %d is not the one that the cursor or fingerprint "+
-		"came from: it has been rewound, as by a restore from backup; start a new read", mark.Seq)
+		"came from: it has been rewound, as by a restore from backup; start a new read", point.Seq)
 }
 
 // open is [view.pin] for a read of a scope, whose selection it returns. It also checks that the log is sound there, and
@@ -51,12 +51,12 @@ func (v *view) open(ctx context.Context, sc *scope.Scope, s Snapshot, rest func(
 }
 
 func (v *view) checkPurges(ctx context.Context, sc *scope.Scope, s Snapshot, sel, rest query.Selection, page *Page) error {
-	if v.trace == nil {
-		return errNoTrace
+	if v.purgeMap == nil {
+		return errNoPurgeMap
 	}
 	known := s.purgesBefore(uint32(v.purges))
-	overlap := v.trace.Overlap(reachOf(sc, sel, known))
-	i := slices.IndexFunc(s.Expect, func(m Mark) bool { return m.OfCursor })
+	overlap := v.purgeMap.Overlap(reachOf(sc, sel, known))
+	i := slices.IndexFunc(s.Expect, func(m Point) bool { return m.OfCursor })
 	if i < 0 {
 		if sc.Beyond == scope.WholeFlows {
 			if err := v.addLostFlows(ctx, &overlap, sel, 0); err != nil {
@@ -65,7 +65,7 @@ func (v *view) checkPurges(ctx context.Context, sc *scope.Scope, s Snapshot, sel
 		}
 		return begin(sc, s, overlap, page)
 	}
-	began, since := s.Expect[i].Fingerprint.Purges, v.trace.Overlap(reachOf(sc, rest, known))
+	began, since := s.Expect[i].Fingerprint.Purges, v.purgeMap.Overlap(reachOf(sc, rest, known))
 	if sc.Beyond == scope.WholeFlows {
 		if err := v.addLostFlows(ctx, &since, rest, began); err != nil {
 			return err
@@ -82,11 +82,11 @@ func (v *view) checkPurges(ctx context.Context, sc *scope.Scope, s Snapshot, sel
 func begin(sc *scope.Scope, s Snapshot, overlap purged.Overlap, page *Page) error {
 	page.Purged = overlap.Latest > 0
 	var cause string
-	for _, mark := range s.Expect {
-		if mark.Fingerprint.Purges < overlap.Firm {
+	for _, point := range s.Expect {
+		if point.Fingerprint.Purges < overlap.Firm {
 			cause = "since the fingerprint was issued"
-		} else if mark.Seq == s.AsOf && mark.Fingerprint.Purges >= overlap.Latest { // to this scope, nothing has happened
-			page.Fingerprint.Purges = mark.Fingerprint.Purges
+		} else if point.Seq == s.AsOf && point.Fingerprint.Purges >= overlap.Latest { // to this scope, nothing has happened
+			page.Fingerprint.Purges = point.Fingerprint.Purges
 		}
 	}
 	if page.AsOf < overlap.FirmHead {

@@ -28,7 +28,7 @@ type Sweep struct {
 	Groups         func([]byte) bool       // accepts the activity group of every event that Takes might take
 	Takes          func(*event.Event) bool // is called in any order
 	Fields         event.Set               // that Takes needs
-	Holds          []purged.Shelter        // that are in force
+	Holds          []purged.SparedScope    // that are in force
 	Keep           time.Duration           // of the policy
 }
 
@@ -38,7 +38,7 @@ type Purge struct {
 	Seqs           *roaring64.Bitmap
 	Oldest, Newest event.Micros
 	LastReceived   event.Micros
-	Toll           tree.Toll
+	PurgeDigest    tree.PurgeDigest
 
 	rewrite *Rewrite
 	sweep   Sweep
@@ -89,7 +89,7 @@ func (p *Purge) run(ctx context.Context) error {
 	if err := p.replaceEmptied(ctx, emptied); err != nil {
 		return err
 	}
-	p.Toll = tree.TollOf(r.key, p.Seqs)
+	p.PurgeDigest = tree.DigestOf(r.key, p.Seqs)
 	slices.SortFunc(p.leaves, func(a, b proof.Node) int { return cmp.Compare(a.Last, b.Last) })
 	return r.tree().Prune(ctx, p.Seqs, func(seqs *roaring64.Bitmap) ([]proof.Node, error) { return p.leavesOf(ctx, seqs) })
 }
@@ -150,15 +150,15 @@ func (p *Purge) forgetCommits(ctx context.Context) error {
 // A PurgeState is how far a log's purges have come, as reads see it.
 type PurgeState struct {
 	Number int32  `json:"purge"`
-	Trace  string `json:"trace"` // the SHA-256 in hex of what tells them which scopes have lost events
+	Map    string `json:"trace"` // the SHA-256 in hex of what tells them which scopes have lost events
 }
 
 // Publish makes the purge known to reads, and returns the state that it leaves. The log stays locked until the
 // transaction ends, so little should follow.
 func (p *Purge) Publish(ctx context.Context) (state PurgeState, err error) {
 	r := p.rewrite
-	if r.trace == nil {
-		return state, errNoTrace
+	if r.purgeMap == nil {
+		return state, errNoPurgeMap
 	}
 	if err := r.expireLostFlows(ctx, p.sweep.Keep); err != nil {
 		return state, r.explain(err)
@@ -170,7 +170,7 @@ func (p *Purge) Publish(ctx context.Context) (state PurgeState, err error) {
 	if err := r.Flush(ctx); err != nil {
 		return state, err
 	}
-	stored, err := r.trace.With(slices.Collect(maps.Values(p.extents)), p.sweep.Holds, uint32(state.Number), head).Encode()
+	stored, err := r.purgeMap.With(slices.Collect(maps.Values(p.extents)), p.sweep.Holds, uint32(state.Number), head).Encode()
 	if err != nil {
 		return state, err
 	}
@@ -178,6 +178,6 @@ func (p *Purge) Publish(ctx context.Context) (state PurgeState, err error) {
 		ON CONFLICT (log) DO UPDATE SET events = t.events + $2, purged_at = $3, trace = $4`, p.Seqs.GetCardinality(), time.Now(), stored)
 	r.queueLostFlows(state.Number, head, p.sweep.Keep, p.lost)
 	sum := sha256.Sum256(stored)
-	state.Trace = hex.EncodeToString(sum[:])
+	state.Map = hex.EncodeToString(sum[:])
 	return state, r.Flush(ctx)
 }

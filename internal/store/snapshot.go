@@ -17,8 +17,8 @@ const AtHead = math.MaxInt64
 
 // A Snapshot names the events that a read may see.
 type Snapshot struct {
-	AsOf   int64  // or AtHead
-	Expect []Mark // the read fails unless the log still has each of them
+	AsOf   int64   // or AtHead
+	Expect []Point // the read fails unless the log still has each of them
 }
 
 // purgesBefore returns how many of a log's purges are known to have come before the snapshot.
@@ -26,16 +26,16 @@ func (s Snapshot) purgesBefore(all uint32) (known uint32) {
 	if s.AsOf == AtHead {
 		return all
 	}
-	for _, mark := range s.Expect {
-		if mark.Seq <= s.AsOf {
-			known = max(known, mark.Fingerprint.Purges)
+	for _, point := range s.Expect {
+		if point.Seq <= s.AsOf {
+			known = max(known, point.Fingerprint.Purges)
 		}
 	}
 	return known
 }
 
-// A Mark is what a log once was up to some seq.
-type Mark struct {
+// A Point is what a log once was up to some seq.
+type Point struct {
 	Seq         int64
 	Fingerprint keyset.Fingerprint
 	OfCursor    bool // the read goes on with a walk that began there
@@ -47,10 +47,10 @@ func (l Log) Pin(ctx context.Context, s Snapshot) (page Page, err error) {
 	return page, err
 }
 
-// Expect fails, as a read would, unless the log that tx sees has each of the marks. It takes no lock.
-func (l Log) Expect(ctx context.Context, tx pgx.Tx, marks []Mark) error {
+// Expect fails, as a read would, unless the log that tx sees has each of the points. It takes no lock.
+func (l Log) Expect(ctx context.Context, tx pgx.Tx, points []Point) error {
 	v := l.newView(ctx, pg.In(tx, int32(l.id)), true)
-	return v.pin(ctx, Snapshot{AsOf: AtHead, Expect: marks}, 0, new(Page))
+	return v.pin(ctx, Snapshot{AsOf: AtHead, Expect: points}, 0, new(Page))
 }
 
 // pin reads the log's state, checks a snapshot against it, and sets the page's AsOf and Fingerprint.
@@ -73,17 +73,17 @@ func (v *view) pin(ctx context.Context, s Snapshot, afterSeq int64, page *Page) 
 			})
 	}
 	fetch(s.AsOf)
-	for _, mark := range s.Expect {
-		fetch(mark.Seq)
+	for _, point := range s.Expect {
+		fetch(point.Seq)
 	}
 
 	if err := settle(ctx); err != nil {
 		return err
 	}
-	for _, mark := range s.Expect {
-		now := v.fingerprint(roots[mark.Seq], mark.Seq)
-		if mark.Seq > v.head || now.Hash != mark.Fingerprint.Hash || now.Purges < mark.Fingerprint.Purges {
-			return v.disown(mark)
+	for _, point := range s.Expect {
+		now := v.fingerprint(roots[point.Seq], point.Seq)
+		if point.Seq > v.head || now.Hash != point.Fingerprint.Hash || now.Purges < point.Fingerprint.Purges {
+			return v.disown(point)
 		}
 	}
 	switch {
@@ -96,9 +96,9 @@ func (v *view) pin(ctx context.Context, s Snapshot, afterSeq int64, page *Page) 
 	default:
 		page.AsOf, page.Fingerprint = s.AsOf, v.fingerprint(roots[s.AsOf], s.AsOf)
 	}
-	for _, mark := range s.Expect {
-		if mark.Seq == s.AsOf {
-			page.Fingerprint.Erasures = mark.Fingerprint.Erasures
+	for _, point := range s.Expect {
+		if point.Seq == s.AsOf {
+			page.Fingerprint.Erasures = point.Fingerprint.Erasures
 		}
 	}
 	return nil

@@ -30,7 +30,7 @@ func NoteCheckpoint(ctx context.Context, db *pg.DB, log int32, size int64) (int6
 	}
 	err := db.Transact(ctx, func(tx pgx.Tx) error {
 		batch := &pgx.Batch{}
-		batch.Queue(pg.Stumps.Shared(), log)
+		batch.Queue(pg.Pruning.Shared(), log)
 		batch.Queue(`INSERT INTO checkpoints (log, size) SELECT id, least(head, $2) FROM logs WHERE id = $1
 			ON CONFLICT (log, size) DO UPDATE SET size = excluded.size RETURNING size`, log, size).
 			QueryRow(func(row pgx.Row) error { return row.Scan(&size) })
@@ -83,7 +83,7 @@ func (t *Tree) Hashes(ctx context.Context) tlog.HashReader {
 	})
 }
 
-// hash finds that of a node in the frontier, in its block's row, or from the block's leaves and stumps.
+// hash finds that of a node in the frontier, in its block's row, or from the block's leaves and pruned subtrees.
 func (t *Tree) hash(ctx context.Context, n proof.Node, blocks map[int64]Block) (proof.Hash, error) {
 	if i := slices.IndexFunc(t.frontier(), func(f proof.Node) bool { return f.Level == n.Level && f.Last == n.Last }); i >= 0 {
 		return t.frontier()[i].Hash, nil
@@ -118,7 +118,7 @@ func (t *Tree) piecesOf(ctx context.Context, b int64) ([]proof.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.QueueStumps(func(s Stump) { pieces = append(pieces, s.Node) }, `block = $2`, b)
+	t.QueuePruned(func(s Pruned) { pieces = append(pieces, s.Node) }, `block = $2`, b)
 	if err = t.Flush(ctx); t.pieces == nil {
 		t.pieces = map[int64][]proof.Node{}
 	}
@@ -126,14 +126,14 @@ func (t *Tree) piecesOf(ctx context.Context, b int64) ([]proof.Node, error) {
 	return t.pieces[b], err
 }
 
-// whyMissing tells a node inside a stump from one that should be there.
+// whyMissing tells a node inside a pruned subtree from one that should be there.
 func (t *Tree) whyMissing(ctx context.Context, n proof.Node) error {
-	var stumps []Stump
-	t.QueueStumps(func(s Stump) { stumps = append(stumps, s) }, `block >= $2 ORDER BY block LIMIT 1`, BlockOf(n.Last))
+	var subtrees []Pruned
+	t.QueuePruned(func(s Pruned) { subtrees = append(subtrees, s) }, `block >= $2 ORDER BY block LIMIT 1`, BlockOf(n.Last))
 	if err := t.Flush(ctx); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(stumps, func(s Stump) bool { return s.Level > n.Level && s.After() < n.Last && n.Last <= s.Last }) {
+	if slices.ContainsFunc(subtrees, func(s Pruned) bool { return s.Level > n.Level && s.After() < n.Last && n.Last <= s.Last }) {
 		return errPurgedAcross
 	}
 	return ErrTampered

@@ -16,7 +16,7 @@ import (
 // Prune makes the tree outlive some events before they go. It does not hold up writers. A block that goes whole
 // leaves its stored hash; of any other, it calls leavesOf with the seqs that go, and needs their leaves.
 func (t *Tree) Prune(ctx context.Context, seqs *roaring64.Bitmap, leavesOf func(*roaring64.Bitmap) ([]proof.Node, error)) error {
-	t.Queue(pg.Stumps.Alone())
+	t.Queue(pg.Pruning.Alone())
 	t.QueueTip("")
 	if err := t.Flush(ctx); err != nil {
 		return err
@@ -35,12 +35,12 @@ func (t *Tree) Prune(ctx context.Context, seqs *roaring64.Bitmap, leavesOf func(
 
 const blocksAtOnce = 256
 
-// pruneBlocks queues the stumps for the events that go from some blocks.
+// pruneBlocks queues the pruned subtrees for the events that go from some blocks.
 func (t *Tree) pruneBlocks(ctx context.Context, seqs *roaring64.Bitmap, touched []int64, leavesOf func(*roaring64.Bitmap) ([]proof.Node, error)) error {
 	near := withSiblings(touched, t.Size)
 	blocks, signed, old := t.QueueBlocks(touched), t.queueCheckpoints(near), map[int64][]proof.Node{}
 	var forged error
-	t.QueueStumps(func(s Stump) {
+	t.QueuePruned(func(s Pruned) {
 		if old[BlockOf(s.Last)] = append(old[BlockOf(s.Last)], s.Node); !t.Made(s) {
 			forged = tamperedAt(s.Last) // its parent would get a true seal
 		}
@@ -75,7 +75,7 @@ func (t *Tree) pruneBlocks(ctx context.Context, seqs *roaring64.Bitmap, touched 
 		}
 		open.Add(n, nil)
 	}
-	t.replaceStumps(old, append(settled, open...))
+	t.replacePruned(old, append(settled, open...))
 	return nil
 }
 
@@ -105,7 +105,7 @@ func leavesIn(nodes []proof.Node) (n int64) {
 
 func byLast(a, b proof.Node) int { return cmp.Compare(a.Last, b.Last) }
 
-// withSiblings returns the blocks in which a stump may end that one in the given blocks could merge with.
+// withSiblings returns the blocks in which a pruned subtree may end that one in the given blocks could merge with.
 func withSiblings(blocks []int64, head int64) []int64 {
 	near := roaring64.New()
 	for _, b := range blocks {
@@ -121,8 +121,8 @@ func withSiblings(blocks []int64, head int64) []int64 {
 	return numbers
 }
 
-// replaceStumps queues what turns the old stumps into the new, and drops the blocks that these swallow.
-func (t *Tree) replaceStumps(old map[int64][]proof.Node, nodes []proof.Node) {
+// replacePruned queues what turns the old pruned subtrees into the new, and drops the blocks that these swallow.
+func (t *Tree) replacePruned(old map[int64][]proof.Node, nodes []proof.Node) {
 	ending := map[int64][]proof.Node{}
 	var from, to []int64
 	for _, n := range nodes {
@@ -140,7 +140,7 @@ func (t *Tree) replaceStumps(old map[int64][]proof.Node, nodes []proof.Node) {
 	}
 	for b, nodes := range ending {
 		if !slices.Equal(nodes, old[b]) {
-			changed, values = append(changed, b), append(values, encodeStumps(t.Key, t.Log, nodes))
+			changed, values = append(changed, b), append(values, encodePruned(t.Key, t.Log, nodes))
 		}
 	}
 	t.Queue(`DELETE FROM stumps WHERE log = $1 AND block = ANY($2)`, merged)

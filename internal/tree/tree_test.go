@@ -105,7 +105,7 @@ func (g *grove) append(n int) {
 		if root := tree.Grow(slices.Values(g.leaves[tree.Size:])); root != g.root(g.head()) {
 			g.Fatalf("at size %d, Grow gives the root %v, want %v", g.head(), root, g.root(g.head()))
 		}
-		tree.Queue(`UPDATE logs SET head = $2, frontier = $3, marks = $4, seal = $5 WHERE id = $1`, tree.Size, tree.Frontier, tree.Marks, tree.Seal)
+		tree.Queue(`UPDATE logs SET head = $2, frontier = $3, marks = $4, seal = $5 WHERE id = $1`, tree.Size, tree.Frontier, tree.Tags, tree.Seal)
 		return tree.Flush(g.Context())
 	}))
 }
@@ -166,17 +166,17 @@ func TestCheckpointsAndRetainedEventsStayProvableThroughPurges(t *testing.T) {
 	g.prove(random)
 }
 
-func TestAPurgedStretchShrinksToOneHash(t *testing.T) {
+func TestAPurgedRangeShrinksToOneHash(t *testing.T) {
 	g := newGrove(t)
 	g.append(4096 + 10)
 	for first := int64(1); first < 4096; first += 700 {
 		g.purge(first, min(first+699, 4096), 1)
 	}
-	var stumps, blocks int
+	var subtrees, blocks int
 	check(t, g.db.Pool().QueryRow(t.Context(), `SELECT (SELECT sum(length(nodes)) FROM stumps), (SELECT sum(length(hashes || marks)) FROM blocks)`).
-		Scan(&stumps, &blocks))
-	if stumps != stumpSize || blocks != 5*tlog.HashSize {
-		t.Errorf("%d bytes of stumps and %d of blocks are left, want one stump and the hashes of one block", stumps, blocks)
+		Scan(&subtrees, &blocks))
+	if subtrees != prunedSize || blocks != 5*tlog.HashSize {
+		t.Errorf("%d bytes of stumps and %d of blocks are left, want one stump and the hashes of one block", subtrees, blocks)
 	}
 	for _, size := range []int64{1, 256, 4095} {
 		err := g.with(func(tree *Tree) error {

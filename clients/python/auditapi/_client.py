@@ -15,7 +15,7 @@ from ._json import parse
 from ._list import List
 from ._read import Read
 from ._scope import changed, members, one, to_query
-from ._things import ALERTS, SCHEDULES, Things, path_of
+from ._resources import ALERTS, SCHEDULES, Resources, path_of
 from ._transport import Transport
 from ._tripwire import parse_position
 from ._walk import MAX_PAGE_SIZE, Batch, follow
@@ -216,7 +216,7 @@ class Client:
 
     def alerts(self) -> Read[types.Alert]:
         """Return a read of every alert, oldest first."""
-        return Read(Things(self._transport, ALERTS))
+        return Read(Resources(self._transport, ALERTS))
 
     def alert(self, id: str) -> types.Alert:
         """Return an alert as it is now."""
@@ -247,7 +247,7 @@ class Client:
 
     def schedules(self) -> Read[types.ReportSchedule]:
         """Return a read of every report schedule that the key may manage, oldest first."""
-        return Read(Things(self._transport, SCHEDULES))
+        return Read(Resources(self._transport, SCHEDULES))
 
     def schedule(self, id: str) -> types.ReportSchedule:
         """Return a report schedule as it is now."""

@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal, TypedDict, TypeVar, Unpack
 from . import types
 from ._read import Read
 from ._scope import changed, members, one, to_query
-from ._things import Things, path_of
+from ._resources import Resources, path_of
 from ._transport import Transport
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ class Endpoints(Generic[T]):
 
     def list(self) -> Read[T]:
         """Return a read of them all, oldest first."""
-        return Read(Things(self._transport, self._path))
+        return Read(Resources(self._transport, self._path))
 
     def retry(self, id: str, seq: int) -> types.Delivery:
         """Start a delivery's attempts afresh, even if it was delivered."""

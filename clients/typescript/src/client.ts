@@ -10,7 +10,7 @@ import type { components } from "./schema.js";
 import { type Scope, toQuery } from "./scope.js";
 import { checkSnapshot, type Snapshot } from "./snapshot.js";
 import { checkChanges, checkSum, checkTree } from "./summaries.js";
-import { Things } from "./things.js";
+import { Resources } from "./resources.js";
 import { type CallOptions, type ClientOptions, Transport } from "./transport.js";
 import type * as types from "./types.js";
 import type { Batch } from "./walk.js";
@@ -162,7 +162,7 @@ export class Client {
 
   /** A read of every alert, oldest first. */
   alerts(): Read<types.Alert> {
-    return new Read(new Things(this.#transport, "/v1/alerts"));
+    return new Read(new Resources(this.#transport, "/v1/alerts"));
   }
 
   /** Returns an alert as it is now. */
@@ -183,7 +183,7 @@ export class Client {
 
   /** A read of every report schedule that the key may manage, oldest first. */
   schedules(): Read<types.ReportSchedule> {
-    return new Read(new Things(this.#transport, "/v1/report-schedules"));
+    return new Read(new Resources(this.#transport, "/v1/report-schedules"));
   }
 
   /** Returns a report schedule as it is now. */

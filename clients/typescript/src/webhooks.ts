@@ -2,7 +2,7 @@
 import { Read } from "./read.js";
 import type { components } from "./schema.js";
 import { changed, type Scope, toQuery } from "./scope.js";
-import { Things } from "./things.js";
+import { Resources } from "./resources.js";
 import type { CallOptions, Transport } from "./transport.js";
 import type { Delivery, Page, Webhook } from "./types.js";
 
@@ -28,7 +28,7 @@ export class Endpoints<T extends { seq: number }> {
 
   /** A read of them all, oldest first. */
   list(): Read<T> {
-    return new Read(new Things(this.#transport, this.#path));
+    return new Read(new Resources(this.#transport, this.#path));
   }
 
   /** Returns one as it is now. */

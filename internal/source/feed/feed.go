@@ -33,10 +33,10 @@ type Feed struct {
 	err     error
 	scratch []byte
 
-	safe     int64     // how many events are known to be
-	handlers []Refused // of the events after those
-	marks    []mark
-	aside    [][]byte // not yet in the file
+	safe      int64     // how many events are known to be
+	handlers  []Refused // of the events after those
+	callbacks []callback
+	aside     [][]byte // not yet in the file
 
 	mu       sync.Mutex // guards refusals, which come from the writer's goroutines
 	refusals []refusal
@@ -51,7 +51,7 @@ type refusal struct {
 	cause  error
 }
 
-type mark struct {
+type callback struct {
 	after int64 // this many events
 	do    func()
 }
@@ -74,7 +74,7 @@ func (f *Feed) Write(event []byte, refused Refused) error {
 }
 
 // Then has a later Settle or Flush call do, once all that has been written so far is safe.
-func (f *Feed) Then(do func()) { f.marks = append(f.marks, mark{f.written(), do}) }
+func (f *Feed) Then(do func()) { f.callbacks = append(f.callbacks, callback{f.written(), do}) }
 
 // Flush waits until all that has been written is safe.
 func (f *Feed) Flush() error {
@@ -113,8 +113,8 @@ func (f *Feed) settle() error {
 	}
 	clear(f.handlers[:settled-f.safe])
 	f.handlers, f.safe = f.handlers[settled-f.safe:], settled
-	for ; len(f.marks) > 0 && f.marks[0].after <= settled; f.marks = f.marks[1:] {
-		f.marks[0].do()
+	for ; len(f.callbacks) > 0 && f.callbacks[0].after <= settled; f.callbacks = f.callbacks[1:] {
+		f.callbacks[0].do()
 	}
 	return nil
 }

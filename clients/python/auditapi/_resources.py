@@ -10,12 +10,12 @@ ALERTS = "/v1/alerts"
 SCHEDULES = "/v1/report-schedules"
 
 
-def path_of(things: str, id: str) -> str:
-    return f"{things}/{quote(id, safe='')}"
+def path_of(resources: str, id: str) -> str:
+    return f"{resources}/{quote(id, safe='')}"
 
 
-class Things(List):
-    """A list of things that change, such as alerts. It takes no scope, and comes in the order of seq."""
+class Resources(List):
+    """A list of resources that change, such as alerts. It takes no scope, and comes in the order of seq."""
 
     def __init__(self, transport: Transport, path: str) -> None:
         super().__init__(transport, path, {"sort": ["seq"]})

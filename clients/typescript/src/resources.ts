@@ -4,8 +4,8 @@ import { type Key, List } from "./list.js";
 import type { Transport } from "./transport.js";
 import type { Page } from "./types.js";
 
-/** A list of things that change, such as alerts. It takes no scope, and comes in the order of `seq`. */
-export class Things<T extends { seq: number }> extends List<T> {
+/** A list of resources that change, such as alerts. It takes no scope, and comes in the order of `seq`. */
+export class Resources<T extends { seq: number }> extends List<T> {
   override readonly query = new URLSearchParams();
 
   constructor(transport: Transport, path: string) {

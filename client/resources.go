@@ -11,10 +11,10 @@ import (
 	"github.com/auditapi/auditapi/internal/keyset"
 )
 
-// things returns a read of a list of things that change, which comes in the order of their member "seq".
-func things[T any](c *Client, path string, seqOf func(T) int64) CompletenessRead[T] {
-	l := list[T]{client: c, path: path, query: url.Values{}, decode: func(d *decoder, thing *T) {
-		if err := json.Unmarshal(d.value(), thing); err != nil || seqOf(*thing) == 0 {
+// resources returns a read of a list of resources that change, which comes in the order of their member "seq".
+func resources[T any](c *Client, path string, seqOf func(T) int64) CompletenessRead[T] {
+	l := list[T]{client: c, path: path, query: url.Values{}, decode: func(d *decoder, resource *T) {
+		if err := json.Unmarshal(d.value(), resource); err != nil || seqOf(*resource) == 0 {
 			d.fail("has an item that is malformed or lacks its seq")
 		}
 	}}
@@ -24,6 +24,6 @@ func things[T any](c *Client, path string, seqOf func(T) int64) CompletenessRead
 			return l.page(ctx, keyset.MaxLimit, r)
 		},
 		Compare: func(a, b T) int { return cmp.Compare(seqOf(a), seqOf(b)) },
-		Key:     func(thing T) any { return map[string]int64{"seq": seqOf(thing)} },
+		Key:     func(resource T) any { return map[string]int64{"seq": seqOf(resource)} },
 	}}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
-// A Shelter is the scope of a hold, and the purges at which that was in force. Those took nothing from it.
-type Shelter struct {
+// A SparedScope is the scope of a hold, and the purges at which that was in force. Those took nothing from it.
+type SparedScope struct {
 	Hold  string     `json:"hold"`
 	Scope url.Values `json:"scope"` // with absolute times
 	First uint32     `json:"first"`
@@ -19,24 +19,24 @@ type Shelter struct {
 	scope scope.Scope
 }
 
-func (s *Shelter) parse() (err error) {
+func (s *SparedScope) parse() (err error) {
 	s.scope, _, err = scope.ParseFixed(s.Scope, time.Time{})
 	return err
 }
 
 // covers reports whether the hold kept every event of a reach.
-func (s *Shelter) covers(r *Reach) bool {
+func (s *SparedScope) covers(r *Reach) bool {
 	return !r.Beyond && s.scope.From <= r.From && r.To <= s.scope.To && r.Filter.Implies(s.scope.Filter)
 }
 
-// maxReleased bounds the shelters of holds that are no longer in force. Forgetting one can only add overlaps.
+// maxReleased bounds the spared scopes of holds that are no longer in force. Forgetting one can only add overlaps.
 const maxReleased = 64
 
-// shelter returns the shelters after a purge, given the holds that were in force.
-func shelter(before, holds []Shelter, purge uint32) []Shelter {
-	released, since := []Shelter{}, map[string]uint32{}
+// sparedAfter returns the spared scopes after a purge, given the holds that were in force.
+func sparedAfter(before, holds []SparedScope, purge uint32) []SparedScope {
+	released, since := []SparedScope{}, map[string]uint32{}
 	for _, s := range before {
-		if s.Last == purge-1 && slices.ContainsFunc(holds, func(h Shelter) bool { return h.Hold == s.Hold }) {
+		if s.Last == purge-1 && slices.ContainsFunc(holds, func(h SparedScope) bool { return h.Hold == s.Hold }) {
 			since[s.Hold] = s.First
 		} else {
 			released = append(released, s)
@@ -50,11 +50,11 @@ func shelter(before, holds []Shelter, purge uint32) []Shelter {
 	return after
 }
 
-// sheltered returns a test for whether all the purges that touched an extent spared a reach.
-func (t Trace) sheltered(r *Reach) func(*Extent) bool {
+// spares returns a test for whether all the purges that touched an extent spared a reach.
+func (t Map) spares(r *Reach) func(*Extent) bool {
 	var spans [][2]uint32
-	for i := range t.Shelters {
-		if s := &t.Shelters[i]; s.covers(r) {
+	for i := range t.Spared {
+		if s := &t.Spared[i]; s.covers(r) {
 			spans = append(spans, [2]uint32{s.First, s.Last})
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
-// listThings answers with a page of things that change. fetch is given the request's query.
-func (s *server) listThings(w http.ResponseWriter, r *http.Request, fetch func(context.Context, *auth.Principal, string) (listing.Page, error)) {
+// listResources answers with a page of resources that change. fetch is given the request's query.
+func (s *server) listResources(w http.ResponseWriter, r *http.Request, fetch func(context.Context, *auth.Principal, string) (listing.Page, error)) {
 	s.withKey(w, r, func(p *auth.Principal) error {
 		page, err := fetch(r.Context(), p, r.URL.RawQuery)
 		if err == nil {
@@ -30,8 +30,8 @@ func respondPage(w http.ResponseWriter, page listing.Page) {
 	respond(w, http.StatusOK, jsonType, head, page.Items, []byte("]}\n"))
 }
 
-// showThing answers a call that takes no query with the value that do returns.
-func (s *server) showThing(w http.ResponseWriter, r *http.Request, status int, do func(*auth.Principal) (any, error)) {
+// showResource answers a call that takes no query with the value that do returns.
+func (s *server) showResource(w http.ResponseWriter, r *http.Request, status int, do func(*auth.Principal) (any, error)) {
 	s.withKey(w, r, func(p *auth.Principal) error {
 		if err := scope.ParseNone(r.URL.RawQuery); err != nil {
 			return err
@@ -44,13 +44,13 @@ func (s *server) showThing(w http.ResponseWriter, r *http.Request, status int, d
 	})
 }
 
-// showByID is showThing for a call with a UUID in its path and no body. It refuses a body, whose sender may
+// showByID is showResource for a call with a UUID in its path and no body. It refuses a body, whose sender may
 // believe that it narrows the call.
 func (s *server) showByID(w http.ResponseWriter, r *http.Request, pathID string, do func(*auth.Principal, uuid.UUID) (any, error)) {
-	s.showThing(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
-		id, err := parseThingID(pathID)
+	s.showResource(w, r, http.StatusOK, func(p *auth.Principal) (any, error) {
+		id, err := parseResourceID(pathID)
 		if err == nil && r.ContentLength != 0 {
-			err = readThing(w, r, &struct{}{}, "this call takes none")
+			err = readResource(w, r, &struct{}{}, "this call takes none")
 		}
 		if err != nil {
 			return nil, err
@@ -59,7 +59,7 @@ func (s *server) showByID(w http.ResponseWriter, r *http.Request, pathID string,
 	})
 }
 
-func parseThingID(text string) (uuid.UUID, error) {
+func parseResourceID(text string) (uuid.UUID, error) {
 	id, err := event.ParseID([]byte(text))
 	if err != nil {
 		err = problem.New(problem.InvalidParameter, "id %v", err)
@@ -67,16 +67,16 @@ func parseThingID(text string) (uuid.UUID, error) {
 	return id, err
 }
 
-// maxThingBody leaves a thing room in its record in the system log, however it is escaped there.
-const maxThingBody = 128 << 10
+// maxResourceBody leaves a resource room in its record in the system log, however it is escaped there.
+const maxResourceBody = 128 << 10
 
-// readThing reads a small body of strict JSON. shape is as for [parseBody].
-func readThing(w http.ResponseWriter, r *http.Request, into any, shape string) error {
+// readResource reads a small body of strict JSON. shape is as for [parseBody].
+func readResource(w http.ResponseWriter, r *http.Request, into any, shape string) error {
 	body, err := readBody(w, r, 1<<20, jsonType)
 	if err != nil {
 		return err
-	} else if len(body) > maxThingBody {
-		return problem.New(problem.TooLarge, "the body is larger than %d KiB; give fewer values", maxThingBody>>10)
+	} else if len(body) > maxResourceBody {
+		return problem.New(problem.TooLarge, "the body is larger than %d KiB; give fewer values", maxResourceBody>>10)
 	}
 	return parseBody(body, into, shape)
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/auditapi/auditapi/internal/metric"
 )
 
-// A door is a listener that bounds what connections cost before anyone has seen a key. When it is full it
+// A listener bounds what connections cost before anyone has seen a key. When it is full it
 // makes room, and so a crowd without keys cannot keep out a caller who has one.
-type door struct {
+type listener struct {
 	net.Listener
 	settings Settings
 	accepted uint64
@@ -25,27 +25,27 @@ type room struct {
 	members    map[*conn]int
 }
 
-func newDoor(l net.Listener, s Settings) *door {
-	return &door{
+func newListener(l net.Listener, s Settings) *listener {
+	return &listener{
 		Listener: l, settings: s,
 		open:        room{size: s.connections(), members: map[*conn]int{}},
 		longHeaders: room{size: s.Memory / 16, members: map[*conn]int{}},
 	}
 }
 
-func (d *door) Accept() (net.Conn, error) {
+func (d *listener) Accept() (net.Conn, error) {
 	socket, err := d.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
 	d.accepted++
-	c := &conn{Conn: socket, door: d, number: d.accepted}
+	c := &conn{Conn: socket, listener: d, number: d.accepted}
 	d.take(&d.open, c, 1)
 	return c, nil
 }
 
 // take gives c so much of a room, and cuts connections until that is not overfull.
-func (d *door) take(r *room, c *conn, amount int) {
+func (d *listener) take(r *room, c *conn, amount int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for r.set(c, amount); r.used > r.size; {
@@ -84,7 +84,7 @@ func (r *room) leastMissed(newest *conn) *conn {
 }
 
 // cut closes c without a farewell, which could block. The caller holds the lock.
-func (d *door) cut(c *conn) {
+func (d *listener) cut(c *conn) {
 	d.open.set(c, 0)
 	d.longHeaders.set(c, 0)
 	socket := c.Conn
@@ -95,7 +95,7 @@ func (d *door) cut(c *conn) {
 }
 
 // track follows a connection from request to request.
-func (d *door) track(socket net.Conn, state http.ConnState) {
+func (d *listener) track(socket net.Conn, state http.ConnState) {
 	c, _ := socket.(*conn)
 	c.active.Store(state == http.StateActive)
 	switch state {
@@ -112,7 +112,7 @@ func (d *door) track(socket net.Conn, state http.ConnState) {
 }
 
 // closeUnused closes the connections that have sent nothing, for which a shutdown would otherwise wait.
-func (d *door) closeUnused() {
+func (d *listener) closeUnused() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for c := range d.open.members {

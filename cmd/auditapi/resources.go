@@ -19,8 +19,8 @@ import (
 // idColumn is never cut, since other commands take its value.
 var idColumn = column{header: "ID", path: "id", show: gjson.Result.String}
 
-// listThingsCommand returns one that shows all the things of a kind.
-func listThingsCommand[T any](short string, read func(*client.Client) client.CompletenessRead[T], columns ...column) *cobra.Command {
+// listResourcesCommand returns one that shows all the resources of a kind.
+func listResourcesCommand[T any](short string, read func(*client.Client) client.CompletenessRead[T], columns ...column) *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: short, Args: cobra.NoArgs}
 	v := viewFlags(cmd, nil)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -39,22 +39,22 @@ func listThingsCommand[T any](short string, read func(*client.Client) client.Com
 	return cmd
 }
 
-// thingCommand returns one that makes a call about one thing, and prints the answer as JSON.
-func thingCommand[T any](name, short string, call func(*client.Client, context.Context, uuid.UUID) (T, error)) *cobra.Command {
+// resourceCommand returns one that makes a call about one resource, and prints the answer as JSON.
+func resourceCommand[T any](name, short string, call func(*client.Client, context.Context, uuid.UUID) (T, error)) *cobra.Command {
 	return &cobra.Command{Use: name + " ID", Short: short, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
 		c, id, err := connectFor(cmd, args[0])
 		if err != nil {
 			return err
 		}
-		thing, err := call(c, cmd.Context(), id)
+		resource, err := call(c, cmd.Context(), id)
 		if err != nil {
 			return err
 		}
-		return printJSONLine(cmd.OutOrStdout(), thing)
+		return printJSONLine(cmd.OutOrStdout(), resource)
 	}}
 }
 
-// connectFor is connect for a command about the thing with an id.
+// connectFor is connect for a command about the resource with an id.
 func connectFor(cmd *cobra.Command, arg string) (*client.Client, uuid.UUID, error) {
 	id, err := event.ParseID([]byte(arg))
 	if err != nil {
@@ -95,7 +95,7 @@ func addressFlags(cmd *cobra.Command) *[]client.Address {
 	return to
 }
 
-// printMade prints the id of a new thing and, beside that, the secrets of its webhooks.
+// printMade prints the id of a new resource and, beside that, the secrets of its webhooks.
 func printMade(cmd *cobra.Command, id uuid.UUID, to []client.Recipient) error {
 	for _, r := range to {
 		if r.Secret != "" {

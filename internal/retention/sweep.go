@@ -12,8 +12,8 @@ import (
 	"github.com/auditapi/auditapi/internal/store"
 )
 
-// A stretch is the events after a policy's cursor that are older than it keeps.
-type stretch struct {
+// A sweep is the events after a policy's cursor that are older than it keeps.
+type sweep struct {
 	Policy
 	cutoff   event.Micros
 	through  int64
@@ -23,32 +23,32 @@ type stretch struct {
 }
 
 // rules returns the digest of what decides which events go.
-func (st *stretch) rules() string {
+func (sw *sweep) rules() string {
 	rules := ledger.NewRules()
-	for _, p := range st.policies {
+	for _, p := range sw.policies {
 		rules.Policies[p.Group] = p.Keep.text()
 	}
-	for _, h := range st.holds {
+	for _, h := range sw.holds {
 		rules.Holds[h.ID.String()] = h.Scope
 	}
 	return rules.Digest()
 }
 
 // fields returns those that decide which events go.
-func (st *stretch) fields() event.Set {
+func (sw *sweep) fields() event.Set {
 	fields := event.ActivityGroup.Set()
-	for i := range st.holds {
-		fields |= st.holds[i].scope.Filter.Fields()
+	for i := range sw.holds {
+		fields |= sw.holds[i].scope.Filter.Fields()
 	}
 	return fields
 }
 
-// takes reports whether an event of the stretch is to go, and counts it if only a hold keeps it.
-func (st *stretch) takes(e *event.Event, result *Result) bool {
-	if !st.governs(e.Values[event.ActivityGroup]) {
+// takes reports whether an event of the sweep is to go, and counts it if only a hold keeps it.
+func (sw *sweep) takes(e *event.Event, result *Result) bool {
+	if !sw.governs(e.Values[event.ActivityGroup]) {
 		return false
 	}
-	held := st.holds.Covering(e) != nil
+	held := sw.holds.Covering(e) != nil
 	if held {
 		result.Held++
 	}
@@ -63,19 +63,19 @@ func (s *Service) now(ctx context.Context) (event.Micros, error) {
 	return min(event.MicrosOf(theirs), event.MicrosOf(time.Now())), err
 }
 
-// plan returns the stretch of a group's policy, or nil if it has none that purges.
-func (s *Service) plan(ctx context.Context, p *auth.Principal, group string, now event.Micros) (*stretch, error) {
+// plan returns the sweep of a group's policy, or nil if it has none that purges.
+func (s *Service) plan(ctx context.Context, p *auth.Principal, group string, now event.Micros) (*sweep, error) {
 	log := p.EventsLog()
 	all, err := policiesOf(ctx, s.Store.Pool(), log)
 	policy := all.of(group)
 	if err != nil || policy == nil || policy.Keep == Forever {
 		return nil, err
 	}
-	st := &stretch{Policy: *policy, cutoff: policy.Keep.before(now), policies: all, governs: all.governedBy(group)}
-	if st.holds, err = holdsOf(ctx, s.Store.Pool(), log); err == nil {
-		st.through, err = s.lastBefore(ctx, p, st.done, st.cutoff)
+	sw := &sweep{Policy: *policy, cutoff: policy.Keep.before(now), policies: all, governs: all.governedBy(group)}
+	if sw.holds, err = holdsOf(ctx, s.Store.Pool(), log); err == nil {
+		sw.through, err = s.lastBefore(ctx, p, sw.done, sw.cutoff)
 	}
-	return st, err
+	return sw, err
 }
 
 // lastBefore returns the seq of the last event that was received before a time, or after if that is higher.

@@ -62,7 +62,7 @@ func (g goCall) webhook(ctx context.Context) (any, error) {
 
 type byID[T any] func(context.Context, uuid.UUID) (T, error)
 
-// lifeOf gets a thing, lists all of its kind, and deletes it.
+// lifeOf gets a resource, lists all of its kind, and deletes it.
 func lifeOf[T any](ctx context.Context, id uuid.UUID, get byID[T], list client.CompletenessRead[T], remove byID[T]) (any, error) {
 	all, err := list.All(ctx)
 	if err != nil {

@@ -9,9 +9,9 @@ import (
 	"github.com/auditapi/auditapi/internal/filter"
 )
 
-// ParseThings reads the query of a list of things that change. filters gives the values that each of its
+// ParseResources reads the query of a list of resources that change. filters gives the values that each of its
 // filters can have, or nil for any text.
-func ParseThings(rawQuery string, filters map[string][]string) (*Request, error) {
+func ParseResources(rawQuery string, filters map[string][]string) (*Request, error) {
 	q := newQuery(rawQuery)
 	r := &Request{}
 	q.paging(r)

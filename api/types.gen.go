@@ -1154,9 +1154,9 @@ type Key struct {
 	CreatedBy string `json:"created_by,omitempty"`
 
 	// Ended Only in the answer to a revocation. What else that call has ended.
-	Ended     []MadeThing `json:"ended,omitempty"`
-	ExpiresAt time.Time   `json:"expires_at"`
-	ID        string      `json:"id"`
+	Ended     []MadeResource `json:"ended,omitempty"`
+	ExpiresAt time.Time      `json:"expires_at"`
+	ID        string         `json:"id"`
 
 	// Key What to send as `Authorization: Bearer`. Only in the answer that makes the key.
 	Key string `json:"key,omitempty"`
@@ -1168,9 +1168,9 @@ type Key struct {
 	Pin Pin `json:"pin"`
 
 	// Remaining Only in the answer to a revocation. What the key and its heirs have made that is still in force.
-	Remaining []MadeThing `json:"remaining,omitempty"`
-	RevokedAt time.Time   `json:"revoked_at"`
-	Tenant    string      `json:"tenant"`
+	Remaining []MadeResource `json:"remaining,omitempty"`
+	RevokedAt time.Time      `json:"revoked_at"`
+	Tenant    string         `json:"tenant"`
 }
 
 // KeyPage defines model for KeyPage.
@@ -1206,8 +1206,8 @@ type KeyRequest struct {
 	Pin Pin `json:"pin,omitempty"`
 }
 
-// MadeThing defines model for MadeThing.
-type MadeThing struct {
+// MadeResource defines model for MadeResource.
+type MadeResource struct {
 	// CreatedBy Who made it, or last set it: the id of a key, `operator`, or `user:` and a person's name.
 	CreatedBy Maker `json:"created_by"`
 

@@ -27,8 +27,14 @@ var inCommandWords = strings.NewReplacer(context.Canceled.Error(), "interrupted"
 // run carries out one command line and returns its exit status. Only results go to stdout.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
-		Use:           "auditapi",
-		Short:         "An audit-event store on which a read is provably whole or fails loudly",
+		Use: "auditapi",
+		Long: `An audit-event store on which a read is provably whole or fails loudly.
+
+Commands that speak HTTP use AUDITAPI_URL and AUDITAPI_KEY. Those that open the database use DATABASE_URL
+and AUDITAPI_SECRET. Without those, both kinds use the data folder (AUDITAPI_DATA_DIR).
+
+Results go to standard output, and all else to standard error. A failure exits with 1. On a terminal,
+control characters are shown by their codes, so that an event cannot move the cursor.`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

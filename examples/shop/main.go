@@ -1,7 +1,7 @@
 // Command shop is a small SaaS that shows each of its two customers their own audit log.
 //
 // Its back end holds the key. A customer's browser gets only a short-lived token that is pinned to that customer.
-// docs/embedding.md says how to run it.
+// docs/web.md says how to run it.
 package main
 
 import (

@@ -56,14 +56,21 @@ func compile(t *testing.T, source string) string {
 	return program
 }
 
+// cloneExamples returns a new folder that has the repository's examples, as a clone does.
+func cloneExamples(t *testing.T) string {
+	t.Helper()
+	clone := t.TempDir()
+	if err := os.CopyFS(filepath.Join(clone, "examples"), os.DirFS(filepath.Join(repository, "examples"))); err != nil {
+		t.Fatal(err)
+	}
+	return clone
+}
+
 // The README's examples run as they stand, but for the port and for the built binary in place of `go run`.
 func TestTheREADME(t *testing.T) {
 	t.Parallel()
 	const command = "go run ./cmd/auditapi"
-	readme, site, clone := readManual(t, "README.md"), harness.Private(t), t.TempDir()
-	if err := os.CopyFS(filepath.Join(clone, "examples"), os.DirFS(filepath.Join(repository, "examples"))); err != nil {
-		t.Fatal(err)
-	}
+	readme, site, clone := readManual(t, "README.md"), harness.Private(t), cloneExamples(t)
 	first := strings.Fields(strings.TrimPrefix(readme.examples[0].code, command))
 	server := site.Listen(first[0], first[1:]...)
 	if r := shell(t, site, clone, server.Await(regexp.MustCompile(`curl .*\n`))[0]); gjson.Get(r.Stdout, "items.#").Int() != 3 {
@@ -89,9 +96,33 @@ func TestTheREADME(t *testing.T) {
 		}
 	}
 	r := shell(t, site, clone, script)
-	for _, want := range []string{"8 stored", "\n2\n", "events.csv is whole and unchanged: 8 rows", `"total_in_scope":8,`, "Go read 2 <nil>"} {
+	for _, want := range []string{"8 stored", `"error_code":"TIMEOUT"`, "events.csv is whole and unchanged: 8 rows", `"total_in_scope":8,`, "Go read 2 <nil>"} {
 		if r.ExitCode != 0 || !strings.Contains("\n"+r.Stdout+r.Stderr, want) {
 			t.Fatalf("want %q in %+v", want, r)
+		}
+	}
+}
+
+// Each command of the walk-through runs as it stands, and prints the lines that the page shows after it.
+func TestTheWalkThrough(t *testing.T) {
+	t.Parallel()
+	site, clone := harness.Private(t), cloneExamples(t)
+	site.Listen("serve")
+	var last harness.Result
+	for _, e := range readManual(t, "docs/tutorial.md").examples[1:] {
+		switch e.language {
+		case "sh":
+			if last = shell(t, site, clone, e.code); last.ExitCode != 0 {
+				t.Fatalf("%s: %+v", e.heading, last)
+			}
+		case "text":
+			for line := range strings.Lines(e.code) {
+				if !strings.Contains(last.Stdout, line) {
+					t.Errorf("%s: want %q in %+v", e.heading, line, last)
+				}
+			}
+		default:
+			t.Fatalf("nothing runs the example in %q", e.language)
 		}
 	}
 }

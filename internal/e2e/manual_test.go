@@ -77,7 +77,7 @@ func TestTheManualsLinks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pages := map[string]manualPage{"README.md": readManual(t, "README.md")}
+	pages := map[string]manualPage{"README.md": readManual(t, "README.md"), "CHANGELOG.md": readManual(t, "CHANGELOG.md")}
 	for _, entry := range entries {
 		if path := filepath.Join("docs", entry.Name()); filepath.Ext(path) == ".md" {
 			if pages[path] = readManual(t, path); !strings.Contains(pages["README.md"].prose, "]("+path+")") {

@@ -25,7 +25,7 @@ func (f *fixture) importing(tenant, records string) *harness.Site {
 // rowsOf runs a recipe, and returns the rows that it prints.
 func rowsOf(t *testing.T, site *harness.Site, heading string) (rows []gjson.Result) {
 	t.Helper()
-	r := shell(t, site, t.TempDir(), readManual(t, "docs/recipes.md").example(t, heading))
+	r := shell(t, site, t.TempDir(), readManual(t, "docs/questions.md").example(t, heading))
 	if r.ExitCode != 0 {
 		t.Fatalf("%s\n%+v", heading, r)
 	}

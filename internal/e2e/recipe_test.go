@@ -79,21 +79,20 @@ func TestRecipes(t *testing.T) {
 		"Which flows are stuck?":                                   {"items.#.correlation_id", `["txn-3"]`},
 		"How do I file an extract that others can check?":          {"[tenant,count]", `["acme",5]`},
 		"Has anything been tampered with?":                         {`[ok,logs.#(log=="events").events]`, `[true,12]`},
-		"Who has read restricted values?":                          {"items.#.[actor.actor_type,context.ids.#]", `[["key",2],["key",2]]`},
+		"Who has read restricted values?":                          {"items.#.[actor.actor_type,context.ids.#]", `[["key",2],["key",0],["key",2],["key",2]]`},
 		"How do I keep the evidence of a case?":                    {"scope.entity_id", `["V-1"]`},
 		"How do I erase a person's data?":                          {"[actor_id,as_of]", `["u-7",12]`},
 		"Is auditapi itself well?":                                 {`[problems,logs.#(log=="events").head]`, `[[],12]`},
 		"When did the failures begin?":                             {"buckets.#.[group,count]", `[["TIMEOUT",2]]`},
 		"Which entities fail most?":                                {"items.#.[id,failure_count]", `[["V-2",1],["V-1",1],["V-3",0]]`},
-		"Which flows were slowest?":                                {"items.#.duration_us", `[2000,1000,1000,0]`},
-		"What changed, and did failures follow?":                   {"paths.#.[changes,entities,after.failures]", `[[7,2,2]]`},
+		"What changed, and did failures follow?":                   {"paths.#.[changes,entities,after.failures]", `[[8,3,2]]`},
 		"Was anything changed without an event?":                   {"items.#.[id,drift.count]", `[["V-2",1]]`},
 		"Which events did a key write?":                            {"items.#.entity.id", `["V-3"]`},
 		"What did a leaked key do?":                                {"items.#.[activity_type,context.name]", `[["key_created","back door"]]`},
 	}
 	as(t, f.server, leaked).send(post("/v1/keys", []byte(`{"can":["read"],"name":"back door"}`)))
 	site := f.site.With("AUDITAPI_URL="+f.server.URL, "AUDITAPI_KEY="+f.key, "KEY_ID="+strings.Split(leaked, "_")[1])
-	recipes := slices.DeleteFunc(readManual(t, "docs/recipes.md").examples, func(e example) bool {
+	recipes := slices.DeleteFunc(readManual(t, "docs/questions.md").examples, func(e example) bool {
 		return investigations[e.heading] != "" || pipelineFigures[e.heading] != nil
 	})
 	if len(recipes) != 1+len(answers) {

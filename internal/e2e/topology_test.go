@@ -10,7 +10,7 @@ import (
 	"github.com/auditapi/auditapi/internal/pgtest"
 )
 
-// These tests show that the suite runs on what its settings name. See docs/scaling.md.
+// These tests show that the suite runs on what its settings name. See docs/architecture.md.
 
 // bytesOfLogs is the size of the heaps on one node that hold rows of logs.
 const bytesOfLogs = `SELECT coalesce(sum(pg_relation_size(oid)), 0)::bigint FROM pg_class

@@ -15,7 +15,7 @@ import (
 	"github.com/auditapi/auditapi/internal/event"
 )
 
-// A declaration is a format as YAML spells it, in the folder formats or in a user's file. docs/mapping.md is its reference.
+// A declaration is a format as YAML spells it, in the folder formats or in a user's file. docs/import.md is its reference.
 type declaration struct {
 	Name      string    `yaml:"name"`
 	Match     yaml.Node `yaml:"match"`

@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheManualsMappingFile(t *testing.T) {
-	page, err := os.ReadFile("../../docs/mapping.md")
+	page, err := os.ReadFile("../../docs/import.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-// <audit-log> shows a customer's own audit log on another application's page. docs/embedding.md describes it.
+// <audit-log> shows a customer's own audit log on another application's page. docs/web.md describes it.
 //
 // The log is the server's own page in a frame. So each element has its own token and state, and neither the host's
 // styles nor its keyboard shortcuts meet the log's.

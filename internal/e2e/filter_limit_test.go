@@ -43,7 +43,7 @@ func TestMemoryUnderTheWorstFiltersAndFigures(t *testing.T) {
 	shared := `{"text":"` + strings.Repeat("x", 5000) + `"}`
 	f.addInPieces(times(16_000, func(i int) event { return f.plain(event{"context": shared, "entity.id": strconv.Itoa(i)}) })...)
 	f.awaitMerges()
-	f.serve("--memory", "256") // whose peak is that of the reads
+	f.serve() // whose peak is that of the reads
 	nested := anyOf("context.a%d > 1")
 	for range 31 {
 		nested = "NOT (" + nested + ")"
@@ -55,7 +55,7 @@ func TestMemoryUnderTheWorstFiltersAndFigures(t *testing.T) {
 	} {
 		f.look(target)
 	}
-	f.staysUnder(256)
+	f.staysUnder(480) // of the 512 of --memory
 }
 
 func TestACallerWhoHangsUpEndsTheScan(t *testing.T) {

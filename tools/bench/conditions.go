@@ -66,7 +66,7 @@ func filterText(conditions []condition) string {
 	terms := make([]string, len(conditions))
 	for i, c := range conditions {
 		quoted := client.Where("?", c.Value).String()
-		switch subject := c.place.String(); c.Test {
+		switch subject := fmt.Sprint(c.place); c.Test {
 		case equals:
 			terms[i] = subject + " = " + quoted
 		case startsWith:

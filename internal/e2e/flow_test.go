@@ -67,6 +67,18 @@ func TestAFinalStepAppliesOnlyToTheTypesThatHaveIt(t *testing.T) {
 	f.has("flows?final_step=SHIPPED&flow_status=unfinished", "items.#.correlation_id", `["asked","stuck"]`)
 }
 
+func TestAPinnedKeyCannotAskWhichStepsAFlowHas(t *testing.T) {
+	f := start(t)
+	f.addFlow("ORDER", "order", "PLACED FRAUD_CHECKED")
+	pinned := f.newKey("acme", "read", "activity_type=PLACED")
+	for _, list := range []string{"fields=correlation_id", "limit=0"} {
+		answer := call[jsontext.Value](pinned, get("/v1/flows?activity_type=PLACED&final_step=FRAUD_CHECKED&final_step=REFUNDED&"+list))
+		if got := gjson.GetBytes(answer, "[total_in_scope,unmatched_final_steps]").Raw; got != "[1]" {
+			t.Errorf("with %s, the total and the unmatched steps are %s", list, got)
+		}
+	}
+}
+
 func TestALaterEventWithoutASequence(t *testing.T) {
 	f := start(t)
 	for i, c := range [][2]string{

@@ -27,8 +27,13 @@ func (r Reader) Subjects(ctx context.Context, p *auth.Principal, req *scope.Requ
 	if req.Class == insight.Flows {
 		resource = "flows"
 	}
+	asked := req.Subjects
+	if grant.SeesWhole(insight.Flows, "") != nil {
+		// The key gets no status. To say which final steps are unmatched would tell it of events outside its pin.
+		asked.FlowFilter.FinalSteps = nil
+	}
 	return r.walk(ctx, p, req, resource, buf, func(q *store.PageQuery, d *delivery) (store.Page, error) {
-		page, listed, err := r.log(p, grant).Subjects(ctx, q, req.Subjects)
+		page, listed, err := r.log(p, grant).Subjects(ctx, q, asked)
 		if err != nil {
 			return page, err
 		}
@@ -37,7 +42,7 @@ func (r Reader) Subjects(ctx context.Context, p *auth.Principal, req *scope.Requ
 				return page, problem.New(problem.TooLarge, "flow %.80q has more than %d failed steps; leave failed_steps out of fields",
 					listed[i].ID, insight.MaxFailedSteps)
 			}
-			if !d.addItem(listed[i].Key, func(dst []byte) []byte { return appendListed(dst, &listed[i], &req.Subjects) }) {
+			if !d.addItem(listed[i].Key, func(dst []byte) []byte { return appendListed(dst, &listed[i], &asked) }) {
 				page.More = true
 				break
 			}

@@ -15,7 +15,7 @@ import (
 
 // For the help of --sort.
 const (
-	eventOrders  = "-timestamp (the default), timestamp, seq, -timestamp,-seq or timestamp,seq"
+	eventOrders  = "-timestamp,-seq (the default), timestamp,seq or seq; -timestamp and timestamp break ties by id"
 	signedOrders = "; with a - the greatest comes first, and without it the least"
 )
 
@@ -37,6 +37,9 @@ as NDJSON in a pipe. --fields chooses the table's columns.`,
 			return fmt.Errorf("--fields: %w", err)
 		}
 		l.add(client.WithFields(*fields...))
+		if !cmd.Flags().Changed("sort") && !cmd.Flags().Changed("after-seq") {
+			l.add(client.WithSort(client.NewestBySeq)) // ids are often random, and would shuffle a history
+		}
 		return printList(l, (*client.Client).RawEvents, columns...)
 	}
 	return cmd

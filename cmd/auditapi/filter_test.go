@@ -68,6 +68,21 @@ func TestAValueThatLooksLikeAnOperatorGetsAFilterThatWorks(t *testing.T) {
 	}
 }
 
+func TestHoldsAndTheFiguresOfFlowsGetHintsToo(t *testing.T) {
+	site, _ := serveAcme(t)
+	expect(t, 0, orders, []string{"import"}, "5 stored")
+	expect(t, 0, "", strings.Fields("flows --type ORD* --last-step SHIP* --actor-id a*"),
+		`--filter 'parent_flow.type = "ORD*"'`, `--last-step 'SHIP*' is an exact match`, "Repeat the flag", `--filter 'actor.id = "a*"'`)
+	if r := expect(t, 0, "", strings.Fields("flows --type RETURN --last-step PAID")); r.Stderr != "" {
+		t.Errorf("plain values get %s", r.Stderr)
+	}
+	r := site.Try(strings.Fields("retention hold --tenant acme --reason Case --actor-id ann --activity-type Create* --metadata namespace!=default")...)
+	if r.ExitCode != 0 || strings.Count(r.Stderr, "the hold keeps only") != 2 ||
+		!strings.Contains(r.Stderr, `'activity_type = "Create*"'`) || !strings.Contains(r.Stderr, `'metadata.namespace != "default"'`) {
+		t.Errorf("a hold gives %+v", r)
+	}
+}
+
 func TestEveryCommandWithAScopeTakesAFilter(t *testing.T) {
 	site, _ := serveAcme(t)
 	expect(t, 0, calls, []string{"import"}, "4 stored")

@@ -27,6 +27,7 @@ func flowsCommand() *cobra.Command {
 	types := flags.StringArray("type", nil, "only flows of this `TYPE`; --flow-type also finds those that start one")
 	untyped := flags.Bool("no-type", false, "only flows that have no type")
 	lastSteps := flags.StringArray("last-step", nil, "only flows whose last step is this `ACTIVITY`")
+	cmd.PreRun = func(*cobra.Command, []string) { hintAtFilters(cmd, *l.scope, flowSuspects(*types, *lastSteps)...) }
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		idle, err := idleSince()
 		if err != nil {
@@ -37,7 +38,8 @@ func flowsCommand() *cobra.Command {
 		if *untyped {
 			l.add(client.WithHasType(false))
 		}
-		if err := printList(l, (*client.Client).Flows, flowColumns(l.zone())...); err != nil || finalSteps() == nil {
+		columns := flowColumns(l.zone(), numberColumn("FAILURES", "failure_count"))
+		if err := printList(l, (*client.Client).Flows, columns...); err != nil || finalSteps() == nil {
 			return err
 		}
 		c, err := connect()
@@ -85,13 +87,13 @@ func flowTreeCommand() *cobra.Command {
 	return cmd
 }
 
-func flowColumns(zone *time.Location) []column {
-	return []column{
+// flowColumns returns the figures that every flow has, with some more counts among them.
+func flowColumns(zone *time.Location, counts ...column) []column {
+	return slices.Concat([]column{
 		textColumn("FLOW", "correlation_id"), textColumn("TYPE", "type"), textColumn("STATUS", "status"),
 		numberColumn("FAILED CHILDREN", "failed_children"), spare(timeColumn("START", "start", zone)), orZero(durationColumn("TOOK", "duration_us")),
-		spare(numberColumn("EVENTS", "event_count")), numberColumn("FAILURES", "failure_count"),
-		textColumn("LAST STEP", "last_step"), spare(listColumn("FAILED STEPS", "failed_steps")),
-	}
+		spare(numberColumn("EVENTS", "event_count")),
+	}, counts, []column{textColumn("LAST STEP", "last_step"), spare(listColumn("FAILED STEPS", "failed_steps"))})
 }
 
 func (v *view) noteUnmatched(finalSteps []string) {

@@ -16,22 +16,32 @@ import (
 // A suspect is the value of an exact flag that looks as if it were meant for --filter.
 type suspect struct {
 	typed  string // the flag with its value
-	filter string // what was probably meant
+	filter string // what was probably meant, if a filter can say it
 	value  string
 	set    func(s *client.Scope, values []string) // nil values take the flag out
 }
 
-// hintAtFilters says of each suspect that matches nothing how to write it. A true 0 would otherwise look the same.
-func hintAtFilters(cmd *cobra.Command, s client.Scope) {
-	suspects := suspectsIn(s)
+// advise says that the flag is an exact match, what follows from that, and what to write.
+func (x suspect) advise(cmd *cobra.Command, consequence string) {
+	fault := visible(x.typed + " is an exact match, " + consequence)
+	if x.filter == "" {
+		cmd.PrintErrln(fault + ". Repeat the flag for each value that you want.")
+		return
+	}
+	cmd.PrintErrln(fault + ". Did you mean this?")
+	cmd.PrintErrln(visible("  --filter " + shellWord(x.filter)))
+}
+
+// hintAtFilters advises on each suspect that matches nothing, of a scope or besides it. A true 0 would otherwise look the same.
+func hintAtFilters(cmd *cobra.Command, s client.Scope, besides ...suspect) {
+	suspects := append(suspectsIn(s), besides...)
 	s.Filter, s.RetainedOnly, s.Metadata = client.Filter{}, true, maps.Clone(s.Metadata)
 	for _, x := range suspects {
 		x.set(&s, nil)
 	}
 	for _, x := range suspects {
 		if x.set(&s, []string{x.value}); matchesNothing(cmd.Context(), s) {
-			cmd.PrintErrln(visible(x.typed + " is an exact match, and no event in scope has that value. Did you mean this?"))
-			cmd.PrintErrln(visible("  --filter " + shellWord(x.filter)))
+			x.advise(cmd, "and no event in scope has that value")
 		}
 		x.set(&s, nil)
 	}
@@ -67,4 +77,18 @@ func suspectsIn(s client.Scope) (found []suspect) {
 		}
 	}
 	return slices.DeleteFunc(found, func(x suspect) bool { return x.filter == "" })
+}
+
+// flowSuspects returns those among the values of --type and --last-step.
+func flowSuspects(types, lastSteps []string) (found []suspect) {
+	for _, value := range types {
+		if filter := meant([]string{"parent_flow.type"}, value); filter != "" {
+			found = append(found, suspect{"--type " + shellWord(value), filter, value, func(s *client.Scope, values []string) { s.FlowType = values }})
+		}
+	}
+	for _, x := range suspectsIn(client.Scope{ActivityType: lastSteps}) {
+		x.typed, x.filter = "--last-step "+shellWord(x.value), "" // a filter would find the step anywhere in a flow
+		found = append(found, x)
+	}
+	return found
 }

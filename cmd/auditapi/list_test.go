@@ -76,6 +76,20 @@ ORDER 3 1 1 1 33.3% 2m00s 2m00s 2m00s 2m00s 2m00s
 	}
 }
 
+func TestEventsOfOneMomentComeInTheOrderOfTheirSeq(t *testing.T) {
+	serveAcme(t)
+	expect(t, 0, `id,timestamp,activity_type
+20000000-0000-4000-8000-000000000000,2026-03-04T09:00:00Z,NEW
+30000000-0000-4000-8000-000000000000,2026-03-04T09:00:00Z,PAID
+10000000-0000-4000-8000-000000000000,2026-03-04T09:00:00Z,SHIPPED
+`, []string{"import"}, "3 stored")
+	for flags, want := range map[string]string{"": "[3,2,1]", "--sort -timestamp": "[2,1,3]", "--after-seq 1": "[2,3]"} {
+		if got := gjson.Get(expect(t, 0, "", strings.Fields("events "+flags)).Stdout, "..#.seq").Raw; got != want {
+			t.Errorf("events %s gives %s, want %s", flags, got, want)
+		}
+	}
+}
+
 func TestDriftsAndChangesOnATerminal(t *testing.T) {
 	serveAcme(t)
 	expect(t, 0, `{"timestamp":"2026-03-04T09:00:00Z","activity_type":"SET","entity":{"id":"V-1","after_value":{"price":1,"city":"Bonn"}}}
@@ -101,6 +115,7 @@ func TestASummaryInCSVHasNumbersThatASpreadsheetTakes(t *testing.T) {
 		expect(t, 0, "", strings.Fields("stats flows --group-by parent_flow.type --format csv "+rows), "\ufefftype,group,", "\r\nORDER,ORDER,")
 	}
 	expect(t, 0, "", strings.Fields("stats flows --final-step SHIPPED --format csv"), "\ufefftype,", "\r\nORDER,", ",3,1,1,1,0.33333333333333,120000000,")
+	expect(t, 0, "", strings.Fields("flows tree f-1 --format csv"), ",event_count,last_step,")
 	expect(t, 0, "", strings.Fields("stats --actor-id ann --actor-id bob --measure avg(seq) --format csv"), ",3.33333333333333")
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"strings"
 
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
@@ -50,12 +51,29 @@ func holdCommand() *cobra.Command {
 			params.Set("filter", expression.String())
 		}
 		hold, err := s.Place(ctx, p, params, reason)
-		if err == nil {
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), hold.ID)
+		if err != nil {
+			return err
 		}
+		for _, x := range suspectsIn(exactMatchesOf(params)) {
+			x.advise(cmd, "so the hold keeps only events with that very value")
+		}
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), hold.ID)
 		return err
 	})
 	return cmd
+}
+
+func exactMatchesOf(params url.Values) client.Scope {
+	s := client.Scope{Metadata: map[string][]string{}}
+	for _, name := range filter.ParamNames() {
+		*valuesIn(&s, name) = params[name]
+	}
+	for name, values := range params {
+		if key, ok := strings.CutPrefix(name, filter.LabelPrefix); ok {
+			s.Metadata[key] = values
+		}
+	}
+	return s
 }
 
 func releaseCommand() *cobra.Command {

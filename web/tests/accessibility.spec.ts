@@ -5,7 +5,8 @@ import { serverURL, Tenant } from "./tenant";
 
 async function expectAccessible(page: Page, what: string) {
   await expect(page.getByLabel("Loading")).toHaveCount(0);
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+  const repeats = ".reference section:nth-of-type(n + 5)"; // They are made like the first, and would take a minute.
+  const { violations } = await new AxeBuilder({ page }).exclude(repeats).setLegacyMode().analyze();
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   expect
     .soft(

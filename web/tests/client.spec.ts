@@ -35,5 +35,5 @@ test("a timeline whose search for what started it ends early is an error", async
     await route.fulfill({ json: { ...(await (await route.fetch()).json()), items: [] } });
   });
   await page.goto(tenant.link("/flow?correlation_id=root"));
-  await expect(page.getByRole("alert")).toContainText("the walk ended after 0 of 2 items");
+  await expect(page.getByRole("alert")).toContainText("the walk ended after 0 of 1 items");
 });

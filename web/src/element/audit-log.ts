@@ -2,10 +2,11 @@
 //
 // The log is the server's own page in a frame. So each element has its own token and state, and neither the host's
 // styles nor its keyboard shortcuts meet the log's.
-import { colours, type Report, type Settings } from "./messages";
+import { colours, type Report, type Saved, type Settings } from "./messages";
 import { server } from "./server";
 
 const greetingMilliseconds = 3000;
+const savingMilliseconds = 60_000;
 
 const sheet = new CSSStyleSheet();
 sheet.replaceSync(`
@@ -61,6 +62,7 @@ class AuditLog extends HTMLElement {
 
   #receive = ({ source, origin, data }: MessageEvent<Report>) => {
     if (source !== this.#frame.contentWindow || origin !== server.origin) return;
+    if (data.type === "save") return save(data);
     const { type, ...detail } = data;
     if (type !== "ready") return this.#announce(type, detail);
     this.#ready = true;
@@ -79,6 +81,12 @@ class AuditLog extends HTMLElement {
   #announce(type: string, detail: object) {
     this.dispatchEvent(new CustomEvent(`audit-${type}`, { detail, bubbles: true }));
   }
+}
+
+function save({ name, content }: Saved) {
+  const href = URL.createObjectURL(content);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), savingMilliseconds);
 }
 
 if (!customElements.get("audit-log")) customElements.define("audit-log", AuditLog);

@@ -12,4 +12,11 @@ export interface Settings {
   light: boolean;
 }
 
-export type Report = { type: "ready" } | { type: "renew" } | { type: "error"; code: string; message: string };
+/** A file for the host's page to save. In Firefox, a download inside the frame would breach the host's `frame-src`. */
+export interface Saved {
+  name: string;
+  content: Blob;
+}
+
+export type Report =
+  { type: "ready" } | { type: "renew" } | ({ type: "save" } & Saved) | { type: "error"; code: string; message: string };

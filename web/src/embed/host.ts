@@ -1,5 +1,5 @@
 // The frame's side of <audit-log>. The token comes from the host's page, and is kept only in memory.
-import { colours, type Report, type Settings } from "../element/messages";
+import { colours, type Report, type Saved, type Settings } from "../element/messages";
 import { go } from "../state/route";
 import { identity, sessionState, signIn, signOut } from "../state/session";
 
@@ -22,6 +22,7 @@ export function joinHost() {
     apply(data);
   });
   addEventListener("session", followSession);
+  addEventListener("save", (event) => report({ type: "save", ...(event as CustomEvent<Saved>).detail }));
   report({ type: "ready" });
 }
 

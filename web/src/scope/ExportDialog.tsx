@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { type Extract, type Extracted, extract } from "../api/extract";
-import { eventFields, revealable } from "../state/access";
+import type { Saved } from "../element/messages";
+import { embedded, eventFields, revealable } from "../state/access";
 import type { Exportable } from "../state/exportable";
 import { change } from "../state/route";
 import { retained } from "../state/snapshot";
@@ -99,8 +100,17 @@ export function Downloads({ file, manifest, part = "" }: Extracted & { part?: st
 function Download(props: { name: string; content: Blob; label: string; primary?: boolean }) {
   const [href] = useState(() => URL.createObjectURL(props.content));
   useEffect(() => () => URL.revokeObjectURL(href), [href]);
+  function throughHost(event: Event) {
+    event.preventDefault();
+    dispatchEvent(new CustomEvent<Saved>("save", { detail: { name: props.name, content: props.content } }));
+  }
   return (
-    <a class={props.primary ? "button primary" : "button"} href={href} download={props.name}>
+    <a
+      onClick={embedded ? throughHost : undefined}
+      class={props.primary ? "button primary" : "button"}
+      href={href}
+      download={props.name}
+    >
       {props.label}
     </a>
   );

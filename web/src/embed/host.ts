@@ -17,7 +17,7 @@ export const home = () => `#/events?${new URLSearchParams(settings?.scope)}`;
 
 export function joinHost() {
   addEventListener("message", ({ source, origin, data }: MessageEvent<Settings>) => {
-    if (source !== parent) return;
+    if (source !== parent || !data?.theme) return; // Outside a frame, the page hears its own reports.
     hostOrigin = origin;
     apply(data);
   });

@@ -42,7 +42,7 @@ test: postgres clients test-web
 # The tests in which goroutines meet, and the servers that they start, under the race detector. It needs a C compiler.
 race: postgres
 	go test -race -count=1 -timeout 20m ./internal/torture ./internal/admit ./internal/completeness ./internal/work ./internal/query ./internal/segment
-	go test -race -count=1 -timeout 20m -run 'Concurrent|OnTwoServers|Writer|ShareACommit|RaceDetector' ./internal/e2e ./internal/source/agent ./client
+	go test -race -count=1 -timeout 20m -run 'Concurrent|OnTwoServers|Writer|ShareACommit|RaceDetector|ThroughoutPurges' ./internal/e2e ./internal/source/agent ./client
 
 # A short pass of the end-to-end tests on a standby, and behind PgBouncer.
 TOPOLOGY_TESTS := TestWalksIgnoreConcurrentWriters|TestReadsEqualTheModelThroughoutPurges|TestAnErasureTakesTheValues|TestAnIdempotencyKeyMakesOneRun|TestAWebhookGetsItsScope|TestAnAlertFiresAndResolves|TestHealthHasATenants

@@ -154,7 +154,7 @@ func (r reading) eachGroup(content *io.SectionReader, yield func([]event.Event) 
 	for _, rows := range file.RowGroups() {
 		group = slices.Grow(group[:0], int(rows.NumRows()))[:rows.NumRows()]
 		clear(group)
-		if err := r.fill(group, rows.ColumnChunks()); err != nil {
+		if err := r.fill(group, rows); err != nil {
 			return err
 		}
 		if err := yield(group); err != nil {
@@ -164,13 +164,19 @@ func (r reading) eachGroup(content *io.SectionReader, yield func([]event.Event) 
 	return nil
 }
 
-func (r reading) fill(group []event.Event, chunks []parquet.ColumnChunk) error {
+func (r reading) fill(group []event.Event, rows parquet.RowGroup) error {
+	// An older file lacks the columns of later fields, and so has the others in other places.
+	column := func(index int, yield func(row int, value parquet.Value) error) error {
+		if found, ok := rows.Schema().Lookup(schema.Columns()[index]...); ok {
+			return eachValue(rows.ColumnChunks()[found.ColumnIndex], yield)
+		}
+		return nil
+	}
 	for _, l := range leaves {
-		// A file of the first release lacks the writer's columns, which come last.
-		if !(r.fields | event.Keys).Has(l.field) || event.Writer.Has(l.field) && l.index >= len(chunks) {
+		if !(r.fields | event.Keys).Has(l.field) {
 			continue
 		}
-		err := eachValue(chunks[l.index], func(row int, value parquet.Value) error {
+		err := column(l.index, func(row int, value parquet.Value) error {
 			l.read(&group[row], value)
 			return nil
 		})
@@ -182,7 +188,7 @@ func (r reading) fill(group []event.Event, chunks []parquet.ColumnChunk) error {
 		if wanted := r.fields&s.field != 0 || s.field == 0 && r.salts; !wanted {
 			continue
 		}
-		err := eachValue(chunks[columnAt(s.column).ColumnIndex], func(_ int, value parquet.Value) error {
+		err := column(columnAt(s.column).ColumnIndex, func(_ int, value parquet.Value) error {
 			return s.open(r.key, group, value.ByteArray())
 		})
 		if err != nil {

@@ -4153,7 +4153,7 @@ components:
         created_by: { $ref: "#/components/schemas/Maker" }
         format: { type: string, description: "`standard`, the default, `ndjson`, `splunk`, `datadog` or `otlp`." }
         batch: { type: integer, description: "The most events in a request, up to 10,000, or 1,000 for `datadog`. By default 1 for `standard`, and 500 for the others." }
-        header_names: { type: array, items: { type: string } }
+        header_names: { type: array, maxItems: 20, items: { type: string } }
         expires_at: { type: string, format: date-time, description: "When it stops, with the key that made it or last edited or resumed it." }
         old_secret_expires_at: { type: string, format: date-time, description: Until then the old secret signs too. }
     WebhookPage:

@@ -15,7 +15,7 @@ import (
 
 // For the help of --sort.
 const (
-	eventOrders  = "-timestamp,-seq (the default), timestamp,seq or seq; -timestamp and timestamp break ties by id"
+	eventOrders  = "-timestamp,-seq, timestamp,seq, -timestamp, timestamp or seq; without seq, ties break by id. The default is "
 	signedOrders = "; with a - the greatest comes first, and without it the least"
 )
 
@@ -30,7 +30,7 @@ as NDJSON in a pipe. --fields chooses the table's columns.`,
 		Args: cobra.NoArgs,
 	}
 	fields := fieldsFlag(cmd)
-	l := listFlags(cmd, client.ResourceEvents, eventOrders)
+	l := listFlags(cmd, client.ResourceEvents, eventOrders+string(client.NewestBySeq))
 	cmd.RunE = func(*cobra.Command, []string) error {
 		columns, err := eventColumns(*fields, l.zone())
 		if err != nil {

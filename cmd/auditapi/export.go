@@ -38,7 +38,7 @@ that needs a key that may read them, and is recorded in the system log.`,
 	fields, scope := fieldsFlag(cmd), scopeFlags(cmd)
 	asOfFlag(cmd, scope)
 	var sort client.Sort
-	once(cmd.Flags(), "sort", "the `ORDER`: "+eventOrders, setText(&sort))
+	once(cmd.Flags(), "sort", "the `ORDER`: "+eventOrders+string(client.Newest), setText(&sort))
 	source := exportSourceFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		projection, err := event.ParseProjection(*fields)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,12 +43,16 @@ func (s *subject) compare(l literal) (*Expr, error) {
 	return join(Or, terms...), nil
 }
 
+var siteID = regexp.MustCompile(`^[0-9a-f]{24}$`)
+
 // checkMeaning refuses comparisons that would quietly answer another question than the one that people mean by them.
 func (s *subject) checkMeaning(l literal) error {
 	isField := !slices.ContainsFunc(s.Places, func(p Place) bool { return !p.IsText() || p.Key != nil })
 	switch {
 	case s.operator == "=" && isField && (l.text == "" || l.text == "null" && !l.quoted):
 		return fmt.Errorf(`null and "" do not tell whether an event has %s; write %[1]s:* for "has a value", and NOT %[1]s:* for "has none"`, s.Text)
+	case s.operator == "=" && s.Fields() == event.WriterSite.Set() && l.stars == nil && !siteID.MatchString(l.text):
+		return errors.New("writer.site is a site's id and not its name; GET /v1/sites has both")
 	case s.operator == ":" && l.quoted && len(l.stars) > 0 && (l.stars[0] == 0 || l.stars[len(l.stars)-1] == len(l.text)-1):
 		return errors.New(`this text is sought anywhere in a value, so it takes no wildcard; leave the star out, or write \* to seek a star`)
 	}

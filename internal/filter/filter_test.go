@@ -83,7 +83,7 @@ func TestAFaultIsNamedWithItsPlace(t *testing.T) {
 		`entity.id = arn^:aws`: "quotes", `entity.id = ^"a*b"`: "either end", `entity.id = ^"a"*`: "one pair", `entity.id = ^"C:\dir"`: "backslash",
 		`a ^"b`: "not closed", `^(a`: "not closed", `a^)`: "closes none", `^()`: "empty", `outcome = (success^, failure)`: "OR", `a ^&& b`: "AND", `^“a”`: "straight",
 		`error_code != ^null`: "error_code:*", `actor_id = ^""`: "NOT actor_id:*", `actor.id:^"system:*"`: "no wildcard", `^"*.csv"`: "no wildcard",
-		`actor = ^x`: "object", `session_id:^x`: "actor.context", `^not(a)`: "capitals", `changed(^a b)`: "one path",
+		`writer.site = ^plant-7`: "not its name", `actor = ^x`: "object", `session_id:^x`: "actor.context", `^not(a)`: "capitals", `changed(^a b)`: "one path",
 		strings.Repeat("(", MaxLevels) + "^(a" + strings.Repeat(")", MaxLevels+1): "deep",
 		strings.Repeat("a ", MaxTerms) + "^a":                                     "terms",
 		strings.Repeat("a", MaxBytes) + "^a":                                      "KiB",

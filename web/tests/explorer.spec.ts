@@ -80,7 +80,8 @@ test("the live tail shows late events, keeps the total exact, and outlasts a fau
   await expect(page.getByRole("alert")).toHaveCount(0);
 
   await tenant.append(Array.from({ length: 250 }, () => event("BURST")));
-  await expect(extent(page)).toHaveText("Showing all 252 events");
+  await expect(extent(page)).toContainText("252 events");
+  await expectWholeList(page, 252);
 });
 
 test("the range dialog reads a time as the page prints it, or from its picker, in the page's zone", async ({

@@ -48,11 +48,12 @@ var routes = map[string]route{
 		request: func(e event) harness.Request { return post("/v1/events:import", encode(e)) },
 		needs:   "write", otherTenant: 200, outsidePin: 403,
 	},
-	"listEvents":    byActor("/v1/events?", false),
-	"listEntities":  byActor("/v1/entities?", false),
-	"listFlows":     byActor("/v1/flows?", true),
-	"getEventStats": byActor("/v1/stats/events?group_by=activity_type&", false),
-	"getFlowStats":  byActor("/v1/stats/flows?", true),
+	"listEvents":     byActor("/v1/events?", false),
+	"listEntities":   byActor("/v1/entities?", false),
+	"listFlows":      byActor("/v1/flows?", true),
+	"getEventStats":  byActor("/v1/stats/events?group_by=activity_type&", false),
+	"getFlowStats":   byActor("/v1/stats/flows?", true),
+	"getChangeStats": {request: func(event) harness.Request { return get("/v1/stats/changes") }, needs: "restricted", apart: true},
 	"getFlowTree": {
 		request: func(e event) harness.Request {
 			return get("/v1/flows:tree?correlation_id=" + e["parent_flow.correlation_id"])

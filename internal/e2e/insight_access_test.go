@@ -20,7 +20,7 @@ func TestInsightsRefuseBadRequests(t *testing.T) {
 		"flows?flow_status=stuck": "flow_status", "flows?idle_since=soon": "idle_since", "flows?final_step=": "final_step",
 		"flows?limit=201": "limit", "flows?as_of=1": "as_of", "flows?unrecovered=true": "unrecovered",
 		"flows:tree": "correlation_id", "flows:tree?correlation_id=a&correlation_id=b": "correlation_id", "flows:tree?correlation_id=a&from=today": "from",
-		"stats/events?interval=week": "interval", "stats/events?group_by=context": "group_by", "stats/events?group_by=session_id": "restricted",
+		"stats/events?interval=year": "interval", "stats/events?group_by=colour": "group_by", "stats/events?group_by=actor": "object",
 		"stats/events?top=3": "group_by", "stats/events?group_by=outcome&top=0": "top", "stats/events?limit=5": "limit",
 		"stats/events?after_seq=0": "only for lists", "stats/flows?interval=day": "interval", "stats/flows?flow_status=failed": "flow_status",
 	} {

@@ -12,7 +12,8 @@ func TestProjectionIsTheSameOnEveryRead(t *testing.T) {
 	f.add(f.full(), f.plain(nil), f.plain(event{"actor.name": "only a name", "entity.before_value": "1"}))
 	f.add(f.events(5)...)
 
-	selections := slices.Concat(slices.Sorted(maps.Keys(f.log[0])), objects, []string{
+	selections := slices.Concat(slices.Sorted(maps.Keys(f.log[0])), []string{
+		"parent_flow", "target_flow", "entity", "actor", "metadata",
 		"standard", "restricted", everyField, "metadata.absent", "entity,entity.after_value", "standard,raw",
 		"metadata.region,metadata.partner_id", "metadata,metadata.region", "actor.id,actor.id,restricted",
 	})

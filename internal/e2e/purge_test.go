@@ -203,11 +203,16 @@ func TestAPurgeDuringAWalkLeavesItWholeOrGone(t *testing.T) {
 			} else if w.resource == "" {
 				before.check(t, f.finish(w))
 			} else {
-				before.checkSubjects(t, f.finish(w))
+				for !w.done() && f.send(w.next(200)).Status != http.StatusGone { // a flow's children are met only on its page
+					f.step(w, 200)
+				}
+				if w.done() {
+					before.checkSubjects(t, w)
+				}
 			}
 		}
 	}
-	if len(endings) != (3+3)*2 {
+	if len(endings) != (3+5)*2 {
 		t.Errorf("not every resource and sort ended both ways: %v", endings)
 	}
 }

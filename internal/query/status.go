@@ -75,7 +75,7 @@ func (l *Log) grow(memory *int, text int) error {
 }
 
 // withoutFlowType selects the events that give their flow no type.
-var withoutFlowType, _ = filter.Parse(url.Values{filter.Parameter: {`NOT parent_flow.type:* OR parent_flow.type = ""`}})
+var withoutFlowType, _ = filter.Parse(url.Values{filter.Parameter: {`NOT parent_flow.type:*`}})
 
 // FindTypes sets the types that have some final steps, which may be nil, as of a selection's snapshot.
 //

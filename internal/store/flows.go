@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/auditapi/auditapi/internal/insight"
+	"github.com/auditapi/auditapi/internal/purged"
 	"github.com/auditapi/auditapi/internal/query"
 )
 
@@ -24,7 +25,7 @@ func beginFlows(ctx context.Context, list *query.List, firstPage bool) (notes fl
 }
 
 // describe gives the subjects of a page their figures, those that depend on other flows included.
-func (v *view) describe(ctx context.Context, list *query.List, page []query.Listed, notes *flowNotes) error {
+func (v *view) describe(ctx context.Context, list *query.List, page []query.Listed, s Snapshot, notes *flowNotes) error {
 	if err := list.Describe(ctx, page); err != nil || !slices.Contains(list.Figures, "failed_children") {
 		return err
 	}
@@ -38,5 +39,10 @@ func (v *view) describe(ctx context.Context, list *query.List, page []query.List
 		}
 		return err
 	}
-	return v.findLostFlows(ctx, each, func(int32, int64, uint64) { notes.purged = true }, `purge <= $2`, v.purges)
+	var latest int32
+	err = v.findLostFlows(ctx, each, func(purge int32, _ int64, _ uint64) { notes.purged, latest = true, max(latest, purge) }, `purge <= $2`, v.purges)
+	if err == nil && slices.ContainsFunc(s.Expect, func(p Point) bool { return p.OfCursor && p.Fingerprint.Purges < uint32(latest) }) {
+		return purged.ErrOvertaken
+	}
+	return err
 }

@@ -49,7 +49,7 @@ func (l Log) Subjects(ctx context.Context, q *PageQuery, asked scope.Subjects) (
 		if err != nil || len(listed) == 0 || len(asked.Figures) == 0 {
 			return err
 		}
-		return v.describe(ctx, list, listed, &notes)
+		return v.describe(ctx, list, listed, q.Snapshot, &notes)
 	})
 	page.Unmatched, page.Purged = notes.unmatched, page.Purged || notes.purged
 	if page.Total, page.More, page.Unjudged = q.Total, found.More, page.Unjudged+found.Unjudged; q.Count {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
 	"github.com/auditapi/auditapi/internal/event"
@@ -119,12 +120,14 @@ func (p *Place) term(sought *needle, test func(jsonval.Value) bool) *Expr {
 	}}
 }
 
+var hexDigit = regexp.MustCompile(`[0-9a-f]`)
+
 func (p *Place) containing(l literal) *Expr {
 	if !l.quoted { // as in Delete*, which asks for no more than Delete
 		l.text = strings.Trim(l.text, "*")
 	}
 	sought := newNeedle(l.text, true)
-	if p.Type == event.UUID && strings.Trim(string(sought.text), "0123456789abcdef-") != "" {
+	if p.Type == event.UUID && !strings.Contains(uuid.Nil.String(), hexDigit.ReplaceAllString(string(sought.text), "0")) {
 		return nil
 	} else if p.Type == event.UUID {
 		return &Expr{Op: Row, Source: p.Source, matches: func(e *event.Event) bool {

@@ -62,7 +62,7 @@ func (b *Bucket) Count() int64 { return b.Outcomes.Total() }
 // A Series adds up counts in buckets.
 type Series struct {
 	calendar Calendar
-	top      map[Text]bool // nil for all
+	top      map[Text]bool // empty for all
 
 	buckets []*Bucket
 	places  map[place]int
@@ -82,9 +82,20 @@ type place struct {
 	rest  bool
 }
 
-// NewSeries returns an empty series. Unless top is nil, other groups count as the rest.
-func NewSeries(calendar Calendar, top map[Text]bool) *Series {
-	return &Series{calendar: calendar, top: top, places: map[place]int{}}
+// NewSeries returns an empty series.
+func NewSeries(calendar Calendar) *Series {
+	return &Series{calendar: calendar, top: map[Text]bool{}, places: map[place]int{}}
+}
+
+// Keep makes a group one of the top ones. Once there is one, all others count as the rest.
+func (s *Series) Keep(group Text) { s.top[group] = true }
+
+// SetRest gives the rest its counts, if it has any, in a series with no interval.
+func (s *Series) SetRest(counts Outcomes) {
+	if counts.Total() > 0 {
+		i := s.Find(0, []byte{1}) // no group has that byte
+		s.buckets[i].Outcomes = counts
+	}
 }
 
 // Memory estimates the bytes that the series takes, with its answer.
@@ -110,7 +121,7 @@ func (s *Series) Find(at event.Micros, group []byte) int {
 		return s.found
 	}
 	s.group = append(s.group[:0], group...)
-	rest := s.top != nil && !s.top[Text(group)]
+	rest := len(s.top) > 0 && !s.top[Text(group)]
 	if rest {
 		group = nil
 	}

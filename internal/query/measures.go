@@ -39,20 +39,31 @@ func (b *bucketing) countDistinct(ctx context.Context, series *insight.Series, n
 	return inShares(func(s share) error {
 		seen.clear()
 		found := make([]insight.Measured, len(series.All()))
-		err := b.eachTally(ctx, b.Calendar, &b.Measures[n].Path, func(tallies []tally) error {
+		prepare := func(t *tally) {
+			if len(t.value) > 0 && !bytes.Contains(t.value, []byte(filter.Separator)) {
+				t.digest = digestOf(t.value)
+			}
+		}
+		add := func(d digest, bucket int) {
+			if d = d.with(digest{uint64(bucket), uint64(2*bucket + 1)}); s.has(d) {
+				digests, buckets = append(digests, d), append(buckets, bucket)
+			}
+		}
+		err := b.eachTally(ctx, b.Calendar, &b.Measures[n].Path, prepare, func(tallies []tally) error {
 			digests, buckets = digests[:0], buckets[:0]
-			for _, t := range tallies {
-				i := series.Find(t.at, t.group)
-				if len(t.value) == 0 {
+			for j := range tallies {
+				switch t, i := &tallies[j], series.Find(tallies[j].at, tallies[j].group); {
+				case len(t.value) == 0:
 					found[i].Unmeasured += int64(t.events)
-					continue
-				}
-				for value := range bytes.SplitSeq(t.value, []byte(filter.Separator)) {
-					if d := digestOf(value).with(digest{uint64(i), uint64(2*i + 1)}); s.has(d) {
-						digests, buckets = append(digests, d), append(buckets, i)
+				case t.digest != digest{}:
+					add(t.digest, i)
+				default:
+					for value := range bytes.SplitSeq(t.value, []byte(filter.Separator)) {
+						add(digestOf(value), i)
 					}
 				}
 			}
+			next := buckets
 			for some := range slices.Chunk(digests, 1024) {
 				if err := seen.reserve(len(some), b.need); err != nil {
 					return err
@@ -63,7 +74,7 @@ func (b *bucketing) countDistinct(ctx context.Context, series *insight.Series, n
 				for _, d := range some {
 					before := seen.len
 					seen.add(d)
-					found[buckets[0]].Distinct, buckets = found[buckets[0]].Distinct+int64(seen.len-before), buckets[1:]
+					found[next[0]].Distinct, next = found[next[0]].Distinct+int64(seen.len-before), next[1:]
 				}
 			}
 			return nil
@@ -91,7 +102,7 @@ func (b *bucketing) sumUp(ctx context.Context, series *insight.Series, first ins
 	}
 	for again {
 		memory := series.Memory() + len(sums)*insight.NumbersBytes
-		err := b.eachTally(ctx, b.Calendar, &first.Path, func(tallies []tally) error {
+		err := b.eachTally(ctx, b.Calendar, &first.Path, nil, func(tallies []tally) error {
 			for _, t := range tallies {
 				growth, err := sums[series.Find(t.at, t.group)].Add(t.value, int64(t.events))
 				if memory += growth; err != nil {

@@ -25,12 +25,16 @@ type bucketing struct {
 type tally struct {
 	at           event.Micros // in the interval
 	group, value []byte
+	digest       digest // for whoever prepares it
 	outcome      int32
 	events       int32
 }
 
-// eachTally calls use, one call at a time, with some tallies of a segment. They have outcomes unless a path is measured.
-func (b *bucketing) eachTally(ctx context.Context, calendar insight.Calendar, measured *filter.Path, use func([]tally) error) error {
+// eachTally calls use, one call at a time, with some tallies of a segment. They have outcomes unless a path is
+// measured. prepare, which may be nil, is given each first, side by side.
+func (b *bucketing) eachTally(ctx context.Context, calendar insight.Calendar, measured *filter.Path,
+	prepare func(*tally), use func([]tally) error,
+) error {
 	targets, err := b.plan(ctx, b.sel)
 	if err != nil {
 		return err
@@ -65,6 +69,9 @@ func (b *bucketing) eachTally(ctx context.Context, calendar insight.Calendar, me
 			n := len(tallies)
 			if groups > 1 {
 				n, others = m.joinGroups(tallies, others, groups-1)
+			}
+			for i := 0; prepare != nil && i < n; i++ {
+				prepare(&tallies[i])
 			}
 			mu.Lock()
 			err := cmp.Or(ctx.Err(), use(tallies[:n]))
@@ -112,30 +119,38 @@ func (m *match) joinGroups(tallies []tally, others [][]byte, each int) (n int, l
 // Series counts and measures the events of a selection in buckets.
 func (l *Log) Series(ctx context.Context, sel Selection, breakdown scope.Breakdown) ([]*insight.Bucket, error) {
 	b := &bucketing{l, breakdown, sel}
-	var top map[insight.Text]bool
-	if b.Top > 0 {
-		ranked, rest, err := b.rank(ctx)
-		if err != nil || b.Interval == insight.NoInterval && b.Measures == nil {
-			return bucketsOf(ranked, rest), err
-		}
-		top = map[insight.Text]bool{}
-		for _, g := range ranked {
-			top[insight.Text(g.name)] = true
-		}
-	}
-	series := insight.NewSeries(b.Calendar, top)
-	err := b.eachTally(ctx, b.Calendar, nil, func(tallies []tally) error {
-		for _, t := range tallies {
-			if err := series.Add(t.at, t.group, int(t.outcome), int64(t.events)); err != nil {
-				return err
-			}
-		}
-		return l.need(series.Memory())
-	})
+	series, err := b.count(ctx)
 	if err == nil && b.Measures != nil && len(series.All()) > 0 {
 		err = b.measure(ctx, series)
 	}
 	return series.Buckets(b.Rank), err
+}
+
+// count returns the series with its buckets, but not their measures.
+func (b *bucketing) count(ctx context.Context) (*insight.Series, error) {
+	series := insight.NewSeries(b.Calendar)
+	if b.Top > 0 {
+		ranked, rest, err := b.rank(ctx)
+		for _, g := range ranked {
+			series.Keep(insight.Text(g.name))
+		}
+		if err != nil || b.Interval == insight.NoInterval { // the ranking has counted them
+			for _, g := range ranked {
+				i := series.Find(0, g.name)
+				series.All()[i].Outcomes = g.outcomes
+			}
+			series.SetRest(rest)
+			return series, err
+		}
+	}
+	return series, b.eachTally(ctx, b.Calendar, nil, nil, func(tallies []tally) error {
+		for i := range tallies {
+			if err := series.Add(tallies[i].at, tallies[i].group, int(tallies[i].outcome), int64(tallies[i].events)); err != nil {
+				return err
+			}
+		}
+		return b.need(series.Memory())
+	})
 }
 
 // A rankedGroup is a group and its counts.
@@ -158,23 +173,19 @@ const rankedGroupBytes = 160
 func (b *bucketing) rank(ctx context.Context) (best []rankedGroup, rest insight.Outcomes, err error) {
 	var places table
 	var groups []rankedGroup
-	var digests []digest
 	kept := 0 // the bytes of best, with its answer
 	err = inShares(func(s share) error {
 		places.clear()
 		var names arena[byte]
 		groups = groups[:0]
 		memory := 0
-		err := b.eachTally(ctx, insight.Calendar{Interval: insight.NoInterval}, nil, func(tallies []tally) error {
-			digests = digests[:0]
+		prepare := func(t *tally) { t.digest = digestOf(t.group) }
+		err := b.eachTally(ctx, insight.Calendar{Interval: insight.NoInterval}, nil, prepare, func(tallies []tally) error {
 			for i := range tallies {
-				digests = append(digests, digestOf(tallies[i].group))
+				places.touch(tallies[i].digest)
 			}
-			for _, d := range digests {
-				places.touch(d)
-			}
-			for i, t := range tallies {
-				if d := digests[i]; s.has(d) {
+			for i := range tallies {
+				if t, d := &tallies[i], tallies[i].digest; s.has(d) {
 					if err := places.reserve(1, b.need); err != nil {
 						return err
 					}
@@ -214,14 +225,4 @@ func (b *bucketing) keepBest(best []rankedGroup, g rankedGroup, rest *insight.Ou
 	}
 	rest.Merge(g.outcomes)
 	return best
-}
-
-func bucketsOf(ranked []rankedGroup, rest insight.Outcomes) (buckets []*insight.Bucket) {
-	for _, g := range ranked {
-		buckets = append(buckets, &insight.Bucket{Group: insight.Text(g.name), Outcomes: g.outcomes})
-	}
-	if rest.Total() > 0 {
-		buckets = append(buckets, &insight.Bucket{Rest: true, Outcomes: rest})
-	}
-	return buckets
 }

@@ -87,17 +87,15 @@ func TestSeriesEqualTheModel(t *testing.T) {
 				o.Add(event.OutcomeIndex(events[i].Values[event.Outcome]), 1)
 				outcomes[insight.Text(groups[i])] = o
 			}
-			var top map[insight.Text]bool
+			want, members := insight.NewSeries(b.Calendar), map[int][]*event.Event{}
 			if b.Top > 0 {
-				top = map[insight.Text]bool{}
 				ranked := slices.SortedFunc(maps.Keys(outcomes), func(g, h insight.Text) int {
 					return cmp.Or(b.Rank.Compare(outcomes[g], outcomes[h]), cmp.Compare(g, h))
 				})
 				for _, group := range ranked[:min(b.Top, len(ranked))] {
-					top[group] = true
+					want.Keep(group)
 				}
 			}
-			want, members := insight.NewSeries(b.Calendar, top), map[int][]*event.Event{}
 			for i := range events {
 				_ = want.Add(events[i].Timestamp, groups[i], event.OutcomeIndex(events[i].Values[event.Outcome]), 1)
 				n := want.Find(events[i].Timestamp, groups[i])

@@ -1,8 +1,8 @@
 // Webhooks, the destinations of notices, and the deliveries of both.
 import { Read } from "./read.js";
+import { Resources } from "./resources.js";
 import type { components } from "./schema.js";
 import { changed, type Scope, toQuery } from "./scope.js";
-import { Resources } from "./resources.js";
 import type { CallOptions, Transport } from "./transport.js";
 import type { Delivery, Page, Webhook } from "./types.js";
 

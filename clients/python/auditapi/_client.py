@@ -14,8 +14,8 @@ from ._errors import incomplete
 from ._json import parse
 from ._list import List
 from ._read import Read
-from ._scope import changed, members, one, to_query
 from ._resources import ALERTS, SCHEDULES, Resources, path_of
+from ._scope import changed, members, one, to_query
 from ._transport import Transport
 from ._tripwire import parse_position
 from ._walk import MAX_PAGE_SIZE, Batch, follow

@@ -5,8 +5,8 @@ from typing import Any, Generic, Literal, TypedDict, TypeVar, Unpack
 
 from . import types
 from ._read import Read
-from ._scope import changed, members, one, to_query
 from ._resources import Resources, path_of
+from ._scope import changed, members, one, to_query
 from ._transport import Transport
 
 T = TypeVar("T")

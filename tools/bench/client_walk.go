@@ -103,9 +103,9 @@ func walkInGo(ctx context.Context, a *auditapi, how string, from, to time.Time) 
 	}
 	query := url.Values{"from": {event.MicrosOf(from).String()}, "to": {event.MicrosOf(to).String()}, "limit": {"200"}}
 	for {
-		//completeness:ignore the bare loop is what a verified walk is timed against
 		page, err := a.barePage(ctx, query)
 		got.events += float64(len(page.Items))
+		//completeness:ignore the bare loop is what a verified walk is timed against
 		if query.Set("cursor", page.NextCursor); err != nil || page.NextCursor == "" {
 			got.seconds = time.Since(start).Seconds()
 			return got, err

@@ -56,7 +56,7 @@ test("axe finds nothing serious among alerts and changes, in the reference, or i
 
   // Outside a frame, the element's page is its own parent, and so takes its settings from itself.
   await page.goto(`${serverURL()}/embed`);
-  await page.evaluate((token) => postMessage({ token, scope: "", theme: {}, light: true }), tenant.key);
+  await page.evaluate((token) => postMessage({ token, scope: "", theme: {}, scheme: "light" }), tenant.key);
   await expect(rows(page).first()).toBeVisible();
   await expectAccessible(page, "the element's page");
 });

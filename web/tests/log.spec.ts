@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Page } from "@playwright/test";
-import { button, expect, exported, rows, search, searchBox, test } from "./page";
+import { button, expect, exported, hasColour, rows, search, searchBox, test } from "./page";
 import { serverURL, Tenant } from "./tenant";
 
 const timestamp = "2026-03-02T12:00:00Z";
@@ -111,6 +111,35 @@ test("<audit-log> takes the host's colours, and asks for a new token in time and
   ]);
   expect(request.headers().authorization).toBe(`Bearer ${renewed}`);
   await expect(link).toBeVisible();
+});
+
+test("<audit-log> is dark exactly when its host is", { tag: "@chromium" }, async ({ page }) => {
+  const { token } = await twoCustomers();
+  await page.goto(`${process.env.TEST_HOST_ORIGIN}/logs`);
+  await set(page, 0, "token", await token("bakery"));
+  const [light, dark] = ["rgb(245, 246, 248)", "rgb(15, 18, 22)"];
+  const expectPage = (colour: string) => expect(frame(page).locator("body")).toHaveCSS("background-color", colour);
+  const restyle = (scheme: string) =>
+    element(page).evaluate((log: HTMLElement & { update(): void }, scheme) => {
+      log.style.colorScheme = scheme;
+      log.update();
+    }, scheme);
+  await expect(frame(page).locator("canvas")).toBeVisible();
+  await expectPage(light);
+
+  await restyle("dark");
+  await expectPage(dark);
+  await expect.poll(() => hasColour(frame(page).locator("canvas"), "95,105,119")).toBe(true);
+
+  await page.evaluate(() =>
+    document.head.append(
+      Object.assign(document.createElement("meta"), { name: "color-scheme", content: "light dark" }),
+    ),
+  );
+  await restyle("");
+  await expectPage(light);
+  await page.emulateMedia({ colorScheme: "dark" });
+  await expectPage(dark);
 });
 
 test("<audit-log> shows nothing on an origin that is not allowed, and says why", async ({ context }) => {

@@ -123,3 +123,9 @@ export async function search(within: Page | FrameLocator, filter: string) {
   await searchBox(within).fill(filter);
   await searchBox(within).press("Enter");
 }
+
+/** Whether a canvas has a pixel of a colour, such as "255,0,0". */
+export const hasColour = (canvas: Locator, rgb: string) =>
+  canvas.evaluate((canvas: HTMLCanvasElement, rgb) => {
+    return canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data.join().includes(rgb);
+  }, rgb);

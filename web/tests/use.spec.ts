@@ -1,4 +1,4 @@
-import { expect, expectWholeList, extent, region, rows, test, visit } from "./page";
+import { expect, expectWholeList, extent, hasColour, region, rows, test, visit } from "./page";
 import { failures, range } from "./shop";
 import { serverURL, Tenant } from "./tenant";
 
@@ -53,10 +53,7 @@ test("the keyboard alone filters, reads events and finds an id", async ({ page }
 // Firefox ESR cannot be told to change its scheme while it runs.
 test("dark mode follows the system, in the chart too", { tag: "@chromium" }, async ({ page }) => {
   await page.goto(Tenant.shop().link(`/?${range}`));
-  const chartHas = (rgb: string) =>
-    page.locator("canvas").evaluate((canvas: HTMLCanvasElement, rgb) => {
-      return canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data.join().includes(rgb);
-    }, rgb);
+  const chartHas = (rgb: string) => hasColour(page.locator("canvas"), rgb);
   await expect.poll(() => chartHas("134,191,174")).toBe(true);
   await page.emulateMedia({ colorScheme: "dark" });
   await expect(page.locator("body")).toHaveCSS("background-color", "rgb(15, 18, 22)");

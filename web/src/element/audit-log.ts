@@ -12,7 +12,8 @@ const sheet = new CSSStyleSheet();
 sheet.replaceSync(`
   :host { display: flex; flex-direction: column; height: 640px }
   :host([hidden]) { display: none }
-  iframe { flex: auto; width: 100%; min-height: 0; border: 0; border-radius: inherit }
+  iframe { flex: auto; width: 100%; min-height: 0; border: 0; border-radius: inherit;
+           color: light-dark(#000, #fff) }
   [part=note]:empty { display: none }
 `);
 
@@ -22,6 +23,7 @@ class AuditLog extends HTMLElement {
   #frame = document.createElement("iframe");
   #note = document.createElement("p");
   #ready = false;
+  #preference = matchMedia("(prefers-color-scheme: dark)");
 
   constructor() {
     super();
@@ -36,10 +38,12 @@ class AuditLog extends HTMLElement {
   connectedCallback() {
     this.#ready = false;
     addEventListener("message", this.#receive);
+    this.#preference.onchange = () => this.update();
   }
 
   disconnectedCallback() {
     removeEventListener("message", this.#receive);
+    this.#preference.onchange = null;
   }
 
   attributeChangedCallback() {
@@ -55,7 +59,8 @@ class AuditLog extends HTMLElement {
       token: this.getAttribute("token"),
       scope: this.getAttribute("scope") ?? "",
       theme: { ...theme, sans: style.fontFamily },
-      light: !style.colorScheme.includes("dark"),
+      // No property names the scheme in use, which a meta element may also set. The frame's colour shows it.
+      scheme: getComputedStyle(this.#frame).color === "rgb(255, 255, 255)" ? "dark" : "light",
     };
     this.#frame.contentWindow?.postMessage(settings, server.origin);
   }

@@ -8,8 +8,8 @@ export interface Settings {
   scope: string;
   /** Values for the frame's own custom properties, by name. An empty one leaves the default. */
   theme: Record<string, string>;
-  /** Set if the host has no dark mode. It then gets no dark log, whatever the system prefers. */
-  light: boolean;
+  /** The one that the host is shown in, which need not be the one that the system prefers. */
+  scheme: "light" | "dark";
 }
 
 /** A file for the host's page to save. In Firefox, a download inside the frame would breach the host's `frame-src`. */

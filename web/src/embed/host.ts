@@ -32,7 +32,8 @@ function apply(next: Settings) {
   for (const name of [...colours, "sans"]) {
     document.documentElement.style.setProperty(`--${name}`, next.theme[name] ?? "");
   }
-  document.documentElement.classList.toggle("light", next.light);
+  document.documentElement.style.colorScheme = next.scheme;
+  dispatchEvent(new Event("theme"));
   if (next.scope !== before?.scope) go(home());
   if (next.token === before?.token) return;
   if (next.token) signIn(next.token);

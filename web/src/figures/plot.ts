@@ -18,11 +18,14 @@ export function usePlot(data: unknown, mount: (element: HTMLElement) => uPlot) {
     if (!element) return;
     const plot = mount(element);
     const size = new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height: element.clientHeight }));
-    const theme = matchMedia("(prefers-color-scheme: dark)");
+    const preference = matchMedia("(prefers-color-scheme: dark)");
+    const recolour = () => plot.redraw(false, true);
     size.observe(element);
-    theme.onchange = () => plot.redraw(false, true);
+    preference.onchange = recolour;
+    addEventListener("theme", recolour);
     return () => {
-      theme.onchange = null;
+      preference.onchange = null;
+      removeEventListener("theme", recolour);
       size.disconnect();
       plot.destroy();
     };
@@ -30,7 +33,11 @@ export function usePlot(data: unknown, mount: (element: HTMLElement) => uPlot) {
   return host;
 }
 
-export const colourOf = (element: HTMLElement, name: string) => getComputedStyle(element).getPropertyValue(`--${name}`);
+/** A colour of the theme as a canvas takes it. Only a real property resolves `light-dark()`, so it borrows one. */
+export function colourOf(element: HTMLElement, name: string): string {
+  element.style.outlineColor = `var(--${name})`;
+  return getComputedStyle(element).outlineColor;
+}
 
 /** The size, scales and axes of a plot of amounts from 0 to `most`, whose labels are at least `least` apart. */
 export function frame(element: HTMLElement, span: Span, zone: string, most: number, least = 1) {

@@ -84,3 +84,19 @@ test("no screen is wider than a phone", async ({ page }) => {
   await expect(page.locator("#listEvents")).toBeVisible();
   expect(await overflow()).toBe(0);
 });
+
+test("on a phone, signing in fits whatever the names, and the reference starts with how to get a key", async ({
+  page,
+}) => {
+  await page.setViewportSize({ width: 360, height: 740 });
+  const overflows = () => page.locator("html").evaluate((html) => html.scrollWidth > html.clientWidth);
+  const issuer = "https://a-rather-long-name-of-a-company.eu-central-1.identity.example";
+  await page.route("**/sign-in.json", (route) => route.fulfill({ json: { issuer } }));
+  await page.goto(`${serverURL()}/?tenant=${"t".repeat(60)}`);
+  await expect(page.getByRole("link", { name: "Sign in with" })).toBeVisible();
+  expect(await overflows()).toBe(false);
+
+  await page.goto(`${serverURL()}/docs`);
+  await expect(page.getByRole("heading", { name: "Getting a key" })).toBeInViewport();
+  expect(await overflows()).toBe(false);
+});

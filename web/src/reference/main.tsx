@@ -40,7 +40,14 @@ function Reference({ spec }: { spec: Spec }) {
   useEffect(() => document.getElementById(location.hash.slice(1))?.scrollIntoView(), []);
 
   return (
-    <div class="reference">
+    <main class="reference">
+      <header>
+        <h1>API reference</h1>
+        <Prose text={spec.info.description} />
+        <h2>Getting a key</h2>
+        <Prose text="On the server's machine, `auditapi keys create` prints a key, and makes its tenant if that is new. A key with `admin` can make more with `POST /v1/keys`. Send it in the header `Authorization: Bearer KEY`." />
+        <pre>{firstCall}</pre>
+      </header>
       <nav aria-label="Operations">
         {routes.map((route) => (
           <a key={route.operationId} class="plain" href={`#${route.operationId}`}>
@@ -51,12 +58,7 @@ function Reference({ spec }: { spec: Spec }) {
           Schemas
         </a>
       </nav>
-      <main>
-        <h1>API reference</h1>
-        <Prose text={spec.info.description} />
-        <h2>Getting a key</h2>
-        <Prose text="On the server's machine, `auditapi keys create` prints a key, and makes its tenant if that is new. A key with `admin` can make more with `POST /v1/keys`. Send it in the header `Authorization: Bearer KEY`." />
-        <pre>{firstCall}</pre>
+      <article>
         <h2>Operations</h2>
         {routes.map((route) => (
           <OperationSection key={route.operationId} spec={spec} route={route} />
@@ -65,8 +67,8 @@ function Reference({ spec }: { spec: Spec }) {
         {Object.entries(spec.components.schemas).map(([name, schema]) => (
           <SchemaSection key={name} name={name} schema={schema} />
         ))}
-      </main>
-    </div>
+      </article>
+    </main>
   );
 }
 

@@ -57,8 +57,8 @@ export function SignIn() {
           Sign in
         </button>
         <p class="muted">
-          Make one with <code>auditapi keys create --tenant NAME --can read</code>. The page forgets it when its last
-          tab closes.
+          Make a key with <code>auditapi keys create --tenant NAME --can read</code>, or open the link that{" "}
+          <code>auditapi link</code> prints. The page forgets the key when its last tab closes.
         </p>
         <a href="docs">API reference</a>
       </form>

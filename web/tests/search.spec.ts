@@ -96,6 +96,22 @@ test("only this and not this split a list in two, whatever the value", async ({ 
   await expect(rows(page).locator(".activity")).toHaveText(["a"]);
 });
 
+test("only this takes a before or an after value", async ({ page }) => {
+  const tenant = Tenant.create();
+  const moved = (status: string) => ({
+    timestamp,
+    activity_type: status,
+    entity: { id: status, before_value: { status: "new" }, after_value: { status } },
+  });
+  const { ids } = await tenant.append([moved("cancelled"), moved("paid")]);
+  await page.goto(tenant.link(`/events?event=${ids[0]}`));
+  await button(page, "Reveal").click();
+  await page.getByText("entity.after_value (1 value)").click();
+  await narrow(page.locator(".field", { hasText: "entity.after_value.status" }), "Only this");
+  await expect(searchBox(page)).toHaveValue('entity.after_value.status = "cancelled"');
+  await expect(rows(page).locator(".activity")).toHaveText(["cancelled"]);
+});
+
 test("typing reads nothing restricted, and a search that does says so, and what an erasure hides", async ({ page }) => {
   const tenant = Tenant.create();
   await tenant.append(["Ada", "Bea"].map((name) => ({ timestamp, activity_type: "A", actor: { id: name, name } })));

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import { isFreeJSON } from "../scope/fields";
+import { changeFields, isFreeJSON } from "../scope/fields";
 import { Narrow } from "../scope/Narrow";
 import { having, pathOf, quoted } from "../scope/terms";
 import { Fold } from "../ui/Fold";
@@ -11,7 +11,6 @@ import { partsOf, spell, textOf, type Value, valueAt } from "./leaves";
 
 /** A value whose JSON is longer than this is folded. */
 const longestUnfolded = 2000;
-const shownApart = /^(entity\.(before|after)_value|erased)$/;
 
 /** An event's values, each under its path. */
 export function Fields({ source }: { source: string }) {
@@ -40,13 +39,13 @@ function Parts({ of }: { of: Value }) {
 
 const keyOf = ({ path, node }: Value) => `${node.offset} ${path}`;
 
-/** The leaves of a small value, or one row for a large one, with the number of its parts. */
+/** The leaves of a small value, or one row with the number of its parts for a large one and for those of the diff. */
 function rowsOf(value: Value): { value: Value; parts?: number }[] {
-  if (shownApart.test(value.path)) return [];
+  if (value.path === "erased") return [];
   const parts = value.node.children || isFreeJSON(pathOf(value.keys)) ? partsOf(value) : [];
   if (parts.length === 0) return [{ value }];
-  const folds = value.node.length > longestUnfolded && !["entity", "actor"].includes(value.path);
-  return folds ? [{ value, parts: parts.length }] : parts.flatMap(rowsOf);
+  const large = value.node.length > longestUnfolded && !["entity", "actor"].includes(value.path);
+  return large || changeFields.includes(value.path) ? [{ value, parts: parts.length }] : parts.flatMap(rowsOf);
 }
 
 function Summary({ value, parts }: { value: Value; parts: number }) {

@@ -102,6 +102,16 @@ test("the map has each step and transition with its flows and time, from left to
   ]);
 });
 
+test("a box of the map holds the figures of millions of flows", async ({ page }) => {
+  const stats = await Tenant.shop().call(`/v1/stats/flows?${range}`);
+  for (const { steps } of stats.flow_types) for (const step of steps) step.flows *= 100_000;
+  await page.route("**/v1/stats/flows?*", (route) => route.fulfill({ json: stats }));
+  await page.goto(Tenant.shop().link(`/steps?${range}`));
+  const box = region(page, "ORDER").locator("g.step", { hasText: "12,000,000 flows, 4m 0s" });
+  const width = (part: string) => box.locator(part).evaluate((shape: SVGGraphicsElement) => shape.getBBox().width);
+  expect(await width("text >> nth=1")).toBeLessThan(await width("rect"));
+});
+
 test("the map leaves out steps that no arrow reaches, and says so", async ({ page }) => {
   const tenant = Tenant.create();
   const step = (activity_type: string, correlation_id: string) => ({

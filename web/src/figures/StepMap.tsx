@@ -1,12 +1,20 @@
 import { useId, useMemo, useState } from "preact/hooks";
 import type { StepStats } from "../api/types";
 import { Fold } from "../ui/Fold";
-import { count, counted, nouns, percent } from "../ui/format";
+import { count, counted, percent } from "../ui/format";
 import { Table } from "../ui/Table";
 import { Text } from "../ui/Text";
 import { useFirst } from "../ui/useFirst";
-import { microseconds } from "../ui/values";
-import { arrange, type Box, curve, longestName, mainTransitions, type Transition, transitionsOf } from "./stepGraph";
+import {
+  arrange,
+  type Box,
+  curve,
+  figuresOf,
+  longestName,
+  mainTransitions,
+  type Transition,
+  transitionsOf,
+} from "./stepGraph";
 
 // A larger map could not be read, and would take seconds to lay out.
 const mostSteps = 40;
@@ -101,10 +109,7 @@ function StepBox({ step, x, y, width, height }: Box & { step: StepStats }) {
       <text y={-10} class="name">
         {letters.length > longestName ? `${letters.slice(0, longestName - 1).join("")}…` : step.activity_type}
       </text>
-      <text y={6}>
-        {counted(step.flows, nouns.flows)}
-        {step.duration_us && `, ${microseconds(step.duration_us.p50)}`}
-      </text>
+      <text y={6}>{figuresOf(step)}</text>
       <text y={20} class={failure ? "failure" : "muted"}>
         {failure ? `${percent(failure, step.count)} fail` : step.stalled ? `${count(step.stalled)} stalled` : ""}
       </text>

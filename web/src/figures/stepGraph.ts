@@ -1,6 +1,8 @@
 // Lays out the steps of a flow type, and the transitions between them.
 import { Graph, layout } from "@dagrejs/dagre";
 import type { StepStats } from "../api/types";
+import { counted, nouns } from "../ui/format";
+import { microseconds } from "../ui/values";
 
 /** That `count` flows pass from one step straight to another. */
 export type Transition = StepStats["next"][number] & { from: string };
@@ -34,8 +36,12 @@ export function mainTransitions(all: Transition[], limit: number): Transition[] 
   });
 }
 
-const [letterWidth, leastWidth, boxHeight] = [7.4, 124, 58];
+const [letterWidth, figureWidth, leastWidth, boxHeight] = [7.4, 6, 124, 58];
 export const longestName = 28;
+
+/** The line under a step's name. */
+export const figuresOf = ({ flows, duration_us }: StepStats) =>
+  counted(flows, nouns.flows) + (duration_us ? `, ${microseconds(duration_us.p50)}` : "");
 
 /** Places the steps from left to right. A box is given by its centre, as is an arrow's label. */
 export function arrange(steps: StepStats[], transitions: Transition[]) {
@@ -52,9 +58,10 @@ export function arrange(steps: StepStats[], transitions: Transition[]) {
     marginy: 12,
     acyclicer: "greedy",
   });
-  for (const { activity_type: name } of steps) {
-    const width = Math.max(leastWidth, 18 + letterWidth * Math.min(longestName, name.length));
-    graph.setNode(id(name), { width, height: boxHeight });
+  for (const step of steps) {
+    const name = letterWidth * Math.min(longestName, step.activity_type.length);
+    const width = Math.max(leastWidth, 18 + name, 18 + figureWidth * figuresOf(step).length);
+    graph.setNode(id(step.activity_type), { width, height: boxHeight });
   }
   const most = transitions.reduce((most, { count }) => Math.max(most, count), 1);
   for (const { from, activity_type: to, count } of transitions) {

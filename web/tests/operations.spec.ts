@@ -82,6 +82,25 @@ test("an alert is made from a scope, fires, opens exactly its events, and is del
   await expect(region(page, "Alerts")).toContainText("No alerts");
 });
 
+test("a firing whose group no filter selects says that its list has the other groups", async ({ page }) => {
+  const tenant = Tenant.create();
+  const scope = { activity_type: ["GRANTED"] };
+  await tenant.call(
+    "/v1/alerts",
+    JSON.stringify({ name: "Grants", scope, window: "10m", above: 1, group_by: "context.roles" }),
+  );
+  const timestamp = new Date().toISOString();
+  await tenant.append(
+    [["a", "b"], ["a", "b"], "c"].map((roles) => ({ timestamp, activity_type: "GRANTED", context: { roles } })),
+  );
+  await page.goto(tenant.link("/alerts"));
+  const alert = rows(region(page, "Alerts"));
+  await eventually(page, () => expect(alert).toContainText("2 events, among those of all groups", soon));
+  await expect(alert.getByRole("link", { name: "2 events" })).toHaveCount(0);
+  await alert.getByRole("link", { name: "those of all groups" }).click();
+  await expectWholeList(page, 3);
+});
+
 test("a stream is made, shows what fails, and is retried, paused, edited and given a secret", async ({
   page,
   receiver,

@@ -63,22 +63,41 @@ function Condition({ above, below = 0, window, group_by, scope, log }: Alert) {
   );
 }
 
-/** Each firing opens exactly the events that it counted. */
-function Firings({ firings, firing_count, group_by }: Alert) {
+/** Each firing opens exactly the events that it counted, or says that its list has the other groups too. */
+function Firings({ firings, firing_count, group_by, scope }: Alert) {
   return (
     <>
-      {firings.map(({ id, group, count: n, query, started_at }) => (
-        <p key={id}>
-          {group_by && (
-            <>
-              <Text>{group || "no value"}</Text>:{" "}
-            </>
-          )}
-          <a href={href("/events", new URLSearchParams(query))}>{counted(n, nouns.events)}</a> at{" "}
-          <Time at={started_at} />
-        </p>
-      ))}
+      {firings.map(({ id, group, count: n, query, started_at }) => {
+        const listed = new URLSearchParams(query);
+        const events = counted(n, nouns.events);
+        const address = href("/events", listed);
+        return (
+          <p key={id}>
+            {group_by && (
+              <>
+                <Text>{group || "no value"}</Text>:{" "}
+              </>
+            )}
+            {group_by && !narrows(listed, scope) ? (
+              <>
+                {events}, among <a href={address}>those of all groups</a>,
+              </>
+            ) : (
+              <a href={address}>{events}</a>
+            )}{" "}
+            at <Time at={started_at} />
+          </p>
+        );
+      })}
       {firing_count > firings.length && <p class="muted">and {count(firing_count - firings.length)} more</p>}
     </>
   );
 }
+
+const windowParameters = ["log", "from", "to", "as_of", "fingerprint", "retained_only"];
+
+/** Whether a firing's query has other filters than its alert. It has not if none selects the group, as for an array. */
+const narrows = (query: URLSearchParams, scope: Alert["scope"]) =>
+  [...query.keys()].some(
+    (name) => !windowParameters.includes(name) && JSON.stringify(query.getAll(name)) !== JSON.stringify(scope[name]),
+  );

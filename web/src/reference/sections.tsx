@@ -6,7 +6,8 @@ const places = { path: "In the path", query: "In the query string", header: "Hea
 export function RouteName({ route }: { route: Route }) {
   return (
     <>
-      <span class={`method ${route.method}`}>{route.method}</span> {route.path}
+      <span class={`method ${route.method}`}>{route.method}</span>{" "}
+      <span>{route.path.split(/(?=[/:])/).flatMap((part) => [<wbr key={part} />, part])}</span>
     </>
   );
 }

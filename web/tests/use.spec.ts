@@ -1,4 +1,4 @@
-import { expect, expectWholeList, extent, hasColour, region, rows, test, visit } from "./page";
+import { button, expect, expectWholeList, extent, hasColour, region, rows, test, visit } from "./page";
 import { failures, range } from "./shop";
 import { serverURL, Tenant } from "./tenant";
 
@@ -99,4 +99,11 @@ test("on a phone, signing in fits whatever the names, and the reference starts w
   await page.goto(`${serverURL()}/docs`);
   await expect(page.getByRole("heading", { name: "Getting a key" })).toBeInViewport();
   expect(await overflows()).toBe(false);
+});
+
+test("every tab shows at 1024 px, beside a long name of a tenant", async ({ page }) => {
+  await page.setViewportSize({ width: 1024, height: 768 });
+  await page.goto(Tenant.create().link("/events"));
+  await expect(page.getByRole("link", { name: "Alerts" })).toBeInViewport({ ratio: 0.99 });
+  await expect(button(page, "Sign out")).toBeInViewport({ ratio: 0.99 });
 });

@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/auditapi/auditapi/internal/searchpath"
 	"github.com/auditapi/auditapi/migrations"
 )
 
@@ -50,9 +49,9 @@ func adapt() func(context.Context, *pgx.ConnConfig) error {
 		switch {
 		case r.onPath:
 		case r.pooled:
-			searchpath.SetForEachTransaction(&config.Config, migrations.Schema)
+			setPathForEachTransaction(&config.Config, migrations.Schema)
 		default:
-			searchpath.SetForSession(&config.Config, migrations.Schema)
+			setPathForSession(&config.Config, migrations.Schema)
 		}
 		return nil
 	}

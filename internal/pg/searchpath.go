@@ -1,12 +1,4 @@
-// Package searchpath makes a connection to PostgreSQL look names up in one schema, also behind a pooler.
-//
-// A pooler's sessions are shared with other programs, so a setting there must end with its transaction, and
-// PgBouncer refuses search_path as a parameter of the connection. So each request that begins a transaction is
-// given one more statement on the wire, whose answer is taken out again. That costs no round trip.
-//
-// Two things are out of its reach there: a statement that follows a COMMIT in the same batch, and VACUUM, which
-// must be alone in its request. They have to name the schema.
-package searchpath
+package pg
 
 import (
 	"bufio"
@@ -21,21 +13,29 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 )
 
-// SetForSession makes schema the search path of a session that is the connection's own.
-func SetForSession(config *pgconn.Config, schema string) {
+// setPathForSession makes schema the search path of a connection that has its session to itself.
+func setPathForSession(config *pgconn.Config, schema string) {
 	config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
 		return conn.Exec(ctx, `SET search_path = `+pgx.Identifier{schema}.Sanitize()).Close()
 	}
 }
 
-// SetForEachTransaction makes schema the search path of each transaction. The connection must not use named statements.
-func SetForEachTransaction(config *pgconn.Config, schema string) {
+// setPathForEachTransaction makes schema the search path of each transaction of a connection to a pooler. The
+// connection must not use named statements.
+//
+// A pooler's sessions are shared with other programs, so a setting there must end with its transaction, and
+// PgBouncer refuses search_path as a parameter of the connection. So each request that begins a transaction is
+// given one more statement on the wire, whose answer is taken out again. That costs no round trip.
+//
+// Two things are out of its reach: a statement that follows a COMMIT in the same batch, and VACUUM, which
+// must be alone in its request. They have to name the schema.
+func setPathForEachTransaction(config *pgconn.Config, schema string) {
 	name := pgx.Identifier{schema}.Sanitize()
 	setLocal := `SET LOCAL search_path = ` + name
 	// SET LOCAL warns outside a transaction block, and a SELECT would take the snapshot of one too early.
 	afterBegin, alone := extended(setLocal), extended(`SELECT pg_catalog.set_config('search_path', $$`+name+`$$, true)`)
 	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
-		c := &wire{r: bufio.NewReader(r), w: w, prefix: setLocal + "; ", afterBegin: afterBegin, alone: alone}
+		c := &pathWire{r: bufio.NewReader(r), w: w, prefix: setLocal + "; ", afterBegin: afterBegin, alone: alone}
 		return pgproto3.NewFrontend(c, c)
 	}
 }
@@ -55,13 +55,13 @@ func sizeOf(message []byte) int { return 1 + int(binary.BigEndian.Uint32(message
 
 // The types of the messages that matter here.
 const (
-	query, parse, execute                 = 'Q', 'P', 'E'
-	commandComplete, errorResponse, ready = 'C', 'E', 'Z'
-	partsOfAnAnswer                       = "12DC" // ParseComplete, BindComplete, DataRow and CommandComplete
+	msgQuery, msgParse, msgExecute  = 'Q', 'P', 'E'
+	msgComplete, msgError, msgReady = 'C', 'E', 'Z'
+	partsOfAnAnswer                 = "12DC" // ParseComplete, BindComplete, DataRow and CommandComplete
 )
 
-// A wire stands between pgx and its socket.
-type wire struct {
+// A pathWire stands between pgx and its socket. It adds the statement that sets the search path, and hides its answer.
+type pathWire struct {
 	r                 *bufio.Reader
 	w                 io.Writer
 	prefix            string
@@ -74,8 +74,8 @@ type wire struct {
 }
 
 // Write is given whole messages.
-func (c *wire) Write(p []byte) (int, error) {
-	if len(p) <= headerSize || p[0] != query && p[0] != parse || !c.idle {
+func (c *pathWire) Write(p []byte) (int, error) {
+	if len(p) <= headerSize || p[0] != msgQuery && p[0] != msgParse || !c.idle {
 		return c.w.Write(p)
 	}
 	c.idle = false
@@ -83,20 +83,20 @@ func (c *wire) Write(p []byte) (int, error) {
 	return min(n, len(p)), err
 }
 
-func (c *wire) withPath(p []byte) []byte {
+func (c *pathWire) withPath(p []byte) []byte {
 	body := p[headerSize:]
-	if p[0] == query {
+	if p[0] == msgQuery {
 		if bytes.HasPrefix(body, []byte("VACUUM")) || bytes.HasPrefix(body, []byte("-- ping")) {
 			return p
 		}
 		c.added = 1
-		header := binary.BigEndian.AppendUint32([]byte{query}, uint32(sizeOf(p)-1+len(c.prefix)))
+		header := binary.BigEndian.AppendUint32([]byte{msgQuery}, uint32(sizeOf(p)-1+len(c.prefix)))
 		return slices.Concat(header, []byte(c.prefix), body)
 	}
 	const begin = "\x00begin" // the statement has no name
 	if len(body) >= len(begin) && bytes.EqualFold(body[:len(begin)], []byte(begin)) {
 		for at := 0; at < len(p); at += sizeOf(p[at:]) {
-			if end := at + sizeOf(p[at:]); p[at] == execute {
+			if end := at + sizeOf(p[at:]); p[at] == msgExecute {
 				c.added = 2
 				return slices.Concat(p[:end], c.afterBegin, p[end:])
 			}
@@ -107,7 +107,7 @@ func (c *wire) withPath(p []byte) []byte {
 }
 
 // Read may be called again after a timeout.
-func (c *wire) Read(p []byte) (int, error) {
+func (c *pathWire) Read(p []byte) (int, error) {
 	for c.unread == 0 || c.hidden {
 		n, err := c.r.Discard(c.unread)
 		if c.unread -= n; err == nil {
@@ -123,9 +123,9 @@ func (c *wire) Read(p []byte) (int, error) {
 }
 
 // next looks at the message that is about to be read.
-func (c *wire) next() error {
+func (c *pathWire) next() error {
 	header, err := c.r.Peek(headerSize)
-	if err == nil && header[0] == ready {
+	if err == nil && header[0] == msgReady {
 		header, err = c.r.Peek(headerSize + 1)
 	}
 	if err != nil {
@@ -133,11 +133,11 @@ func (c *wire) next() error {
 	}
 	c.unread, c.hidden = sizeOf(header), c.added == 1 && bytes.IndexByte([]byte(partsOfAnAnswer), header[0]) >= 0
 	switch header[0] {
-	case commandComplete:
+	case msgComplete:
 		c.added = max(c.added-1, 0)
-	case errorResponse:
+	case msgError:
 		c.added = 0
-	case ready:
+	case msgReady:
 		c.idle = header[headerSize] == 'I'
 	}
 	return nil

@@ -64,15 +64,15 @@ func TestVerifyTellsRecordedChangesFromTampering(t *testing.T) {
 			inAcme("state 619-619", "removed 619-619 the events look purged"),
 		},
 		{
-			"a purged event put back in place of its stump", bringing("whole", 620, 620) + `;
+			"a purged event put back in place of its pruned subtree", bringing("whole", 620, 620) + `;
 				UPDATE stumps SET nodes = substr(nodes, 1, length(nodes) - 42) WHERE log = ACME AND block = 2`,
 			inAcme("inserted events that purges took are there again: 1"),
 		},
 		{"a changed segment with an erased event", changing(650), inAcme("altered 621-659")},
 		{"purged events put back", bringing("whole", 1, 5), inAcme("inserted 1-5")},
 		{"the empty segment of purged events", dropping(1, 5), inAcme("state 1-5")},
-		{"a lost stump", `DELETE FROM stumps WHERE log = ACME AND block = 0`, inAcme("removed 1-256")},
-		{"a changed stump", `UPDATE stumps SET nodes = overlay(nodes PLACING 'abcd' FROM 5) WHERE log = ACME AND block = 0`, inAcme("tree 1-256")},
+		{"a lost pruned subtree", `DELETE FROM stumps WHERE log = ACME AND block = 0`, inAcme("removed 1-256")},
+		{"a changed pruned subtree", `UPDATE stumps SET nodes = overlay(nodes PLACING 'abcd' FROM 5) WHERE log = ACME AND block = 0`, inAcme("tree 1-256")},
 		{"the purge number", `UPDATE logs SET purges = purges + 1 WHERE id = ACME`, inAcme("state the purge number")},
 		{"the purge map", `UPDATE purge_traces SET trace = ''`, inAcme("state the purge map")},
 	})

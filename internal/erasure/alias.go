@@ -16,8 +16,8 @@ import (
 	"github.com/auditapi/auditapi/internal/store"
 )
 
-// An alias is another id of an entity, for as long as the entity had it. A row of a followed table gets one
-// when its key changes, and other rows may have that key before and after.
+// An alias is another id of an entity, with the period in which the entity had it. A row of a followed table gets one
+// when its key changes. The period matters because other rows may have that key earlier or later.
 type alias struct {
 	ID       string `json:"id"`
 	Database string `json:"database"`
@@ -44,7 +44,8 @@ func otherIDs(aliases []alias) (first []string, count int) {
 	return first, len(seen)
 }
 
-// A moment sorts changes in the order in which they were made, which seq need not. The parts of a change share it.
+// A moment is a sort key for the order in which changes were made in the source database, which may differ from the
+// order of seq. The events of a change that was split into parts share one moment.
 type moment string
 
 const always, never moment = "", "~"
@@ -67,7 +68,8 @@ const previousLabel = "previous_id"
 var arrivalFields = event.ActivityType.Set() | event.ActivityGroup.Set() | event.ParentFlowType.Set() |
 	event.EntityType.Set() | event.EntityID.Set() | event.Metadata.Set()
 
-// arrivalOf knows only the events that `consume postgres` makes, since others may mean anything by the label.
+// arrivalOf returns the arrival that e records in a table, if any. It accepts only the events that `consume postgres`
+// makes, since other producers may use the label previous_id for something else.
 func arrivalOf(e *event.Event, table string) (a arrival, ok bool) {
 	activity, previous := string(e.Values[event.ActivityType]), e.Label([]byte(previousLabel))
 	if string(e.Values[event.ParentFlowType]) != "transaction" || e.Values[event.EntityID] == nil ||
@@ -98,13 +100,14 @@ func (x *Erasure) rekeys(e *event.Event) bool {
 	return ok && (a.id == *x.EntityID || a.leaves(*x.EntityID))
 }
 
-// A history gives, in order, the arrivals at an id and those that leave it.
+// A history returns, in order, the changes by which rows took an id or gave it up.
 type history func(id string) []arrival
 
-// aliasesOf follows each row that came to an id back to its insert, and the row that left it last to its end.
-// Of a row that left an id which another then took, it has only that change, for its before value.
+// aliasesOf returns the other ids of the rows that have had id. It follows each row that took id back to its insert.
+// It follows the row that gave id up last forward through all its later keys. For a row that gave id up before
+// another row took it, it covers only that one change, whose before value belongs to id.
 func aliasesOf(id string, of history) (found []alias) {
-	// beside returns the arrivals at and from an id that are before and after a, in a's database.
+	// beside splits the history of an id in a's database into the changes before a and those after it.
 	beside := func(id string, a arrival) (before, after []arrival) {
 		for _, other := range of(id) {
 			if other.database == a.database && other.at < a.at {
@@ -116,10 +119,10 @@ func aliasesOf(id string, of history) (found []alias) {
 		return before, after
 	}
 	back := func(a arrival) {
-		for a.previous != nil && !a.leaves(id) { // An earlier arrival at id has its own turn.
+		for a.previous != nil && !a.leaves(id) { // The loop below follows an earlier arrival at id.
 			earlier := arrival{at: always}
 			if before, _ := beside(*a.previous, a); len(before) > 0 {
-				if earlier = before[len(before)-1]; earlier.id != *a.previous { // another row's leaving
+				if earlier = before[len(before)-1]; earlier.id != *a.previous { // another row gave that key up
 					earlier = arrival{at: earlier.at.next()}
 				}
 			}
@@ -186,7 +189,8 @@ func (s *Service) arrivals(ctx context.Context, p *auth.Principal, x *Erasure, i
 
 const previousFilter = "metadata." + previousLabel
 
-// scanLog yields the changes of x's table that have an id in some filter, perhaps more than once.
+// scanLog yields the inserts and updates of x's table for which the given filter parameter equals id. It may yield an
+// event more than once.
 func (s *Service) scanLog(ctx context.Context, p *auth.Principal, x *Erasure, filter, id string, yield func(*event.Event)) error {
 	params := url.Values{filter: {id}, event.EntityType.Filter(): {*x.EntityType}, event.ActivityType.Filter(): {"insert", "update"}}
 	var last int64

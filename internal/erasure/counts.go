@@ -5,7 +5,7 @@ import (
 	"github.com/auditapi/auditapi/internal/retention"
 )
 
-// Counts are of the events that have, or had, restricted values.
+// Counts count a subject's events that have, or had, restricted values.
 type Counts struct {
 	Erased        int64            `json:"erased"`
 	AlreadyErased int64            `json:"already_erased"`
@@ -13,7 +13,7 @@ type Counts struct {
 	HeldBy        map[string]int64 `json:"held_by"` // by the id of the hold
 }
 
-// hold reports whether any of some holds keeps an event, and if so counts it.
+// hold reports whether a hold protects e. If so it counts e as held, and under each hold that matches.
 func (c *Counts) hold(e *event.Event, holds retention.Holds) (held bool) {
 	for i := range holds {
 		if holds[i].Matches(e) {

@@ -96,10 +96,11 @@ func scan(row pgx.Row) (x Erasure, err error) {
 	return x, err
 }
 
-// headStart is how long a request works on its own erasure, so that most are answered when they have finished.
+// headStart is how long [Service.Start] works on the erasure itself before leaving it to the background job. Most
+// erasures finish in that time, so the caller gets the final counts.
 const headStart = time.Second
 
-// Start records an erasure, which from then on no failure stops.
+// Start records an erasure and begins it. Once it is recorded, the background job retries until it finishes.
 func (s *Service) Start(ctx context.Context, p *auth.Principal, of Subject) (x Erasure, err error) {
 	if err := mayErase(p, of); err != nil {
 		return x, err
@@ -121,7 +122,7 @@ func (s *Service) Start(ctx context.Context, p *auth.Principal, of Subject) (x E
 	})
 	for began := time.Now(); err == nil && !x.place.InFiles && time.Since(began) < headStart; {
 		next := x
-		if s.advance(ctx, &next) != nil { // the background job meets it too, and reports it
+		if s.advance(ctx, &next) != nil { // the background job will get the same error, and report it
 			break
 		}
 		x = next

@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	// passTime is how long the files of one tenant keep those of the others waiting.
+	// passTime is how long one tenant's files are worked on before the next tenant gets a turn.
 	passTime = 5 * time.Second
-	// maxSkipped is how many files an erasure passes over before it waits for them.
+	// maxSkipped is how many unreadable files an erasure skips before it stops to wait for them.
 	maxSkipped = 100
 )
 
-// passEach takes the erasures of each log through some of its files.
+// passEach makes one pass for each log that has erasures in the archive stage.
 func (s *Service) passEach(ctx context.Context, paused setbacks) (more bool, err error) {
 	oldest, err := s.running(ctx, oldestOfEachLog, inFilesSQL)
 	for _, x := range oldest {
@@ -30,7 +30,7 @@ func (s *Service) passEach(ctx context.Context, paused setbacks) (more bool, err
 			err = errors.Join(err, failure)
 		}
 	}
-	if more { // An error would hold the others up. Each erasure has its own on record.
+	if more { // An error would pause the job for all logs. Each erasure has its own error in WaitingFor.
 		return true, nil
 	}
 	return false, err
@@ -54,7 +54,7 @@ func (s *Service) passOne(ctx context.Context, log store.LogID, paused setbacks)
 	return ps.moved, err
 }
 
-// isPassing reports whether an error only calls for another try.
+// isPassing reports whether err is transient: another process got in the way, and a retry will do.
 func isPassing(err error) bool {
 	return errors.Is(err, errStale) || errors.Is(err, archive.ErrOvertaken)
 }
@@ -69,7 +69,7 @@ type pass struct {
 	rewrote []string
 }
 
-// gather finds the erasures that have come to the files.
+// gather loads the erasures that have finished with the log and reached the archive.
 func (ps *pass) gather(ctx context.Context) (err error) {
 	ps.waiting, err = ps.running(ctx, "", inFilesSQL+` AND log = $1`, ps.p.EventsLog())
 	return err
@@ -82,7 +82,7 @@ func (ps *pass) run(ctx context.Context) (err error) {
 	if err := ps.dropLost(ctx); err != nil {
 		return err
 	}
-	// It goes on where the oldest erasure is, so that newer ones, which start at the first file, cannot starve that.
+	// Start at the oldest erasure's next file. Newer erasures begin at the first file, and would otherwise starve it.
 	start := 0
 	if i := slices.IndexFunc(ps.waiting, func(x *Erasure) bool { return ps.next(x) < len(ps.files) }); i >= 0 {
 		start = ps.next(ps.waiting[i])
@@ -124,7 +124,7 @@ func (ps *pass) find(name string) (int, bool) {
 	return slices.BinarySearchFunc(ps.files, name, func(f archive.File, name string) int { return strings.Compare(f.Name(), name) })
 }
 
-// next returns the index of the first file that x has yet to come to.
+// next returns the index of the first file that x has not visited yet.
 func (ps *pass) next(x *Erasure) int {
 	i, found := ps.find(x.place.LastFile)
 	for i < len(ps.files) && (found || ps.files[i].FirstSeq() > x.AsOf) {
@@ -133,7 +133,7 @@ func (ps *pass) next(x *Erasure) int {
 	return i
 }
 
-// note puts on record what some erasures are waiting for.
+// note saves obstacle as the WaitingFor of each erasure in group, unless it is nil or transient.
 func (ps *pass) note(ctx context.Context, group []*Erasure, obstacle error) error {
 	if obstacle == nil || isPassing(obstacle) {
 		return nil

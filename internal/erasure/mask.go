@@ -10,8 +10,9 @@ import (
 	"github.com/auditapi/auditapi/internal/retention"
 )
 
-// Mask returns a function that says, given its standard fields, whether an archived event of p's tenant is to
-// read as erased. Its file may still have the values, if an erasure is running or the file is from a backup.
+// Mask returns a function that reports, from its standard fields, whether an archived event of p's tenant must be
+// read as erased. The event's file may still have the values, if an erasure is running or the file came from a
+// backup.
 func (s *Service) Mask(ctx context.Context, p *auth.Principal) (func(*event.Event) bool, error) {
 	var holds retention.Holds
 	err := s.Store.Transact(ctx, func(tx pgx.Tx) (err error) {
@@ -29,7 +30,7 @@ func (ts targets) doom(e *event.Event, holds retention.Holds) bool {
 	return len(ts.covering(e)) > 0 && holds.Covering(e) == nil
 }
 
-// allTargets returns those of every erasure that p's tenant has asked for.
+// allTargets returns the targets of every erasure of p's tenant, finished or not.
 func (s *Service) allTargets(ctx context.Context, p *auth.Principal) (targets, error) {
 	all := targets{}
 	rows, _ := s.Store.Pool().Query(ctx, `SELECT `+columns+` FROM erasures WHERE log = $1`, p.EventsLog())

@@ -15,10 +15,10 @@ import (
 // A place is how far an erasure has come. It goes through the log and then the archive's files, first for its
 // subject and then for each alias.
 type place struct {
-	Alias    int      `json:"alias,omitzero"` // counts from 1
+	Alias    int      `json:"alias,omitzero"` // 0 for the subject itself, and n for its nth alias
 	InFiles  bool     `json:"in_files,omitzero"`
 	LastFile string   `json:"last_file,omitzero"`
-	Skipped  []string `json:"skipped,omitempty"` // files up to the last that it could not reach
+	Skipped  []string `json:"skipped,omitempty"` // files up to LastFile that it could not read
 	Rekeyed  bool     `json:"rekeyed,omitzero"`  // it has seen the subject take or leave its id
 }
 
@@ -27,7 +27,8 @@ const inFilesSQL = `place ? 'in_files'`
 // errStale means that another server has been quicker, or that a hold has been placed or released.
 var errStale = errors.New("the erasure has changed")
 
-// update saves a change to x, unless x is no longer where the database has it.
+// update locks x's row, applies change and saves the result in x. It fails with errStale if the row has moved on
+// since x was read.
 func update(ctx context.Context, tx pgx.Tx, x *Erasure, change func(*Erasure) error) error {
 	now, err := scan(tx.QueryRow(ctx, `SELECT `+columns+` FROM erasures WHERE log = $1 AND id = $2 FOR UPDATE`, x.log, x.ID))
 	if err != nil {
@@ -88,7 +89,8 @@ func (s *Service) conclude(ctx context.Context, p *auth.Principal, x *Erasure) (
 	})
 }
 
-// running returns the unfinished erasures that the rest of a query selects.
+// running returns the unfinished erasures that meet the SQL condition rest. distinct is empty or a DISTINCT ON
+// clause.
 func (s *Service) running(ctx context.Context, distinct, rest string, args ...any) ([]*Erasure, error) {
 	rows, _ := s.Store.Pool().Query(ctx, `SELECT `+distinct+` `+columns+` FROM erasures WHERE finished_at IS NULL AND `+rest+` ORDER BY log, number`, args...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Erasure, error) {

@@ -25,8 +25,8 @@ type Preview struct {
 	Counts
 }
 
-// Preview counts what an erasure would take, in the log and in the archive, and erases nothing. The counts say
-// which events have restricted values, so it puts them on record.
+// Preview counts what an erasure would take, in the log and in the archive, and erases nothing. The counts reveal
+// which events have restricted values, so the preview is recorded in the system log.
 func (s *Service) Preview(ctx context.Context, p *auth.Principal, of Subject) (Preview, error) {
 	if err := mayErase(p, of); err != nil {
 		return Preview{}, err
@@ -95,7 +95,8 @@ func (t tally) add(e *event.Event) {
 	}
 }
 
-// archiveProblem tells the caller what an erasure would say in waiting_for.
+// archiveProblem turns a failure to read the archive into a problem for the caller, with the text that a real erasure
+// would show in waiting_for.
 func archiveProblem(err error) error {
 	if err == nil || problem.CodeOf(err) != "" || pg.IsUnavailable(err) {
 		return err

@@ -13,9 +13,10 @@ import (
 	"github.com/auditapi/auditapi/internal/retention"
 )
 
-// RewriteArchive takes back the files of p's tenant that were written off and are there again, and finishes its erasures.
-// It then rewrites each of its files that has an old layout,
-// or values that an erasure has taken. A file that fails stops no other. It returns how many it rewrote, of how many.
+// RewriteArchive brings the archive of p's tenant up to date. It reinstates files that were written off and have
+// reappeared, finishes the tenant's erasures, and rewrites each file that has an old layout or values that have been
+// erased. A failure in one file does not stop the others. It returns how many files it rewrote, and how many there
+// are.
 func (s *Service) RewriteArchive(ctx context.Context, p *auth.Principal) (rewritten, files int, err error) {
 	ps := &pass{Service: s, p: p}
 	unrecovered := s.Archive.Recover(ctx, p)
@@ -34,7 +35,7 @@ func (s *Service) RewriteArchive(ctx context.Context, p *auth.Principal) (rewrit
 	for i := 0; i < len(ps.files) && ctx.Err() == nil; i++ {
 		err = errors.Join(err, retry(ctx, func() error { return ps.rewrite(ctx, ps.files[i], func(pgx.Tx) error { return nil }, dooms) }))
 	}
-	if err == nil { // else it names the same files
+	if err == nil { // otherwise both errors name the same files
 		err = unfinished
 	}
 	slices.Sort(ps.rewrote)

@@ -46,7 +46,7 @@ func (s *Service) Jobs() []work.Job {
 	return []work.Job{{Name: job, Every: time.Second, Step: step}}
 }
 
-// stepEach takes one step of the oldest erasure that is in each log.
+// stepEach advances, in each log, the oldest erasure that has not reached the archive yet.
 func (s *Service) stepEach(ctx context.Context) (more bool, err error) {
 	running, err := s.running(ctx, oldestOfEachLog, `NOT `+inFilesSQL)
 	for _, x := range running {
@@ -74,7 +74,7 @@ func (s *Service) advance(ctx context.Context, x *Erasure) error {
 
 // A batch is the next events of an erasure.
 type batch struct {
-	whole         []event.Event // that have restricted values; these copies have lost them
+	whole         []event.Event // the events not yet erased, as copies without their restricted values
 	alreadyErased int64
 	last          int64
 	more, rekeyed bool
@@ -84,7 +84,7 @@ type batch struct {
 func (s *Service) step(ctx context.Context, p *auth.Principal, x *Erasure) error {
 	var left bool
 	if x.last == 0 && x.place.Alias == 0 && x.EntityID != nil && *x.EntityType != "" {
-		// The change by which a row leaves an id is an event of the new one, so the walk does not meet it.
+		// A change of key is stored under the new id, so a walk of the old id would miss it.
 		if err := s.scanLog(ctx, p, x, previousFilter, *x.EntityID, func(e *event.Event) { left = left || x.rekeys(e) }); err != nil {
 			return err
 		}
@@ -160,7 +160,7 @@ func (s *Service) read(ctx context.Context, p *auth.Principal, x *Erasure) (b ba
 	return b, err
 }
 
-// apply erases what the holds leave of a batch, and gives x its new place and counts.
+// apply erases the events of a batch that no hold protects, and updates x's place and counts.
 func (s *Service) apply(ctx context.Context, tx pgx.Tx, p *auth.Principal, x *Erasure, b batch, holds retention.Holds) error {
 	doomed := slices.DeleteFunc(b.whole, func(e event.Event) bool { return x.hold(&e, holds) })
 	if _, err := s.Reports.Forget(ctx, tx, p, doomed); err != nil {

@@ -18,7 +18,8 @@ type Subject struct {
 // Shape tells a caller how to name a subject.
 const Shape = `send {"actor_id": ID}, or {"entity_type": TYPE, "entity_id": ID} with "" for an entity that has no type`
 
-// params select the subject's events, and perhaps those of entities of other types.
+// params returns the list parameters that select the subject's events. For an entity with no type they also select
+// entities of any type with the same id.
 func (s Subject) params() url.Values {
 	if s.ActorID != nil {
 		return url.Values{event.ActorID.Filter(): {*s.ActorID}}
@@ -30,7 +31,7 @@ func (s Subject) params() url.Values {
 	return params
 }
 
-// filter returns the one of the subject's params, unless it is none.
+// filter returns the subject's params as a filter. It fails unless s names exactly one actor or one entity.
 func (s Subject) filter() (filter.Filter, error) {
 	if entity := s.ActorID == nil; (s.EntityType != nil) != entity || (s.EntityID != nil) != entity {
 		return filter.Filter{}, problem.New(problem.InvalidBody, "an erasure is of one actor or one entity; %s", Shape)
@@ -66,7 +67,7 @@ type target struct {
 	Subject
 	asOf  int64
 	alias *alias
-	index int // for whoever added it to a set
+	index int // chosen by the caller of [targets.add]
 }
 
 // target returns what x is now erasing.
@@ -106,7 +107,7 @@ func (ts targets) covering(e *event.Event) (indexes []int) {
 	return indexes
 }
 
-// column returns a part of a subject as its row has it, and part is the inverse.
+// column converts a field of a Subject to its bytea column, in which NULL means absent. part is the inverse.
 func column(part *string) []byte {
 	if part == nil {
 		return nil

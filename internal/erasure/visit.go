@@ -39,7 +39,8 @@ func (ps *pass) visit(ctx context.Context, i int) error {
 	return errors.Join(obstacle, err)
 }
 
-// undoingOnFailure takes back what do has done to some erasures if it fails, as the database has.
+// undoingOnFailure calls do. If that fails, its transaction has rolled back, so it also restores the erasures in
+// memory.
 func undoingOnFailure(group []*Erasure, do func() error) error {
 	before := make([]Erasure, len(group))
 	for i, x := range group {
@@ -91,7 +92,7 @@ func (ps *pass) erase(ctx context.Context, f archive.File, group []*Erasure) err
 			case e.Salt != nil && !one.hold(e, holds):
 				one.Erased, doomed = 1, true
 			}
-			if !purged { // The walk of the log has counted it, but a hold's release must still find the erasure.
+			if !purged { // The event was counted in the log. Keep the holds' ids, so that a release restarts the erasure.
 				one = one.onlyHolds()
 			}
 			counts[i].add(one)
@@ -100,7 +101,8 @@ func (ps *pass) erase(ctx context.Context, f archive.File, group []*Erasure) err
 	})
 }
 
-// rewrite erases the events of a file that dooms picks, unless the holds that it was given have changed by then.
+// rewrite erases the events of a file for which dooms returns true. It fails with errStale if the holds have changed
+// by the time it commits.
 func (ps *pass) rewrite(ctx context.Context, f archive.File, commit func(pgx.Tx) error, dooms func(*event.Event, bool, retention.Holds) bool) error {
 	holds, err := ps.Retention.InForce(ctx, ps.p)
 	if err != nil {

@@ -22,12 +22,12 @@ type audit struct {
 	log store.Log
 
 	report func(Finding)
-	sound  func(*event.Event)                   // is given each event that has its tag, in order
-	purged func(first, last int64, sealed bool) // is given the range of each pruned subtree, and whether a purge made it
+	sound  func(*event.Event)                   // called, in order, with each event that matches its leaf tag
+	purged func(first, last int64, sealed bool) // called for each pruned subtree; sealed if its MAC is valid
 
-	goal      int64          // of the current run, or 0 between runs
+	goal      int64          // the head that the current run is to reach, or 0 between runs
 	read      int64          // the events up to this seq have been read
-	frontier  proof.Frontier // as computed; it passes read only by a pruned subtree
+	frontier  proof.Frontier // of the recomputed tree; beyond read only after a pruned subtree
 	lastFault int64          // the last seq whose hash is in doubt
 	unsealed  bool
 	reported  map[store.Fault]bool
@@ -44,8 +44,8 @@ func (a *audit) size() int64 {
 	return a.frontier[len(a.frontier)-1].Last
 }
 
-// step goes on, and reports whether it has reached the head that the run began with. A step after that
-// begins another run, over what has been written since.
+// step audits the next part of the log, and reports whether it has reached the head that the log had when the run
+// began. The step after that begins a new run, over the events written since.
 func (a *audit) step(ctx context.Context) (done bool, err error) {
 	err = a.log.Inspect(ctx, func(in *store.Inspection) error {
 		if a.goal == 0 {
@@ -78,7 +78,8 @@ func (a *audit) checkHead(in *store.Inspection) {
 	}
 }
 
-// finish looks for what lies beside the log's segments or beyond its head, and proves what has been computed against the seal.
+// finish ends a run. It reports stray segments, and rows beyond the head, and then compares the recomputed root with
+// the sealed one.
 func (a *audit) finish(ctx context.Context, in *store.Inspection) error {
 	t := in.Tree
 	for _, f := range in.Faults {
@@ -111,13 +112,14 @@ func (a *audit) finish(ctx context.Context, in *store.Inspection) error {
 	return err
 }
 
-// doubt reports a range whose hashes are not to be trusted. Larger subtrees will differ too, and are not reported.
+// doubt reports a range whose hashes cannot be trusted. The subtrees that contain it will differ too, so it also
+// suppresses findings about them.
 func (a *audit) doubt(f Finding) {
 	a.lastFault = max(a.lastFault, *f.Last)
 	a.report(f)
 }
 
-// checkIndexes reports those that are not as they were written, one in each transaction.
+// checkIndexes reports each index that has been changed in the database. It checks one index in each transaction.
 func (a *audit) checkIndexes(ctx context.Context) (err error) {
 	checked := map[uuid.UUID]bool{}
 	for more := true; more && err == nil; {
@@ -140,7 +142,7 @@ func (a *audit) checkIndexes(ctx context.Context) (err error) {
 	return err
 }
 
-// purgeState returns that of the audit's log, and the digest of its pruned subtrees.
+// purgeState returns the log's stored purge number and purge map hash, and the purge digest of its pruned subtrees.
 func (a *audit) purgeState(ctx context.Context) (p store.PurgeState, gone tree.PurgeDigest, err error) {
 	err = a.log.Inspect(ctx, func(in *store.Inspection) error {
 		t := in.Tree

@@ -20,18 +20,18 @@ import (
 type leg struct {
 	*audit
 	*store.Inspection
-	subtrees []tree.Pruned // that are yet to come
+	subtrees []tree.Pruned // not yet added to the frontier
 	blocks   map[int64]tree.Block
 	commits  map[int64][]byte
 }
 
-// A leg takes segments until it has so many events, or so many of them.
+// A leg ends once it has read about legEvents events or legSegments segments.
 const (
 	legEvents   = 8192
 	legSegments = 512
 )
 
-// advance audits the next segments. However long a range without events is, it takes no time.
+// advance audits the next segments. A purged range costs the same however long it is.
 func (a *audit) advance(ctx context.Context, in *store.Inspection) error {
 	t := in.Tree
 	from, to := query.Overlapping(in.Segments, segment.Range{Min: a.read + 1, Max: min(a.goal, t.Size)})
@@ -74,7 +74,7 @@ func (a *audit) advance(ctx context.Context, in *store.Inspection) error {
 	return nil
 }
 
-// segment takes the events of a segment that have not been read, up to a seq.
+// segment audits the events of s that have not been read yet, up to seq end.
 func (l *leg) segment(ctx context.Context, s *segment.Segment, end int64) error {
 	sound, err := l.ReadSegment(ctx, s, func(v segment.View) {
 		order := make([]int64, 0, s.Rows) // each seq, and its row
@@ -119,7 +119,8 @@ func (l *leg) event(e *event.Event, leaf proof.Node) {
 	l.add(leaf)
 }
 
-// reach grows the tree up to a seq, before which no more events will come.
+// reach extends the recomputed tree to seq. The caller has already added every event up to there, so the rest is
+// either pruned or missing.
 func (l *leg) reach(seq int64) {
 	l.takePruned(seq)
 	l.lack(seq)
@@ -142,7 +143,7 @@ func (l *leg) takePruned(seq int64) {
 	}
 }
 
-// lack reports what is missing up to a seq, and fills the gap.
+// lack reports the events up to seq that are neither stored nor pruned, and adds placeholder nodes for them.
 func (l *leg) lack(seq int64) {
 	for first := l.size() + 1; first <= seq; {
 		finding := Removed.at(first, seq, "the events are gone, and no purge took them")

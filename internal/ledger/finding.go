@@ -31,7 +31,7 @@ func (f Fault) at(first, last int64, detail string) Finding {
 	return Finding{Fault: f, First: &first, Last: &last, Detail: detail}
 }
 
-// of returns any other finding.
+// of returns a finding that has no range of seq.
 func (f Fault) of(format string, args ...any) Finding {
 	return Finding{Fault: f, Detail: fmt.Sprintf(format, args...)}
 }

@@ -12,12 +12,13 @@ import (
 	"github.com/auditapi/auditapi/internal/store"
 )
 
-// An inquiry verifies one tenant. The system log goes first, and again whenever the events log has lost
-// something that its records do not yet explain: a record is never committed later than what it explains.
+// An inquiry verifies one tenant. It reads the system log first, to learn which purges and erasures were legitimate.
+// When the events log lacks something that no record explains, it reads the new part of the system log before it
+// reports that: a purge or an erasure may be running, and its record commits no later than its change.
 type inquiry struct {
 	system, events *logInquiry
 	records        records
-	unreadable     bool // the system log is
+	unreadable     bool // the system log cannot be read
 
 	// What the last step over the events found to be missing.
 	subtrees []prunedSubtree
@@ -30,7 +31,8 @@ type prunedSubtree struct {
 	sealed      bool
 }
 
-// A logInquiry verifies one log. It holds back each finding, in case the next continues its range.
+// A logInquiry verifies one log. It delays each finding until the next, so that findings about adjacent ranges merge
+// into one.
 type logInquiry struct {
 	audit
 	summary Summary
@@ -99,7 +101,7 @@ func (l *logInquiry) run(ctx context.Context, between func(context.Context) erro
 	return err
 }
 
-// catchUp reads the records that have been written since it last did.
+// catchUp audits the records that the system log has gained since the last call.
 func (in *inquiry) catchUp(ctx context.Context) error {
 	if in.unreadable {
 		return nil
@@ -114,7 +116,7 @@ func (in *inquiry) catchUp(ctx context.Context) error {
 	return err
 }
 
-// account reports what the last step found missing and no record explains.
+// account reports the purged ranges and erased events from the last step that no record in the system log explains.
 func (in *inquiry) account(ctx context.Context) error {
 	explained := true
 	in.unexplained(func(Finding) { explained = false })
@@ -169,8 +171,8 @@ func (in *inquiry) run(ctx context.Context) error {
 
 func (in *inquiry) logs() []*logInquiry { return []*logInquiry{in.events, in.system} }
 
-// checkPurges compares what reads know of purges with the records. If they knew less, they would come up
-// short where they should fail.
+// checkPurges compares the log's purge number, purge map and pruned subtrees with the purges on record. Reads rely on
+// the first two: if those omitted a purge, a read would return too few events instead of failing.
 func (in *inquiry) checkPurges(ctx context.Context) error {
 	state, gone, err := in.events.purgeState(ctx)
 	if err != nil {

@@ -22,9 +22,9 @@ type Service struct {
 	Auth  *auth.Service
 }
 
-// Checkpoint signs the first size events of one of p's logs. It signs all of them for [store.AtHead], and if a
-// purge has taken the hashes around size. The caller has passed the gate. The checkpoint stays provable
-// whatever is purged later.
+// Checkpoint signs the first size events of one of p's logs. It signs the whole log instead if size is
+// [store.AtHead], or if a purge has removed the hashes needed for that size. The caller must have checked p's access.
+// The checkpoint stays provable whatever is purged later.
 func (s *Service) Checkpoint(ctx context.Context, p *auth.Principal, log store.LogID, size int64) ([]byte, error) {
 	signed, err := s.sign(ctx, p, log, size, nothingMore)
 	if problem.CodeOf(err) == problem.Purged {
@@ -38,7 +38,7 @@ type prover func(*tree.Tree, proof.Checkpoint) error
 
 func nothingMore(*tree.Tree, proof.Checkpoint) error { return nil }
 
-// sign returns the checkpoint of exactly a size, once prove has read the tree.
+// sign returns the signed checkpoint of exactly size events. It first calls prove in the same database snapshot.
 func (s *Service) sign(ctx context.Context, p *auth.Principal, log store.LogID, size int64, prove prover) ([]byte, error) {
 	c := proof.Checkpoint{Origin: origin(p, log)}
 	var err error

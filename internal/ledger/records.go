@@ -12,12 +12,12 @@ import (
 	"github.com/auditapi/auditapi/internal/tree"
 )
 
-// records is what a system log says has been done to its tenant's events. It takes only records that have
-// passed that log's audit, so none can be made up without the secret.
+// records is what a tenant's system log says about its purges, erasures, policies and holds. It is given only records
+// that have passed that log's audit, so none can be forged without the secret.
 type records struct {
 	swept   roaring64.Bitmap  // the ranges from which purges took events
-	emptied roaring64.Bitmap  // those from which one took all
-	erased  map[subject]int64 // up to which seq
+	emptied roaring64.Bitmap  // the ranges from which a purge took every event
+	erased  map[subject]int64 // the seq up to which each subject has been erased
 	rules   Rules
 	digest  string // of the rules, or "" if they have changed since it was made
 
@@ -27,7 +27,7 @@ type records struct {
 	upTo   int32
 }
 
-// A Purge is what the system log says of one. Its size does not depend on how many events went, or which.
+// A Purge is the system log's record of one purge. Its size does not depend on how many events were purged, or which.
 type Purge struct {
 	store.PurgeState `json:",inline"`
 	Group            string `json:"activity_group,omitzero"`
@@ -35,7 +35,7 @@ type Purge struct {
 	tree.PurgeDigest `json:",inline"`
 	First            int64  `json:"first_seq"`
 	Last             int64  `json:"last_seq"`
-	Rules            string `json:"rules"` // their digest
+	Rules            string `json:"rules"` // the [Rules.Digest] of the rules that it obeyed
 }
 
 // A subject is an actor or an entity. Its strings are escaped.
@@ -44,7 +44,7 @@ type subject struct {
 	typ, id string
 }
 
-// An erasedEvent is what it takes to find the erasure of one.
+// An erasedEvent has the parts of an event that are needed to find the record of its erasure.
 type erasedEvent struct {
 	seq      int64
 	subjects []subject
@@ -61,8 +61,8 @@ func erasedEventOf(e *event.Event) erasedEvent {
 	return x
 }
 
-// add takes a record of any sort, and reports a purge that went by other rules than those on record. One that
-// cannot be read accounts for nothing.
+// add applies one record of the system log. It reports a purge whose rules differ from those on record. A record that
+// cannot be parsed is ignored, and so explains nothing.
 func (r *records) add(e *event.Event, report func(Finding)) {
 	switch activity, details := string(e.Values[event.ActivityType]), e.Values[event.Context]; activity {
 	case "events_purged":
@@ -138,7 +138,7 @@ func (r *records) hasErased(e erasedEvent) bool {
 	return slices.ContainsFunc(e.subjects, func(s subject) bool { return e.seq <= r.erased[s] })
 }
 
-// unswept calls yield, in order, with the parts of a range that lie in no purge's.
+// unswept calls yield, in order, with the parts of a range that no recorded purge covers.
 func (r *records) unswept(first, last int64, yield func(first, last int64)) {
 	if first == last && r.swept.Contains(uint64(first)) { // which is far quicker than a rank
 		return

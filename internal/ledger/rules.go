@@ -17,7 +17,7 @@ type Rules struct {
 	Holds    map[string]url.Values // the scope, by id
 }
 
-// NewRules returns those of a log that has none.
+// NewRules returns the rules of a log with no policies and no holds.
 func NewRules() Rules { return Rules{map[string]string{}, map[string]url.Values{}} }
 
 // Digest returns a hash of r, in hex.

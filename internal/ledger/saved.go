@@ -63,7 +63,7 @@ func (s *Service) Renew(ctx context.Context, saved Saved, tenant string) error {
 	return err
 }
 
-// holdAgainst reports a log that does not begin as a checkpoint says.
+// holdAgainst checks that a log still begins with the events of a saved checkpoint, and reports a finding if not.
 func (s *Service) holdAgainst(ctx context.Context, p *auth.Principal, in *inquiry, signed []byte) error {
 	c, _ := proof.ParseCheckpoint(signed)
 	l := in.events

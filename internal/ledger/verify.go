@@ -16,9 +16,9 @@ type Summary struct {
 	Tenant      string `json:"tenant"`
 	Log         string `json:"log"`
 	Size        int64  `json:"size"`   // the last seq that was read
-	Events      int64  `json:"events"` // that are there, and as they were stored
+	Events      int64  `json:"events"` // that are stored and unchanged
 	Erased      int64  `json:"erased"`
-	Checkpoints int    `json:"checkpoints"` // that the log was held against
+	Checkpoints int    `json:"checkpoints"` // saved ones that the log was checked against
 	Findings    int    `json:"findings"`
 }
 
@@ -77,7 +77,8 @@ func (s *Service) roll(ctx context.Context, tenant string) ([]auth.Entry, error)
 	return slices.DeleteFunc(entries, func(e auth.Entry) bool { return tenant != "" && e.Name != tenant }), err
 }
 
-// verifyTenant says nothing of a tenant that is properly deleted meanwhile, and so loses its rows.
+// verifyTenant verifies one tenant. It drops the findings about a tenant that is legitimately deleted while it runs,
+// since that also makes rows vanish.
 func (s *Service) verifyTenant(ctx context.Context, entry auth.Entry, saved [][]byte, emit func(Finding)) ([]Summary, error) {
 	deleted := sync.OnceValue(func() bool {
 		entries, err := s.Auth.Roll(ctx)

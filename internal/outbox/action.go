@@ -16,7 +16,7 @@ type Action struct {
 	activity string
 	to       string // the state
 	set      string
-	finished bool // it may be done to a finished delivery
+	finished bool // whether it also applies to a finished delivery
 }
 
 // The actions. Retry starts a delivery's attempts afresh, at once.

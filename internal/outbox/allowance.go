@@ -10,7 +10,8 @@ import (
 	"github.com/auditapi/auditapi/internal/channel"
 )
 
-// An allowance is how many messages a tenant may send to one person: a burst, which then grows back one at a time.
+// An allowance is a token bucket that limits a tenant's messages to one person. It holds burst messages, and gains
+// one each period.
 type allowance struct {
 	burst int
 	every time.Duration
@@ -18,7 +19,8 @@ type allowance struct {
 
 var allowances = map[string]allowance{byEmail: {20, time.Minute}, bySMS: {10, 5 * time.Minute}}
 
-// person names an address in the table allowances, which outlives destinations.
+// person returns the key of the destination's address in the table allowances. It is independent of the destination,
+// so making that again does not reset the allowance.
 func (t *turn) person() []byte {
 	address := t.endpoint.target.Address
 	if t.endpoint.channel == byEmail {
@@ -27,8 +29,8 @@ func (t *turn) person() []byte {
 	return t.operator.TenantKey.Derive("the allowance of " + address)
 }
 
-// draw takes one message from the destination's allowance, and returns how many it had room for. If that is none,
-// the next turn waits for one.
+// draw takes one message from the destination's allowance, and returns how many were available before. If there were
+// none, it sets t.held to the wait for the next.
 func (t *turn) draw(ctx context.Context) (room int, err error) {
 	room = math.MaxInt
 	err = t.spend(ctx, func(a allowance, spare time.Duration) int {
@@ -45,8 +47,8 @@ func (t *turn) refund(ctx context.Context) error {
 	return t.spend(ctx, func(allowance, time.Duration) int { return -1 })
 }
 
-// spend takes as many messages as decide says from the destination's allowance, if it has one. decide is told what is
-// left, as the time that so much takes to grow.
+// spend takes from the destination's allowance, if it has one, as many messages as decide returns. spare is what is
+// left, as a duration in which a.every stands for one message.
 func (t *turn) spend(ctx context.Context, decide func(a allowance, spare time.Duration) int) error {
 	a, limited := allowances[t.endpoint.channel]
 	if !limited {
@@ -70,7 +72,7 @@ func (t *turn) spend(ctx context.Context, decide func(a allowance, spare time.Du
 	})
 }
 
-// forgetAllowance removes the destination's if it is whole.
+// forgetAllowance deletes the row of the destination's allowance, if that is full again.
 func (t *turn) forgetAllowance(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, `DELETE FROM allowances WHERE log = $1 AND address = $2 AND full_at < now()`, t.endpoint.log, t.person())
 	return err

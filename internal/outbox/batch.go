@@ -27,7 +27,7 @@ func decodeSeqs(first int64, steps []byte) []int64 {
 	return seqs
 }
 
-// newDeliveries is a table of the [columns] in the parameters from $3.
+// newDeliveries is a SQL table expression over the fields of [columns], passed as $3 to $6.
 const newDeliveries = `unnest($3::bigint[], $4::uuid[], $5::bigint[], $6::bytea[])`
 
 type columns struct {
@@ -43,7 +43,7 @@ func columnsOf(deliveries []Delivery) (c columns) {
 	return c
 }
 
-// part returns an attempt at a new delivery, of the events at some rising places in a.
+// part returns an attempt at a new delivery, which has a's events at the given ascending positions.
 func (a *attempt) part(places []int) attempt {
 	part := attempt{Delivery: a.Delivery}
 	part.seqs, part.batch = nil, true

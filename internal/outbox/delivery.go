@@ -42,7 +42,7 @@ type Delivery struct {
 	endpoint uuid.UUID
 	event    uuid.UUID // the first, if it is known
 	seqs     []int64
-	batch    bool // it is one, or was a part of one
+	batch    bool // it is a batch, or was split from one
 	sealed   []byte
 	notice   channel.Notice
 }
@@ -98,7 +98,7 @@ func (s *Service) Deliveries(ctx context.Context, p *auth.Principal, k Kind, id 
 	}.Page(ctx, s.Store, p, rawQuery, e.log, e.ID)
 }
 
-// moves are by how much the number of events or notices in each state has changed.
+// moves has, for each state, the change in the number of events or notices in it.
 type moves map[string]int
 
 // count brings an endpoint's row up to date with its deliveries.

@@ -119,7 +119,7 @@ func (s *Service) SetRecipients(ctx context.Context, tx pgx.Tx, p *auth.Principa
 	return recipients, tx.SendBatch(ctx, batch).Close()
 }
 
-// keepDestinations locks some, in the order of their ids, and makes those that are new.
+// keepDestinations locks the rows of destinations, in the order of their ids, and creates those that are new.
 func (s *Service) keepDestinations(ctx context.Context, tx pgx.Tx, p *auth.Principal, destinations []*endpoint) error {
 	slices.SortFunc(destinations, func(a, b *endpoint) int { return bytes.Compare(a.ID[:], b.ID[:]) })
 	var made []*endpoint
@@ -154,7 +154,7 @@ func (s *Service) keepDestinations(ctx context.Context, tx pgx.Tx, p *auth.Princ
 	return nil
 }
 
-// dropIfUnused deletes a destination, which the caller has locked, once no sender has it and nothing of it is listed.
+// dropIfUnused deletes a destination that has no senders, notices or deliveries left. The caller must have locked it.
 func (e *endpoint) dropIfUnused(ctx context.Context, tx pgx.Tx) error {
 	var used bool
 	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM recipients WHERE log = $1 AND destination = $2)

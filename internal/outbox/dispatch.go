@@ -114,7 +114,7 @@ func (d *dispatcher) end(e ending) error {
 	return fmt.Errorf("endpoint %v: %w", e.id, e.err)
 }
 
-// querying runs do when few enough others use the database.
+// querying runs do once fewer than maxQueries turns are using the database.
 func (d *dispatcher) querying(do func() error) error {
 	d.queries <- struct{}{}
 	defer func() { <-d.queries }()

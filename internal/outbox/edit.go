@@ -37,7 +37,7 @@ func (m *Member[T]) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	return json.UnmarshalDecode(d, &m.Value)
 }
 
-// replace sets a value, and adds its name to some others, if m was given.
+// replace does nothing unless m was given. Then it stores m's value in *value, and appends name to names.
 func (m Member[T]) replace(value *T, name string, names []string) []string {
 	if !m.Given {
 		return names
@@ -78,8 +78,9 @@ func (s *Service) Resume(ctx context.Context, p *auth.Principal, id uuid.UUID) (
 	})
 }
 
-// takeOver makes a change, after which p's key answers for the webhook. So a leaked key cannot turn another's webhook to
-// its own use and leave it behind. What is pending is tried at once, since the change may be what it was waiting for.
+// takeOver changes a webhook and makes p's key its owner, so that the webhook ends when that key does. Otherwise a
+// leaked key could redirect another key's webhook, which would survive the revocation. Pending deliveries are retried
+// at once, since the change may have fixed them.
 func (s *Service) takeOver(ctx context.Context, p *auth.Principal, id uuid.UUID, what string,
 	do func(pgx.Tx, *endpoint) (details any, err error),
 ) (w *Webhook, err error) {

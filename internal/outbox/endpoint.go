@@ -100,7 +100,8 @@ func (e *endpoint) activity(what string) string { return string(e.kind()) + "_" 
 
 const cipherPurpose = "webhooks"
 
-// seal returns the columns target and selection. The first vouches for the second.
+// seal returns the columns target and selection. The target is encrypted, with the selection as its authenticated
+// data.
 func (e *endpoint) seal(p *auth.Principal) (sealed, settings []byte, err error) {
 	plain, err := json.Marshal(e.target)
 	settings, err2 := json.Marshal(e.settings)

@@ -20,7 +20,8 @@ type eventFeed struct {
 	reader *auth.Principal
 }
 
-// newEventFeed reads restricted fields as the key that answers for the webhook, and so only while that key could.
+// newEventFeed returns the feed of the turn's webhook. One that sends restricted fields reads with the current rights
+// of the key that owns it.
 func (t *turn) newEventFeed(ctx context.Context) (f *eventFeed, err error) {
 	e := t.endpoint
 	if e.ExpiresAt != nil && e.ExpiresAt.Before(time.Now()) {
@@ -36,7 +37,7 @@ func (t *turn) newEventFeed(ctx context.Context) (f *eventFeed, err error) {
 	return f, err
 }
 
-// worth returns how many deliveries a turn is for.
+// worth returns the most deliveries that one turn handles.
 func (f *eventFeed) worth() int { return min(turnDeliveries, max(batchedEvents/f.format.Batch, 1)) }
 
 func (f *eventFeed) queue(ctx context.Context, room int) error {
@@ -69,8 +70,9 @@ func (f *eventFeed) queue(ctx context.Context, room int) error {
 	})
 }
 
-// load reads the deliveries that are due, and their events. A receiver that was down is sent only the least
-// tried, so that an outage uses up few attempts, and one event that it chokes on does not pass for an outage.
+// load reads the deliveries that are due, and their events. If the receiver was down it loads only the delivery with
+// the fewest attempts. An outage then uses up few attempts, and one event that the receiver always fails on is not
+// mistaken for an outage.
 func (f *eventFeed) load(ctx context.Context) error {
 	order, limit := `due_at, seq`, turnDeliveries
 	if f.endpoint.failures > 0 {

@@ -50,7 +50,8 @@ func (f noticeFeed) load(ctx context.Context) error {
 	return rows.Err()
 }
 
-// send ends with the last message that the address's allowance has room for, which then stands for all that are left.
+// send sends the notices one by one. When the address's allowance has room for only one more message, that message is
+// a digest of all the remaining notices.
 func (f noticeFeed) send(ctx context.Context) error {
 	var left []*attempt
 	for i := range f.attempts {

@@ -46,8 +46,8 @@ func (f *eventFeed) render(ctx context.Context, seqs []int64) (items []item, rea
 	return items, reached, err
 }
 
-// pack gives the attempts their items, and splits each that is not one request's worth: it has too many bytes, or
-// some of its events were purged or not reached.
+// pack assigns items to the attempts. It splits a delivery that cannot go as one request, because it is too large or
+// because some of its events were purged or not loaded.
 func (f *eventFeed) pack(ctx context.Context, items []item, reached int) error {
 	var whole, splits []attempt
 	var parts [][]attempt

@@ -113,8 +113,8 @@ func (t *turn) saveAttempts(ctx context.Context, tx pgx.Tx) (moved moves, lost [
 	return moved, lost, err
 }
 
-// clear removes finished deliveries that are too old or too many, when its time has come or another thousand
-// may have finished.
+// clear deletes finished deliveries that are too old or too many. It runs when clear_at has passed, and after about
+// every thousand deliveries.
 func (t *turn) clear(ctx context.Context, tx pgx.Tx, moved moves) error {
 	e, every := t.endpoint, int64(1000)
 	if t.Batched {

@@ -57,7 +57,7 @@ func (s *Service) Create(ctx context.Context, p *auth.Principal, r Request) (w *
 	return w, nil
 }
 
-// answerer returns p's key, if that may answer for a webhook: the webhook ends with it.
+// answerer returns p's key, if that may own a webhook. A webhook ends when its owner is revoked or expires.
 func (s *Service) answerer(ctx context.Context, p *auth.Principal) (auth.Key, error) {
 	if err := cmp.Or(Webhooks.authorize(p), p.RequireKey("making or changing a webhook")); err != nil {
 		return auth.Key{}, err

@@ -67,8 +67,8 @@ type attempt struct {
 	result *channel.Result
 }
 
-// serve takes a turn, unless another server has. It gets its memory before it joins those that wait to query,
-// since others must query before they give any back.
+// serve takes a turn at an endpoint, unless another server has its lease. It reserves memory before it waits for a
+// query slot. The other order could deadlock, since turns must query before they release memory.
 func (d *dispatcher) serve(ctx context.Context, c candidate) error {
 	party, bytes := fmt.Sprint(c.LogID.Tenant()), turnMemory
 	if c.Troubled {
@@ -116,7 +116,7 @@ func (t *turn) logger() *slog.Logger {
 	return t.Log.With("tenant", t.operator.Tenant, string(t.Kind), t.ID)
 }
 
-// commit is [work.Lease.Commit] for a turn that is not yet querying.
+// commit is [work.Lease.Commit] for a turn that does not hold a query slot already.
 func (t *turn) commit(ctx context.Context, do func(pgx.Tx) error) error {
 	return t.querying(func() error { return t.lease.Commit(ctx, do) })
 }

@@ -83,6 +83,6 @@ func TestAYearOfASteadyPolicyLeaveAPurgeMapThatIsStillSharp(t *testing.T) {
 		}
 	}
 	if slices.ContainsFunc(purgeMap.Extents, func(e Extent) bool { return e.Group == AnyGroup }) {
-		t.Error("the trace no longer tells ten groups apart")
+		t.Error("the purge map no longer tells ten groups apart")
 	}
 }

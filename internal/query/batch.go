@@ -1,7 +1,7 @@
 package query
 
-// A batch folds a few of a segment's members at a time, and passes on those that are then whole. So workers seldom
-// wait for each other, and a sum is still in the processor's cache when it is used.
+// A batch folds a few of a segment's members at a time, and passes on the subjects that are then complete. That way
+// workers seldom wait for each other, and a sum is still in the CPU cache when it is used.
 type batch[F any, P folder[F]] struct {
 	*fold[F, P]
 	*gathered
@@ -10,7 +10,7 @@ type batch[F any, P folder[F]] struct {
 	whole      []*F
 	types, ids [][]byte
 	spanning   []int         // members
-	closed     []*openSum[F] // those of the spanning that are whole
+	closed     []*openSum[F] // the spanning members that are now complete
 }
 
 const batchSums = 128

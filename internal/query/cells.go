@@ -21,7 +21,7 @@ type cellCounter struct {
 	columns            []*segment.Column // nil for one that no event has
 	tables             [][]uint16        // from the tuples of each to its codes; nil if it has only one
 	values             [][][]byte        // by code, for one that is not stored
-	factor             uint64            // of a key, which leaves the number of its chain in the top 16 bits
+	factor             uint64            // multiplies a key, so that the top 16 bits number its chain
 	most, combinations int               // the codes of the column that has the most, and their product over all
 	heads              []int32
 	cells              []cell
@@ -45,7 +45,7 @@ func (m *match) newCounter(n int, names ...segment.Name) *cellCounter {
 	return c
 }
 
-// addColumn adds a stored one, which may be nil, to an empty counter.
+// addColumn adds a stored column, which may be nil, to a counter that has no cells yet.
 func (m *match) addColumn(c *cellCounter, column *segment.Column) {
 	var table []uint16
 	if column != nil && column.Codes > 1 {
@@ -163,7 +163,7 @@ func (m *match) soleGroup(c *cellCounter) (group int, ok bool) {
 	return group, ok && group >= 0
 }
 
-// countTuples counts without reading a row, from how many the group says that each tuple has.
+// countTuples counts cells from the group's stored row count of each tuple, without reading any row.
 func (m *match) countTuples(c *cellCounter, group int) []cell {
 	for n := 0; n*pageRows < m.Tuples(group); n++ {
 		ofPage := segment.Range{Min: int64(n * pageRows), Max: int64((n+1)*pageRows - 1)}

@@ -12,8 +12,8 @@ func typeHashOf(typ []byte) uint64 { return maphash.Bytes(digestSeeds[1], typ) }
 // hashOf returns the hash by which a census knows a subject.
 func hashOf(id []byte, typeHash uint64) uint64 { return maphash.Bytes(digestSeeds[0], id) + typeHash }
 
-// hashSubjects returns those of some keys whose subjects are in a share, and their hashes. It costs a third of
-// [match.sight], and its results are valid until the next call or that of [match.subjectKeys].
+// hashSubjects returns the keys in all whose subjects are in share, and their hashes. It costs a third as much as
+// [match.sight]. The results are valid until the next call of it or of [match.subjectKeys].
 func (m *match) hashSubjects(class insight.Class, all []uint32, share share) (keys []uint32, hashes []uint64) {
 	if m.Missed() {
 		return nil, nil
@@ -39,20 +39,20 @@ func (m *match) hashSubjects(class insight.Class, all []uint32, share share) (ke
 // A census counts the segments that each of some subjects is in. It knows a subject only by a short hash, so a few
 // share a count. That is safe: a count of one still means that a subject is in no other segment.
 type census struct {
-	slots []uint64 // the hash, a bit that is always set, a mark, and the count; in order of hash, but for collisions
+	slots []uint64 // the hash, a bit that is always set, wantedBit and the count; roughly in order of hash
 	len   int
 }
 
-// The lowest bits of a slot. Its count is enough for the segments that a server can know.
+// The low bits of a slot. The count below wantedBit is wide enough for any number of segments that a server can hold.
 const (
-	markBit  = 1 << 22
-	tagShift = 23
+	wantedBit = 1 << 22
+	tagShift  = 23
 )
 
 // censusMask has the bits of a slot that hold the hash. It is a variable for tests.
 var censusMask uint64 = 1<<64 - 1<<(tagShift+1)
 
-// tagOf returns a slot without its mark and count. It leaves out the bits that decide a share.
+// tagOf returns the hash part of a slot. It drops the top bits of the hash, which are the same throughout a share.
 func tagOf(hash uint64) uint64 { return hash<<(tagShift+1)&censusMask | 1<<tagShift }
 
 func (c *census) home(tag uint64) int { return int(tag >> 32 * uint64(len(c.slots)) >> 32) }
@@ -74,12 +74,12 @@ func (c *census) find(hash uint64) int {
 	return -1
 }
 
-func (c *census) segments(place int32) int32 { return int32(c.slots[place] & (markBit - 1)) }
+func (c *census) segments(place int32) int32 { return int32(c.slots[place] & (wantedBit - 1)) }
 
-func (c *census) marked(place int32) bool { return c.slots[place]&markBit != 0 }
+func (c *census) wanted(place int32) bool { return c.slots[place]&wantedBit != 0 }
 
-// touch is [table.touch] for a loop that has reached the ith of some subjects. It goes only a little ahead, since the
-// processor remembers few pages of memory.
+// touch prefetches the slots of the next few hashes after the ith, as [table.touch] does. It goes only a little
+// ahead, since the TLB is small.
 func (c *census) touch(hashes []uint64, i int) {
 	const ahead = 64
 	if i%ahead != 0 {
@@ -90,7 +90,7 @@ func (c *census) touch(hashes []uint64, i int) {
 	}
 }
 
-// add puts some subjects in, and counts each so many times.
+// add inserts the subjects with these hashes, and adds count to each.
 func (c *census) add(hashes []uint64, count uint64, need func(bytes int) error) error {
 	if err := c.reserve(len(hashes), need); err != nil {
 		return err
@@ -108,8 +108,8 @@ func (c *census) add(hashes []uint64, count uint64, need func(bytes int) error) 
 	return nil
 }
 
-// count counts those of some subjects that are in already, and returns their keys. It overwrites keys. Many may call
-// it at once.
+// count adds one to each subject that is already in the census, and returns the keys of those. It overwrites keys,
+// and is safe for concurrent use.
 func (c *census) count(keys []uint32, hashes []uint64) []uint32 {
 	found := keys[:0]
 	for i, hash := range hashes {
@@ -122,11 +122,11 @@ func (c *census) count(keys []uint32, hashes []uint64) []uint32 {
 	return found
 }
 
-// mark marks those of some subjects that are in. Many may call it at once.
-func (c *census) mark(hashes []uint64) {
+// want flags each subject that is already in the census as wanted. It is safe for concurrent use.
+func (c *census) want(hashes []uint64) {
 	for _, hash := range hashes {
 		if place := c.find(hash); place >= 0 {
-			atomic.OrUint64(&c.slots[place], markBit)
+			atomic.OrUint64(&c.slots[place], wantedBit)
 		}
 	}
 }

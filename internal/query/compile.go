@@ -100,7 +100,7 @@ func (m *match) compileErased(fields event.Set) test {
 	return m.newTest(c, codes)
 }
 
-// columnsOf returns those of a source in which some event has a value.
+// columnsOf returns the columns of a source in which some event has a value.
 func (m *match) columnsOf(s filter.Source) (columns []*segment.Column) {
 	if s.Key == nil && s.Fields.Has(event.Metadata) {
 		return m.LabelColumns()
@@ -113,7 +113,7 @@ func (m *match) columnsOf(s filter.Source) (columns []*segment.Column) {
 	return columns
 }
 
-// codesOf returns, in order, those whose values a term accepts. They are valid until the next call.
+// codesOf returns, in order, the codes of c whose values x accepts. They are valid until the next call.
 func (m *match) codesOf(c *segment.Column, x *filter.Expr) []uint16 {
 	codes := m.accepted[:0]
 	if x.Values != nil && 4*len(x.Values) < c.Codes && c.Hashed() {
@@ -174,8 +174,8 @@ func (m *match) negate(t test) test {
 // maxTests bounds the memory of one And or Or.
 const maxTests = 6
 
-// combine adds a test to some that are joined by And or Or. They stay at one for each group, or else are the one
-// constant that decides them.
+// combine adds t to a list of tests that are joined by And or Or. It merges tests of the same group, and reduces the
+// list to one constant test if that decides the result.
 func (m *match) combine(op filter.Op, tests []test, t test) []test {
 	switch {
 	case len(tests) > 0 && tests[0].group == constant, op == filter.Or && t.isNever(), op == filter.And && t.group == constant && !t.isNever():

@@ -9,7 +9,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 )
 
-// Seqs adds those of a selection's events to a set.
+// Seqs adds the seq of each event in a selection to set.
 func (l *Log) Seqs(ctx context.Context, sel Selection, set *roaring64.Bitmap) error {
 	targets, err := l.plan(ctx, sel)
 	if err != nil {

@@ -15,7 +15,7 @@ type denseCounter struct {
 	counts []int32
 }
 
-// prepare reports whether there are no more than so many places.
+// prepare readies d for the columns of c. It reports false if that would take more than most places.
 func (d *denseCounter) prepare(m *match, c *cellCounter, most int) bool {
 	if d.ready {
 		return len(d.counts) <= most
@@ -50,7 +50,7 @@ func (d *denseCounter) prepare(m *match, c *cellCounter, most int) bool {
 	return true
 }
 
-// countDensely is [match.count] for a counter that is worth a [denseCounter], and reports whether it was.
+// countDensely does the work of [match.count] with a [denseCounter], if that pays. It reports whether it did.
 func (m *match) countDensely(c *cellCounter) bool {
 	d := &c.dense
 	if !d.prepare(m, c, (m.to-m.from)/2) {

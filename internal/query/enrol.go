@@ -28,8 +28,8 @@ func (l *Log) worthLookingUp() int {
 	return min(events/eventsPerLookup, maxLookups)
 }
 
-// enrol starts the census with the subjects in scope. It returns them if they are few, and the segments that it has
-// counted on the way.
+// enrol fills the census with the subjects in scope. It returns the subjects themselves if they are few, and the
+// segments that it has already counted.
 func (f *fold[F, P]) enrol(ctx context.Context, targets []target) (few map[insight.Subject]bool, counted map[*segment.Segment]bool, err error) {
 	f.census.clear()
 	few, counted = map[insight.Subject]bool{}, map[*segment.Segment]bool{}
@@ -67,7 +67,8 @@ func (f *fold[F, P]) enrol(ctx context.Context, targets []target) (few map[insig
 	return few, counted, err
 }
 
-// complete counts the subjects in the segments that have not been counted yet, and returns all that have any.
+// complete counts the census's subjects in the segments not yet counted, and returns every segment that has one of
+// them.
 func (f *fold[F, P]) complete(ctx context.Context, within Selection, counted map[*segment.Segment]bool) ([]target, error) {
 	all, err := f.plan(ctx, within)
 	if err != nil {

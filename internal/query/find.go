@@ -76,7 +76,7 @@ func (l *Log) search(ctx context.Context, ids []uuid.UUID, hits []Hit, candidate
 			for _, c := range some {
 				s.ids = append(s.ids, ids[c.item])
 			}
-			// No miss can make a hit untrue, and no other segment has it.
+			// A hit is valid even if the step missed a page, and no other segment has the id.
 			find(v, s.ids, func(i, row int) { hits[some[i].item] = Hit{Segment: some[i].segment, Row: row} })
 		}
 		return nil

@@ -135,7 +135,7 @@ func (m *match) withIDs(hits []Hit) []Hit {
 	return hits
 }
 
-// mergeHits adds sorted hits to others, and keeps the first so many.
+// mergeHits merges two sorted lists of hits, and keeps the first limit.
 func mergeHits(best, found []Hit, sort keyset.Sort, limit int) []Hit {
 	i, j := len(best)-1, len(found)-1
 	best = append(best, found...)

@@ -23,9 +23,9 @@ type folder[F any] interface {
 
 // A fold sums up the events of each of some subjects.
 //
-// It first takes a [census] of the segments that each subject is in, which seldom takes a row. It can then take the
-// segments in any order and side by side, and finish a subject as soon as it has had them all. So it holds only the
-// subjects that span segments, and of those only the ones that it is in the middle of.
+// It first takes a [census] of how many segments each subject is in, which seldom needs to read rows. It can then
+// fold the segments concurrently and in any order, and finish a subject as soon as it has seen all of its segments.
+// So it holds in memory only the unfinished subjects that span segments.
 type fold[F any, P folder[F]] struct {
 	*Log
 	class   insight.Class
@@ -41,7 +41,7 @@ type fold[F any, P folder[F]] struct {
 
 	// done is given each subject that has such an event, one at a time. It may keep the sum if it zeroes it.
 	done func(typ, id []byte, sum *F) error
-	// doneMany, if it is set, takes the place of done. It is called side by side.
+	// doneMany, if it is set, replaces done. It is called concurrently.
 	doneMany func(sums []*F) error
 
 	// The subjects that are wanted are those of named or, if that is nil, those with an event in scope.
@@ -56,8 +56,8 @@ type fold[F any, P folder[F]] struct {
 	held   atomic.Int64 // the memory of the census and the open sums
 }
 
-// A fold opens no further subject once it holds this much. At twice that it puts open ones off to another pass, and
-// fails if it has only one. It is a variable for tests.
+// foldMemory is the memory at which a fold stops opening subjects. At twice that it defers open subjects to another
+// pass, and fails if a single one is that large. It is a variable for tests.
 var foldMemory = 32 << 20
 
 var errFoldTooLarge = problem.New(problem.TooLarge,
@@ -110,9 +110,9 @@ func (f *fold[F, P]) run(ctx context.Context, within Selection, counted map[*seg
 	targets, err := f.complete(ctx, within, counted)
 	takes := func(int32) bool { return true }
 	if err == nil && f.having != nil && f.named == nil {
-		takes, err = f.census.marked, f.scan(ctx, *f.having, targets, func(_ int, m *match) error {
+		takes, err = f.census.wanted, f.scan(ctx, *f.having, targets, func(_ int, m *match) error {
 			_, hashes := m.hashSubjects(f.class, m.subjectKeys(f.class), f.share)
-			f.census.mark(hashes)
+			f.census.want(hashes)
 			return nil
 		})
 	}
@@ -127,7 +127,8 @@ func (f *fold[F, P]) run(ctx context.Context, within Selection, counted map[*seg
 	return err
 }
 
-// add folds the rows that the subjects at some places in the census have in a segment, given a match that has them all.
+// add folds one segment's rows of the subjects whose place in the census takes accepts. within must match all those
+// rows.
 func (f *fold[F, P]) add(within *match, seg *segment.Segment, takes func(place int32) bool) error {
 	r, s, g := within.Reader, within.scratch, &within.gathered
 	if f.named == nil && f.having == nil && f.scope.takesAll(seg) {

@@ -37,11 +37,12 @@ type member struct {
 	typ, id  []byte
 	key      uint32 // of its cell, in a counter of [subjectColumns]
 	place    int32  // in the census
-	segments int32  // that it is in
+	segments int32  // how many segments the subject is in
 	wanted   bool   // as far as this segment shows
 }
 
-// choose starts gathering afresh, for those of some subjects that have a place in a census which takes accepts.
+// choose resets the gathered rows, and makes a member of each subject in keys whose place in the census takes
+// accepts.
 func (m *match) choose(class insight.Class, keys []uint32, share share, c *census, takes func(place int32) bool) {
 	g := &m.gathered
 	keys, hashes := m.hashSubjects(class, keys, share)
@@ -95,7 +96,8 @@ func addEach[P interface{ Add(*insight.Step) }](g *gathered, member int, sum P) 
 	}
 }
 
-// stepFields are those that a step is made of. If it is to say whether it changes its entity, it has no last one.
+// stepFields are the fields that make up a step. The last is left out when steps say whether they change their
+// entity.
 var stepFields = [...]event.Field{event.ActivityType, event.ActivitySequence, event.Outcome, event.ParentFlowType}
 
 // memberCounter returns a counter of subjects whose ith cell is that of the ith member.

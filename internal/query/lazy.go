@@ -8,8 +8,8 @@ import (
 	"github.com/auditapi/auditapi/internal/segment"
 )
 
-// To make a test of some conditions takes a look at most of a segment. A page that is soon full does better to try
-// them on one event after another. It changes its mind once few events pass.
+// Compiling some conditions into a test means reading most of a segment. For a page that fills quickly it is cheaper
+// to evaluate them event by event, so a lazy match postpones them. It compiles them after all if few events pass.
 
 type lazy struct {
 	conditions filter.Expr

@@ -48,8 +48,8 @@ type folding interface {
 	of(context.Context, []insight.Subject) error
 }
 
-// sieve returns a fold that calls keep with each subject that passes the list's filters on whole histories. Only
-// a flow comes with its activity.
+// sieve returns a fold that calls keep with each subject that passes the filters which depend on its whole history.
+// The activity is given only for flows.
 func (l *List) sieve(keep func(typ, id []byte, a *insight.Activity)) folding {
 	if l.Class == insight.Flows {
 		return &fold[insight.Flow, *insight.Flow]{

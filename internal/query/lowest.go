@@ -2,7 +2,7 @@ package query
 
 import "slices"
 
-// lowest keeps the first so many of any number of items, in the memory for those alone.
+// lowest keeps the smallest items of a stream, up to a limit, in memory for only that many.
 type lowest[T any] struct {
 	limit   int
 	compare func(a, b T) int

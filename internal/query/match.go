@@ -21,8 +21,8 @@ type match struct {
 	lazy     *lazy          // if some conditions have no test yet
 }
 
-// scan calls use, side by side, with the match of each target that may have events of a selection. use must have
-// no effect unless it ends without a miss.
+// scan calls use, concurrently, with the match of each target that may have events of a selection. use is run again
+// if it missed a page, so it must have no side effects until it knows that it has not.
 func (l *Log) scan(ctx context.Context, sel Selection, targets []target, use func(task int, m *match) error) error {
 	return l.each(ctx, len(targets), func(task int, r *segment.Reader, s *scratch) error {
 		if m, ok := newMatch(r, s, sel, targets[task]); ok {
@@ -148,7 +148,8 @@ func (m *match) keep(t *test, rows []uint16, from, to int) []uint16 {
 	return out[:kept]
 }
 
-// byRow is a group besides the segment's own, in which each row is its own tuple. The next methods know it.
+// byRow is a pseudo-group in which each row is its own tuple. The methods below accept it as well as the segment's
+// groups.
 const byRow = -1
 
 func (m *match) Tuples(group int) int {

@@ -4,7 +4,7 @@ import (
 	"sync"
 )
 
-// openSums are the subjects of a fold that span segments, and have had some of those but not all.
+// openSums are the subjects of a fold that span segments, of which some but not all have been folded.
 type openSums[F any, P folder[F]] struct {
 	mu       sync.Mutex
 	buckets  []*openSum[F]  // by the last bits of the place in the census; several times quicker than a map here
@@ -67,8 +67,8 @@ func (s *openSums[F, P]) newSum(m *member) (o *openSum[F]) {
 	return o
 }
 
-// add takes the rows of up to [batchSums] members. It returns the subjects that are then whole, and the memory of the
-// others. It takes back the sums that it returned the last time, and their slice.
+// add folds the rows of up to [batchSums] members. It returns the subjects that are now complete, and the memory of
+// those still open. spent is the result of the previous call, which it reuses.
 func (s *openSums[F, P]) add(g *gathered, members []int, spent []*openSum[F]) (whole []*openSum[F], memory int, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

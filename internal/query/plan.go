@@ -121,8 +121,8 @@ func sortCandidates(found []candidate) []candidate {
 // maxCandidates is the number beyond which a lookup does without the indexes. It is a variable for tests.
 var maxCandidates = 1 << 20
 
-// lookUp asks the indexes, of those that may have an item, where it is. It returns the candidates in order of seq, and
-// the seq up to which there can be no others. Where an index is missing, every segment is one.
+// lookUp asks each index for which mayHave is true where an item may be. It returns the candidates in order of seq,
+// and the seq up to which they are complete. Every segment that no index covers below that seq is a candidate.
 func (l *Log) lookUp(ctx context.Context, probes []probe, mayHave func(x *segment.Index, item int) bool) (found []candidate, covered int64, err error) {
 	if len(probes) == 0 {
 		return nil, 0, nil

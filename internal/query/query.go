@@ -47,8 +47,8 @@ func Overlapping(segments []*segment.Segment, seqs segment.Range) (from, to int)
 // tasksPerWorker is the number of segments for which a further goroutine is worth starting.
 const tasksPerWorker = 8
 
-// each runs n steps side by side, as [segment.Loader.Each] does, and gives each worker its own scratch. The last
-// go first: those are the newest segments, which a merge may be about to replace.
+// each runs n steps concurrently, as [segment.Loader.Each] does, and gives each worker its own scratch. It starts
+// with the last steps: those are the newest segments, which a merge may be about to replace.
 //
 // After an error the other workers finish their fetches. To cancel one would end the transaction that it is in, and
 // the caller may want to go on there with less.
@@ -87,7 +87,7 @@ func (l *Log) each(ctx context.Context, n int, step func(task int, r *segment.Re
 // maxWorkers bounds the scratch and the fetches of one question.
 const maxWorkers = 8
 
-// runsOf cuts some items wherever their segment changes.
+// runsOf splits items into runs that have the same segment.
 func runsOf[T any](items []T, segmentOf func(T) *segment.Segment) (runs [][]T) {
 	for start, i := 0, 1; i <= len(items); i++ {
 		if i == len(items) || segmentOf(items[i]) != segmentOf(items[start]) {

@@ -12,8 +12,9 @@ import (
 	"github.com/auditapi/auditapi/internal/keyset"
 )
 
-// No walk over events gives the order of a figure, or of drifts. Such a list sums up every subject, and keeps only the
-// first so many after the cursor. They are a ranking, from which the following pages are cut.
+// A list that is sorted by a figure, or by drift, cannot be made by walking events in order. It sums up every subject
+// instead, and keeps the best-ranked ones after the cursor. That is a ranking, and the following pages are cut from
+// it.
 
 // A Rank is a subject's place in a list: its figure, and then the key of one of its events.
 type Rank struct {
@@ -49,7 +50,7 @@ type Ranking struct {
 	order func(a, b Rank) int
 	after *Rank // nil if it begins with the list
 	items []Ranked
-	ends  bool // with the list
+	ends  bool // it reaches the end of the list
 }
 
 // MaxRanking is the most subjects that a ranking should have.
@@ -80,7 +81,7 @@ func (l *List) Rank(ctx context.Context, s keyset.Sort, after *Rank, limit int) 
 	return r, err
 }
 
-// besides returns a list whose questions need so many more bytes than they say.
+// besides returns a copy of l that adds memory to every amount that it reports to Need.
 func (l *List) besides(memory int) *List {
 	log := *l.Log
 	log.Need = func(bytes int) error { return l.need(bytes + memory) }
@@ -162,7 +163,7 @@ func (l *List) keptEntities(ctx context.Context, s share, sort keyset.Sort) (kep
 	return kept, unjudged, err
 }
 
-// Name says which subjects some of a ranking are.
+// Name looks up the type and id of each ranked subject.
 func (l *List) Name(ctx context.Context, ranked []Ranked) ([]Listed, error) {
 	seqs := make([]int64, len(ranked))
 	for i := range ranked {

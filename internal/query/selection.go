@@ -146,7 +146,7 @@ func (s Selection) withOutcome(outcome int) Selection {
 	return s.Where(filter.In(event.Outcome.Set(), event.Outcomes[outcome]))
 }
 
-// namesOf returns those of the columns that some fields have, or that a metadata key has.
+// namesOf returns the names of the columns of a source's fields, or of its metadata key.
 func namesOf(s filter.Source) (names []segment.Name) {
 	if s.Key != nil {
 		return []segment.Name{segment.Name(s.Key)}

@@ -102,8 +102,9 @@ func (m *match) eachInterval(calendar insight.Calendar, use func(at event.Micros
 // joinedBytes bounds the lists of groups that are made at once. A value that is stored once may be in every tally's.
 const joinedBytes = 1 << 20
 
-// joinGroups adds so many others to the group of each of the first n tallies, and returns the others that are left. The
-// lists are valid until the next call.
+// joinGroups handles grouping by several paths. others lists the further groups of all tallies, and each is how many
+// one tally has. It joins them to the groups of the first n tallies, and returns the rest of others. The joined
+// groups are valid until the next call.
 func (m *match) joinGroups(tallies []tally, others [][]byte, each int) (n int, left [][]byte) {
 	for m.texts = m.texts[:0]; n < len(tallies) && len(m.texts) < joinedBytes; n++ {
 		start := len(m.texts)

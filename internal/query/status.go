@@ -16,7 +16,7 @@ import (
 
 // This file finds what the figures of a flow need to know of other flows.
 
-// with narrows s to the events that have one of some values in a field.
+// with narrows s to the events whose field has one of texts.
 func (s Selection) with(field event.Field, texts []insight.Text) Selection {
 	values := make([]string, len(texts))
 	for i, text := range texts {
@@ -26,7 +26,8 @@ func (s Selection) with(field event.Field, texts []insight.Text) Selection {
 	return s.Where(filter.In(field.Set(), slices.Compact(values)...))
 }
 
-// neededBy narrows s to events of which each flow that a filter keeps must have one, or returns nil.
+// neededBy narrows s to events of which every flow that passes ff has at least one. It returns nil if ff implies
+// none.
 func (s Selection) neededBy(ff *insight.FlowFilter) *Selection {
 	switch {
 	case slices.Equal(ff.Statuses, []insight.Text{insight.Failed}):

@@ -19,7 +19,7 @@ func subjectOf(typ, id []byte) insight.Subject {
 	return insight.Subject{Type: insight.Text(typ), ID: insight.Text(id)}
 }
 
-// subjectColumns returns the names of those with the id and the type of a class.
+// subjectColumns returns the names of the columns that have the id and the type of a class of subject.
 func subjectColumns(class insight.Class) []segment.Name {
 	if class == insight.Entities {
 		return []segment.Name{segment.NameOf(class.ID()), segment.NameOf(event.EntityType)}
@@ -94,8 +94,8 @@ func (l *Log) eachSighting(ctx context.Context, class insight.Class, sel Selecti
 	})
 }
 
-// collect empties a table, and puts into it those of a selection's subjects that are in a share. It also returns the
-// first so many of them.
+// collect resets t, and fills it with the subjects of a selection that are in share. It also returns the first named
+// of them.
 func (l *Log) collect(ctx context.Context, t *table, class insight.Class, sel Selection, share share, named int) (first []insight.Subject, err error) {
 	t.clear()
 	targets, err := l.plan(ctx, sel)

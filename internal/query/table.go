@@ -5,8 +5,8 @@ import (
 	"hash/maphash"
 )
 
-// A digest stands for a subject or a group across segments. It has 128 bits under seeds that no caller knows, so two
-// are never the same but by a chance that is smaller than that of a fault in the memory that holds them.
+// A digest identifies a subject or a group across segments. It is a 128-bit hash under seeds that no caller knows, so
+// collisions are negligible.
 type digest struct{ high, low uint64 }
 
 var digestSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
@@ -21,8 +21,8 @@ func (d digest) with(first digest) digest {
 	return digest{d.high + first.high*odd, d.low + (first.low-1)*odd}
 }
 
-// A share is the digests whose first bits are a prefix. A question with more subjects than fit in memory takes
-// one share after another.
+// A share is the digests that begin with a prefix. A query with more subjects than fit in memory handles one share at
+// a time.
 type share struct {
 	depth  int
 	prefix uint64
@@ -35,7 +35,7 @@ var errFull = errors.New("the table is full")
 
 // inShares calls do with the share of all digests or, as long as it returns errFull, with each half instead.
 func inShares(do func(share) error) error {
-	// Shares are of equal size, so one that is too large condemns its siblings.
+	// Shares are of about equal size, so if one is too large, its siblings are split without being tried.
 	for s := (share{}); s.prefix < 1<<s.depth; {
 		switch err := do(s); {
 		case errors.Is(err, errFull):
@@ -66,7 +66,7 @@ var maxSlots = 1 << 21
 
 const slotBytes = 24
 
-// sizeFor returns how many slots n entries need, given how many there are and how many there may be.
+// sizeFor returns how many slots n entries need, given the current size. It fails if that exceeds most.
 func sizeFor(n, size, most int) (int, error) {
 	size = max(size, 64)
 	for 4*n > 3*size {
@@ -97,8 +97,8 @@ func (t *table) reserve(n int, need func(bytes int) error) error {
 	return nil
 }
 
-// touch loads the first slot of a digest. A table is larger than the processor's cache, and loads that do not wait for
-// each other overlap. So a loop over digests is much quicker after another that touches them.
+// touch prefetches the first slot of a digest. A table is larger than the CPU cache, and independent loads overlap,
+// so a loop over digests is much faster after another loop has touched them.
 func (t *table) touch(d digest) {
 	if len(t.slots) > 0 {
 		t.touched += t.slots[d.high&uint64(len(t.slots)-1)].digest.low

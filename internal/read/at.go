@@ -7,8 +7,9 @@ import (
 	"github.com/auditapi/auditapi/internal/event"
 )
 
-// EventsAt offers to take, until it returns false, each event that has one of some distinct seqs. One that it passes
-// over has been purged. p must have no pin. Nothing made of the events may leave the server unless EventsAt succeeds.
+// EventsAt calls take with the event at each of seqs, which must be distinct, until take returns false. A seq that it
+// skips has been purged. p must be an administrator without a pin. The caller must discard whatever it built from the
+// events unless EventsAt succeeds.
 func (r Reader) EventsAt(ctx context.Context, p *auth.Principal, log string, seqs []int64, projection event.Projection, take func(*event.Event) bool) error {
 	if err := p.Administer("reading events by seq"); err != nil {
 		return err

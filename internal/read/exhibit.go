@@ -11,8 +11,8 @@ import (
 	"github.com/auditapi/auditapi/internal/proof"
 )
 
-// Exhibit returns an event as its proof needs it. Its restricted values are hashed in any case, and leave
-// only if they are asked for.
+// Exhibit returns an event in the form that an inclusion proof needs. Its restricted values always go into the hash,
+// but are returned only if withRestricted is set.
 func (r Reader) Exhibit(ctx context.Context, p *auth.Principal, log string, id uuid.UUID, withRestricted bool) (x proof.Exhibit, err error) {
 	d := &delivery{to: p, projection: event.Projection{Fields: event.Standard}, ids: []uuid.UUID{id}}
 	if withRestricted {

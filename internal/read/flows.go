@@ -71,8 +71,8 @@ func (r Reader) Tree(ctx context.Context, p *auth.Principal, req *scope.Request,
 	return r.releaseSummary(ctx, p, req, page, AppendUnmatched(text, tree.FinalSteps.Unmatched(tree.Has)))
 }
 
-// targetFigures are those of a flow that is only a target. The events that name it may only have asked for it, so
-// they cannot say whether it is complete.
+// targetFigures are the figures shown for a flow that appears only as the target of other flows. They omit the
+// status: an event that names a target may merely have requested it, and so cannot show that it completed.
 var targetFigures = slices.DeleteFunc(slices.Clone(scope.FlowFigures), func(name string) bool { return name == "status" })
 
 func appendNode(dst []byte, tree *insight.Tree, n *insight.Node) []byte {
@@ -92,7 +92,7 @@ func appendNode(dst []byte, tree *insight.Tree, n *insight.Node) []byte {
 	return append(dst, '}')
 }
 
-// AppendUnmatched adds to an open object the final steps that none of its flows has, if there are any.
+// AppendUnmatched adds the member unmatched_final_steps to an unclosed JSON object, unless steps is empty.
 func AppendUnmatched(open []byte, steps []insight.Text) []byte {
 	if len(steps) == 0 {
 		return open

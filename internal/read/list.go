@@ -41,7 +41,8 @@ func (r Reader) Events(ctx context.Context, p *auth.Principal, req *scope.Reques
 	})
 }
 
-// admit passes a read of a whole scope through the gate, and readies its filters for the store.
+// admit checks that p may read the whole scope of req, and replaces the restricted values in its filters by the keyed
+// hashes that the store searches for.
 func admit(p *auth.Principal, req *scope.Request) (auth.Grant, error) {
 	grant, err := p.Gate(auth.Access{Log: req.Log, Fields: req.Projection.Fields | req.Restricted()})
 	if err != nil {
@@ -51,7 +52,8 @@ func admit(p *auth.Principal, req *scope.Request) (auth.Grant, error) {
 	return grant, grant.Covers(req.Filter)
 }
 
-// walk takes one step of the walk of any resource, whose fetch gives the items of a query to a delivery.
+// walk returns the next page of a list of events, entities or flows. It handles the cursor, the total and the
+// tripwire; fetch runs the query and adds each item to the delivery.
 func (r Reader) walk(ctx context.Context, p *auth.Principal, req *scope.Request, resource string, buf []byte,
 	fetch func(*store.PageQuery, *delivery) (store.Page, error),
 ) (Page, error) {
@@ -64,9 +66,9 @@ func (r Reader) walk(ctx context.Context, p *auth.Principal, req *scope.Request,
 		json: buf[:0], ids: make([]uuid.UUID, 0, req.Limit),
 	}
 	if q.Count && q.After != nil { // the walk began without a total
-		tile := *q
-		tile.After, tile.Limit = nil, 0
-		counted, err := fetch(&tile, d)
+		counting := *q
+		counting.After, counting.Limit = nil, 0
+		counted, err := fetch(&counting, d)
 		if err != nil {
 			return Page{}, err
 		}

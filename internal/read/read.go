@@ -35,11 +35,11 @@ type delivery struct {
 	ids      []uuid.UUID
 	last     keyset.Key
 	figure   int64       // of the last item, in a list that is sorted by one
-	compared []uuid.UUID // if it is set, the events that the record names in place of ids
+	compared []uuid.UUID // if set, the system log's record names these events instead of ids
 	full     bool        // an event did not fit
 }
 
-// add takes an event, unless it does not fit. The first always does.
+// add appends an event to the answer, and reports whether it fitted in maxBytes. The first event always fits.
 func (d *delivery) add(e *event.Event) bool {
 	return d.addItem(insight.KeyOf(e), func(dst []byte) []byte { return e.AppendJSON(dst, d.projection) })
 }
@@ -59,8 +59,9 @@ func (d *delivery) addItem(key keyset.Key, appendJSON func([]byte) []byte) bool 
 	return true
 }
 
-// release returns the JSON, after it has committed the record of any restricted fields in it. A
-// filter or a figure on such a field is recorded even if it finds nothing, which is an answer too.
+// release returns the JSON of a delivery. If that has restricted fields, release first commits a record of the read
+// to the system log. A read that filters or aggregates on a restricted field is recorded even if it finds nothing,
+// because an empty result also reveals something.
 func (r Reader) release(ctx context.Context, d *delivery) ([]byte, error) {
 	fields := d.projection.Fields&event.Restricted | d.scope.Restricted()
 	if fields == 0 || len(d.ids) == 0 && d.scope.Restricted() == 0 {

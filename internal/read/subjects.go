@@ -54,7 +54,8 @@ func (r Reader) Subjects(ctx context.Context, p *auth.Principal, req *scope.Requ
 	})
 }
 
-// Admit passes a request for any list through the gate, and uses it up: its filters are left blinded.
+// Admit checks that p may make a request for any kind of list. It replaces the restricted values in the request's
+// filters by keyed hashes, so req cannot be admitted or read again.
 func Admit(p *auth.Principal, req *scope.Request) (auth.Grant, error) {
 	grant, err := admit(p, req)
 	switch {

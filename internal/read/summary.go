@@ -77,7 +77,7 @@ func appendBucket(dst []byte, bucket *insight.Bucket, b *scope.Breakdown) []byte
 	return append(dst, '}')
 }
 
-// appendByMeasure appends an object with a member for each.
+// appendByMeasure appends a JSON object with one member for each measure.
 func appendByMeasure(dst []byte, measures []insight.Measure, appendValue func(dst []byte, i int) []byte) []byte {
 	before := byte('{')
 	for i, m := range measures {
@@ -86,7 +86,8 @@ func appendByMeasure(dst []byte, measures []insight.Measure, appendValue func(ds
 	return append(dst, '}')
 }
 
-// releaseSummary closes an answer with its snapshot, and returns it once any restricted filter is on record.
+// releaseSummary adds as_of and the fingerprint to an unclosed JSON object, and returns it by way of
+// [Reader.release].
 func (r Reader) releaseSummary(ctx context.Context, p *auth.Principal, req *scope.Request, page store.Page, open []byte) ([]byte, error) {
 	return r.release(ctx, &delivery{to: p, scope: req.Scope, json: appendSnapshot(open, page)})
 }

@@ -14,8 +14,8 @@ const (
 	countDestroyed = `SELECT purges::bigint, erasures::bigint FROM logs WHERE id = $1`
 )
 
-// announce makes purges wait from before the snapshot is fixed. It lasts for one lease, so that they do not
-// wait long for a server that has died.
+// announce registers a run that is about to fix its snapshot, so that purges wait for it. The announcement expires
+// after one lease, so that purges do not wait long for a server that has died.
 func (c *creation) announce(ctx context.Context, tx pgx.Tx) error {
 	log := c.by.EventsLog()
 	waiting, err := unfinished(ctx, tx, log, shared)
@@ -31,7 +31,8 @@ func (c *creation) announce(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
-// keepAnnounced renews the announcement until stop is called. [creation.confirm] sees to it if that fails.
+// keepAnnounced renews the announcement until stop is called. It ignores failures: [creation.confirm] detects a purge
+// that got in.
 func (c *creation) keepAnnounced(ctx context.Context) (stop func()) {
 	ctx, stop = context.WithCancel(ctx)
 	go func() {
@@ -57,7 +58,7 @@ func (c *creation) confirm(ctx context.Context, tx pgx.Tx) error {
 	err := tx.QueryRow(ctx, countDestroyed, c.by.EventsLog()).Scan(&purges, &erasures)
 	if err == nil && purges != c.purges {
 		err = problem.New(problem.Unavailable, "the server stalled while it made the run, and a purge came meanwhile; try again")
-	} else if err == nil && erasures != c.erasures && c.query.Restricted() != 0 { // it has read them where no erasure could see the run
+	} else if err == nil && erasures != c.erasures && c.query.Restricted() != 0 { // the erasure could not see this run, which has read the values
 		err = problem.New(problem.Unavailable, "an erasure changed restricted values while the run was being made; try again")
 	}
 	return err

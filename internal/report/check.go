@@ -6,7 +6,7 @@ import (
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
-// Check fails unless r is sound and p may make a run of it. It returns the events that the run would be of.
+// Check fails unless r is valid and p may make a run of it. It returns the scope of that run.
 func (r Request) Check(p *auth.Principal) (*scope.Scope, auth.Grant, error) {
 	if _, err := pinOf(p); err != nil {
 		return nil, auth.Grant{}, err

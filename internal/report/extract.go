@@ -16,8 +16,8 @@ import (
 	"github.com/auditapi/auditapi/internal/problem"
 )
 
-// An extract is a file in the making. It may hold restricted values, in its scope and in the last bytes that
-// its hash has seen, so it is never stored or sent but sealed.
+// An extract is the state of a file that is being made. Its scope and its hash state may hold restricted values, so
+// it is always encrypted before it is stored or sent.
 type extract struct {
 	Request
 	At          time.Time // when it began, which relative times count back from
@@ -48,7 +48,7 @@ type piece struct {
 	end   place
 }
 
-// query returns a fresh one. It can fail only if what a server accepts has changed since x began.
+// query parses x's request again. That can fail only if the server's rules have changed since x began.
 func (x *extract) query() (query, error) { return x.parse(x.At) }
 
 // rewind takes x back to before its first byte.
@@ -85,7 +85,8 @@ func chain(before, index []byte) []byte {
 	return h.Sum(nil)
 }
 
-// finish absorbs and returns the last piece, given the indexes of the others. It is the second tripwire.
+// finish makes, absorbs and returns the file's last piece, given the indexes of the earlier pieces. It fails unless
+// the rows add up to the total, a check that is independent of the cursor's tripwire.
 func (x *extract) finish(indexes [][]byte) (piece, error) {
 	if !x.Place.Walked || x.Place.Rows != x.Total {
 		return piece{}, problem.New(problem.IncompleteRead, "the extract has %d rows where the total is %d; tell the operator", x.Place.Rows, x.Total)
@@ -137,7 +138,7 @@ const extractPurpose = "extracts"
 
 var errUnsealed = errors.New("the state of a report run does not decrypt: it has been changed in the database")
 
-// seal encrypts x so that it opens only for p's tenant, and only as the state of what owner names.
+// seal encrypts x under the key of p's tenant. owner is a run's id or exportOwner, and [unseal] needs the same one.
 func (x *extract) seal(p *auth.Principal, owner []byte) ([]byte, error) {
 	text, err := json.Marshal(x)
 	return p.TenantKey.Cipher(extractPurpose).Seal(nil, nil, text, owner), err

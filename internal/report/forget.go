@@ -18,8 +18,8 @@ import (
 	"github.com/auditapi/auditapi/internal/store"
 )
 
-// Whoever adds a run to a log shares a lock that a purge or an erasure takes for itself. So a run either is
-// seen by their transaction or begins to read after it.
+// A transaction that adds a run holds this lock shared, and a purge or an erasure holds it exclusively. So either
+// they see the run, or the run starts reading after they commit.
 var shared, exclusive = pg.Reports.Shared(), pg.Reports.Alone()
 
 func lock(ctx context.Context, tx pgx.Tx, log store.LogID, how string) error {
@@ -44,17 +44,18 @@ func (s *Service) Unfinished(ctx context.Context, tx pgx.Tx, log store.LogID) (b
 	return n > 0, err
 }
 
-// Forget is part of the transaction that erases events, and comes before it locks a log. It destroys the
-// results that hold a restricted value of one of them, given their standard fields, and returns how many.
-// A run that is unfinished starts again. A run whose filter or figures look at restricted values goes whatever the events.
+// Forget destroys the results that hold a restricted value of one of the erased events, and returns how many. The
+// events need only their standard fields. An unfinished run starts again. A run that filters or aggregates on
+// restricted values is destroyed whichever events were erased. Call Forget in the transaction that erases, before it
+// locks a log.
 func (s *Service) Forget(ctx context.Context, tx pgx.Tx, p *auth.Principal, erased []event.Event) (int, error) {
 	return forget(ctx, tx, p, func(x *extract, q query) bool {
 		return slices.ContainsFunc(erased, func(e event.Event) bool { return e.Seq <= x.AsOf && q.Has(&e) })
 	})
 }
 
-// ForgetPurged is [Service.Forget] for events that only results still have. It takes the runs that began
-// before the log's last purge, and whose filters may select such an event.
+// ForgetPurged is [Service.Forget] for events that have been purged from the log, and may survive in results. It
+// destroys the results of runs that began before the last purge and for whose filter may returns true.
 func (s *Service) ForgetPurged(ctx context.Context, tx pgx.Tx, p *auth.Principal, may func(filter.Filter) bool) (int, error) {
 	var purges uint32
 	if err := tx.QueryRow(ctx, countDestroyed, p.EventsLog()).Scan(&purges, nil); err != nil {

@@ -37,7 +37,7 @@ type Request struct {
 // AtOnce reports whether the rows come in one answer, so that a run of them has succeeded when it is made.
 func (r Request) AtOnce() bool { return r.Resource == Stats || r.Resource == Changes }
 
-// A query is a Request as a read takes it. Each read uses one up.
+// A query is a parsed Request. A read changes it, so each read needs a new one.
 type query struct {
 	*scope.Request
 	breakdown scope.Breakdown

@@ -31,7 +31,7 @@ func (s *Service) finished(ctx context.Context, p *auth.Principal, id uuid.UUID)
 		if err != nil {
 			return nil, err
 		}
-		return x, x.admit(p) // the columns that find went by are in clear, so the database's owner can change them
+		return x, x.admit(p) // find checked plain columns, which the database's owner can change
 	}
 }
 

@@ -105,7 +105,7 @@ type stored struct {
 	expired bool
 }
 
-// find returns a run, if p could have made it.
+// find returns a run, if p has the pin and the permissions that making it would take.
 func (s *Service) find(ctx context.Context, p *auth.Principal, id uuid.UUID) (r stored, err error) {
 	pin, err := pinOf(p)
 	if err != nil {

@@ -53,10 +53,10 @@ func (s *Service) begin(ctx context.Context, w *walker) (*extract, error) {
 	if w.AtOnce() {
 		err = w.stats(ctx, x)
 	} else {
-		var tile read.Page
-		tile, _, err = w.page(ctx, "", 0)
-		x.AsOf, x.Fingerprint, x.Purged = tile.AsOf, tile.Fingerprint.String(), tile.Purged
-		x.Total, x.Unjudged, x.First = tile.Total, tile.Unjudged, tile.NextCursor
+		var counted read.Page
+		counted, _, err = w.page(ctx, "", 0)
+		x.AsOf, x.Fingerprint, x.Purged = counted.AsOf, counted.Fingerprint.String(), counted.Purged
+		x.Total, x.Unjudged, x.First = counted.Total, counted.Unjudged, counted.NextCursor
 	}
 	if err != nil {
 		return nil, err

@@ -174,7 +174,7 @@ func (s *Service) succeed(ctx context.Context, tx pgx.Tx, p *auth.Principal, id 
 	return err
 }
 
-// lasting has the problems that no further attempt would mend.
+// lasting has the problems that a retry cannot fix.
 var lasting = map[problem.Code]bool{
 	problem.LogRewound: true, problem.Purged: true, problem.Erased: true, problem.IncompleteRead: true, problem.TooLarge: true,
 	problem.InvalidBody: true, problem.InvalidParameter: true, problem.InvalidCursor: true,

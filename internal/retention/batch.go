@@ -80,7 +80,8 @@ func (s *Service) destroy(ctx context.Context, do func(context.Context, pgx.Tx) 
 	})
 }
 
-// recheck takes the lock, and brings a sweep up to date with the holds and the other policies.
+// recheck locks the log's rules and reloads the sweep's holds and policies. It fails with errChanged if the sweep's
+// own policy has changed.
 func (s *Service) recheck(ctx context.Context, tx pgx.Tx, log store.LogID, sw *sweep) (err error) {
 	if sw.holds, err = s.LockHolds(ctx, tx, log); err != nil {
 		return err
@@ -96,7 +97,8 @@ func (s *Service) recheck(ctx context.Context, tx pgx.Tx, log store.LogID, sw *s
 	return nil
 }
 
-// release lets the events of a purge go, if they are as old as its sweep says and the archive has them.
+// release is the last check before a purge commits. It fails unless every purged event is older than the sweep's
+// cutoff and, if the log is archived, is in the archive.
 func (s *Service) release(ctx context.Context, tx pgx.Tx, log store.LogID, sw *sweep, purge *store.Purge) error {
 	if purge.LastReceived >= sw.cutoff { // a later event has been made to look old
 		return tree.ErrTampered

@@ -28,7 +28,7 @@ type Hold struct {
 	scope scope.Scope
 }
 
-// Matches reports whether h's scope has an event, of which it needs the standard fields.
+// Matches reports whether e is in h's scope. e needs only its standard fields.
 func (h *Hold) Matches(e *event.Event) bool {
 	return h.scope.Has(e)
 }
@@ -73,8 +73,8 @@ func scanHold(row pgx.Row) (h Hold, err error) {
 	return h, nil
 }
 
-// LockHolds returns the holds of a log, of which none is placed or released until tx ends. A transaction
-// that destroys anything calls it before it locks a log or its report runs.
+// LockHolds returns the holds in force in a log, and blocks placing and releasing until tx ends. A transaction that
+// destroys anything must call it before it locks the log or its report runs.
 func (s *Service) LockHolds(ctx context.Context, tx pgx.Tx, log store.LogID) (Holds, error) {
 	if err := s.Store.LockRules(ctx, tx, int32(log)); err != nil {
 		return nil, err

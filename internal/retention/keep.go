@@ -73,9 +73,9 @@ func (k Keep) String() string {
 // duration returns k, or as much of it as a duration can hold.
 func (k Keep) duration() time.Duration { return time.Duration(min(k, 200*year)) * time.Second }
 
-// before returns the time at which an event was received that is just k old.
+// before returns the cutoff: an event received then is exactly k old at now.
 func (k Keep) before(now event.Micros) event.Micros { return now - event.Micros(k)*1e6 }
 
-// interval is the time between two purges by a server. Each ends the walks over the log's oldest events, and
-// adds to the system log, so they are no more frequent than the policy is short.
+// interval is the time between two automatic purges: a twentieth of k, from a second to an hour. Each purge ends the
+// walks over the log's oldest events and adds to the system log, so long policies purge less often.
 func (k Keep) interval() time.Duration { return time.Duration(min(max(k/20, 1), hour)) * time.Second }

@@ -62,7 +62,8 @@ func (s *Service) Place(ctx context.Context, p *auth.Principal, params url.Value
 	})
 }
 
-// Release ends a hold, and starts the purges and erasures again from which it kept events. Releasing it again does nothing.
+// Release ends a hold, and restarts the purges and erasures from which it kept events. Releasing it again does
+// nothing.
 func (s *Service) Release(ctx context.Context, p *auth.Principal, id uuid.UUID) (h Hold, err error) {
 	if err := p.Administer("releasing a hold"); err != nil {
 		return Hold{}, err

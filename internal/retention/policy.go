@@ -14,8 +14,8 @@ import (
 	"github.com/auditapi/auditapi/internal/store"
 )
 
-// A Policy says how long after their receipt the events of an activity group are kept. That with no group is
-// for all the events that have no other.
+// A Policy says how long after their receipt the events of an activity group are kept. The policy with an empty Group
+// covers the events whose group has no policy of its own.
 type Policy struct {
 	Group     string    `json:"activity_group,omitzero"`
 	Keep      Keep      `json:"keep"`
@@ -57,7 +57,8 @@ func (all policies) of(group string) *Policy {
 	return nil
 }
 
-// governedBy returns the test for the activity groups that come under the policy of one.
+// governedBy returns a function that reports whether an event's activity group, as stored, falls under the policy of
+// group.
 func (all policies) governedBy(group string) func(value []byte) bool {
 	named := map[string]string{}
 	for _, p := range all {
@@ -92,7 +93,7 @@ func (s *Service) Set(ctx context.Context, p *auth.Principal, group string, keep
 		switch old := all.of(group); {
 		case old == nil && len(all) >= maxPolicies:
 			return policy, problem.New(problem.Conflict, "a tenant has at most %d policies; remove one", maxPolicies)
-		case old != nil && old.Keep == keep: // or a deployment that sets it each time would put it off for ever
+		case old != nil && old.Keep == keep: // otherwise setting it on every deployment would postpone the purge for ever
 			due = old.NextPurge
 		}
 		_, err := tx.Exec(ctx, `INSERT INTO policies (log, activity_group, keep_seconds, due_at, created_by) VALUES ($1, $2, $3, $4, $5)
@@ -124,7 +125,7 @@ func (s *Service) Unset(ctx context.Context, p *auth.Principal, group string) er
 	})
 }
 
-// change commits what do does under the lock, with a record of the policy that it returns.
+// change runs do in a transaction that holds the lock of the log's rules, and records the policy that do returns.
 func (s *Service) change(ctx context.Context, p *auth.Principal, group, activity string, do func(pgx.Tx, policies) (Policy, error)) error {
 	if err := p.Administer("changing a retention policy"); err != nil {
 		return err

@@ -43,8 +43,8 @@ func (s *Service) Reclaim(ctx context.Context) error {
 // stepRows is how many rows one transaction deletes or moves. Each may fill a page.
 const stepRows = 4096
 
-// repeat takes a step, in a short transaction each time, until it leaves no more. The log's lock keeps merges,
-// purges, erasures and other servers from its rows meanwhile.
+// repeat runs step, each time in a short transaction of its own, until no work is left. Each transaction holds the
+// log's rewrite lock, which keeps out merges, purges, erasures and other servers.
 func (s *Service) repeat(ctx context.Context, log store.LogID, step store.Step) (err error) {
 	for more := true; more && err == nil; {
 		err = s.Store.Destroy(ctx, func(tx pgx.Tx) (err error) {

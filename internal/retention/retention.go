@@ -41,7 +41,7 @@ type Config struct {
 
 const (
 	dueInterval     = time.Second
-	turnTime        = 5 * time.Second // that a log's purge has before another's
+	turnTime        = 5 * time.Second // how long one log is purged before the next gets a turn
 	retryTime       = 30 * time.Second
 	reclaimInterval = 3 * time.Second
 	restFactor      = 4
@@ -59,10 +59,11 @@ func (s *Service) Jobs() []work.Job {
 	return []work.Job{{Name: "retention", Every: dueInterval, Step: apply}, {Name: "reclaiming", Every: reclaimInterval, Step: reclaim}}
 }
 
-// A rest keeps work that may be in vain to a small share of the time.
+// A rest limits work that may achieve nothing to a small share of the time.
 type rest struct{ until time.Time }
 
-// do skips the work, unless restFactor times as long as it last took has passed since.
+// do runs work, unless the pause after the last run has not ended. That pause is restFactor times as long as the run
+// took.
 func (r *rest) do(ctx context.Context, work func(context.Context) error) error {
 	began := time.Now()
 	if began.Before(r.until) {
@@ -73,8 +74,9 @@ func (r *rest) do(ctx context.Context, work func(context.Context) error) error {
 	return err
 }
 
-// applyDue gives a turn to each log that has a policy due. A purge that fails is on record under its tenant's
-// name, and stands in the way of no other tenant or server. failed says when this server's last did.
+// applyDue gives a turn to each log that has a policy due. A failed purge is recorded under its tenant's name, and
+// blocks no other tenant or server. failed has the time of this server's last failure in each log, which is not
+// retried for retryTime.
 //
 //completeness:required
 func (s *Service) applyDue(ctx context.Context, failed map[store.LogID]time.Time) (more bool, err error) {

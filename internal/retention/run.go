@@ -20,7 +20,7 @@ type Result struct {
 	Events   int64 `json:"events"`
 	Held     int64 `json:"held"`                         // of the events that had become due since the last run
 	Finished bool  `json:"finished"`                     // nothing that was due at its start is left
-	Waiting  bool  `json:"waiting_for_reports,omitzero"` // is why it has not finished
+	Waiting  bool  `json:"waiting_for_reports,omitzero"` // unfinished report runs kept it from finishing
 }
 
 // Run applies the policies of p's tenant now. It starts no batch after the deadline, if there is one, and none
@@ -61,7 +61,7 @@ func (r *run) apply(ctx context.Context) error {
 	return errors.Join(err, work.Report(ctx, r.Store.Pool(), jobOf(r.as.Tenant), err))
 }
 
-// errChanged means that a batch found its policy other than it had been planned for.
+// errChanged means that the policy changed between the planning of a sweep and one of its batches.
 var errChanged = errors.New("the policy has changed")
 
 // maxRefusals is how often in a row the archive may refuse a batch. It does so when a hold has just been released.

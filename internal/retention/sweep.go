@@ -43,7 +43,7 @@ func (sw *sweep) fields() event.Set {
 	return fields
 }
 
-// takes reports whether an event of the sweep is to go, and counts it if only a hold keeps it.
+// takes reports whether to purge an event of the sweep. If only a hold saves the event, it adds one to result.Held.
 func (sw *sweep) takes(e *event.Event, result *Result) bool {
 	if !sw.governs(e.Values[event.ActivityGroup]) {
 		return false
@@ -78,7 +78,7 @@ func (s *Service) plan(ctx context.Context, p *auth.Principal, group string, now
 	return sw, err
 }
 
-// lastBefore returns the seq of the last event that was received before a time, or after if that is higher.
+// lastBefore returns the seq of the last event received before cutoff, but no less than after. It is a binary search.
 func (s *Service) lastBefore(ctx context.Context, p *auth.Principal, after int64, cutoff event.Micros) (int64, error) {
 	for middle, end := after, int64(store.AtHead); after < end; middle = after + (end-after)/2 {
 		var old int64

@@ -116,7 +116,7 @@ const (
 // A part is a page of a blob.
 type part struct {
 	slot
-	offset, size uint32 // in the body with its tag, or among the header's inline bytes
+	offset, size uint32 // in the body, including the tag, or in the header's inline bytes
 	weight       uint32 // in memory
 	placement    placement
 }
@@ -181,7 +181,7 @@ func newWriter(b *Blob, key Key, sizeHint int) *writer {
 	return &writer{blob: b, sealer: b.sealer(), body: make([]byte, 0, sizeHint)}
 }
 
-// add appends a part, which takes so many more bytes in memory than it has.
+// add appends a part. growth is how many more bytes it takes in memory, once decoded.
 func (w *writer) add(plain []byte, growth int, secret bool) {
 	where, size := inBody, len(plain)+tagSize
 	switch {
@@ -212,5 +212,5 @@ func (w *writer) finish() []byte {
 	return data
 }
 
-// pages reads the number of the first of n parts.
+// pages reads the number of the first of n consecutive parts, and checks that they all exist.
 func (d *decoder) pages(dir *directory, n int) int { return d.count(len(dir.parts) - n) }

@@ -28,8 +28,8 @@ type Builder struct {
 // Rows returns how many events have been added.
 func (b *Builder) Rows() int { return len(b.keys) }
 
-// Weight returns what [Segment.Weight] would be. Labels count for half of all their bytes at least, since their
-// repeats are spelled out once a rewrite gives their columns to other keys.
+// Weight returns the [Segment.Weight] of the events so far. It is at least half the total size of their labels,
+// repeats included, because a rewrite may move labels into the shared column, where repeats are not deduplicated.
 func (b *Builder) Weight() int { return max(b.weight, b.labelBytes/2) }
 
 // labelSize returns what a label takes in a value of otherLabels.
@@ -65,7 +65,7 @@ func (b *Builder) set(name Name, row int, value []byte) {
 	}
 }
 
-// column returns the named one, which it adds if it is new.
+// column returns the builder of the named column, and creates it if need be.
 func (b *Builder) column(name Name) *columnBuilder {
 	var c **columnBuilder
 	switch f, isField := name.field(); {
@@ -183,7 +183,7 @@ func (b *Builder) sort() {
 	}
 }
 
-// usedColumns returns those in which some event has a value, with their codes in the order of the sorted keys.
+// usedColumns returns the columns in which some event has a value, with their codes in the order of the sorted keys.
 func (b *Builder) usedColumns() []*columnBuilder {
 	labels := slices.SortedFunc(maps.Values(b.labels), func(a, b *columnBuilder) int { return cmp.Compare(a.name, b.name) })
 	columns := slices.DeleteFunc(append(b.fixedColumns(), labels...), func(c *columnBuilder) bool { return c == nil || len(c.codes) == 0 })
@@ -253,7 +253,7 @@ func (b *Builder) Reset() {
 		b.secrets[f].reset()
 		room += cap(b.secrets[f].data)
 	}
-	if b.salts.reset(); room > 2*MaxWeight { // each column has room for the most that it ever held
+	if b.salts.reset(); room > 2*MaxWeight { // columns never shrink, so drop them once they are too large
 		*b = Builder{}
 	}
 }

@@ -28,8 +28,8 @@ func (s *slot) get() *page {
 	return p
 }
 
-// A Cache bounds the memory of the pages in all slots. It empties the oldest slot whose page has not been used
-// since it last looked. It never holds a restricted value.
+// A Cache bounds the memory of the pages in all slots, by second-chance (CLOCK) eviction. It never holds a restricted
+// value.
 type Cache struct {
 	mu          sync.Mutex
 	queue       []cached

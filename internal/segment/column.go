@@ -8,7 +8,8 @@ import (
 	"github.com/auditapi/auditapi/internal/event"
 )
 
-// A Name names a column. That of a metadata key is the escaped key, which has no control byte as the others do.
+// A Name names a column. A metadata column is named by its escaped key. All other names start with a control byte,
+// which an escaped key cannot have.
 type Name string
 
 // The columns that hold no field.
@@ -60,7 +61,7 @@ type group struct {
 	rows, counts vector
 }
 
-// Column returns the named one, or nil if no event has it.
+// Column returns the named column, or nil if no event has a value in it.
 func (v View) Column(name Name) *Column {
 	if f, ok := name.field(); ok {
 		return v.byField[f]
@@ -78,7 +79,8 @@ func (v View) Column(name Name) *Column {
 	return &c
 }
 
-// LabelColumns returns those that have the metadata. Only [View.Search] can read them all.
+// LabelColumns returns the columns of metadata. The last may be the one that further keys share, which only
+// [View.Search] can read.
 func (v View) LabelColumns() []*Column {
 	if v.others == nil {
 		return v.labels
@@ -86,18 +88,19 @@ func (v View) LabelColumns() []*Column {
 	return append(slices.Clip(v.labels), v.others)
 }
 
-// Tuples returns how many a group has.
+// Tuples returns the number of tuples in a group.
 func (v View) Tuples(group int) int { return v.groups[group].tuples }
 
 // TupleZone bounds the tuples that a group has in the nth page of rows.
 func (v View) TupleZone(group, n int) Range { return v.groups[group].rows.zones[n] }
 
-// ReadTuples sets dst to the tuples of the nth page of rows, and returns how many those are, or 0.
+// ReadTuples sets dst to the tuples of the nth page of rows. It returns the number of rows, or 0 if the page is not
+// loaded.
 func (v View) ReadTuples(group, n int, dst *Numbers) int {
 	return v.unpack(&v.directory, &v.groups[group].rows, n, dst)
 }
 
-// ReadCounts is [View.ReadTuples] for how many rows each of the nth page of tuples has.
+// ReadCounts is like [View.ReadTuples], but reads the row count of each tuple in the nth page of tuples.
 func (v View) ReadCounts(group, n int, dst *Numbers) int {
 	return v.unpack(&v.directory, &v.groups[group].counts, n, dst)
 }
@@ -130,7 +133,8 @@ func (v View) allTuples(group int) []uint16 {
 	return tuples
 }
 
-// RowsWhere yields the rows of a segment that is read whole whose value in a column is accepted. It asks once for each code.
+// RowsWhere yields the rows whose value in a column is accepted, and calls accepts once for each code. v must come
+// from [Segment.ReadWhole].
 func (v View) RowsWhere(name Name, accepts func(value []byte) bool) iter.Seq[int] {
 	tuples, table, accepted := make([]uint16, v.rows), []uint16{0}, []bool{accepts(nil)}
 	if c := v.Column(name); c != nil {
@@ -158,7 +162,7 @@ func readAll(dst []uint16, read func(n int, page *Numbers) int) {
 	}
 }
 
-// Value returns that of a code, or nil if it has none. A nil column has one code, with none.
+// Value returns the value of a code, or nil if it has none. A nil column has one code, without a value.
 func (v View) Value(c *Column, code int) []byte {
 	if c == nil {
 		return nil
@@ -174,7 +178,7 @@ type Dictionary struct {
 	from, to int // the codes of the page
 }
 
-// Dictionary returns that of a column, which may be nil.
+// Dictionary returns the dictionary of a column, which may be nil.
 func (v View) Dictionary(c *Column) Dictionary { return Dictionary{view: v, column: c} }
 
 // Value is [View.Value].
@@ -193,8 +197,8 @@ func (d *Dictionary) Value(code int) []byte {
 	return d.column.pick(d.page.at(code - d.from))
 }
 
-// Search appends the codes whose value is accepted. It passes over a page of values, which it first shows as one
-// text, unless that may have one.
+// Search appends the codes whose value is accepted. It first calls mayHave with all the values of a page joined
+// together, and skips the page if that returns false.
 func (v View) Search(codes []uint16, c *Column, mayHave, accepts func([]byte) bool) []uint16 {
 	if c.name == otherLabels {
 		one := accepts

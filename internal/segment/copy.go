@@ -6,8 +6,9 @@ import (
 	"github.com/auditapi/auditapi/internal/event"
 )
 
-// Copy adds the events of a segment that is read whole, but for those in some ascending rows. Nothing stays of
-// those events: any other that shared the seed of one gets its salt spelled out.
+// Copy adds the events of v, which must come from [Segment.ReadWhole], except those in the ascending rows of except.
+// Nothing of those events is kept: an event that shared a salt seed with one of them gets its derived salt instead of
+// the seed.
 func (b *Builder) Copy(v View, except []int) {
 	rows, spent := make([]uint16, 0, v.rows), map[string]bool{}
 	for row := range v.rows {

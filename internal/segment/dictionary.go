@@ -33,7 +33,7 @@ func (c *columnBuilder) set(row int, value []byte) (growth int) {
 	return growth
 }
 
-// pad says that the rows before one have no further values.
+// pad extends the column to the given number of rows, with no value in the new ones.
 func (c *columnBuilder) pad(rows int) {
 	for len(c.codes) < rows {
 		c.codes = append(c.codes, 0)

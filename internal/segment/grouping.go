@@ -48,8 +48,8 @@ func groupColumns(columns []*columnBuilder, rows int) []*groupBuilder {
 	return groups
 }
 
-// join takes in a column, unless more than so many rows differ in it from the first row of their tuple, or the
-// group would get more than so many tuples. first is scratch.
+// join adds a column to the group, and reports whether it did. It refuses if more than maxExceptions rows differ in
+// that column from the first row of their tuple, or if the group would exceed maxTuples. first is scratch space.
 func (g *groupBuilder) join(c *columnBuilder, first []int32, maxExceptions, maxTuples int) bool {
 	first = first[:g.tuples]
 	clear(first)

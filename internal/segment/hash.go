@@ -58,7 +58,8 @@ func (r *Reader) probe(dir *directory, t *hashTable, h Hash, limit int, yield fu
 	})
 }
 
-// A hashIndex gathers a segment's own table, whose places are pages of dictionaries and of keys.
+// A hashIndex builds the hash table inside one segment. Its places are page numbers, in a dictionary or among the
+// keys.
 type hashIndex struct {
 	hashes []Hash
 	pages  []int64

@@ -6,9 +6,9 @@ import (
 	"github.com/google/uuid"
 )
 
-// Most ids are UUIDv7s that rise with seq, and need no index: the ranges of their times in successive segments do
-// not overlap, and each page of keys has such a range too. Any other id is loose, and has an entry in the hash
-// index. The ranges of those spare a rising id from asking that index at all.
+// Most ids are UUIDv7s whose times rise with seq. These "rising" ids need no index: their time ranges in successive
+// segments do not overlap, and each page of keys records its own range. Any other id is "loose", and has an entry in
+// the hash index. Segments record the ranges of loose ids too, so that most lookups can skip that index.
 
 // Rank returns the number by which an id is sought: the time of a UUIDv7, in milliseconds. Other ids rank above
 // all of those.

@@ -10,9 +10,9 @@ import (
 // An Index says in which zones of a range of seq a value or a loose id may be. A zone is the range that one
 // segment had. No rewrite adds an event to a range, so an index stays true whatever becomes of the segments.
 //
-// An index is made from [IndexFanIn] segments. As many neighbouring indexes are merged into as many that each span
-// them all and have a share of the hashes. So an index never outgrows the first ones, no merge takes more memory
-// than another, and a lookup asks a number of them that grows with the logarithm of the log.
+// A first-tier index covers [IndexFanIn] segments. IndexFanIn adjacent indexes are merged into IndexFanIn new ones,
+// each of which spans their whole range of seq but has only a share of the hashes. So indexes and merges stay the
+// same size as the log grows, and the number of indexes that a lookup asks grows with its logarithm.
 type Index struct {
 	Blob
 	Seqs Range
@@ -32,7 +32,7 @@ const (
 	indexHashBits = 36
 )
 
-// Hashes returns the first and the last that x has a share in.
+// Hashes returns the first and the last hash of x's share.
 func (x *Index) Hashes() (first, last Hash) {
 	first = Hash(x.Prefix << (64 - x.Depth))
 	return first, first | math.MaxUint64>>x.Depth
@@ -122,8 +122,8 @@ func BuildIndex(key Key, segments []*Segment, read func(*Blob) ([]byte, error)) 
 	return x, x.write(key, zones, table, entries), nil
 }
 
-// eachHash yields those of the loose ids and of every value that a filter can name. Sessions are left out, since an
-// erasure must leave no trace of them.
+// eachHash yields the hashes of the loose ids, and of every value that a filter can name. Sessions are left out,
+// because an erasure does not rewrite indexes.
 func (v View) eachHash(ids IDRanges, yield func(Hash)) {
 	for i := range v.columns {
 		if c := &v.columns[i]; c.name.Hashed() && c.name != Sessions {

@@ -121,7 +121,7 @@ func (v View) TimeAndSeq(row int) (event.Micros, int64) {
 	return event.Micros(times[0].at(row % keyRows)), times[1].at(row % keyRows)
 }
 
-// Key returns that of a row.
+// Key returns the key of a row.
 func (v View) Key(row int) (key keyset.Key) {
 	key.Timestamp, key.Seq = v.TimeAndSeq(row)
 	if ids, i := v.keys(row/keyRows, idsPart), row%keyRows; ids != nil {
@@ -130,7 +130,7 @@ func (v View) Key(row int) (key keyset.Key) {
 	return key
 }
 
-// ReadKeys appends those of some ascending rows, with or without their ids.
+// ReadKeys appends the keys of ascending rows, with or without their ids.
 func (v View) ReadKeys(keys []keyset.Key, rows []uint16, withIDs bool) []keyset.Key {
 	if withIDs {
 		for _, row := range rows {
@@ -174,8 +174,8 @@ func (v View) Seek(at event.Micros, id uuid.UUID) int {
 	})
 }
 
-// Split cuts some rows where a period ends, given the end of the period that holds any time. It calls yield with each
-// part and its first timestamp.
+// Split divides the rows [from, to) into periods of time. periodEnd returns the end of the period that contains a
+// time. yield gets the rows of each period, and their first timestamp.
 func (v View) Split(from, to int, periodEnd func(event.Micros) event.Micros, yield func(from, to int, first event.Micros)) {
 	for from < to {
 		first := event.Micros(v.keyZones[from/keyRows].times.Min)
@@ -246,8 +246,8 @@ func (v View) FindRising(ids []uuid.UUID, yield func(i, row int)) {
 	}
 }
 
-// manyIDs is the number beyond which it is quicker to seek a page's rows among the ids than the reverse, if time does
-// not tell the rows apart.
+// manyIDs is the number of ids above which [View.FindRising] looks each row of a page up among the ids, instead of
+// each id up in the page.
 const manyIDs = keyRows / 8
 
 func (v View) findRowsAmong(n int, ids []uuid.UUID, yield func(i, row int)) {

@@ -30,8 +30,8 @@ func (r Range) Join(other Range) Range { return Range{min(r.Min, other.Min), max
 // With returns the smallest range that covers r and has n.
 func (r Range) With(n int64) Range { return r.Join(Range{n, n}) }
 
-// packed is numbers that can be read at any place without decoding the others. Each is base plus a multiple of
-// step, and the multiples have one width in bits.
+// packed is a bit-packed array with random access. Each number is base plus a multiple of step, and the multiples all
+// have the same width in bits.
 type packed struct {
 	data       []byte // with [padding] bytes after the last number
 	base, step int64

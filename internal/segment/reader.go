@@ -3,7 +3,7 @@ package segment
 // A Reader gives one step of a read the pages that are at hand, and notes those that are not.
 type Reader struct {
 	cache *Cache
-	whole []byte          // if set, all the bytes of the one blob that it reads, whose slots are its own
+	whole []byte          // if set, the whole of the one blob that it reads, bypassing the cache
 	done  <-chan struct{} // closed when nobody waits for the read any more
 
 	held    map[partID]*holding
@@ -28,7 +28,7 @@ type holding struct {
 	page         *page  // once it has been decoded
 }
 
-// Missed reports whether the step has lacked a page since it last began. If so, what it computed is void.
+// Missed reports whether the step has asked for a page that was not loaded. If so, its results must be discarded.
 func (r *Reader) Missed() bool { return r.missed }
 
 // GaveUp is [Reader.Missed] for work that may take long. It also counts a step as missed once its context has ended.
@@ -57,7 +57,7 @@ type DamageError struct{ Blob *Blob }
 func (e *DamageError) Error() string { return "blob " + e.Blob.ID.String() + ": " + ErrDamaged.Error() }
 func (e *DamageError) Unwrap() error { return ErrDamaged }
 
-// hold returns what the reader has of a part, and asks for it if that is nothing.
+// hold returns the reader's holding of a part. If there is none yet, it makes one and queues the part for fetching.
 func (r *Reader) hold(b *Blob, number, offset, size, weight int) *holding {
 	if r.whole != nil {
 		return &holding{sealed: r.whole[offset : offset+size]}
@@ -79,13 +79,13 @@ func (r *Reader) hold(b *Blob, number, offset, size, weight int) *holding {
 	return h
 }
 
-// keep takes a page that has just been decoded. It returns nil if that failed.
+// keep caches a page that has just been decoded, unless it is encrypted. It returns nil if decoding failed.
 func (r *Reader) keep(b *Blob, s *slot, p *page, d *decoder, weight int, where placement) *page {
 	switch {
 	case d.failed:
 		r.missed, r.err = true, &DamageError{b}
 		return nil
-	case r.whole != nil, where == inHeader: // which has paid for it, and takes it along when it goes
+	case r.whole != nil, where == inHeader: // an inline part is counted in its header's weight, and evicted with it
 		s.Store(p)
 	case where == inBody:
 		r.cache.put(s, p, weight)
@@ -93,7 +93,7 @@ func (r *Reader) keep(b *Blob, s *slot, p *page, d *decoder, weight int, where p
 	return p
 }
 
-// load returns a part that is not in its slot, or nil.
+// load decodes a part that is not cached. It returns nil if the part has yet to be fetched, or is damaged.
 func (r *Reader) load(dir *directory, number int, decode func(*decoder, *page)) *page {
 	part := &dir.parts[number]
 	decoded := func(plain []byte, ok bool) *page {

@@ -96,7 +96,7 @@ func (w *writer) writeList(n int, value func(i int) []byte, secret bool, placed 
 	}
 }
 
-// list reads one of a known length.
+// list decodes the header of a list with the given length.
 func (d *decoder) list(dir *directory, length int) list {
 	l := list{first: d.count(len(dir.parts)), starts: make([]uint32, 1, 2)}
 	for end := 0; end < length && !d.failed; {

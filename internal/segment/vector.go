@@ -20,7 +20,7 @@ func writeVector[N uint16 | int64](w *writer, numbers []N) {
 			w.numbers = append(w.numbers, int64(number))
 		}
 		zone := w.page.pack(w.numbers)
-		if w.layout.span(zone); zone.Min == zone.Max { // the header says it all
+		if w.layout.span(zone); zone.Min == zone.Max { // the zone in the header gives the value, so the page is empty
 			w.page = w.page[:0]
 		}
 		w.add(w.page, 0, false)
@@ -28,7 +28,7 @@ func writeVector[N uint16 | int64](w *writer, numbers []N) {
 	}
 }
 
-// vector reads one of a known length, whose numbers are from 0 to most.
+// vector decodes the header of a vector with the given length, whose numbers are from 0 to most.
 func (d *decoder) vector(dir *directory, length int, most int64) vector {
 	pages := pagesFor(length, PageRows)
 	v := vector{length: length, first: d.pages(dir, pages)}

@@ -75,7 +75,8 @@ func (d *decoder) column(l *layout, c *Column) {
 	}
 }
 
-// A View is a segment as one reader sees it. A method that lacks a page gives a zero value, and the reader has missed.
+// A View is a segment as one reader sees it. A method that needs a page which is not loaded returns a zero value, and
+// sets [Reader.Missed].
 type View struct {
 	*Reader
 	*layout
@@ -87,7 +88,7 @@ func (r *Reader) Open(s *Segment) (View, bool) {
 	return View{r, l}, ok
 }
 
-// Rows returns how many the segment has.
+// Rows returns the number of events in the segment.
 func (v View) Rows() int { return v.rows }
 
 // ReadWhole calls use with a view of a segment of which it is given all the bytes. It neither reads nor fills
@@ -209,7 +210,8 @@ func ParsePresence(value []byte) (present, erased event.Set) {
 	return event.Set(first) & event.Restricted, event.Set(second) & event.Restricted
 }
 
-// saltOf returns what the list of salts holds for an event. Its length tells which of the three it is.
+// saltOf returns what the list of salts stores for an event: its commitment, its seed or its salt. They differ in
+// length, which is how [setSalt] tells them apart.
 func saltOf(e *event.Event) []byte {
 	switch {
 	case e.Commitment != nil:

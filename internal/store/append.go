@@ -125,8 +125,8 @@ func (s *Store) nextGroup(log LogID, q *queue) []*request {
 	return group
 }
 
-// settle gives each request the failure of its group's commit, if there was one. If the database refused the
-// group's data, or an id led to a damaged segment, the requests are tried one by one, so that only the one at fault fails.
+// settle passes the error of a group's commit, if any, to its requests. If the database refused the data, or an id
+// led to a damaged segment, it commits the requests one by one instead, so that only the one at fault fails.
 func (s *Store) settle(ctx context.Context, log LogID, group []*request, err error) {
 	if err == nil {
 		return

@@ -23,7 +23,7 @@ type catalog struct {
 	stamp
 	segments   []*segment.Segment // in order of seq
 	faults     []Fault
-	unverified segment.Range // bounds the segments that are
+	unverified segment.Range // spans all the segments that are marked Unverified
 	indexes    []*segment.Index
 	badIndexes int
 	purgeMap   *purged.Map // nil if it is missing or damaged
@@ -36,10 +36,10 @@ type stamp struct {
 	purges                   int32
 }
 
-// layoutOf returns what a blob adds to a layout.
+// layoutOf returns a blob's contribution to a log's layout, which is the XOR of these over all its segments.
 func layoutOf(b *segment.Blob) int64 { return int64(binary.BigEndian.Uint64(b.ID[:])) }
 
-// A Fault is a range of seq for which a log has something else than one sound segment.
+// A Fault is a range of seq that is not covered by exactly one undamaged segment.
 type Fault struct {
 	Seqs segment.Range
 	Kind FaultKind
@@ -55,7 +55,7 @@ const (
 	Surplus                  // a second one, or one beyond the head
 )
 
-// with returns the catalog that has some more segments in place of those that they overlap.
+// with returns a copy of c in which the added segments replace those that they overlap.
 func (c *catalog) with(added ...*segment.Segment) *catalog {
 	next := *c
 	next.segments = append(make([]*segment.Segment, 0, len(c.segments)+len(added)), c.segments...)
@@ -75,8 +75,8 @@ func (c *catalog) with(added ...*segment.Segment) *catalog {
 // errUnstable means that work outside a transaction has to start again in one.
 var errUnstable = errors.New("the read needs a snapshot")
 
-// queueState has the next flush read the log's row and the segments that the cached catalog lacks. It returns a
-// function that flushes, and gives the view the catalog of that row.
+// queueState queues a query for the log's row and for the segments that are newer than the cached catalog. The
+// function that it returns flushes the queue, and sets the view's head and catalog from the result.
 func (v *view) queueState() func(context.Context) error {
 	entry, _ := v.store.catalogs.Load(v.id)
 	cached, _ := entry.(*catalog)
@@ -160,7 +160,8 @@ func (c *catalog) joins(added []*segment.Segment) bool {
 	})
 }
 
-// remember caches a catalog, unless a later one is there. One that was read afresh may follow a restore.
+// remember caches a catalog, unless a later version is cached. A fresh catalog, which was read in full, always wins,
+// because a restore from backup may have lowered the version.
 func (s *Store) remember(log LogID, c *catalog, fresh bool) {
 	for {
 		entry, loaded := s.catalogs.LoadOrStore(log, c)
@@ -199,7 +200,7 @@ func (c *catalog) queueSegments(v *view, old *catalog, failure *error) {
 	})
 }
 
-// arrange takes the segments that cover the log up to a head, and notes what is wrong with them.
+// arrange sorts all into the catalog's segments, and records gaps, overlaps and anything beyond head as faults.
 func (c *catalog) arrange(all []*segment.Segment, head int64) {
 	slices.SortFunc(all, func(a, b *segment.Segment) int { return cmp.Compare(a.Seqs.Min, b.Seqs.Min) })
 	next := int64(1)

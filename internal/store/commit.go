@@ -37,7 +37,8 @@ func (s *Store) commit(ctx context.Context, log LogID, group []*request) error {
 		if err := v.append(ctx, group); err != nil {
 			return err
 		}
-		// The row lock makes even a commit of duplicates alone wait for the disk, and for a standby.
+		// Locking the row writes WAL, so even a commit of only duplicates waits for the disk and for a synchronous
+		// standby.
 		v.Commit()
 		return v.Flush(ctx)
 	})
@@ -125,9 +126,10 @@ func (v *view) planFor(seqs segment.Range) segment.Plan {
 	return segment.Plan{Key: v.segmentKey(), Seqs: seqs, Rising: v.risingIn(seqs, v.receivedAt)}
 }
 
-// risingIn returns the ranks of the ids that are rising in a range of seq: those that come after the ranks of all
-// earlier segments. So however many ids have one rank, only one segment is searched for it. One that was rising stays
-// so, since the log's indexes would not have it.
+// risingIn returns the id ranks (see [segment.Rank]) that count as rising in a segment for seqs: those above the
+// rising ranks of all earlier segments, up to now plus clockSlack. Rising ranges therefore do not overlap, and a
+// lookup searches one segment for a rank. Ranks that were rising in a replaced segment stay so, because the log's
+// indexes do not have those ids.
 func (c *catalog) risingIn(seqs segment.Range, now int64) segment.Range {
 	rising := segment.Range{Min: 1, Max: (now + clockSlack.Microseconds()) / 1000} // 0 stands for any time before 1970
 	from, to := query.Overlapping(c.segments, seqs)

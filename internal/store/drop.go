@@ -22,8 +22,8 @@ func DropLogs(ctx context.Context, tx pgx.Tx, logs ...LogID) error {
 	return tx.SendBatch(ctx, &batch).Close()
 }
 
-// A Step does up to limit rows of some work in a transaction of [pg.DB.Destroy] that holds [pg.Rewriting], and says
-// if more may be left.
+// A Step deletes or moves up to limit rows, and reports whether more may be left. It must run in a transaction of
+// [pg.DB.Destroy] that holds [pg.Rewriting].
 type Step func(ctx context.Context, tx pgx.Tx, limit int) (more bool, err error)
 
 // Remains returns the work of deleting every row of a log that has been dropped, a table at a time.
@@ -39,8 +39,8 @@ func (s *Store) Remains(ctx context.Context, log LogID) (steps []Step, err error
 	return steps, err
 }
 
-// Shrink gives the disk back the space of segments that have gone, if they were most of them. run must take a step
-// until it leaves no more.
+// Shrink returns the space of deleted segments to the file system, if that is most of their table. run must repeat
+// the step that it is given until no work is left.
 func (s *Store) Shrink(ctx context.Context, run func(LogID, Step) error) error {
 	return s.DB.Shrink(ctx, "chunks", func(log int32, fromPage, pages int64) error {
 		return run(LogID(log), func(ctx context.Context, tx pgx.Tx, limit int) (bool, error) {

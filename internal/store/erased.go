@@ -24,12 +24,12 @@ type erasures struct {
 var ErrErased = problem.New(problem.Erased, "an erasure has destroyed restricted values on which this answer depends, and it may have "+
 	"come after the snapshot; start a new read without the cursor, as_of and fingerprint")
 
-// checkErasures counts the events that a read cannot judge, and fails if it has any and its snapshot may be older than
-// their erasure.
+// checkErasures sets page.Unjudged to the number of events that the read cannot evaluate because their values are
+// erased. It fails with [ErrErased] if there are any and the erasure may have come after the snapshot.
 func (v *view) checkErasures(ctx context.Context, sc *scope.Scope, s Snapshot, page *Page) (err error) {
 	now := v.erasures.count + 1
 	seen := page.Fingerprint.Erasures
-	if !slices.ContainsFunc(s.Expect, func(m Point) bool { return m.Seq == s.AsOf }) { // one that was sent goes back as it came
+	if !slices.ContainsFunc(s.Expect, func(m Point) bool { return m.Seq == s.AsOf }) { // a fingerprint that the caller sent is returned unchanged
 		page.Fingerprint.Erasures = now
 	}
 	if seen == now && slices.ContainsFunc(s.Expect, func(m Point) bool { return m.OfCursor }) {

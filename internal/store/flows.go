@@ -12,7 +12,7 @@ import (
 // flowNotes is what a page of flows says besides its items.
 type flowNotes struct {
 	unmatched []insight.Text
-	purged    bool // a purge has taken from a flow that one of them started
+	purged    bool // a purge has removed events of a child of one of the flows
 }
 
 // beginFlows readies the final steps of a list, if it has any.

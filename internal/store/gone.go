@@ -16,7 +16,8 @@ import (
 
 var errNoPurgeMap = fmt.Errorf("the log's purge map is missing or damaged: %w", tree.ErrTampered)
 
-// disown returns the error for a point that the log does not have.
+// disown returns the error for a point that does not match the log: either it has been purged, or the log was
+// rewound.
 func (v *view) disown(point Point) error {
 	switch {
 	case v.purgeMap == nil:
@@ -29,8 +30,9 @@ func (v *view) disown(point Point) error {
 		"came from: it has been rewound, as by a restore from backup; start a new read", point.Seq)
 }
 
-// open is [view.pin] for a read of a scope, whose selection it returns. It also checks that the log is sound there, and
-// what purges and erasures have taken. rest gives the part of the selection on which a walk that has begun still depends.
+// open is [view.pin] for a read of a scope, and returns the scope's selection. It also checks that the segments
+// needed are undamaged, and whether purges and erasures affect the read. rest narrows the selection to the part that
+// a walk has yet to deliver.
 func (v *view) open(ctx context.Context, sc *scope.Scope, s Snapshot, rest func(query.Selection) query.Selection, page *Page) (query.Selection, error) {
 	if err := v.pin(ctx, s, sc.AfterSeq, page); err != nil {
 		return query.Selection{}, err
@@ -85,7 +87,7 @@ func begin(sc *scope.Scope, s Snapshot, overlap purged.Overlap, page *Page) erro
 	for _, point := range s.Expect {
 		if point.Fingerprint.Purges < overlap.Firm {
 			cause = "since the fingerprint was issued"
-		} else if point.Seq == s.AsOf && point.Fingerprint.Purges >= overlap.Latest { // to this scope, nothing has happened
+		} else if point.Seq == s.AsOf && point.Fingerprint.Purges >= overlap.Latest { // no later purge has touched this scope
 			page.Fingerprint.Purges = point.Fingerprint.Purges
 		}
 	}
@@ -102,7 +104,8 @@ func begin(sc *scope.Scope, s Snapshot, overlap purged.Overlap, page *Page) erro
 		"narrow the scope, or say retained_only=true to read what is left", cause)
 }
 
-// reachOf returns the events that bear on some part of a scope.
+// reachOf returns the range of events on which a part of a scope depends. For flows, drift and windows that is wider
+// than the part itself.
 func reachOf(sc *scope.Scope, part query.Selection, purges uint32) purged.Reach {
 	times := part.Times()
 	r := purged.Reach{

@@ -12,8 +12,8 @@ import (
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
-// Ask puts a question about a scope to the log, once the snapshot has been checked. ask may be called twice, and must
-// then start afresh.
+// Ask checks a snapshot, and calls ask with the log and the scope's selection. If a rewrite interferes it calls ask a
+// second time, so ask must not keep state from the first.
 func (l Log) Ask(ctx context.Context, sc *scope.Scope, snapshot Snapshot, ask func(*query.Log, query.Selection) error) (Page, error) {
 	return l.survey(ctx, sc, snapshot, func(v *view, sel query.Selection) error { return ask(v.query(), sel) })
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/auditapi/auditapi/internal/tree"
 )
 
-// An Inspection is a log in one database snapshot, for whoever proves or verifies it. It vouches for nothing.
+// An Inspection is a log in one database snapshot, for proofs and verification. Nothing in it has been checked.
 type Inspection struct {
 	Tree       *tree.Tree
 	Segments   []*segment.Segment

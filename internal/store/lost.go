@@ -58,15 +58,15 @@ func (r *Rewrite) queueLostFlows(purge int32, head int64, keep time.Duration, ha
 // flowsAtOnce bounds the flows of a selection whose hashes are held while the lost ones are read.
 const flowsAtOnce = 2 << 20
 
-// someFlows calls yield with the id of each of some flows.
+// someFlows is an iterator over flow ids.
 type someFlows func(yield func(id []byte) error) error
 
 func (v *view) flowsOf(ctx context.Context, sel query.Selection) someFlows {
 	return func(yield func(id []byte) error) error { return v.query().EachFlow(ctx, sel, yield) }
 }
 
-// findLostFlows calls yield with each of some flows from which one of some purges took events. condition selects
-// those purges, and its arguments begin at $2.
+// findLostFlows calls yield for each flow of each that lost events to a purge. condition is SQL that selects the
+// purges to consider, and its arguments begin at $2.
 func (v *view) findLostFlows(ctx context.Context, each someFlows, yield func(purge int32, head int64, hash uint64), condition string, args ...any) error {
 	var exists bool
 	v.Queue(`SELECT EXISTS (SELECT FROM purged_flows WHERE log = $1 AND `+condition+`)`, args...).
@@ -105,7 +105,7 @@ func (v *view) findLostFlows(ctx context.Context, each someFlows, yield func(pur
 	return compare()
 }
 
-// addLostFlows adds to an overlap the purges after one that took from a flow of a selection.
+// addLostFlows adds to o each purge numbered above after that removed events from a flow in sel.
 func (v *view) addLostFlows(ctx context.Context, o *purged.Overlap, sel query.Selection, after uint32) error {
 	if after >= uint32(v.purges) {
 		return nil
@@ -115,8 +115,8 @@ func (v *view) addLostFlows(ctx context.Context, o *purged.Overlap, sel query.Se
 	}, `purge > $2 AND purge <= $3`, int32(after), v.purges)
 }
 
-// expireLostFlows queues the deleting of the hashes whose time is up, but for those of flows that the log still has.
-// It waits until the first is a day overdue, so that it reads the log's flows once a day at most.
+// expireLostFlows queues the deletion of expired hashes, except those of flows that still have events in the log. It
+// does nothing until a hash is a day overdue, so that it scans the log's flows at most once a day.
 func (r *Rewrite) expireLostFlows(ctx context.Context, keep time.Duration) error {
 	now, overdue := time.Now(), false
 	r.Queue(`SELECT EXISTS (SELECT FROM purged_flows WHERE log = $1 AND expires_at < $2)`, now.Add(-24*time.Hour)).

@@ -40,7 +40,7 @@ func (s *Store) Jobs(keyOf KeyOf) []work.Job {
 type merger struct {
 	*Store
 	keyOf   KeyOf
-	damaged map[uuid.UUID]bool // the blobs that it has found to be, and merges around
+	damaged map[uuid.UUID]bool // the blobs found to be damaged, which merges leave out
 }
 
 // step does one merge in each log that may need any.

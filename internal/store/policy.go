@@ -11,9 +11,9 @@ import (
 
 // A mergePlan is the next thing to merge in a log. At most one of its fields is set.
 type mergePlan struct {
-	segments  []*segment.Segment // into one
+	segments  []*segment.Segment // to merge into one
 	unindexed []*segment.Segment // that are to get an index
-	indexes   []*segment.Index   // into those of the next tier
+	indexes   []*segment.Index   // to merge into the next tier
 }
 
 // memory returns about what the merge takes, or 0 if there is none.
@@ -67,8 +67,9 @@ func (c *catalog) nextMerge(damaged map[uuid.UUID]bool) mergePlan {
 	return mergePlan{unindexed: unindexed}
 }
 
-// segmentsToMerge returns the first neighbours that fit in one segment and are worth rewriting: they are many, or
-// nothing more can join them. The largest must grow by a good part, which bounds how often an event is rewritten.
+// segmentsToMerge returns the first run of adjacent segments that fits in one and is worth rewriting, either because
+// it is long or because the next segment cannot join it. The largest of them must be well below their total, which
+// bounds how often an event is rewritten.
 func (c *catalog) segmentsToMerge(damaged map[uuid.UUID]bool) []*segment.Segment {
 	for start := range c.segments {
 		end, rows, weight := start, 0, 0
@@ -88,7 +89,7 @@ func (c *catalog) segmentsToMerge(damaged map[uuid.UUID]bool) []*segment.Segment
 	return nil
 }
 
-// segmentsToIndex returns the first that no index covers, once enough of them are large.
+// segmentsToIndex returns the first segments that no index covers, once enough of them are large.
 func (c *catalog) segmentsToIndex() []*segment.Segment {
 	covered := int64(0)
 	for _, x := range c.indexes {

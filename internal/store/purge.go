@@ -117,7 +117,7 @@ func (p *Purge) replaceEmptied(ctx context.Context, emptied map[*segment.Segment
 // has its fingerprint checked.
 const commitsLag = 1 << 14
 
-// forgetCommits queues the deleting of the commits that have no event left.
+// forgetCommits deletes the rows of commits whose events have all been purged, up to commitsLag behind the purge.
 func (p *Purge) forgetCommits(ctx context.Context) error {
 	r, after, through := p.rewrite, p.sweep.After-commitsLag, p.Done-commitsLag
 	if through <= max(after, 0) {
@@ -150,7 +150,7 @@ func (p *Purge) forgetCommits(ctx context.Context) error {
 // A PurgeState is how far a log's purges have come, as reads see it.
 type PurgeState struct {
 	Number int32  `json:"purge"`
-	Map    string `json:"trace"` // the SHA-256 in hex of what tells them which scopes have lost events
+	Map    string `json:"trace"` // the SHA-256 of the purge map, in hex
 }
 
 // Publish makes the purge known to reads, and returns the state that it leaves. The log stays locked until the

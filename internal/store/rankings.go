@@ -12,8 +12,8 @@ import (
 // rankingsMemory bounds the rankings that a store keeps.
 const rankingsMemory = 32 << 20
 
-// rankings has the latest ranking of each of the latest walks that have gone past their first page. A walk whose ranking
-// is lost, or is on another server, only makes it again.
+// rankings caches the latest ranking of each recent walk that has gone past its first page. It is only a cache: a
+// walk whose ranking was evicted, or is on another server, computes it again.
 type rankings struct {
 	mu   sync.Mutex
 	kept []keptRanking // the one that was used last is last

@@ -28,7 +28,7 @@ type PageQuery struct {
 
 	// What earlier pages counted, or keyset.Uncounted, and how many items they gave.
 	Total, Delivered int64
-	// Cursor is that with which a caller goes on, or nil.
+	// Cursor is the cursor that the caller sent, or nil on the first page.
 	Cursor *keyset.Cursor
 
 	// ToRewrite ends the page where rewriting the segments of its events would take too long for one transaction.
@@ -126,8 +126,8 @@ func (l Log) Get(ctx context.Context, ids []uuid.UUID, f filter.Filter, fields e
 	return purged, err
 }
 
-// find returns the hits of those of some ids that the log has. It fails if it cannot vouch for them, or for the absence
-// of the others.
+// find returns a hit for each of ids that the log has. It fails if a hit lies in a damaged range, or if an id is
+// missing and any part of the log is damaged.
 func (v *view) find(ctx context.Context, ids []uuid.UUID) ([]query.Hit, error) {
 	hits, err := v.query().Find(ctx, ids)
 	if err != nil {
@@ -146,7 +146,7 @@ func (v *view) find(ctx context.Context, ids []uuid.UUID) ([]query.Hit, error) {
 	return slices.DeleteFunc(hits, func(h query.Hit) bool { return h.Segment == nil }), nil
 }
 
-// A Progress accounts for every seq from some point in a log up to Through.
+// A Progress is the result of [Log.Follow]. It covers every seq after the starting point, up to Through.
 type Progress struct {
 	Through int64
 	Keys    []keyset.Key // of the events in it that meet the filter, by seq
@@ -156,7 +156,8 @@ type Progress struct {
 // followSpan bounds the work of one call, however few events meet the filter.
 const followSpan = 1 << 18
 
-// Follow goes on after a seq, to at most limit keys. It makes no progress only at the log's head.
+// Follow returns the keys of up to limit events after afterSeq that meet f. Through equals afterSeq only at the log's
+// head.
 func (l Log) Follow(ctx context.Context, afterSeq int64, f filter.Filter, limit int) (found Progress, err error) {
 	err = l.read(ctx, func(v *view) error {
 		if err := v.queueState()(ctx); err != nil {

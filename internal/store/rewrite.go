@@ -24,19 +24,19 @@ type Rewrite struct {
 	newIndexes bool
 }
 
-// Rewrite begins one in a transaction of [pg.DB.Destroy] that holds [pg.Rewriting].
+// Rewrite begins a rewrite. tx must be a transaction of [pg.DB.Destroy] that holds [pg.Rewriting].
 func (l Log) Rewrite(ctx context.Context, tx pgx.Tx) (*Rewrite, error) {
 	v := l.newView(ctx, pg.In(tx, int32(l.id)), true)
-	v.ticket = nil                                                       // it cannot start again, so its caller pays for it first
+	v.ticket = nil                                                       // it cannot be retried, so the caller reserves memory first
 	v.Queue(`SELECT pg_stat_force_next_flush() FROM logs WHERE id = $1`) // so that a vacuum knows what it deletes
-	v.Queue(`DELETE FROM segments WHERE log = $1 AND false`)             // a role that may not learns so before it writes anything
+	v.Queue(`DELETE FROM segments WHERE log = $1 AND false`)             // fails early if the role may not delete
 	return &Rewrite{view: v}, v.queueState()(ctx)
 }
 
 // RewriteMemory is about the most that a rewrite takes.
 const RewriteMemory = 3 * segment.MaxWeight
 
-// replace puts a segment of what fill adds in place of some neighbours.
+// replace replaces adjacent segments by one that holds the events which fill adds.
 func (r *Rewrite) replace(ctx context.Context, old []*segment.Segment, fill func(*segment.Builder) error) error {
 	b := newBuilder()
 	if err := fill(b); err != nil {
@@ -53,7 +53,7 @@ func (r *Rewrite) replaceWith(ctx context.Context, old []*segment.Segment, b *se
 	return r.put(ctx, b, plan)
 }
 
-// put may run beside [view.readWhole].
+// put finishes a segment and stores its bytes. It may run concurrently with [view.readWhole].
 func (r *Rewrite) put(ctx context.Context, b *segment.Builder, plan segment.Plan) error {
 	s, stored := b.Finish(plan)
 	r.connMu.Lock()

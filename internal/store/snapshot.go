@@ -34,7 +34,7 @@ func (s Snapshot) purgesBefore(all uint32) (known uint32) {
 	return known
 }
 
-// A Point is what a log once was up to some seq.
+// A Point is a seq, and the fingerprint that the log had there.
 type Point struct {
 	Seq         int64
 	Fingerprint keyset.Fingerprint

@@ -51,7 +51,7 @@ type Store struct {
 
 	mergeDue chan struct{}
 	merging  atomic.Bool // this process merges
-	stuck    sync.Map    // by LogID, whether its last try failed, so that waiting would not help
+	stuck    sync.Map    // by LogID, whether the last merge failed, so that slowing writers would not help
 	littered atomic.Bool // a merge has deleted rows since the last vacuum
 }
 

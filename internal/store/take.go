@@ -92,10 +92,11 @@ func (p *Purge) note(e *event.Event) {
 	}
 }
 
-// maxLeaves bounds those that a purge keeps at hand.
+// maxLeaves bounds the leaf hashes that a purge keeps in memory.
 const maxLeaves = 1 << 17
 
-// keepLeaves computes those of some rows that go, while their segment is open. The tree needs none of a block that goes whole.
+// keepLeaves computes the leaf hashes of rows that are being purged, while their segment is open. It skips blocks
+// that are purged whole, for which the tree needs no leaves.
 func (p *Purge) keepLeaves(v segment.View, rows []int, seqs []int64) {
 	going := map[int64]int{}
 	for _, seq := range seqs {

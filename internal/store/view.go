@@ -46,8 +46,8 @@ func (l Log) newView(ctx context.Context, p *pg.Pipeline, stable bool) *view {
 
 func (v *view) segmentKey() segment.Key { return segment.Key{Secret: v.key.Segments(), Log: v.Log} }
 
-// read runs work in a view. Most reads need one round trip or a few, and meet no rewrite, so it first tries without a
-// transaction. work must have no effect before it can no longer fail with errUnstable.
+// read runs work in a view. Most reads meet no rewrite, so it first tries without a transaction, and runs work again
+// in one if that fails with errUnstable. work must therefore have no side effects while it can still fail that way.
 func (l Log) read(ctx context.Context, work func(*view) error) error {
 	v := l.newView(ctx, l.store.Read(int32(l.id)), false)
 	if err := work(v); !errors.Is(err, errUnstable) {
@@ -63,7 +63,7 @@ func (l Log) readStable(ctx context.Context, work func(*view) error) error {
 	})
 }
 
-// query returns the means to ask the view's catalog.
+// query returns a [query.Log] over the view's segments.
 func (v *view) query() *query.Log {
 	return &query.Log{
 		Segments: v.segments, Indexes: v.indexes, Loader: &segment.Loader{Cache: &v.store.Cache, Source: v.fetch},
@@ -94,7 +94,8 @@ func damagedAt(what string, seqs segment.Range) error {
 	return fmt.Errorf("%w%.0w", &problem.Error{Code: problem.IncompleteRead, Detail: detail}, tree.ErrTampered)
 }
 
-// explain says which events a damaged blob has.
+// explain turns a [segment.DamageError] into a problem that names the range of seq. It returns other errors
+// unchanged.
 func (v *view) explain(err error) error {
 	damage, ok := errors.AsType[*segment.DamageError](err)
 	if !ok || v.catalog == nil {
@@ -109,8 +110,8 @@ func (v *view) explain(err error) error {
 	return err
 }
 
-// checkSound fails unless the view has what was stored in a range of seq. If lenient is set, it takes events that were
-// found changed when their format was converted, so that they can be copied out.
+// checkSound fails if a segment in seqs is missing or damaged. If lenient is set it accepts Unverified segments,
+// whose events were already changed when they were converted, so that they can be copied out.
 func (v *view) checkSound(seqs segment.Range, lenient bool) error {
 	for _, f := range v.faults {
 		if f.Seqs.Meets(seqs) {

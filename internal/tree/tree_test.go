@@ -176,7 +176,7 @@ func TestAPurgedRangeShrinksToOneHash(t *testing.T) {
 	check(t, g.db.Pool().QueryRow(t.Context(), `SELECT (SELECT sum(length(nodes)) FROM stumps), (SELECT sum(length(hashes || marks)) FROM blocks)`).
 		Scan(&subtrees, &blocks))
 	if subtrees != prunedSize || blocks != 5*tlog.HashSize {
-		t.Errorf("%d bytes of stumps and %d of blocks are left, want one stump and the hashes of one block", subtrees, blocks)
+		t.Errorf("%d bytes of pruned subtrees and %d of blocks are left, want one pruned subtree and the hashes of one block", subtrees, blocks)
 	}
 	for _, size := range []int64{1, 256, 4095} {
 		err := g.with(func(tree *Tree) error {
@@ -184,7 +184,7 @@ func TestAPurgedRangeShrinksToOneHash(t *testing.T) {
 			return err
 		})
 		if problem.CodeOf(err) != problem.Purged {
-			t.Errorf("Root(%d) inside the stretch: %v", size, err)
+			t.Errorf("Root(%d) inside the purged range: %v", size, err)
 		}
 	}
 }

@@ -59,10 +59,7 @@ func (s *Service) insert(ctx context.Context, tx pgx.Tx, p *auth.Principal, c *c
 	if err != nil {
 		return nil, err
 	}
-	number, err := s.Auth.Record(ctx, tx, p, "alert_created", resource(id), c.Definition)
-	if err == nil {
-		err = s.Auth.Confirm(ctx, tx, p)
-	}
+	number, err := s.Auth.RecordUnlessRevoked(ctx, tx, p, "alert_created", resource(id), c.Definition)
 	if err != nil {
 		return nil, err
 	}

@@ -107,7 +107,7 @@ func (s *Service) addKey(ctx context.Context, tx pgx.Tx, p *Principal, r KeyRequ
 	key := r.newKey()
 	number, err := s.recordKey(ctx, tx, p, "key_created", key)
 	if err == nil {
-		err = s.Confirm(ctx, tx, p)
+		err = refuseRevoked(ctx, tx, p)
 	}
 	if err != nil {
 		return Key{}, err

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/auditapi/auditapi/internal/ingest"
 )
 
 // Revoke ends a key that p can see and, with heirs, every key that descends from it. It returns the key, and all
@@ -35,10 +37,19 @@ func (s *Service) Revoke(ctx context.Context, p *Principal, id string, heirs boo
 	return key, all, err
 }
 
-// Confirm fails if p's key has been revoked, and works only because a server has it in its cache. It follows
-// [Service.Record] in a transaction that makes something: a revocation takes the system log's lock too, and so
-// either stops that transaction or sees what it made.
-func (*Service) Confirm(ctx context.Context, tx pgx.Tx, p *Principal) error {
+// RecordUnlessRevoked is [Service.Record] for a transaction that makes something in the name of p's key. It fails if
+// that key has been revoked, which a server's cache may not know yet. A revocation locks the system log too, so it
+// either stops the transaction or sees what that made.
+func (s *Service) RecordUnlessRevoked(ctx context.Context, tx pgx.Tx, p *Principal, activity string, to *ingest.Resource, details any) (int64, error) {
+	seq, err := s.Record(ctx, tx, p, activity, to, details)
+	if err != nil {
+		return 0, err
+	}
+	return seq, refuseRevoked(ctx, tx, p)
+}
+
+// refuseRevoked fails if p's key has been revoked. tx must have locked the system log.
+func refuseRevoked(ctx context.Context, tx pgx.Tx, p *Principal) error {
 	var revoked bool
 	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM keys WHERE id = $1 AND revoked_at IS NOT NULL)`, p.KeyID).Scan(&revoked)
 	if revoked {

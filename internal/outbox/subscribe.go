@@ -107,11 +107,7 @@ func (s *Service) insert(ctx context.Context, tx pgx.Tx, p *auth.Principal, e *e
 
 // recordBy records what p has done to e, unless p's key has been revoked meanwhile.
 func (s *Service) recordBy(ctx context.Context, tx pgx.Tx, p *auth.Principal, e *endpoint, what string, details any) (int64, error) {
-	seq, err := s.Auth.Record(ctx, tx, p, e.activity(what), e.resource(), details)
-	if err != nil {
-		return 0, err
-	}
-	return seq, s.Auth.Confirm(ctx, tx, p)
+	return s.Auth.RecordUnlessRevoked(ctx, tx, p, e.activity(what), e.resource(), details)
 }
 
 // save stores what a tenant may set of a webhook, and returns the webhook as it then is.

@@ -181,10 +181,7 @@ func (c *creation) insert(ctx context.Context, tx pgx.Tx, x *extract, pieces []p
 	if err != nil {
 		return err
 	}
-	number, err := c.record(ctx, tx, c.by, "report_run_created", c.id, about)
-	if err == nil {
-		err = c.Auth.Confirm(ctx, tx, c.by)
-	}
+	number, err := c.Auth.RecordUnlessRevoked(ctx, tx, c.by, "report_run_created", resource(c.id), about)
 	if err != nil {
 		return err
 	}

@@ -197,5 +197,9 @@ func (f *Failure) text() []byte {
 }
 
 func (s *Service) record(ctx context.Context, tx pgx.Tx, p *auth.Principal, activity string, id uuid.UUID, details any) (int64, error) {
-	return s.Auth.Record(ctx, tx, p, activity, &ingest.Resource{Type: "report_run", ID: id.String()}, details)
+	return s.Auth.Record(ctx, tx, p, activity, resource(id), details)
+}
+
+func resource(id uuid.UUID) *ingest.Resource {
+	return &ingest.Resource{Type: "report_run", ID: id.String()}
 }

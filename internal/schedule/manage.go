@@ -59,13 +59,10 @@ func (s *Service) insert(ctx context.Context, tx pgx.Tx, p *auth.Principal, d De
 	if err != nil {
 		return nil, err
 	}
-	number, err := s.Auth.Record(ctx, tx, p, "report_schedule_created", resource(id), struct {
+	number, err := s.Auth.RecordUnlessRevoked(ctx, tx, p, "report_schedule_created", resource(id), struct {
 		Definition
 		First Period `json:"first"`
 	}{d, first})
-	if err == nil {
-		err = s.Auth.Confirm(ctx, tx, p)
-	}
 	if err != nil {
 		return nil, err
 	}

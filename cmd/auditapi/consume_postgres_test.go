@@ -31,10 +31,11 @@ func newApplication(t *testing.T, shared bool, schema ...string) *application {
 	a := &application{cluster: pgtest.Start(t, map[string]string{"wal_level": "logical", "logical_decoding_work_mem": "64kB"})}
 	a.url = a.cluster.URL()
 	site := harness.On(t, a.url)
-	if !shared {
-		site = harness.On(t, pgtest.URL(t))
+	if shared {
+		site.Run("migrate")
+	} else {
+		site = harness.Migrated(t)
 	}
-	site.Run("migrate", fmt.Sprint("--citus=", pgtest.Citus() && !shared))
 	a.sink = newSink(t, site.With("AUDITAPI_SOURCE_URL="+a.url))
 	if shared { // The role is named as auditapi's schema is, so the application's tables would go there.
 		a.exec(`ALTER ROLE CURRENT_USER SET search_path = public, auditapi`)

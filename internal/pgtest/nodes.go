@@ -4,7 +4,6 @@ import (
 	"context"
 	"net"
 	"net/url"
-	"os"
 	"strings"
 	"testing"
 
@@ -31,7 +30,7 @@ func known(databaseURL string) database {
 // else, it starts a server for the test.
 func PlainURL(tb testing.TB) string {
 	tb.Helper()
-	if Citus() || os.Getenv(topologyVar) != "" {
+	if !plain() {
 		return Start(tb, nil).URL()
 	}
 	return URL(tb)
@@ -45,7 +44,7 @@ func Replace(tb testing.TB, databaseURL, otherURL string) {
 	name, other := nameOf(tb, databaseURL), nameOf(tb, otherURL)
 	check(tb, s.drop(name))
 	check(tb, s.onEachNode("ALTER DATABASE "+other+" ALLOW_CONNECTIONS false")) // or Citus's own session would come back
-	check(tb, s.onEachNode("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = '"+other+"'; "+
+	check(tb, s.onEachNode(endSessions(other)+"; "+
 		"ALTER DATABASE "+other+" RENAME TO "+name+"; ALTER DATABASE "+name+" ALLOW_CONNECTIONS true"))
 }
 

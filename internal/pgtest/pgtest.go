@@ -49,32 +49,48 @@ func Run(m *testing.M) int {
 // ends. The settings in shared.go choose the server that it is on.
 func URL(tb testing.TB) string {
 	tb.Helper()
+	return copyOf(tb, cmp.Or(os.Getenv(citusVar), "template0"))
+}
+
+// copyOf is [URL] for a copy of the named database.
+func copyOf(tb testing.TB, template string) string {
+	tb.Helper()
+	s, name := sharedServer(tb), newName()
+	made := databaseOn(tb, s.url, name)
+	check(tb, s.onEachNode("CREATE DATABASE "+name+" TEMPLATE "+template))
+	tb.Cleanup(func() { check(tb, s.drop(name)) })
+	var d database
+	for _, node := range s.nodes {
+		d.nodes = append(d.nodes, databaseOn(tb, node, name))
+	}
+	if s.replica != "" {
+		d.replica = databaseOn(tb, s.replica, name)
+	}
+	databases.Store(made, d)
+	return made
+}
+
+func sharedServer(tb testing.TB) server {
+	tb.Helper()
 	if !inMain {
 		tb.Fatal("pgtest: this package needs func TestMain(m *testing.M) { pgtest.Main(m) }")
 	}
 	s, err := shared()
 	check(tb, err)
-	name := "auditapi_test_" + strings.ToLower(rand.Text())
-	on := func(server string) string {
-		u, err := url.Parse(server)
-		if err != nil || !strings.HasPrefix(u.Scheme, "postgres") || u.Query().Has("dbname") {
-			tb.Fatalf("pgtest: %s must have the form postgres://user@host/database", externalVar)
-		}
-		u.Path = "/" + name
-		return u.String()
+	return s
+}
+
+func newName() string { return "auditapi_test_" + strings.ToLower(rand.Text()) }
+
+// databaseOn returns the URL of a database on the server that another URL leads to.
+func databaseOn(tb testing.TB, server, name string) string {
+	tb.Helper()
+	u, err := url.Parse(server)
+	if err != nil || !strings.HasPrefix(u.Scheme, "postgres") || u.Query().Has("dbname") {
+		tb.Fatalf("pgtest: %s must have the form postgres://user@host/database", externalVar)
 	}
-	made := on(s.url)
-	check(tb, s.onEachNode("CREATE DATABASE "+name+" TEMPLATE "+cmp.Or(os.Getenv(citusVar), "template0")))
-	tb.Cleanup(func() { check(tb, s.drop(name)) })
-	var d database
-	for _, node := range s.nodes {
-		d.nodes = append(d.nodes, on(node))
-	}
-	if s.replica != "" {
-		d.replica = on(s.replica)
-	}
-	databases.Store(made, d)
-	return made
+	u.Path = "/" + name
+	return u.String()
 }
 
 // Tool returns the path of one of PostgreSQL's programs, such as pg_dump or psql.

@@ -31,6 +31,16 @@ func TestEachTestHasItsOwnDatabaseUntilItEnds(t *testing.T) {
 	}
 }
 
+func TestCopiesOfATemplateArePreparedAndApart(t *testing.T) {
+	var template pgtest.Template
+	for range 2 {
+		url := template.URL(t, func(url string) { psql(t, url, "CREATE TABLE prepared AS SELECT 1 AS n") })
+		if got := psql(t, url, "UPDATE prepared SET n = n + 1 RETURNING n"); got != "2" {
+			t.Errorf("n has become %s, want 2", got)
+		}
+	}
+}
+
 func TestInstanceKeepsItsURLAndDataThroughACrash(t *testing.T) {
 	pg := pgtest.Start(t, nil)
 	url := pg.URL()

@@ -44,14 +44,19 @@ type Tenant struct {
 	count  int
 }
 
+var migrated pgtest.Template
+
 // New makes the test parallel, and returns a tenant with no events.
 func New(t *testing.T) *Tenant {
 	t.Helper()
 	t.Parallel()
-	database := pgtest.URL(t)
+	database := migrated.URL(t, func(url string) {
+		st := Must(store.Open(t.Context(), url))(t)
+		defer st.Close()
+		Must(migrations.Apply(t.Context(), st.Pool()))(t)
+	})
 	st := Must(store.Open(t.Context(), database))(t)
 	t.Cleanup(st.Close)
-	Must(migrations.Apply(t.Context(), st.Pool()))(t)
 	ring := Must(keyring.Open(t.Context(), st.Pool(), "a secret for tests that is long enough"))(t)
 	x := &Tenant{URL: database, Store: st, Auth: auth.New(st, ring), t: t, random: rand.New(rand.NewPCG(1, 2))}
 	x.Admin = x.Key(nil, auth.Write, auth.Read, auth.Restricted, auth.Export, auth.Admin)

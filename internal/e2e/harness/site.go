@@ -43,12 +43,12 @@ func On(t testing.TB, databaseURL string) *Site {
 	return site
 }
 
-// Migrated returns a site on a new database of its own, ready to serve.
+var migrated pgtest.Template
+
+// Migrated returns a site on a new database of its own, ready to serve. Such sites may share a root key.
 func Migrated(t testing.TB) *Site {
 	t.Helper()
-	site := On(t, pgtest.URL(t))
-	site.Run("migrate", fmt.Sprint("--citus=", pgtest.Citus()))
-	return site
+	return On(t, migrated.URL(t, func(url string) { On(t, url).Run("migrate", fmt.Sprint("--citus=", pgtest.Citus())) }))
 }
 
 // With returns a copy of the site in which each NAME=VALUE overrides that environment variable.

@@ -9,7 +9,8 @@ import (
 	"github.com/auditapi/auditapi/internal/e2e/harness"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+// The tests of consumers mostly wait for a group or a slot, so more of them run at once than a small machine has cores.
+func TestMain(m *testing.M) { harness.MainParallel(m, 4) }
 
 // serveAcme starts a real server on a new database, and points the commands at it with a key for tenant acme.
 func serveAcme(t *testing.T) (*harness.Site, *harness.Server) {

@@ -25,8 +25,11 @@ type clause struct {
 func term(text string, holds func(event) bool, paths ...string) clause {
 	reads := restrictedIn(paths...)
 	return clause{text, reads, holds, func(e event) (surely, perhaps bool) {
-		lost := slices.ContainsFunc(reads, e.lost)
-		return !lost && holds(e), lost || holds(e)
+		if slices.ContainsFunc(reads, e.lost) {
+			return false, true
+		}
+		surely = holds(e)
+		return surely, surely
 	}}
 }
 
@@ -106,7 +109,7 @@ func (e event) at(path string) (values []any) {
 		return values
 	}
 	for _, field := range verbatim {
-		if rest, ok := strings.CutPrefix(path+".", field+"."); ok && e[field] != "" {
+		if rest, ok := strings.CutPrefix(path, field); ok && (rest == "" || rest[0] == '.') && e[field] != "" {
 			return descend(decoded(e[field]), strings.FieldsFunc(rest, func(r rune) bool { return r == '.' }))
 		}
 	}

@@ -6,7 +6,6 @@
 package e2e
 
 import (
-	"flag"
 	"slices"
 	"testing"
 
@@ -15,12 +14,7 @@ import (
 
 // Most tests spend longer waiting for a sweep, a lease or a policy than working, so by default more of them run at
 // once than there are cores. Six stay within the 300 connections of the shared PostgreSQL on any machine.
-func TestMain(m *testing.M) {
-	if err := flag.Set("test.parallel", "6"); err != nil { // the command line is read later, and wins
-		panic(err)
-	}
-	harness.Main(m)
-}
+func TestMain(m *testing.M) { harness.MainParallel(m, 6) }
 
 const (
 	everyPermission = "write,read,restricted,export,admin"

@@ -31,6 +31,7 @@ func TestAKilledSenderStillDeliversEveryEvent(t *testing.T) {
 		harness.Eventually(t, "the sender is in the middle of a request", func() bool { return requests.Load() > killAt.Load() })
 		f.server.Kill()
 		if i == *senderKills-1 { // the last lease runs out by itself, and two servers contend for it
+			execute(t, connect(t, f.site.DatabaseURL), `UPDATE webhooks SET due_at = due_at - interval '8 seconds'`) // of its ten
 			r.acceptAll()
 			f.serveWebhooks()
 		} else {

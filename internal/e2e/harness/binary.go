@@ -15,12 +15,14 @@
 package harness
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"testing"
@@ -34,7 +36,18 @@ var buildDir string
 // Main runs the tests, removes the binary and the shared PostgreSQL, and exits. It includes [pgtest.Main].
 func Main(m *testing.M) { os.Exit(run(m)) }
 
+// MainParallel is [Main] with n tests at once, however many cores there are, unless -parallel says otherwise.
+func MainParallel(m *testing.M, n int) {
+	if err := flag.Set("test.parallel", fmt.Sprint(n)); err != nil { // The command line is read later.
+		panic(err)
+	}
+	Main(m)
+}
+
 func run(m *testing.M) int {
+	// Models and the checks of answers make much garbage and keep little.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(2 << 30)
 	var err error
 	if buildDir, err = os.MkdirTemp("", "auditapi-binary-"); err != nil {
 		fmt.Fprintln(os.Stderr, err)

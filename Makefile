@@ -7,6 +7,9 @@ GOLANGCI := $(or \
 MODULES := $(dir $(shell find . -name node_modules -prune -o -name go.mod -not -path '*/testdata/*' -not -path '*/.*' -print))
 in-each-module = for dir in $(MODULES); do (cd "$$dir" && $(1)) || exit; done
 
+# `make vet` has every check that go test would make, and go test would analyse each dependency again for them.
+GOTEST := go test -count=1 -vet=off
+
 # Where `make node` installs Node.js, if the machine lacks it.
 export PATH := $(CURDIR)/bin/node/bin:$(PATH)
 
@@ -37,19 +40,19 @@ dist-binaries:
 test: postgres clients test-web
 	@sh internal/e2e/install.sh
 	@sh internal/e2e/install-s3.sh
-	$(call in-each-module,go test -count=1 -timeout 30m $(TESTFLAGS) ./...)
+	$(call in-each-module,$(GOTEST) -timeout 30m $(TESTFLAGS) ./...)
 
 # The tests in which goroutines meet, and the servers that they start, under the race detector. It needs a C compiler.
 race: postgres
-	go test -race -count=1 -timeout 20m ./internal/torture ./internal/admit ./internal/completeness ./internal/work ./internal/query ./internal/segment
-	go test -race -count=1 -timeout 20m -run 'Concurrent|OnTwoServers|Writer|ShareACommit|RaceDetector|ThroughoutPurges' ./internal/e2e ./internal/source/agent ./client
+	$(GOTEST) -race -timeout 20m ./internal/torture ./internal/admit ./internal/completeness ./internal/work ./internal/query ./internal/segment
+	$(GOTEST) -race -timeout 20m -run 'Concurrent|OnTwoServers|Writer|ShareACommit|RaceDetector|ThroughoutPurges' ./internal/e2e ./internal/source/agent ./client
 
 # A short pass of the end-to-end tests on a standby, and behind PgBouncer.
 TOPOLOGY_TESTS := TestWalksIgnoreConcurrentWriters|TestReadsEqualTheModelThroughoutPurges|TestAnErasureTakesTheValues|TestAnIdempotencyKeyMakesOneRun|TestAWebhookGetsItsScope|TestAnAlertFiresAndResolves|TestHealthHasATenants
 topologies: postgres
 	@sh internal/e2e/install.sh
-	AUDITAPI_TEST_TOPOLOGY=standby go test -count=1 -tags offload -run '$(TOPOLOGY_TESTS)|OnTheStandby' ./internal/e2e
-	AUDITAPI_TEST_TOPOLOGY=pgbouncer go test -count=1 -run '$(TOPOLOGY_TESTS)' ./internal/e2e
+	AUDITAPI_TEST_TOPOLOGY=standby $(GOTEST) -tags offload -run '$(TOPOLOGY_TESTS)|OnTheStandby' ./internal/e2e
+	AUDITAPI_TEST_TOPOLOGY=pgbouncer $(GOTEST) -run '$(TOPOLOGY_TESTS)' ./internal/e2e
 
 postgres:
 	@sh internal/pgtest/install.sh
@@ -97,7 +100,7 @@ clients: clients/typescript/dist/index.js
 	@sh clients/python/find.sh flit_core pip pandas >/dev/null
 
 test-clients: postgres clients
-	go test -count=1 $(TESTFLAGS) ./clients/...
+	$(GOTEST) $(TESTFLAGS) ./clients/...
 
 dist-clients: clients/typescript/dist/index.js
 	mkdir -p "$(PACKAGES)"

@@ -54,7 +54,7 @@ func Delivery(ctx context.Context, party string, bytes int, work func(*Ticket) e
 	return t.run(ctx, bytes, func() error { return work(t) })
 }
 
-// ticket returns one that waits for as long as its context lasts.
+// ticket returns a ticket that waits for as long as its context lasts.
 func (b *Background) ticket(on *budget, name string) *Ticket {
 	return &Ticket{memory: claim{budget: on, holder: Holder{name, unattended}, arrival: b.arrivals.Add(1)}, patience: math.MaxInt64}
 }

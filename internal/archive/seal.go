@@ -13,7 +13,7 @@ import (
 // file, and a database that is restored from before that still knows it.
 const sealSize = sha256.Size
 
-// trailerSize is that of the footer's length and the magic number, which end a Parquet file.
+// trailerSize is the size of the footer's length and the magic number, which end a Parquet file.
 const trailerSize = 8
 
 // seal says that a body and a footer with some hashes are a rewrite of f. Only the tenant's key can make it.

@@ -44,7 +44,7 @@ func (s *Service) Operators(ctx context.Context) ([]*Principal, error) {
 	return s.operators(ctx, `true`)
 }
 
-// operator returns that of the one tenant which meets a condition, or else the error missing.
+// operator returns the operator of the one tenant that meets a SQL condition. If none does, it returns missing.
 func (s *Service) operator(ctx context.Context, condition string, arg any, missing error) (*Principal, error) {
 	found, err := s.operators(ctx, condition, arg)
 	if err != nil || len(found) == 0 {

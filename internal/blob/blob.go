@@ -41,7 +41,7 @@ type Folder interface {
 	RemoveOlder(ctx context.Context, name, tag string) error
 }
 
-// Content is that of one version of a file.
+// Content is the bytes of one version of a file.
 type Content struct {
 	*io.SectionReader
 	io.Closer

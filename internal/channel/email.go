@@ -43,7 +43,7 @@ type Mailer struct {
 	from    *netmail.Address
 }
 
-// NewMailer returns one for smtp://USER@HOST:PORT, which uses STARTTLS, or for the same with smtps. It trusts roots or,
+// NewMailer returns a Mailer for smtp://USER@HOST:PORT, which uses STARTTLS, or for smtps://. It trusts roots or,
 // if that is nil, the system's.
 func NewMailer(server, password, from string, roots *x509.CertPool) (*Mailer, error) {
 	u, err := url.Parse(server)

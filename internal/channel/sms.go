@@ -41,7 +41,7 @@ type Twilio struct {
 	client                         *http.Client
 }
 
-// NewTwilio returns one that sends from a number, or by a messaging service.
+// NewTwilio returns a client that sends from a number, or by a messaging service.
 func NewTwilio(api, account, token, from string) (*Twilio, error) {
 	u, err := url.Parse(api)
 	if err != nil {

@@ -71,7 +71,7 @@ func CheckHeaders(headers map[string]string) error {
 // itself, and uses no proxy and follows no redirect, so nothing can lead it elsewhere.
 type Client map[string]*http.Client // by scheme
 
-// NewClient returns one that may reach some ranges besides the public internet.
+// NewClient returns a client that may reach the ranges in allow, as well as the public internet.
 func NewClient(allow []netip.Prefix) Client {
 	c := Client{}
 	for _, scheme := range [...]string{"http", "https"} {

@@ -134,7 +134,7 @@ var (
 	Restricted = Where(func(f Field) bool { return catalogue[f].restricted })
 	// Clear is every other field.
 	Clear = All &^ Restricted
-	// Standard is those that a read has by default.
+	// Standard is the fields that a read has by default.
 	Standard = Clear &^ Writer
 )
 

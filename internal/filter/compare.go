@@ -107,7 +107,7 @@ func (s *subject) compareAt(p Place, l literal) (*Expr, error) {
 	return p.term(newNeedle(core, false), equalTo(l)), nil
 }
 
-// term returns the one that a value of the place must pass. If only a value with some text in it can, most need not be
+// term returns the condition that a value at p passes test. If only values that contain sought can, most need not be
 // parsed.
 func (p *Place) term(sought *needle, test func(jsonval.Value) bool) *Expr {
 	accepts := func(stored []byte) bool { return (sought == nil || sought.mayBeIn(stored)) && p.Any(stored, test) }

@@ -132,7 +132,7 @@ func (x *Expr) judge(e *event.Event) (surely, perhaps bool) {
 	return surely, surely
 }
 
-// Fields returns those that x looks at.
+// Fields returns the fields that x looks at.
 func (x *Expr) Fields() (fields event.Set) {
 	x.eachTerm(func(term *Expr) { fields |= term.Source.Fields })
 	return fields

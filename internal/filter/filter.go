@@ -48,7 +48,7 @@ func (f Filter) Matches(e *event.Event) bool {
 	return !slices.ContainsFunc(f.conditions, func(c *Expr) bool { return !c.Matches(e) })
 }
 
-// Fields returns those that f looks at.
+// Fields returns the fields that f looks at.
 func (f Filter) Fields() event.Set { return (&Expr{Op: And, Operands: f.conditions}).Fields() }
 
 // Unjudged selects the events for which an erasure has left an answer in doubt: those that f might select or not,

@@ -42,7 +42,7 @@ var fieldsByParam = func() map[string]event.Set {
 	return fields
 }()
 
-// ParamNames returns those of the plain parameters, apart from the ones on metadata, in order.
+// ParamNames returns the names of the plain parameters, apart from the ones on metadata, in order.
 func ParamNames() []string { return slices.Sorted(maps.Keys(fieldsByParam)) }
 
 // Parse reads parameters that must all be plain ones or [Parameter].
@@ -120,7 +120,7 @@ func (p *Param) term() Expr { return Expr{Op: Column, Source: p.Source, Values: 
 
 func (p *Param) String() string { return p.Name + "=" + strings.Join(p.Values, " or ") }
 
-// Filter returns the one that ps make.
+// Filter returns the filter that ps make.
 func (ps Params) Filter() Filter {
 	f := Filter{params: ps, conditions: make([]*Expr, len(ps))}
 	for i := range ps {

@@ -27,7 +27,7 @@ type Place struct {
 	Type  event.Type
 }
 
-// Fields returns those that p is in.
+// Fields returns the fields in which p lies.
 func (p Path) Fields() (fields event.Set) {
 	for _, place := range p.Places {
 		fields |= place.Fields
@@ -48,7 +48,7 @@ var everyStandardField = Path{Places: placesOf(event.Standard &^ numbered), obje
 // sessionParam is the plain parameter whose values events have only as keyed hashes.
 var sessionParam = event.ActorContext.Filter()
 
-// ParsePath reads one that has values to group by or to measure.
+// ParsePath parses a path to group by or to measure.
 func ParsePath(text string) (Path, error) {
 	p, err := parsePath(text)
 	if key, ok := strings.CutPrefix(text, LabelPrefix); ok && key != "" { // as in a plain parameter, a key needs no quotes

@@ -54,7 +54,7 @@ func (d dictionary) add(number int64, text []byte) {
 	}
 }
 
-// parts returns those of a word of the given class, or nil if there is no such word.
+// parts returns the parts of a word of the given class, or nil if there is no such word.
 func (d dictionary) parts(number int64, class byte) [][]byte {
 	if w := d[number]; w.class == class {
 		return w.parts

@@ -32,7 +32,7 @@ type Change struct {
 	kind *ChangeKind
 }
 
-// NewChange returns that of an event.
+// NewChange returns the change that an event makes.
 func NewChange(entity int32, key keyset.Key, kind *ChangeKind) Change {
 	return Change{Entity: entity, at: moment{key.Timestamp, key.Seq}, kind: kind}
 }
@@ -139,7 +139,7 @@ const (
 var ErrTooManyPaths = problem.New(problem.InvalidParameter,
 	"the events in scope change more than %d paths, or %d MiB of them; narrow the scope, as by entity_type", MaxPaths, MaxPathBytes>>20)
 
-// Number returns one that stands for a path.
+// Number returns the number that stands for a path.
 func (s *ChangeStats) Number(path string) (int32, error) {
 	n, known := s.numbers[path]
 	if known {

@@ -93,7 +93,7 @@ func (d *Durations) count(bin int, n int64) (growth int) {
 	return growth + 8*pageBins
 }
 
-// bins yields those that are not empty, in order, with their counts. It may give one several times.
+// bins yields the bins that are not empty, in order, with their counts. It may give one several times.
 func (d *Durations) bins(yield func(bin int, n int64) bool) {
 	for _, bin := range slices.Sorted(slices.Values(d.few)) {
 		if !yield(int(bin), 1) {

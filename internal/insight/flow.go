@@ -94,7 +94,7 @@ func (f *Flow) ending() *Kind {
 // LastStep returns the activity type at which the flow stands.
 func (f *Flow) LastStep() Text { return f.ending().Name }
 
-// Outcome returns that of its last step.
+// Outcome returns the outcome of the flow's last step.
 func (f *Flow) Outcome() int { return f.ending().Outcome }
 
 // MaxFailedSteps is the most that an answer gives of one flow.

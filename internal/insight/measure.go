@@ -29,7 +29,7 @@ type Measure struct {
 	Path           filter.Path
 }
 
-// ParseMeasure reads one such as sum(context.bytes).
+// ParseMeasure parses a measure such as sum(context.bytes).
 func ParseMeasure(text string) (m Measure, err error) {
 	function, rest, _ := strings.Cut(text, "(")
 	path, closed := strings.CutSuffix(rest, ")")
@@ -68,7 +68,7 @@ type Numbers struct {
 // NumbersBytes is about what one takes before it is given any.
 const NumbersBytes = 1024
 
-// NewNumbers returns one for some measures, whose percentiles may have about so many bins together.
+// NewNumbers returns the sums for measures. bins is about the most that their percentiles may use together.
 func NewNumbers(measures []Measure, bins int) *Numbers {
 	s := &Numbers{percentiles: map[string]*percentile{}}
 	for _, m := range measures {

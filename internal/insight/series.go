@@ -16,7 +16,7 @@ const (
 	MaxGroupBy = 3
 )
 
-// bucketBytes is what one takes besides its group.
+// bucketBytes is the memory of a bucket, besides its group.
 const bucketBytes = 128
 
 var errTooManyBuckets = problem.New(problem.InvalidParameter,

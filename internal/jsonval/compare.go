@@ -49,7 +49,7 @@ type member struct {
 	Value
 }
 
-// members returns those of an object, in order of their keys.
+// members returns the members of an object, in order of their keys.
 func (v Value) members() (members []member) {
 	v.anyPart(func(key string, part Value) bool {
 		members = append(members, member{key, part})

@@ -48,7 +48,7 @@ func (v Value) Text() string {
 	return v.Raw
 }
 
-// Number returns that which v is, or which its text spells.
+// Number returns the number that v is, or that its text spells.
 func (v Value) Number() (Number, bool) { return ParseNumber(v.Text()) }
 
 // opened returns the object or array that a string holds, and any other value as it is.

@@ -59,7 +59,7 @@ func Position(root []byte, seq int64) [16]byte {
 	return [16]byte(sum[:])
 }
 
-// Leaf returns that of a stored event that is as [Digester.Commitment] needs it.
+// Leaf returns the leaf of a stored event that is as [Digester.Commitment] needs it.
 func (d *Digester) Leaf(e *event.Event) Node {
 	return Node{Last: e.Seq, Hash: Leaf(d.Digest(e), e.Seq, e.ReceivedAt)}
 }

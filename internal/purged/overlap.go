@@ -24,7 +24,7 @@ type Reach struct {
 	Purges         uint32 // that are known to have come before its snapshot
 }
 
-// groups returns those that the reach has, or nil for all.
+// groups returns the activity groups that r is limited to, or nil for all.
 func (r *Reach) groups() (groups []Group) {
 	if !r.Beyond {
 		for _, value := range r.Filter.Values(event.ActivityGroup) {

@@ -19,7 +19,7 @@ import (
 // A Group stands for an activity group.
 type Group uint64
 
-// AnyGroup is that of an extent which overlaps every group.
+// AnyGroup is the group of an extent that overlaps every group.
 const AnyGroup Group = 0
 
 // GroupOf returns the group of an escaped value, which is empty for the events that have none.

@@ -12,7 +12,7 @@ import (
 	"github.com/auditapi/auditapi/internal/scope"
 )
 
-// encoder returns one for the rows of q.
+// encoder returns an encoder for the rows of q.
 func (r Request) encoder(q query) *export.Encoder {
 	switch r.Resource {
 	case Entities:

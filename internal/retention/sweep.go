@@ -34,7 +34,7 @@ func (sw *sweep) rules() string {
 	return rules.Digest()
 }
 
-// fields returns those that decide which events go.
+// fields returns the fields that decide which events go.
 func (sw *sweep) fields() event.Set {
 	fields := event.ActivityGroup.Set()
 	for i := range sw.holds {

@@ -64,7 +64,7 @@ func (d Definition) parse() (*plan, error) {
 	return &plan{Definition: d, zone: zoned.Zone, grace: grace}, nil
 }
 
-// periodOf returns the one that has an instant.
+// periodOf returns the period that contains an instant.
 func (p *plan) periodOf(at time.Time) Period {
 	from, to := insight.Calendar{Interval: insight.Interval(p.Every), Zone: p.zone}.Bucket(event.MicrosOf(at))
 	return Period{from.Time(), to.Time()}
@@ -88,7 +88,7 @@ func (p *plan) first(date string, now time.Time) (Period, error) {
 	return first, nil
 }
 
-// requestFor returns that of a period's run.
+// requestFor returns the request for a period's run.
 func (p *plan) requestFor(period Period) report.Request {
 	r := p.Request
 	r.Scope = url.Values{"from": {period.From.Format(time.RFC3339)}, "to": {period.To.Format(time.RFC3339)}, "timezone": {p.Timezone}}

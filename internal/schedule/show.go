@@ -55,7 +55,7 @@ type Outcome struct {
 
 const itsState = `CASE WHEN due_at IS NULL THEN 'stopped' WHEN reason <> '' THEN 'failing' ELSE 'active' END`
 
-// schedules has those of log $1 that key $2 has made or, if that is empty, all of them.
+// schedules lists the schedules of log $1 that key $2 has made, or all of them if $2 is empty.
 var schedules = listing.List[*Schedule]{
 	Select:  `id, number, definition, recipients, ` + itsState + `, reason, next_from, last_run, created_by, created_at`,
 	From:    `report_schedules WHERE log = $1 AND $2::text IN ('', created_by)`,

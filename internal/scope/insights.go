@@ -68,7 +68,7 @@ func (q *query) texts(name string) []insight.Text {
 	return texts
 }
 
-// figures returns those that fields names, in the order in which they are known.
+// figures returns the figures that the parameter fields names, in the order in which they are known.
 func (q *query) figures(keys, known, byDefault []string) []string {
 	text := q.take("fields")
 	if text == "" {

@@ -79,7 +79,7 @@ func (q *query) finish() error {
 	return nil
 }
 
-// Problem returns one that says what err does, with the position of any fault that it has found in a filter.
+// Problem returns a problem with err's text, and with the position of any fault that it has found in a filter.
 func Problem(code problem.Code, err error) error {
 	p := &problem.Error{Code: code, Detail: err.Error()}
 	if at, ok := errors.AsType[*filter.Error](err); ok {

@@ -19,7 +19,7 @@ func (t *PurgeDigest) Add(other PurgeDigest) {
 	t.Events, t.Sum = t.Events+other.Events, t.Sum+other.Sum
 }
 
-// DigestOfRange returns that of the seqs after one and up to another.
+// DigestOfRange returns the digest of the seqs in (after, last].
 func DigestOfRange(key Signer, after, last int64) PurgeDigest {
 	hash := func(seq int64) uint64 {
 		mac := key.Sign(binary.BigEndian.AppendUint64([]byte("toll\x00"), uint64(seq)))
@@ -28,7 +28,7 @@ func DigestOfRange(key Signer, after, last int64) PurgeDigest {
 	return PurgeDigest{last - after, hash(last) - hash(after)}
 }
 
-// DigestOf returns that of a set.
+// DigestOf returns the digest of a set of seqs.
 func DigestOf(key Signer, seqs *roaring64.Bitmap) (t PurgeDigest) {
 	var after, last int64
 	for n := range roaring64.Values(seqs) {

@@ -90,7 +90,7 @@ type tagger struct {
 	buf    [aes.BlockSize]byte
 }
 
-// Tag returns that of a leaf, in memory that the next call uses again.
+// Tag returns the tag of a leaf, in memory that the next call uses again.
 func (t *Tree) Tag(leaf proof.Hash) []byte {
 	if t.tagger == nil {
 		secret := t.Key.Sign([]byte("marks\x00"))
@@ -135,7 +135,7 @@ func (t *Tree) Grow(leaves iter.Seq[proof.Hash]) proof.Hash {
 // A Block is a row of the blocks table.
 type Block struct{ hashes, tags []byte }
 
-// Hash returns that of the subtree of a level that ends with the block.
+// Hash returns the hash of the subtree of the given level that ends with the block.
 func (b Block) Hash(level int) (h proof.Hash, ok bool) {
 	start := (level - BlockLevel) * len(h)
 	return h, start < len(b.hashes) && copy(h[:], b.hashes[start:]) == len(h)

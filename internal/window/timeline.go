@@ -17,10 +17,10 @@ type Tally struct {
 // A Timeline counts each of a group's events in one tally. They are in no order.
 type Timeline []Tally
 
-// Timelines has one for each group.
+// Timelines has a timeline for each group.
 type Timelines map[string]Timeline
 
-// SliceStart returns the first instant of the slice that has another. Time is cut into slices of one width.
+// SliceStart returns the first instant of the slice that contains a time. Time is cut into slices of one width.
 func SliceStart(at, width event.Micros) event.Micros { return at - (at%width+width)%width }
 
 // Add appends a tally, or adds it to the last if they lie in the same slice.

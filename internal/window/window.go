@@ -34,10 +34,10 @@ func (r Rule) limit() int64 {
 	return r.Threshold
 }
 
-// Width returns that of the slices from which a round starts.
+// Width returns the width of the slices from which a round starts.
 func (r Rule) Width() event.Micros { return max(r.Length/8, 1) }
 
-// Window returns the one that ends at an instant, which it includes.
+// Window returns the window that ends at an instant, which it includes.
 func (r Rule) Window(end event.Micros) Span { return Span{end - r.Length + 1, end + 1} }
 
 // A Round takes a rule from one snapshot and time to the next.
@@ -62,7 +62,7 @@ type Change struct {
 	Carried bool
 }
 
-// instants returns those that the round must look at for some fresh events.
+// instants returns the instants that the round must look at for some fresh events.
 func (r *Round) instants(fresh Timeline) Spans {
 	spans := []Span{{r.Before, r.Now + 1}}
 	if r.Below { // late events can only fill a silence that has been told
@@ -90,7 +90,7 @@ func (r *Round) Needs() Spans {
 	return Union(needs).few()
 }
 
-// Changes returns those of the round, by group and then in order. It may read more of either snapshot.
+// Changes returns the round's changes, by group and then in order. It may read more of either snapshot.
 func (r *Round) Changes(earlier, later Read) ([]Change, error) {
 	timelines, now := r.suspects(), r.newSearch()
 	for group, t := range timelines {

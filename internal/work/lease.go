@@ -39,7 +39,7 @@ type Queue struct {
 	Term  time.Duration // how long a claim lasts unless it is renewed
 }
 
-// Logs returns those that have rows due, the one that has waited longest first.
+// Logs returns the logs that have rows due, the one that has waited longest first.
 func (q Queue) Logs(ctx context.Context) ([]int32, error) {
 	rows, _ := q.DB.Pool().Query(ctx, `SELECT log FROM `+q.Table+` WHERE due_at <= now() GROUP BY log ORDER BY min(due_at)`)
 	return pgx.CollectRows(rows, pgx.RowTo[int32])

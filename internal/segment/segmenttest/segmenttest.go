@@ -121,7 +121,7 @@ func (d *Disk) Fetch(_ context.Context, slices []segment.Slice, _ int) error {
 	return nil
 }
 
-// Loader returns one with a cache of so many bytes.
+// Loader returns a loader with a cache of the given size.
 func (d *Disk) Loader(cacheBytes int) *segment.Loader {
 	l := &segment.Loader{Cache: new(segment.Cache), Source: d.Fetch}
 	l.Cache.Resize(cacheBytes)

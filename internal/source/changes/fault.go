@@ -81,7 +81,7 @@ const faultsSQL = `
 	SELECT c.oid, c.xmin::text::oid, nspname, relname, c.oid::regclass::text, unwritable, cause, coalesce(mend, '')
 	FROM faults JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = relnamespace ORDER BY NOT unwritable, 5, cause`
 
-// faultsOf returns those of a publication's tables, the unwritable ones first.
+// faultsOf returns the faults of a publication's tables, the unwritable ones first.
 func faultsOf(ctx context.Context, db querier, slot string) ([]Fault, error) {
 	rows, _ := db.Query(ctx, faultsSQL, slot)
 	faults, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Fault])

@@ -53,7 +53,7 @@ func ParsePath(text string) (Path, error) {
 	p, err := parsePath(text)
 	if key, ok := strings.CutPrefix(text, LabelPrefix); ok && key != "" { // as in a plain parameter, a key needs no quotes
 		if label := labelAt(key); err != nil || !p.Places[0].is(label.Source) {
-			return Path{Text: text, Places: append(p.Places, label)}, nil
+			return Path{Text: text, Places: append(p.Places, label)}, nil //nolint:nilerr // what is no path is still a key
 		}
 	}
 	switch {

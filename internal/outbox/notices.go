@@ -83,7 +83,7 @@ func (f noticeFeed) send(ctx context.Context) error {
 		downInARow++
 		left = slices.DeleteFunc(left, func(a *attempt) bool { return a.Sender == some[0].Sender })
 	}
-	return nil
+	return nil //nolint:nilerr // a server that is stopping still settles what it has sent
 }
 
 // sendOne sends one message for some notices.

@@ -27,6 +27,11 @@ func (m *member) keyOf(t tallying) familyKey { return familyKey{t.key, m.rule.Le
 
 func alone(m *member) *family { return &family{tallying: m.own, members: []*member{m}} }
 
+// allBelow reports whether every member watches for too few events.
+func (f *family) allBelow() bool {
+	return !slices.ContainsFunc(f.members, func(m *member) bool { return !m.rule.Below })
+}
+
 // familiesOf puts each alert in the largest family that it could be in.
 func familiesOf(members []*member) (families []*family) {
 	sizes := map[familyKey]int{}
@@ -93,7 +98,7 @@ func (r *round) evaluate(ctx context.Context, f *family) error {
 	for i, member := range f.members {
 		var failure error
 		switch {
-		case f.groups != nil && (err != nil || source.purged):
+		case (err != nil || source.purged) && (f.groups != nil || member.rule.Below && !f.allBelow()): // it needs fewer events
 			failure = r.evaluate(ctx, alone(member))
 		case err != nil:
 			member.fail(err)
@@ -117,10 +122,12 @@ func (r *round) evaluate(ctx context.Context, f *family) error {
 // those that an earlier memo, which may be nil, lacks.
 func (s *source) count(ctx context.Context, f *family, m *memo) (_ *memo, shared *window.Round, err error) {
 	from := f.members[0].from
-	shared = &window.Round{Rule: window.Rule{Length: f.members[0].rule.Length}, Before: from.clock, Now: s.to.clock}
-	shared.Below = !slices.ContainsFunc(f.members, func(m *member) bool { return !m.rule.Below })
-	always, width := window.Span{From: event.MinTime, To: event.MaxTime}, shared.Width()
-	if shared.Fresh, err = s.between(ctx, from.asOf, s.to.asOf)(always, width, nil); err != nil {
+	shared = &window.Round{Rule: window.Rule{Length: f.members[0].rule.Length, Below: f.allBelow()}, Before: from.clock, Now: s.to.clock}
+	matters, width := window.Span{From: event.MinTime, To: event.MaxTime}, shared.Width()
+	if shared.Below { // Only the windows that the round passes count, so a purge of other events hides nothing.
+		matters = shared.Needs()[0]
+	}
+	if shared.Fresh, err = s.between(ctx, from.asOf, s.to.asOf)(matters, width, nil); err != nil {
 		return nil, nil, err
 	}
 	if m == nil || m.asOf > from.asOf || !s.stillHas(ctx, m.asOf, m.fingerprint) {

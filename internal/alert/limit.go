@@ -15,7 +15,6 @@ var (
 	catchingUp = fmt.Sprintf("it has more than %d firings to tell, and is catching up", maxFirings)
 	tooMany    = fmt.Sprintf("it has more than %d firings at once, and tells only so many; change its threshold or its groups", maxFirings)
 
-	// A silent group has no events by which a later round could find it, so this reason stays.
 	lostSilence = fmt.Sprintf("more than %d of its groups were silent at once, and it has lost track of the rest; "+
 		"replace it with an alert that has fewer groups", maxFirings)
 )

@@ -35,11 +35,27 @@ type change struct {
 	resolvedAt time.Time // zero if it starts
 }
 
+// The reasons for which an alert may have missed the moment when a group fell silent.
+const (
+	purgedSilence = "a purge has removed events that its windows may have had, so it may have lost track of a silent group; " +
+		"keep events for longer than its window, and replace it with a new alert"
+	skippedSilence = "its events fell in too many groups to count at once, so it may have lost track of a silent group; " +
+		"replace it with an alert that has fewer groups"
+)
+
+// stands reports whether a reason outlasts its round. A silent group has no events by which a later one could find it.
+func stands(reason string) bool {
+	return reason == lostSilence || reason == purgedSilence || reason == skippedSilence
+}
+
 // fail makes the alert unknown. It keeps its position, to miss nothing once the fault is mended, unless only a later
 // one can mend it.
 func (m *member) fail(err error) {
 	m.changes, m.stays = nil, problem.CodeOf(err) != problem.TooLarge
 	m.reason = strings.ToValidUTF8(strings.ReplaceAll(err.Error(), "\x00", ""), "")
+	if !m.stays && m.condition != nil && m.rule.Below && m.rule.Grouped {
+		m.reason = skippedSilence
+	}
 }
 
 // judge finds an alert's changes, given its coarse counts.
@@ -54,6 +70,9 @@ func (r *round) judge(ctx context.Context, m *member, old, fresh window.Timeline
 		m.reason = "a purge has removed events that its windows may have had; keep events for longer than its window"
 		if m.rule.Below { // What is left can show too many events, but not too few.
 			found = nil
+		}
+		if m.rule.Below && m.rule.Grouped {
+			m.reason = purgedSilence
 		}
 	}
 	if to, ok := shorter(m.from, r.to, found); ok && err == nil {

@@ -83,8 +83,8 @@ func (r *round) run(ctx context.Context) (err error) {
 		}
 	}
 	for _, m := range r.members {
-		if m.oldReason == lostSilence {
-			m.reason = lostSilence
+		if stands(m.oldReason) {
+			m.reason = m.oldReason
 		}
 	}
 	return nil

@@ -135,6 +135,63 @@ func TestAnAlertThatHasLostTrackOfASilentGroupStaysUnknown(t *testing.T) {
 	}
 }
 
+// unwatched runs a function while alerts are not evaluated, and has their next round start an hour ago.
+func (f *fixture) unwatched(meanwhile func()) {
+	f.t.Helper()
+	o := f.owner()
+	o.run(fmt.Sprintf(`UPDATE alert_watches SET lease = NULL, due_at = now() + '1 day', clock = clock - %d`, time.Hour.Microseconds()))
+	meanwhile()
+	o.run(`UPDATE alert_watches SET due_at = now()`)
+}
+
+// afterTwoRounds returns an alert once it has had time to recover.
+func (f *fixture) afterTwoRounds(path string) gjson.Result {
+	f.t.Helper()
+	f.evaluated(path)
+	f.owner().run(`UPDATE alert_watches SET due_at = now() WHERE lease IS NULL`)
+	return f.evaluated(path)
+}
+
+func TestAnAlertIsNotOKAfterAPurgeHasHiddenASilentGroup(t *testing.T) {
+	f := startManual(t)
+	const rule = `"name":"a","window":"1h","below":1,"group_by":"actor_id","scope":`
+	of := func(group, actor string, ago time.Duration) event {
+		return f.plain(event{"timestamp": stamp(time.Now().Add(-ago)), "activity_group": group, "actor.id": actor})
+	}
+	hidden := f.alert(rule + `{"activity_group":"Brief"}`)
+	// What is purged of this one's scope lies before all its windows, and within those of an alert in its family.
+	seen := f.alert(rule + `{"activity_group":["Old","Kept"]}`)
+	f.alert(`"name":"a","window":"1h","above":5,"group_by":"actor_id","scope":{"activity_group":["Old","Kept"]}`)
+	f.evaluated(seen)
+	f.unwatched(func() {
+		f.add(of("Brief", "a", 90*time.Minute), of("Old", "b", 5*time.Hour), of("Kept", "c", 90*time.Minute))
+		call[event](f.caller, settingPolicy(`{"keep":"2s","activity_group":"Brief"}`))
+		call[event](f.caller, settingPolicy(`{"keep":"2s","activity_group":"Old"}`))
+		f.awaitAge()
+		f.purge(func(e event) bool { return e["activity_group"] != "Kept" })
+	})
+	if a := f.afterTwoRounds(hidden); a.Get("state").Str != "unknown" || !strings.Contains(a.Get("reason").Str, "purge") {
+		t.Errorf("got %s", a.Raw)
+	}
+	f.shows(f.look(seen), "[state,firings.#.group]", `["firing",["c"]]`)
+}
+
+func TestAnAlertIsNotOKAfterASkippedRoundHasHiddenASilentGroup(t *testing.T) {
+	f := start(t)
+	below := f.alert(`"name":"a","window":"1h","below":1,"group_by":"context.of"`)
+	above := f.alert(`"name":"a","window":"1h","above":1,"group_by":"context.of"`)
+	f.evaluated(above)
+	f.unwatched(func() {
+		for i := range 70 { // A few groups with long names are as much to count as very many.
+			f.add(f.plain(event{"timestamp": stamp(time.Now().Add(-90 * time.Minute)), "context": fmt.Sprintf(`{"of":"%1000000d"}`, i)}))
+		}
+	})
+	if a := f.afterTwoRounds(below); a.Get("state").Str != "unknown" || !strings.Contains(a.Get("reason").Str, "too many groups") {
+		t.Errorf("got %s", a.Raw)
+	}
+	f.shows(f.look(above), "state", "ok")
+}
+
 func TestABadFilterInABodyHasItsPosition(t *testing.T) {
 	f := start(t)
 	for path, members := range map[string]string{

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -32,7 +33,13 @@ func createScheduleCommand() *cobra.Command {
 	once(flags, "every", "the `PERIOD`: day, week (from Monday) or month", setText(&s.Every))
 	once(flags, "start", "a `DATE` in the first period (default today)", setText(&s.Start))
 	once(flags, "grace", "the `DURATION` that a run waits for late events (default 1h)", setDuration(func(d time.Duration) { s.Grace = &d }))
-	once(flags, "keep", "the `DURATION` for which each result is kept (default 30d)", setDuration(func(d time.Duration) { s.Keep = d }))
+	once(flags, "keep", "the `DURATION` for which each result is kept (default 30d)", func(text string) error {
+		err := setDuration(func(d time.Duration) { s.Keep = d })(text)
+		if err == nil && s.Keep == 0 { // which the client would take for the default
+			return errors.New("it must be above zero")
+		}
+		return err
+	})
 	once(flags, "resource", "what the `ROWS` are: events (the default), entities, flows, stats or changes", setText(&s.Extract.Resource))
 	once(flags, "format", "the `FORMAT`: csv (the default), ndjson or parquet", setText(&s.Extract.Format))
 	fields, to, scope := fieldsFlag(cmd), addressFlags(cmd), storedScopeFlags(cmd)

@@ -83,6 +83,10 @@ func editWebhookCommand() *cobra.Command {
 	once(cmd.Flags(), "url", "the new `URL`, which drops the headers unless they are given again", setText(&url))
 	cmd.Flags().BoolVar(&everything, "all-events", false, "remove its filters")
 	options, scope = webhookOptionFlags(cmd), webhookScopeFlags(cmd, "log", "after-seq")
+	for _, name := range [...]string{"log", "after-seq"} {
+		flag := cmd.Flags().Lookup(name)
+		flag.Value = refusal{flag.Value, "a webhook keeps its log and its place in it; create another"}
+	}
 	return cmd
 }
 

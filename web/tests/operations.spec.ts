@@ -82,6 +82,42 @@ test("an alert is made from a scope, fires, opens exactly its events, and is del
   await expect(region(page, "Alerts")).toContainText("No alerts");
 });
 
+test("the form says what it leaves out of a screen, and what is wrong with a recipient", async ({ page }) => {
+  await page.goto(Tenant.create().link("/flows?flow_status=failed&sort=-duration_us"));
+  await button(page, "Alert on this").click();
+  await expect(form(page).getByRole("note")).toContainText("leaves out the screen's flow_status.");
+  await form(page).getByLabel("Name").fill("a");
+  await form(page).getByLabel("Tell").fill("hooks.example.com/a");
+  await button(page, "Create").click();
+  await expect(form(page).getByRole("alert")).toContainText("recipient 1 as a URL with https://");
+});
+
+test("an alert is made from a flow, and from a list that starts after a seq", async ({ page }) => {
+  const tenant = Tenant.create();
+  for (const screen of ["/flow?correlation_id=c", "/events?after_seq=0&outcome=failure"]) {
+    await page.goto(tenant.link(screen));
+    await button(page, "Alert on this").click();
+    await form(page).getByLabel("Name").fill("a");
+    await button(page, "Create").click();
+    await page.getByRole("link", { name: "See it under Alerts" }).click();
+  }
+  await expect(rows(region(page, "Alerts")).getByRole("link", { name: / / })).toHaveText([
+    "correlation_id c",
+    "outcome failure",
+  ]);
+});
+
+test("a schedule's scope opens on the screen of its resource", async ({ page }) => {
+  const tenant = Tenant.create().narrowed("read,write,export");
+  const parent_flow = { correlation_id: "c" };
+  await tenant.append([{ timestamp: "2026-03-02T12:00:00Z", activity_type: "A", parent_flow }]);
+  const scope = { flow_status: ["unfinished"], final_step: ["B"] };
+  await tenant.call("/v1/report-schedules", JSON.stringify({ every: "day", resource: "flows", scope }));
+  await page.goto(tenant.link("/alerts"));
+  await page.getByRole("link", { name: "flow_status unfinished" }).click();
+  await expectWholeList(page, 1);
+});
+
 test("a firing whose group no filter selects says that its list has the other groups", async ({ page }) => {
   const tenant = Tenant.create();
   const scope = { activity_type: ["GRANTED"] };

@@ -4,10 +4,12 @@ import { type Action, ActionDialog } from "./Action";
 import { newAlert, newSchedule, newStream } from "./creation";
 
 /** Makes an alert out of a screen's scope or, from there, a schedule or a stream instead. */
-export function AlertOnThis({ scope }: { scope: URLSearchParams }) {
+export function AlertOnThis({ scope, narrowing = [] }: { scope: URLSearchParams; narrowing?: string[] }) {
   const [chosen, choose] = useState<string>();
+  const { query } = currentRoute();
+  const lost = narrowing.filter((name) => query.has(name));
   const actions: Record<string, Action> = {
-    Alert: newAlert(scope, currentRoute().query.get("group_by")),
+    Alert: newAlert(scope, query.get("group_by")),
     "Scheduled report": newSchedule(scope),
     Stream: newStream(scope),
   };
@@ -39,6 +41,11 @@ export function AlertOnThis({ scope }: { scope: URLSearchParams }) {
             body: (
               <>
                 {kinds}
+                {lost.length > 0 && (
+                  <p class="notice" role="note">
+                    This takes only the filters on events. It leaves out the screen's {lost.join(" and ")}.
+                  </p>
+                )}
                 {action.body}
               </>
             ),

@@ -10,6 +10,14 @@ import { newSchedule } from "./creation";
 import { useAll } from "./load";
 import { confirmed, HistoryLink, Recipients, ScopeLink, Section, type SectionProps, State } from "./parts";
 
+/** The screen of each resource but events. */
+const screens: Record<string, string> = {
+  entities: "/entities",
+  flows: "/flows",
+  stats: "/breakdown",
+  changes: "/changes",
+};
+
 export function Schedules({ open, destinations }: SectionProps) {
   const { zone } = useSnapshot();
   const removal = (schedule: ReportSchedule) =>
@@ -28,7 +36,7 @@ export function Schedules({ open, destinations }: SectionProps) {
       cell: ({ resource, format, every, timezone, scope }) => (
         <>
           <p>{`${resource} as ${format}, every ${every} in ${timezone}`}</p>
-          <ScopeLink scope={scope} />
+          <ScopeLink scope={scope} screen={screens[resource]} />
         </>
       ),
     },

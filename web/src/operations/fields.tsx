@@ -43,6 +43,7 @@ const lasting = (scope: URLSearchParams) =>
     to: null,
     timezone: null,
     as_of: null,
+    after_seq: null,
     fingerprint: null,
     retained_only: null,
     filter: null,
@@ -94,9 +95,12 @@ export function RecipientsField() {
 }
 
 export const recipientsIn = (form: FormData): Address[] =>
-  linesOf(form, "to").map((to) =>
-    to.includes("://") ? { webhook: to } : to.includes("@") ? { email: to } : { sms: to },
-  );
+  linesOf(form, "to").map((to, index) => {
+    if (to.includes("://")) return { webhook: to };
+    if (to.includes("@")) return { email: to };
+    if (to.startsWith("+")) return { sms: to };
+    throw new Error(`write recipient ${index + 1} as a URL with https://, an email address or a +phone number`);
+  });
 
 export const addressOf = ({ webhook, email, sms }: Address) => webhook ?? email ?? sms ?? "";
 

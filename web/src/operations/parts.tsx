@@ -84,14 +84,27 @@ export function Section<T extends { id: string; state: string }>({ title, empty,
   );
 }
 
-/** A scope in words, which opens its events. */
-export function ScopeLink({ scope, log }: { scope: Record<string, string[]>; log?: string }) {
+/** A scope in words, which opens its events, or another screen that takes its parameters. */
+export function ScopeLink({
+  scope,
+  log,
+  screen = "/events",
+}: {
+  scope: Record<string, string[]>;
+  log?: string;
+  screen?: string;
+}) {
   const query = change(null, { ...(log === "system" && { log }), ...scope });
   const parts = [...new Set(query.keys())].map(
     (name) => `${name === "filter" ? "" : `${name} `}${query.getAll(name).join(" or ")}`,
   );
   return (
-    <a href={href("/events", query, { timezone: useSnapshot().scope.get("timezone") })}>
+    <a
+      href={href(screen, query, {
+        ...(scope.final_step && { final_step: scope.final_step }),
+        timezone: useSnapshot().scope.get("timezone"),
+      })}
+    >
       <Text>{parts.join("; ") || "every event"}</Text>
     </a>
   );

@@ -71,7 +71,9 @@ export function ScopeBar({ screen, asked, snapshot, exportable, refresh }: Props
         )}
         {switchesLog && <Select name="log" label="Log" options={logs} also={atHead} />}
         <Select name="timezone" label="Time zone" options={zones} />
-        {!screen.unscoped && seesSystemLog() && !embedded && <AlertOnThis scope={asked} />}
+        {!screen.eventless && seesSystemLog() && !embedded && (
+          <AlertOnThis scope={asked} narrowing={screen.narrowing} />
+        )}
         {!screen.eventless && (
           <button type="button" disabled={!exportable} onClick={() => setDialog("export")}>
             Export

@@ -7,6 +7,8 @@ export interface Screen {
   Body: ComponentType<BodyProps>;
   /** The parameters that are the screen's own. All others are scope, and go to the server, which refuses unknown ones. */
   own?: string[];
+  /** Those of `own` that choose among its entities or flows, which no scope of events can do. */
+  narrowing?: string[];
   /** The filter that names what the screen is about. A screen with none is a tab. */
   subject?: string;
   /** Whether the caller may see the screen. Without it, anyone may. */

@@ -15,12 +15,13 @@ import type { Screen } from "./screen";
 export const screens: Screen[] = [
   { path: "/", title: "Overview", Body: Overview },
   { path: "/events", title: "Events", Body: Events, own: ["sort", "live"] },
-  { path: "/entities", title: "Entities", Body: Entities, own: ["sort", "unrecovered"] },
+  { path: "/entities", title: "Entities", Body: Entities, own: ["sort", "unrecovered"], narrowing: ["unrecovered"] },
   {
     path: "/flows",
     title: "Flows",
     Body: Flows,
     own: ["sort", "flow_status", "idle_since", "final_step", "type", "has_type", "last_step"],
+    narrowing: ["flow_status", "idle_since", "type", "has_type", "last_step"],
     offered: seesWholeFlows,
   },
   { path: "/steps", title: "Steps", Body: Steps, own: ["final_step"], offered: seesWholeFlows },

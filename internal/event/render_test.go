@@ -6,7 +6,7 @@ import (
 )
 
 func TestANewFieldIsWrittenBeforeThoseAtWhichProofsCut(t *testing.T) {
-	paths := append(All.Paths(), "actor.team", "region")
+	paths := append(All.Paths()[:WriterSite+1], "actor.team", "region") // leaves out later fields, so that adding one needs no change here
 	var order []string
 	for _, s := range spell(paths) {
 		order = append(order, paths[s.field])

@@ -36,6 +36,8 @@ func TestTheDiskLevelsOffUnderASteadyPolicy(t *testing.T) {
 			execute(t, db, `UPDATE policies SET due_at = 0`) // spares the minute for second thoughts
 			return f.count("") <= mergeFanIn
 		})
+		// Another test's open transaction can hold a vacuum back, and then the server must try again.
+		harness.Eventually(t, "the server has vacuumed", func() bool { return sizeOf(t, f.site, `pg_stat_get_dead_tuples`, `chunks`) < 300 })
 		sizes = append(sizes, size())
 	}
 	// A round is written twice. So with no reuse the last would end at 16 times its bytes.

@@ -123,7 +123,7 @@ func (w *walk[T]) resume(ctx context.Context, st *store.Store, caller keyset.Sig
 
 // narrow adds the request's filters to the list's condition.
 func (w *walk[T]) narrow() {
-	for _, given := range w.Request.Filter.Params() {
+	for _, given := range w.Filter.Params() {
 		filter, values := w.Filters[given.Name], [][]byte{}
 		for _, value := range given.Values {
 			values = append(values, []byte(value))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/auditapi/auditapi/internal/e2e/harness"
@@ -83,6 +84,9 @@ func TestASteadyLoadLeavesOnlyASmallRecordOfEachPurge(t *testing.T) {
 	// A tree that doubles has one more hash.
 	once := map[string]int{"blocks": 32, "logs": 256}
 	for table := range after {
+		if strings.HasPrefix(table, "health") || table == "jobs" { // these follow the clock, and not the load
+			continue
+		}
 		if grown := after[table] - before[table]; grown > once[table]+perPurge[table]*(purges-earlier) {
 			t.Errorf("%s has grown by %d bytes with %d events and %d purges", table, grown, round, purges-earlier)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -100,7 +101,10 @@ func TestOnlyAFlowThatIsTooLargeAloneIsRefused(t *testing.T) {
 func TestFlowsThatAreInEverySegmentTakeBoundedMemory(t *testing.T) {
 	withLittleMemory(t)
 	l, most := newPlainLog(400, 150, inFlows(150)), 0
+	var mu sync.Mutex
 	l.Need = func(bytes int) error {
+		mu.Lock()
+		defer mu.Unlock()
 		most = max(most, bytes)
 		return nil
 	}

@@ -23,7 +23,8 @@ type Log struct {
 	Indexes  []*segment.Index   // in order of their first seq
 	Loader   *segment.Loader
 
-	// Need is told to how many bytes a question's sums have grown, and may refuse them. It may be nil.
+	// Need is told to how many bytes a question's sums have grown, and may refuse them. It may be nil, and otherwise must
+	// be safe for concurrent use.
 	Need func(bytes int) error
 }
 
